@@ -1,0 +1,58 @@
+version: "2"
+run:
+  allow-parallel-runners: true
+linters:
+  default: standard
+  enable: [depguard, errorlint, misspell, nolintlint, revive, unconvert]
+  exclusions:
+    presets: [std-error-handling]
+  settings:
+    revive:
+      rules:
+        - name: exported
+        - name: package-comments
+        - name: context-as-argument
+        - name: error-strings
+        - name: receiver-naming
+        - name: var-naming
+    depguard:
+      rules:
+        interp:
+          list-mode: strict
+          files: ["**/interp/*.go", "!$test"]
+          allow: [$gostd, github.com/go-gl/mathgl, golang.org/x/sys/cpu]
+          deny:
+            - {pkg: net, desc: interp knows no sockets}
+        ecs:
+          list-mode: strict
+          files: ["**/ecs/*.go", "!$test"]
+          allow: [$gostd, github.com/mlange-42/arche]
+        components:
+          list-mode: strict
+          files: ["**/components/*.go", "!$test"]
+          allow: [$gostd, github.com/driftless/driftless/interp, github.com/driftless/driftless/ecs]
+        systems:
+          list-mode: strict
+          files: ["**/systems/*.go", "!$test"]
+          allow:
+            - $gostd
+            - github.com/go-gl/mathgl
+            - github.com/mlange-42/arche
+            - github.com/driftless/driftless/interp
+            - github.com/driftless/driftless/ecs
+            - github.com/driftless/driftless/components
+            - github.com/driftless/driftless/internal/archetype
+          deny:
+            - {pkg: net, desc: a game with its own transport links no sockets}
+        netsync:
+          files: ["**/netsync/*.go", "**/internal/wire/*.go", "**/internal/receive/*.go", "!$test"]
+          deny:
+            - {pkg: github.com/driftless/driftless/netsync/, desc: sub-packages import netsync and never the reverse}
+            - {pkg: github.com/nats-io, desc: only netsync/mesh links NATS}
+            - {pkg: github.com/prometheus, desc: only netsync/metrics links Prometheus}
+        library:
+          files: ["!**/cmd/**"]
+          deny:
+            - {pkg: github.com/driftless/driftless/cmd, desc: nothing imports the commands}
+formatters:
+  enable: [gofmt]
