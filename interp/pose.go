@@ -1,0 +1,54 @@
+package interp
+
+import (
+	"math"
+
+	"github.com/go-gl/mathgl/mgl64"
+)
+
+// Pose is a rigid frame: where something is and which way it faces.
+type Pose struct {
+	Position mgl64.Vec3
+	Rotation mgl64.Quat
+}
+
+// Place returns the world pose of something that stands at local inside p.
+// The rotation of p must have unit length.
+func (p Pose) Place(local Pose) Pose {
+	return Pose{add(p.Position, rotate(p.Rotation, local.Position)), multiply(p.Rotation, local.Rotation)}
+}
+
+// Local is the inverse of [Pose.Place]: it expresses a world pose inside p.
+func (p Pose) Local(world Pose) Pose {
+	back := conjugate(p.Rotation)
+	return Pose{rotate(back, sub(world.Position, p.Position)), multiply(back, world.Rotation)}
+}
+
+// Transform is a pose in the world, relative to the current origin, with a
+// scale. Scale belongs to the entity alone and is not passed to passengers.
+type Transform struct {
+	Position mgl64.Vec3
+	Rotation mgl64.Quat
+	Scale    mgl64.Vec3
+}
+
+// Pose returns the transform without its scale.
+func (t Transform) Pose() Pose { return Pose{t.Position, t.Rotation} }
+
+// Axis says which way is up.
+type Axis uint8
+
+// The axes that can point up.
+const (
+	ZUp Axis = iota
+	YUp
+)
+
+// Yaw returns a turn about the axis, anticlockwise seen from above.
+func (a Axis) Yaw(radians float64) mgl64.Quat {
+	sin, cos := math.Sincos(radians / 2)
+	if a == YUp {
+		return mgl64.Quat{W: cos, V: mgl64.Vec3{0, sin, 0}}
+	}
+	return mgl64.Quat{W: cos, V: mgl64.Vec3{0, 0, sin}}
+}
