@@ -1,0 +1,82 @@
+// Command headless runs driftless without a game: a load simulation with a
+// verdict, a relay, bots, and readers for recordings and motion files.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+)
+
+// Exit statuses.
+const (
+	statusFailed = 1 // the command ran and failed, or its verdict was negative
+	statusUsage  = 2 // the command line made no sense
+)
+
+// commands has one field, and one file, for each command. A command is a
+// struct of flags with the methods Help() string, which gives its examples,
+// and Run(context.Context, *console) error.
+type commands struct {
+	Run runCommand `cmd:"" default:"withargs" help:"Run a server, bots and an observer, and report how it went (the default)."`
+}
+
+// console is where a command reads and writes.
+type console struct {
+	in       io.Reader
+	out, err io.Writer
+}
+
+// errReported fails a command that has already said why.
+var errReported = errors.New("failed")
+
+const description = `Smooth networked motion, without a game.
+
+Examples:
+
+	headless                                    ten seconds of bots, with a verdict
+	headless run --clients 500 --visible 100    a load test
+	headless serve                              a relay on 127.0.0.1:7777
+	headless inspect flight.csv                 what a motion file holds`
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// The first Ctrl-C asks the command to finish; a second one ends the process.
+	context.AfterFunc(ctx, stop)
+	os.Exit(execute(ctx, os.Args[1:], &console{in: os.Stdin, out: os.Stdout, err: os.Stderr}))
+}
+
+// execute runs one command line and returns its exit status.
+func execute(ctx context.Context, args []string, c *console) int {
+	helped := false
+	parser := kong.Must(&commands{},
+		kong.Name("headless"),
+		kong.Description(description),
+		kong.Writers(c.out, c.err),
+		kong.Exit(func(int) { helped = true }),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 110}),
+		kong.BindTo(ctx, (*context.Context)(nil)),
+		kong.Bind(c),
+	)
+	command, err := parser.Parse(args)
+	if helped {
+		return 0
+	}
+	if err != nil {
+		fmt.Fprintf(c.err, "headless: %v (see headless --help)\n", err)
+		return statusUsage
+	}
+	if err := command.Run(); err != nil {
+		if !errors.Is(err, errReported) {
+			fmt.Fprintf(c.err, "headless: %v\n", err)
+		}
+		return statusFailed
+	}
+	return 0
+}
