@@ -1,0 +1,60 @@
+package wire
+
+func readDespawn(_ *LineDecoder, o *object, m *Message) {
+	o.require("id", "tick")
+	m.ID, m.Tick = o.integer("id", 1), o.number("tick")
+}
+
+func writeDespawn(l Line, m *Message) Line { return l.Integer("id", m.ID).Number("tick", m.Tick) }
+
+func readEvent(_ *LineDecoder, o *object, m *Message) {
+	if o.flag("world") {
+		o.either("id", "world")
+	} else {
+		o.require("id")
+	}
+	o.require("tick", "name")
+	m.ID, m.Tick = o.integer("id", 1), o.number("tick")
+	m.Name, m.Data = o.text("name", MaxName), o.data()
+}
+
+func writeEvent(l Line, m *Message) Line {
+	if m.ID != 0 {
+		l = l.Integer("id", m.ID)
+	}
+	return l.Flag("world", m.ID == 0).Number("tick", m.Tick).Text("name", m.Name).Data(m.Data)
+}
+
+func readTick(_ *LineDecoder, o *object, m *Message) {
+	o.require("tick", "at")
+	m.Tick, m.At, m.HasAt = o.number("tick"), o.seconds("at"), true
+}
+
+func writeTick(l Line, m *Message) Line { return l.Number("tick", m.Tick).Seconds("at", m.At) }
+
+func readShift(_ *LineDecoder, o *object, m *Message) {
+	o.require("delta")
+	m.Delta = o.vector("delta")
+}
+
+func writeShift(l Line, m *Message) Line { return l.Vector("delta", m.Delta) }
+
+func readFrame(_ *LineDecoder, o *object, m *Message) {
+	o.either("render_tick", "at")
+	if m.HasAt = o.has("at"); !m.HasAt && !o.has("render_tick") {
+		o.fail("it needs render_tick, or at to ask the clock")
+	}
+	m.Tick, m.At = o.number("render_tick"), o.seconds("at")
+}
+
+func readRewind(_ *LineDecoder, o *object, m *Message) {
+	o.require("render_tick")
+	m.Tick = o.number("render_tick")
+}
+
+func writeFrame(l Line, m *Message) Line {
+	if m.HasAt {
+		return l.Seconds("at", m.At)
+	}
+	return l.Number("render_tick", m.Tick)
+}

@@ -1,0 +1,80 @@
+package wire
+
+import (
+	"time"
+
+	"github.com/go-gl/mathgl/mgl64"
+
+	"github.com/driftless/driftless/interp"
+)
+
+// Limits on what a message may hold, in either encoding.
+const (
+	// MaxID is the greatest network id: the last integer before a JavaScript
+	// number starts to skip.
+	MaxID = 1 << 53
+	// MaxName bounds a kind and the name of an event or a variable, in bytes.
+	MaxName = 255
+	// MaxData bounds the payload of a spawn or an event, in bytes.
+	MaxData = 64 << 10
+	// MaxVars bounds how many variables a stream declares.
+	MaxVars = 256
+)
+
+// Type says which fields of a [Message] count.
+type Type uint8
+
+// The types of message, with the fields that each uses.
+const (
+	TypeNone     Type = iota // a blank line
+	TypeConfig               // Config; first in a stream
+	TypeWaypoint             // ID, Tick, HasPose, Pose, Container, Vars, Name (the kind), Data
+	TypeDespawn              // ID, Tick
+	TypeEvent                // ID (0 for the world), Tick, Name, Data
+	TypeTick                 // Tick, At
+	TypeShift                // Delta
+	TypeFrame                // At if HasAt, or else Tick
+	TypeRewind               // Tick
+	TypeSettings             // Config; the settings changed while running
+	TypeReset                // Config; a new timeline starts, with none of the old one's entities
+)
+
+// Message is one decoded message. A decoder fills the same one again and again,
+// so Vars and Data are good only until the next is read.
+type Message struct {
+	Type Type
+	// ID is the entity's network id.
+	ID uint64
+	// Tick is the message's tick, or the render tick of a frame or a rewind.
+	Tick float64
+	// At is local time, counted from any fixed moment.
+	At    time.Duration
+	HasAt bool
+
+	// HasPose is false for a waypoint that only sets variables.
+	HasPose bool
+	// Pose has an absolute position. Its Tick and Container are unused: the
+	// message's own count. Its marks Rest and Teleport apply to Vars too, with
+	// or without a pose.
+	Pose interp.Waypoint
+	// Container is a network id, or 0 for the world.
+	Container uint64
+	Vars      []Var
+
+	// Name is an entity's kind or an event's name.
+	Name string
+	// Data is the game's own payload.
+	Data []byte
+
+	Delta  mgl64.Vec3
+	Config *Config
+}
+
+// Reset empties the message for another use, and keeps the memory of Vars.
+func (m *Message) Reset(t Type) { *m = Message{Type: t, Vars: m.Vars[:0]} }
+
+// Var is one variable's value in a waypoint.
+type Var struct {
+	Name  string
+	Value interp.Value
+}

@@ -1,0 +1,72 @@
+package wire
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/driftless/driftless/interp"
+)
+
+// LinesVersion is the version of the line format that this build writes, and
+// the newest that it reads.
+const LinesVersion = 1
+
+// MaxHistory bounds [Config.History].
+const MaxHistory = time.Hour
+
+// Config is everything that decides how a stream is drawn. The zero value gives
+// the defaults.
+type Config struct {
+	// Version is that of the line format. Only a recording states it.
+	Version int
+	// Interp holds the rates, for the clock too.
+	Interp interp.Config
+	// Clock's own rates are unused: see [Config.ClockConfig].
+	Clock interp.ClockConfig
+	// Up is the axis of a yaw.
+	Up interp.Axis
+	// History is how far behind the newest tick a rewind can reach.
+	History time.Duration
+	Vars    []Declaration
+}
+
+// Declaration names a variable.
+type Declaration struct {
+	Name  string
+	Kind  interp.Kind
+	Latch interp.Latch
+}
+
+// ClockConfig returns the clock's settings with the rates filled in.
+func (c *Config) ClockConfig() *interp.ClockConfig {
+	clock := c.Clock
+	clock.TickRate, clock.SendRate = c.Interp.TickRate, c.Interp.SendRate
+	return &clock
+}
+
+// Validate returns an error that names the first setting out of range.
+func (c *Config) Validate() error {
+	if err := c.Interp.Validate(); err != nil {
+		return err
+	}
+	if err := c.ClockConfig().Validate(); err != nil {
+		return err
+	}
+	if c.History < 0 || c.History > MaxHistory {
+		return fmt.Errorf("history is %v: it must be from 0 to %v", c.History, MaxHistory)
+	}
+	if len(c.Vars) > MaxVars {
+		return fmt.Errorf("there are %d variables: the most is %d", len(c.Vars), MaxVars)
+	}
+	for i, v := range c.Vars {
+		if v.Name == "" || len(v.Name) > MaxName {
+			return fmt.Errorf("variable %.40q needs a name of 1 to %d bytes", v.Name, MaxName)
+		}
+		for _, earlier := range c.Vars[:i] {
+			if earlier.Name == v.Name {
+				return fmt.Errorf("variable %q is declared twice", v.Name)
+			}
+		}
+	}
+	return nil
+}

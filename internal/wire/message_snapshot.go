@@ -1,0 +1,78 @@
+package wire
+
+import (
+	"github.com/go-gl/mathgl/mgl64"
+
+	"github.com/driftless/driftless/interp"
+)
+
+// Snapshot is many waypoints in columns, which reach the store without being
+// copied. A row means just what a waypoint [Message] with no kind and no data
+// means. Every column after Poses is optional: empty, or as long as IDs. A
+// decoder that appends to the same snapshot after [Snapshot.Reset] allocates
+// nothing.
+type Snapshot struct {
+	Tick float64
+	// IDs are network ids. Ascending order is the fastest.
+	IDs []uint64
+	// Poses have absolute positions, or local ones in a container.
+	Poses []interp.Pose
+	// Ticks gives each row a tick of its own, as relayed waypoints have.
+	Ticks []float64
+	// Containers are network ids, with 0 for the world.
+	Containers        []uint64
+	Scales            []mgl64.Vec3
+	Velocities        []mgl64.Vec3
+	AngularVelocities []mgl64.Vec3
+	Marks             []interp.Marks
+	// Vars are applied after the rows, and need no row of their own.
+	Vars []VarUpdate
+}
+
+// VarUpdate is one value of one entity's variable.
+type VarUpdate struct {
+	ID   uint64
+	Tick float64
+	Var
+	// Marks may hold Rest and Teleport.
+	Marks interp.Marks
+}
+
+// Reset empties every column and keeps its memory.
+func (s *Snapshot) Reset(tick float64) {
+	*s = Snapshot{
+		Tick: tick, IDs: s.IDs[:0], Poses: s.Poses[:0], Ticks: s.Ticks[:0], Containers: s.Containers[:0],
+		Scales: s.Scales[:0], Velocities: s.Velocities[:0], AngularVelocities: s.AngularVelocities[:0],
+		Marks: s.Marks[:0], Vars: s.Vars[:0],
+	}
+}
+
+// Len returns how many messages the snapshot stands for: its rows, then Vars.
+func (s *Snapshot) Len() int { return len(s.IDs) + len(s.Vars) }
+
+// Message fills m with the i'th of them.
+func (s *Snapshot) Message(i int, m *Message) {
+	m.Reset(TypeWaypoint)
+	if i >= len(s.IDs) {
+		u := &s.Vars[i-len(s.IDs)]
+		m.ID, m.Tick, m.Pose.Marks, m.Vars = u.ID, u.Tick, u.Marks, append(m.Vars, u.Var)
+		return
+	}
+	m.ID, m.Tick, m.HasPose = s.IDs[i], cell(s.Ticks, i, s.Tick), true
+	m.Container = cell(s.Containers, i, 0)
+	m.Pose = interp.Waypoint{
+		Position:        s.Poses[i].Position,
+		Rotation:        s.Poses[i].Rotation,
+		Scale:           cell(s.Scales, i, mgl64.Vec3{}),
+		Velocity:        cell(s.Velocities, i, mgl64.Vec3{}),
+		AngularVelocity: cell(s.AngularVelocities, i, mgl64.Vec3{}),
+		Marks:           cell(s.Marks, i, 0),
+	}
+}
+
+func cell[T any](column []T, i int, missing T) T {
+	if len(column) == 0 {
+		return missing
+	}
+	return column[i]
+}
