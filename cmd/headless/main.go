@@ -24,7 +24,8 @@ const (
 // struct of flags with the methods Help() string, which gives its examples,
 // and Run(context.Context, *console) error.
 type commands struct {
-	Run runCommand `cmd:"" default:"withargs" help:"Run a server, bots and an observer, and report how it went (the default)."`
+	Run     runCommand     `cmd:"" default:"withargs" help:"Run a server, bots and an observer, and report how it went (the default)."`
+	Inspect inspectCommand `cmd:"" help:"Show what a motion file holds and how it was understood."`
 }
 
 // console is where a command reads and writes.

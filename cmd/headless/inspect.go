@@ -1,0 +1,84 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"github.com/go-gl/mathgl/mgl64"
+
+	"github.com/driftless/driftless/cmd/internal/motion"
+)
+
+type inspectCommand struct {
+	File string `arg:"" help:"A TUM, EuRoC or KITTI file, or a table with a header."`
+	JSON bool   `help:"Print one JSON object."`
+
+	Reading motion.Options `embed:"" group:"Reading a motion file"`
+}
+
+func (*inspectCommand) Help() string {
+	return `Examples:
+
+	headless inspect flight.csv
+	headless inspect pedestrians.csv --rate 29.97
+	headless inspect poses.txt --times times.txt --json
+	headless inspect tracks.txt --columns frame=1,id=2,x=3,y=4 --rate 25`
+}
+
+// inspection is what `inspect --json` prints.
+type inspection struct {
+	Entities int           `json:"entities"`
+	Samples  int           `json:"samples"`
+	Seconds  float64       `json:"seconds"`
+	First    inspectedPose `json:"first"`
+	Last     inspectedPose `json:"last"`
+	Min      mgl64.Vec3    `json:"min"`
+	Max      mgl64.Vec3    `json:"max"`
+}
+
+type inspectedPose struct {
+	Pos mgl64.Vec3 `json:"pos"`
+	Rot mgl64.Vec4 `json:"rot"`
+}
+
+func (i *inspectCommand) Run(_ context.Context, c *console) error {
+	m, err := loadMotion(i.File, i.Reading, c)
+	if err != nil {
+		return err
+	}
+	lowest := m.Tracks[0]
+	pose := func(s motion.Sample) inspectedPose { return inspectedPose{s.Position, s.Rotation.V.Vec4(s.Rotation.W)} }
+	found := inspection{
+		Entities: len(m.Tracks), Samples: m.Samples(), Seconds: m.Seconds,
+		First: pose(lowest.Samples[0]), Last: pose(lowest.Samples[len(lowest.Samples)-1]),
+	}
+	found.Min, found.Max = m.Bounds()
+	if i.JSON {
+		return json.NewEncoder(c.out).Encode(found)
+	}
+	_, err = fmt.Fprintf(c.out, `format     %s
+columns    %s
+times      %s
+rotation   %s
+entities   %d
+samples    %d, over %.6g s, usually %.4g a second
+extent     %.10g to %.10g
+first      position %.10g, rotation (x y z w) %.4f
+last       position %.10g, rotation (x y z w) %.4f
+`, m.Format, m.Columns, m.Clock, m.Rotation, found.Entities, found.Samples, m.Seconds, m.Rate(),
+		found.Min, found.Max, found.First.Pos, found.First.Rot, found.Last.Pos, found.Last.Rot)
+	return err
+}
+
+// loadMotion reads a motion file and passes its notes on to the user.
+func loadMotion(path string, o motion.Options, c *console) (*motion.Motion, error) {
+	m, err := motion.Load(path, o)
+	if err != nil {
+		return nil, err
+	}
+	for _, note := range m.Notes {
+		fmt.Fprintf(c.err, "headless: %s: %s\n", path, note)
+	}
+	return m, nil
+}

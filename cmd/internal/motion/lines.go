@@ -1,0 +1,104 @@
+package motion
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/driftless/driftless/internal/textfile"
+)
+
+// A line is some text and its number in the file.
+type line struct {
+	number int
+	text   string
+}
+
+func (l line) isComment() bool {
+	_, comment := uncomment(l.text)
+	return comment
+}
+
+// fault puts the line's number before an error, if there is one.
+func (l line) fault(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("line %d: %w", l.number, err)
+}
+
+// lines yields the lines of a file that hold something.
+type lines struct {
+	reader *textfile.Reader
+	bytes  int
+	// ahead has been read already, to find the layout.
+	ahead []line
+}
+
+func newLines(r io.Reader) *lines { return &lines{reader: textfile.NewReader(r, maxLineBytes)} }
+
+// readAhead fills ahead with the top of the file.
+func (l *lines) readAhead() error {
+	var head []line
+	for len(head) < headRows && l.bytes < 4*maxLineBytes {
+		ln, err := l.next()
+		if err == io.EOF {
+			break
+		}
+		if err != nil {
+			return err
+		}
+		head = append(head, ln)
+	}
+	if l.ahead = head; len(head) == 0 {
+		return errors.New("the file is empty")
+	}
+	return nil
+}
+
+func (l *lines) next() (line, error) {
+	if len(l.ahead) > 0 {
+		ln := l.ahead[0]
+		l.ahead = l.ahead[1:]
+		return ln, nil
+	}
+	for {
+		text, err := l.reader.Next()
+		ln := line{l.reader.Number(), string(text)}
+		if l.bytes += len(text) + 1; l.bytes > maxFileBytes {
+			return ln, errTooLarge
+		}
+		if _, long := errors.AsType[*textfile.TooLongError](err); long {
+			return ln, ln.fault(err)
+		}
+		if err != nil || !isDecoration(ln.text) {
+			return ln, err
+		}
+	}
+}
+
+// nextRow splits the next line that is no comment into cells, together with
+// any lines that a quoted cell runs into.
+func (l *lines) nextRow(s separator, cells []string) (line, []string, error) {
+	ln, err := l.next()
+	for err == nil && ln.isComment() {
+		ln, err = l.next()
+	}
+	if err != nil {
+		return ln, cells, err
+	}
+	cells, open := s.split(cells[:0], ln.text)
+	for joined := 0; open; joined++ {
+		more, err := l.next()
+		if err == io.EOF || joined == maxCellLines || len(ln.text) > maxLineBytes {
+			return ln, cells, ln.fault(errors.New("a quote opens and is not closed"))
+		}
+		if err != nil {
+			return ln, cells, err
+		}
+		ln.text = strings.Join([]string{ln.text, more.text}, " ")
+		cells, open = s.split(cells[:0], ln.text)
+	}
+	return ln, cells, nil
+}

@@ -1,0 +1,100 @@
+package motion
+
+import (
+	"math"
+	"sort"
+
+	"github.com/go-gl/mathgl/mgl64"
+
+	"github.com/driftless/driftless/interp"
+)
+
+// Motion is what a file holds.
+type Motion struct {
+	// Tracks has one track for each entity, the lowest id first.
+	Tracks []Track
+	// Seconds is the time from the file's first sample to its last.
+	Seconds float64
+	// Format, Columns, Clock and Rotation say how the file was understood.
+	Format, Columns, Clock, Rotation string
+	// Notes lists what was left out or filled in.
+	Notes []string
+}
+
+// Track is one entity's samples, in order of time. It is never empty.
+type Track struct {
+	ID      string
+	Samples []Sample
+}
+
+// Sample is a pose at a time, in seconds from the file's first sample.
+type Sample struct {
+	Time float64
+	interp.Pose
+}
+
+// Samples counts the samples of all tracks.
+func (m *Motion) Samples() int {
+	n := 0
+	for _, t := range m.Tracks {
+		n += len(t.Samples)
+	}
+	return n
+}
+
+// Bounds returns the corners of the box that holds every sample.
+func (m *Motion) Bounds() (low, high mgl64.Vec3) {
+	low = m.Tracks[0].Samples[0].Position
+	high = low
+	for _, t := range m.Tracks {
+		for _, s := range t.Samples {
+			for axis, v := range s.Position {
+				low[axis], high[axis] = min(low[axis], v), max(high[axis], v)
+			}
+		}
+	}
+	return low, high
+}
+
+// Rate returns the usual number of samples a second in a track, or 0 if no
+// track has two.
+func (m *Motion) Rate() float64 {
+	if step := medianStep(m.Tracks); step > 0 {
+		return 1 / step
+	}
+	return 0
+}
+
+// At returns the pose at a time, on a straight line between the two samples
+// around it. Before the first sample and after the last it stands still.
+func (t *Track) At(seconds float64) interp.Pose {
+	s := t.Samples
+	next := sort.Search(len(s), func(i int) bool { return s[i].Time > seconds })
+	if next == 0 || next == len(s) {
+		return s[max(next-1, 0)].Pose
+	}
+	a, b := &s[next-1], &s[next]
+	part := (seconds - a.Time) / (b.Time - a.Time)
+	end := b.Rotation.Scale(math.Copysign(1, a.Rotation.Dot(b.Rotation)))
+	return interp.Pose{
+		Position: a.Position.Add(b.Position.Sub(a.Position).Mul(part)),
+		Rotation: mgl64.QuatSlerp(a.Rotation, end, part),
+	}
+}
+
+// medianStep returns the median gap between unequal times in sorted tracks.
+func medianStep(tracks []Track) float64 {
+	var steps []float64
+	for _, t := range tracks {
+		for i := 1; i < len(t.Samples); i++ {
+			if step := t.Samples[i].Time - t.Samples[i-1].Time; step > 0 {
+				steps = append(steps, step)
+			}
+		}
+	}
+	if len(steps) == 0 {
+		return 0
+	}
+	sort.Float64s(steps)
+	return steps[len(steps)/2]
+}

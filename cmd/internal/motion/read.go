@@ -1,0 +1,114 @@
+package motion
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+)
+
+var errTooLarge = fmt.Errorf("the file is larger than %d MiB: cut it into parts", maxFileBytes>>20)
+
+// Load reads a motion file. An error is one line with the file's name, the
+// line if one is at fault, and the cause.
+func Load(path string, o Options) (*Motion, error) {
+	if err := o.check(); err != nil {
+		return nil, err
+	}
+	t := &table{options: &o}
+	if o.Times != "" {
+		if err := withFile(o.Times, t.readTimes); err != nil {
+			return nil, err
+		}
+	}
+	var m *Motion
+	err := withFile(path, func(r io.Reader) (err error) {
+		m, err = t.read(r)
+		return err
+	})
+	return m, err
+}
+
+// withFile hands a file to read, and puts its name before any error.
+func withFile(path string, read func(io.Reader) error) error {
+	file, err := os.Open(path)
+	if err == nil {
+		defer file.Close()
+		if info, statErr := file.Stat(); statErr == nil && info.Size() > maxFileBytes {
+			err = errTooLarge
+		} else {
+			err = read(file)
+		}
+	}
+	if err == nil {
+		return nil
+	}
+	if cause, ok := errors.AsType[*fs.PathError](err); ok {
+		err = cause.Err
+	}
+	return fmt.Errorf("%s: %w", path, err)
+}
+
+func (t *table) read(r io.Reader) (*Motion, error) {
+	source := newLines(r)
+	err := source.readAhead()
+	if err != nil {
+		return nil, err
+	}
+	if t.layout, err = findLayout(source.ahead, t.options); err != nil {
+		return nil, err
+	}
+	if err := t.chooseClock(); err != nil {
+		return nil, err
+	}
+	source.ahead, t.byID = source.ahead[t.start:], map[string]int{}
+	var ln line
+	var cells []string
+	for {
+		if ln, cells, err = source.nextRow(t.separator, cells); err == io.EOF {
+			return t.finish()
+		}
+		if err == nil {
+			err = ln.fault(t.add(ln.number, cells))
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+}
+
+// readTimes reads a file with one time to a line, and perhaps a header.
+func (t *table) readTimes(r io.Reader) error {
+	source, k := newLines(r), &t.clock
+	if err := source.readAhead(); err != nil {
+		return err
+	}
+	k.calendar.order = t.options.DateOrder
+	decimalMark := findMark(source.ahead, ';', t.options)
+	for first := true; ; first = false {
+		ln, cells, err := source.nextRow(';', nil)
+		if err == io.EOF {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		if len(cells) != 1 || len(k.times) == maxRows {
+			return ln.fault(fmt.Errorf("a file of times has one time in each of at most %d lines", maxRows))
+		}
+		v, err := decimalMark.parse(cells[0])
+		if errors.Is(err, errNotNumber) {
+			if v, err = k.calendar.parse(cells[0]); err == nil {
+				k.spelled++
+			}
+		}
+		if h := readHeading(cells[0]); err != nil && first && h.role == roleTime {
+			k.column.unit = h.unit
+		} else if err != nil {
+			return ln.fault(fmt.Errorf("%s %w", quote(cells[0]), err))
+		} else {
+			k.times = append(k.times, v)
+		}
+	}
+}

@@ -1,0 +1,59 @@
+package motion
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/go-gl/mathgl/mgl64"
+)
+
+// slack is how far from unit length a stored rotation may be. It admits two
+// decimals, and tells a rotation from columns of something else.
+const slack = 0.05
+
+func isUnit(parts []float64) bool {
+	sum := 0.0
+	for _, v := range parts {
+		sum += v * v
+	}
+	return math.Abs(math.Sqrt(sum)-1) <= slack
+}
+
+// matrixOf returns the left 3×3 of a 3×4 matrix that is given by rows.
+func matrixOf(v []float64) mgl64.Mat3 {
+	return mgl64.Mat3FromRows(mgl64.Vec3(v[0:3]), mgl64.Vec3(v[4:7]), mgl64.Vec3(v[8:11]))
+}
+
+func isRotation(v []float64) bool {
+	return isUnit(v[0:3]) && isUnit(v[4:7]) && isUnit(v[8:11]) && math.Abs(matrixOf(v).Det()-1) <= 3*slack
+}
+
+func fromMatrix(v []float64) mgl64.Quat {
+	q := mgl64.Mat4ToQuat(matrixOf(v).Mat4()).Normalize()
+	return q.Scale(math.Copysign(1, q.W))
+}
+
+// settleAngles turns the yaw, pitch and roll that the samples hold in place of
+// a rotation's vector into the rotation: about z, then the new y, then the new x.
+func (t *table) settleAngles() (unit string, err error) {
+	yaw := t.columns[roleYaw]
+	if unit = t.options.AngleUnit; unit == "" && (yaw.unit == "deg" || yaw.unit == "rad") {
+		unit = yaw.unit
+	}
+	if unit == "" {
+		if unit = "rad"; t.wideAngle.number > 0 {
+			return "", t.wideAngle.fault(fmt.Errorf("an angle of %s is more than a full turn in radians: say what the angles are with --angle-unit deg or --angle-unit rad", t.wideAngle.text))
+		}
+	}
+	scale := 1.0
+	if unit == "deg" {
+		scale = math.Pi / 180
+	}
+	for _, track := range t.tracks {
+		for i := range track.Samples {
+			r := &track.Samples[i].Rotation
+			*r = mgl64.AnglesToQuat(r.V[0]*scale, r.V[1]*scale, r.V[2]*scale, mgl64.ZYX)
+		}
+	}
+	return unit, nil
+}
