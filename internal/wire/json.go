@@ -44,6 +44,16 @@ func lineOf(t Type) lineType {
 		return lineType{"settings", readConfig, writeConfig}
 	case TypeReset:
 		return lineType{"reset", readConfig, writeConfig}
+	case TypeWelcome:
+		return lineType{"welcome", readWelcome, writeWelcome}
+	case TypeOwn:
+		return lineType{"own", readOwn, writeOwn}
+	case TypeDisown:
+		return lineType{"disown", readDespawn, writeDespawn}
+	case TypeInput:
+		return lineType{"input", readInput, writeInput}
+	case TypePlayback:
+		return lineType{"playback", readPlayback, writePlayback}
 	}
 	return lineType{}
 }

@@ -37,6 +37,14 @@ func (l Line) Number(key string, n float64) Line { return l.Key(key).number(n) }
 // Integer appends a member.
 func (l Line) Integer(key string, n uint64) Line { return strconv.AppendUint(l.Key(key), n, 10) }
 
+// count appends a member unless it is zero.
+func (l Line) count(key string, n uint64) Line {
+	if n == 0 {
+		return l
+	}
+	return l.Integer(key, n)
+}
+
 // Text appends a member.
 func (l Line) Text(key, s string) Line { return l.Key(key).quoted(s) }
 

@@ -16,21 +16,23 @@ func readEvent(_ *LineDecoder, o *object, m *Message) {
 	o.require("tick", "name")
 	m.ID, m.Tick = o.integer("id", 1), o.number("tick")
 	m.Name, m.Data = o.text("name", MaxName), o.data()
+	m.Seq = o.integer("seq", 0)
 }
 
 func writeEvent(l Line, m *Message) Line {
-	if m.ID != 0 {
-		l = l.Integer("id", m.ID)
-	}
-	return l.Flag("world", m.ID == 0).Number("tick", m.Tick).Text("name", m.Name).Data(m.Data)
+	l = l.count("id", m.ID).Flag("world", m.ID == 0).Number("tick", m.Tick)
+	return l.count("seq", m.Seq).Text("name", m.Name).Data(m.Data)
 }
 
 func readTick(_ *LineDecoder, o *object, m *Message) {
 	o.require("tick", "at")
 	m.Tick, m.At, m.HasAt = o.number("tick"), o.seconds("at"), true
+	m.Seq = o.integer("ack", 0)
 }
 
-func writeTick(l Line, m *Message) Line { return l.Number("tick", m.Tick).Seconds("at", m.At) }
+func writeTick(l Line, m *Message) Line {
+	return l.Number("tick", m.Tick).Seconds("at", m.At).count("ack", m.Seq)
+}
 
 func readShift(_ *LineDecoder, o *object, m *Message) {
 	o.require("delta")

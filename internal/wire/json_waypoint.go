@@ -142,8 +142,5 @@ func writePose(l Line, m *Message) Line {
 	reported("scale", p.Scale, interp.HasScale)
 	reported(velocity, p.Velocity, interp.HasVelocity)
 	reported("ang_vel", p.AngularVelocity, interp.HasAngularVelocity)
-	if m.Container != 0 {
-		l = l.Integer("container", m.Container)
-	}
-	return l
+	return l.count("container", m.Container)
 }

@@ -30,13 +30,20 @@ const (
 	TypeConfig               // Config; first in a stream
 	TypeWaypoint             // ID, Tick, HasPose, Pose, Container, Vars, Name (the kind), Data
 	TypeDespawn              // ID, Tick
-	TypeEvent                // ID (0 for the world), Tick, Name, Data
-	TypeTick                 // Tick, At
+	TypeEvent                // ID (0 for the world), Tick, Name, Data, Seq (from a client)
+	TypeTick                 // Tick, At, Seq (the last that the game has read)
 	TypeShift                // Delta
 	TypeFrame                // At if HasAt, or else Tick
 	TypeRewind               // Tick
 	TypeSettings             // Config; the settings changed while running
 	TypeReset                // Config; a new timeline starts, with none of the old one's entities
+
+	// These pass only between a server and a client.
+	TypeWelcome  // ID (the client's), Seq (the last that the server has had), Welcome
+	TypeOwn      // ID, Seq (the epoch); from a server also Tick, HasPose, Pose, Container
+	TypeDisown   // ID, Tick
+	TypeInput    // Seq, Tick (the render tick), Data
+	TypePlayback // Playback
 )
 
 // Message is one decoded message. A decoder fills the same one again and again,
@@ -66,8 +73,13 @@ type Message struct {
 	// Data is the game's own payload.
 	Data []byte
 
-	Delta  mgl64.Vec3
-	Config *Config
+	// Seq numbers a client's inputs and events, from 1.
+	Seq uint64
+
+	Delta    mgl64.Vec3
+	Config   *Config
+	Welcome  *Welcome
+	Playback *Playback
 }
 
 // Reset empties the message for another use, and keeps the memory of Vars.

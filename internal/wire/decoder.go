@@ -1,0 +1,251 @@
+package wire
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+)
+
+// MaxSlots bounds how many entities one connection carries at a time.
+const MaxSlots = 1 << 20
+
+// rowsAtOnce is few enough that the rows are still in the cache when they are
+// stored.
+const rowsAtOnce = 256
+
+// Decoder reads the messages of one direction of one connection, in either
+// encoding. It takes its precision, variables and axis from the config and the
+// welcome that it reads.
+type Decoder struct {
+	// Rows, if set, gets the plainest waypoints in columns, in place of visit.
+	// Each entity's waypoints keep their order.
+	Rows func(*Snapshot) error
+
+	precision Precision
+	vars      []Declaration
+	fromPeer  bool
+
+	slots []slot
+	tick  int64
+	ack   uint64
+
+	r       bitReader
+	lines   LineDecoder
+	item    Item
+	message Message
+	rows    Snapshot
+	// Whether any of the rows needs these columns.
+	ownTicks, aboard bool
+}
+
+type slot struct {
+	id uint64
+	Track
+}
+
+// NewPeerDecoder returns a decoder for what a client sends. Such a stream has
+// one slot, and cannot change the settings.
+func NewPeerDecoder(precision Precision, config *Config) *Decoder {
+	return &Decoder{precision: precision, vars: config.Vars, lines: LineDecoder{Up: config.Up}, fromPeer: true}
+}
+
+// Text reads a text message, which holds JSON lines. It stops at the first
+// error, its own or visit's.
+func (d *Decoder) Text(data []byte, visit func(*Message) error) error {
+	m := &d.message
+	for line := range bytes.Lines(data) {
+		if err := d.lines.Decode(line, m); err != nil {
+			return err
+		}
+		switch {
+		case m.Type == TypeNone:
+			continue
+		case d.fromPeer:
+		case m.Type == TypeConfig:
+			d.vars, d.lines.Up = m.Config.Vars, m.Config.Up
+		case m.Type == TypeWelcome:
+			d.precision = m.Welcome.Precision
+		}
+		if err := visit(m); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Binary reads a binary message: a tick, and then its records. After an error
+// the decoder is out of step, and the connection must end.
+func (d *Decoder) Binary(data []byte, visit func(*Message) error) error {
+	if d.precision.step == 0 {
+		return errors.New("a binary message came before the welcome")
+	}
+	r := &d.r
+	*r = bitReader{data: data, scratch: r.scratch}
+	d.tick += r.int()
+	d.ack += r.uint()
+	r.checkTick(d.tick)
+	d.message.Reset(TypeTick)
+	d.message.Tick, d.message.Seq = float64(d.tick)*TickStep, d.ack
+	d.rows.Reset(d.message.Tick)
+	err := d.deliver(visit)
+	for next := uint64(0); err == nil; {
+		switch op := r.uint(); op {
+		case opUpdate:
+			err = d.update(next, visit)
+			next++
+		case opSkip:
+			next = min(next+r.uint()+1, MaxSlots)
+			err = r.check()
+		case opEnd:
+			return d.end()
+		default:
+			if err = d.flush(); err == nil {
+				err = d.record(op, visit)
+			}
+		}
+	}
+	return err
+}
+
+func (d *Decoder) end() error {
+	if err := d.r.check(); err != nil {
+		return err
+	}
+	if extra := len(d.r.data) - int(d.r.at+7)/8; extra > 0 {
+		return fmt.Errorf("%d bytes follow the end of the message", extra)
+	}
+	return d.flush()
+}
+
+func (d *Decoder) deliver(visit func(*Message) error) error {
+	if err := d.r.check(); err != nil {
+		return err
+	}
+	d.r.scratch = d.r.scratch[:0]
+	return visit(&d.message)
+}
+
+func (d *Decoder) update(index uint64, visit func(*Message) error) error {
+	flags := d.r.uint()
+	if err := d.r.check(); err != nil {
+		return err
+	}
+	if index >= uint64(len(d.slots)) || d.slots[index].id == 0 {
+		return fmt.Errorf("an update is for slot %d, which has had no keyframe", index)
+	}
+	s := &d.slots[index]
+	if flags != 0 || d.Rows == nil || !s.steady() {
+		return d.items(s, flags, "", nil, visit)
+	}
+	s.readParts(&d.r)
+	s.tick += s.step
+	d.r.checkTick(s.tick)
+	rows, n := &d.rows, len(d.rows.IDs)
+	rows.IDs = append(rows.IDs, s.id)
+	rows.Ticks = append(rows.Ticks, float64(s.tick)*TickStep)
+	rows.Containers = append(rows.Containers, s.container)
+	rows.Poses = slices.Grow(rows.Poses, 1)[:n+1]
+	d.precision.restorePose(&s.parts, s.form, &rows.Poses[n])
+	d.ownTicks = d.ownTicks || s.tick != d.tick
+	d.aboard = d.aboard || s.container != 0
+	if n+1 < rowsAtOnce {
+		return nil
+	}
+	return d.flush()
+}
+
+func (d *Decoder) flush() error {
+	rows := &d.rows
+	if err := d.r.check(); err != nil || len(rows.IDs) == 0 {
+		return err
+	}
+	if !d.ownTicks {
+		rows.Ticks = rows.Ticks[:0]
+	}
+	if !d.aboard {
+		rows.Containers = rows.Containers[:0]
+	}
+	err := d.Rows(rows)
+	rows.Reset(rows.Tick)
+	d.ownTicks, d.aboard = false, false
+	return err
+}
+
+func (d *Decoder) items(s *slot, flags uint64, kind string, data []byte, visit func(*Message) error) error {
+	for {
+		d.r.item(&s.Track, d.tick, flags, len(d.vars), &d.item)
+		if err := d.r.check(); err != nil {
+			return err
+		}
+		d.item.Message(s.id, &d.precision, d.vars, &d.message)
+		d.message.Name, d.message.Data = kind, data
+		if err := visit(&d.message); err != nil {
+			return err
+		}
+		if flags&flagMore == 0 {
+			d.r.scratch = d.r.scratch[:0]
+			return nil
+		}
+		flags = d.r.uint()
+	}
+}
+
+func (d *Decoder) record(op uint64, visit func(*Message) error) error {
+	r, m := &d.r, &d.message
+	switch op {
+	case opKeyframe:
+		return d.keyframe(visit)
+	case opLine:
+		line := r.bytes("a line", MaxLine)
+		if err := r.check(); err != nil {
+			return err
+		}
+		r.scratch = r.scratch[:0]
+		return d.Text(line, visit)
+	case opDespawn:
+		m.Reset(TypeDespawn)
+	case opEvent:
+		m.Reset(TypeEvent)
+	case opInput:
+		m.Reset(TypeInput)
+	default:
+		return fmt.Errorf("a record has the unknown code %d", op)
+	}
+	m.ID = r.uint()
+	tick := d.tick + r.int()
+	r.checkTick(tick)
+	m.Tick = float64(tick) * TickStep
+	if op != opDespawn {
+		m.Seq, m.Name, m.Data = r.uint(), r.text("a name", MaxName), r.bytes("a payload", MaxData)
+	} else if m.ID == 0 {
+		r.fail(errors.New("a despawn has the id 0"))
+	}
+	return d.deliver(visit)
+}
+
+func (d *Decoder) keyframe(visit func(*Message) error) error {
+	r := &d.r
+	index, id := r.uint(), r.uint()
+	kind, data := r.text("a kind", MaxName), r.bytes("a payload", MaxData)
+	switch err := r.check(); {
+	case err != nil:
+		return err
+	case id == 0:
+		return errors.New("a keyframe has the id 0")
+	case d.fromPeer && index > 0:
+		return fmt.Errorf("a keyframe is for slot %d: a client has only slot 0", index)
+	case index >= MaxSlots:
+		return fmt.Errorf("a keyframe is for slot %d: there are %d", index, MaxSlots)
+	}
+	if missing := int(index) + 1 - len(d.slots); missing > 0 {
+		d.slots = append(d.slots, make([]slot, missing)...)
+	}
+	d.slots[index] = slot{id: id}
+	return d.items(&d.slots[index], r.uint(), kind, data, visit)
+}
+
+// Index returns where a variable stands among the declarations, or -1.
+func Index(vars []Declaration, name string) int {
+	return slices.IndexFunc(vars, func(v Declaration) bool { return v.Name == name })
+}

@@ -1,0 +1,87 @@
+package wire
+
+import (
+	"time"
+
+	"github.com/driftless/driftless/interp"
+)
+
+// Welcome follows the config at the start of each connection.
+type Welcome struct {
+	Precision Precision
+	// Resumed says that the server carries on from an earlier connection.
+	Resumed bool
+}
+
+// Playback is how a client draws. From a server it holds the send rate granted.
+type Playback struct {
+	// SendRate is zero for the server's own.
+	SendRate float64
+	Curve    interp.Curve
+	HasCurve bool
+	// Delay is how far the render tick is behind a snapshot as it arrives, or
+	// zero if that is not known.
+	Delay time.Duration
+}
+
+func readWelcome(_ *LineDecoder, o *object, m *Message) {
+	o.require("id")
+	m.ID, m.Seq = o.integer("id", 1), o.integer("seq", 0)
+	precision, err := NewPrecision(o.positive("precision"), int(min(o.integer("rotation_bits", 1), 1000)))
+	o.check(err)
+	m.Welcome = &Welcome{Precision: precision, Resumed: o.flag("resumed")}
+}
+
+func writeWelcome(l Line, m *Message) Line {
+	p := &m.Welcome.Precision
+	l = l.Integer("id", m.ID).Number("precision", p.step).Integer("rotation_bits", uint64(p.bits))
+	return l.Flag("resumed", m.Welcome.Resumed).count("seq", m.Seq)
+}
+
+func readOwn(d *LineDecoder, o *object, m *Message) {
+	o.require("id")
+	m.ID, m.Seq, m.Tick = o.integer("id", 1), o.integer("epoch", 0), o.number("tick")
+	if m.HasPose = o.has("pos"); m.HasPose {
+		readPose(o, m, d.Up)
+	}
+}
+
+func writeOwn(l Line, m *Message) Line {
+	l = l.Integer("id", m.ID).Integer("epoch", m.Seq).Number("tick", m.Tick)
+	if m.HasPose {
+		l = writePose(l, m)
+	}
+	return l
+}
+
+func readInput(_ *LineDecoder, o *object, m *Message) {
+	o.require("render_tick")
+	m.Seq, m.Tick, m.Data = o.integer("seq", 0), o.number("render_tick"), o.data()
+}
+
+func writeInput(l Line, m *Message) Line {
+	return l.count("seq", m.Seq).Number("render_tick", m.Tick).Data(m.Data)
+}
+
+func readPlayback(_ *LineDecoder, o *object, m *Message) {
+	m.Playback = &Playback{
+		SendRate: o.positive("send_rate"),
+		Curve:    interp.Curve(o.choice("curve", curveNames)),
+		HasCurve: o.has("curve"),
+		Delay:    max(readSpan(o, "delay"), 0),
+	}
+}
+
+func writePlayback(l Line, m *Message) Line {
+	p := m.Playback
+	if p.SendRate > 0 {
+		l = l.Number("send_rate", p.SendRate)
+	}
+	if p.HasCurve {
+		l = l.Text("curve", curveNames[p.Curve])
+	}
+	if p.Delay > 0 {
+		l = l.Seconds("delay", p.Delay)
+	}
+	return l
+}
