@@ -52,7 +52,10 @@ func findLayout(head []line, o *Options) (*layout, error) {
 			l.titles = append(l.titles, ln.number)
 		}
 	}
-	if l.width = len(l.header); commented || headerAt < 0 {
+	switch l.width = len(l.header); {
+	case commented && l.separator == spaces: // the comment may go on in prose
+		l.width = len(cells)
+	case commented || headerAt < 0:
 		l.width = max(l.width, len(cells))
 	}
 	l.mark = findMark(head[first:], l.separator, o)
@@ -175,6 +178,9 @@ func (l *layout) recognise(cells []string, o *Options) error {
 			}
 			return nil
 		}
+	}
+	if len(at) == 12 {
+		return errors.New("12 columns and no header should be KITTI, but the 3×4 matrix does not hold a rotation")
 	}
 	if len(at) < 8 || len(at) > 8 && !isUnit(values[4:8]) {
 		return fmt.Errorf("%d columns and no header are not TUM (8), KITTI (12) or EuRoC (17): %w", len(at), errNoPosition)

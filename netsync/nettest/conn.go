@@ -1,0 +1,119 @@
+package nettest
+
+import (
+	"bytes"
+	"context"
+	"net"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/gorilla/websocket"
+)
+
+const (
+	// inFlight is how many reads or writes a direction holds. Past that the
+	// sender waits, as it does for a full TCP window.
+	inFlight = 256
+	// linger is how long a closed connection may take to deliver what it holds.
+	linger = 2 * time.Second
+)
+
+// Dialer returns a dialer, for a netsync.ClientConfig, whose websockets go
+// through the link in real time. Each connection has random numbers of its own
+// that follow from the seed.
+func (l Link) Dialer(seed uint64) *websocket.Dialer {
+	var dialed atomic.Uint64
+	return &websocket.Dialer{
+		HandshakeTimeout: 30 * time.Second,
+		NetDialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
+			if err := l.Validate(); err != nil {
+				return nil, err
+			}
+			conn, err := new(net.Dialer).DialContext(ctx, network, address)
+			if err != nil || l == (Link{}) {
+				return conn, err
+			}
+			return l.wrap(conn, seed<<32+dialed.Add(1)), nil
+		},
+	}
+}
+
+// linkedConn is the client's end of a pipe whose other end is joined to the
+// real connection by two lanes. The pipe gives it deadlines for nothing.
+type linkedConn struct {
+	net.Conn
+	remote  net.Conn
+	closing sync.Once
+	abandon context.CancelFunc
+	sent    chan struct{} // closed once all that was written has been delivered
+	pumps   sync.WaitGroup
+}
+
+func (l Link) wrap(remote net.Conn, seed uint64) net.Conn {
+	near, far := net.Pipe()
+	ctx, abandon := context.WithCancel(context.Background())
+	c := &linkedConn{Conn: near, remote: remote, abandon: abandon, sent: make(chan struct{})}
+	down, up := l.lanes(seed)
+	c.pumps.Go(func() {
+		c.pump(ctx, remote, far, down)
+		far.Close()
+	})
+	c.pumps.Go(func() {
+		c.pump(ctx, far, remote, up)
+		close(c.sent)
+	})
+	return c
+}
+
+// pump copies through a lane until the source ends and all of it has arrived.
+func (c *linkedConn) pump(ctx context.Context, from, to net.Conn, through *lane) {
+	type parcel struct {
+		data    []byte
+		arrival time.Duration
+	}
+	start, parcels := time.Now(), make(chan parcel, inFlight)
+	c.pumps.Go(func() {
+		defer close(parcels)
+		buffer := make([]byte, 4096)
+		for {
+			n, err := from.Read(buffer)
+			if n > 0 {
+				parcels <- parcel{bytes.Clone(buffer[:n]), through.carry(time.Since(start), n)}
+			}
+			if err != nil {
+				return
+			}
+		}
+	})
+	timer := time.NewTimer(0)
+	defer timer.Stop()
+	for p := range parcels {
+		timer.Reset(p.arrival - time.Since(start))
+		select {
+		case <-timer.C:
+			// After a failure the rest is discarded, and the other
+			// direction finds the connection dead.
+			_, _ = to.Write(p.data)
+		case <-ctx.Done():
+		}
+	}
+}
+
+// Close lets what was written arrive, and returns when no goroutine is left.
+func (c *linkedConn) Close() (err error) {
+	c.closing.Do(func() {
+		c.Conn.Close()
+		select {
+		case <-c.sent:
+		case <-time.After(linger):
+		}
+		c.abandon()
+		err = c.remote.Close()
+		c.pumps.Wait()
+	})
+	return err
+}
+
+func (c *linkedConn) LocalAddr() net.Addr  { return c.remote.LocalAddr() }
+func (c *linkedConn) RemoteAddr() net.Addr { return c.remote.RemoteAddr() }

@@ -1,0 +1,10 @@
+// Package nettest tests a game on bad links without needing one.
+//
+// A [Link] describes a connection: by name or by figures with [ParseLink], or
+// as a recorded Mahimahi trace with [ReadTrace]. It behaves as TCP does.
+// Everything arrives, in order, and a loss shows as a stall.
+//
+// A [Harness] steps a server and its clients over such links in virtual time,
+// on the caller's goroutine, so that an hour takes seconds and a seed always
+// gives the same result. [Link.Dialer] puts a link on a real websocket instead.
+package nettest

@@ -1,0 +1,134 @@
+package nettest
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Link describes a connection between a client and a server. Its figures hold
+// for each direction by itself. The zero value delivers at once.
+type Link struct {
+	// Latency is the least time that a message takes, one way.
+	Latency time.Duration
+	// Jitter is the mean of a random extra delay. It is distributed
+	// exponentially, as the wait in a queue is: mostly short, sometimes long.
+	Jitter time.Duration
+	// Loss is the share of packets that are lost, from 0 to 0.5. Each holds up
+	// everything behind it until it is sent again, 200 ms and a round trip later.
+	Loss float64
+	// Bandwidth is in bits a second. Zero is unlimited.
+	Bandwidth float64
+	// Pause is the mean length of a stall that comes about every five seconds,
+	// as when a radio scans for other stations.
+	Pause time.Duration
+	// Trace limits the way from the server to the client to a recorded capacity.
+	Trace *Trace
+}
+
+const (
+	maxLinkDelay = 10 * time.Second
+	maxLoss      = 0.5
+	minBandwidth = 1000
+)
+
+// ErrUnknownLink is the cause when a link's name is none of the known ones.
+var ErrUnknownLink = errors.New("the names are clean, wifi, mobile and lossy")
+
+func namedLink(name string) (Link, error) {
+	const ms = time.Millisecond
+	switch name {
+	case "clean":
+		return Link{Latency: 30 * ms, Jitter: ms / 2}, nil
+	case "wifi":
+		return Link{Latency: 20 * ms, Jitter: 7 * ms, Pause: 75 * ms}, nil
+	case "mobile":
+		return Link{Latency: 45 * ms, Jitter: 15 * ms, Pause: 150 * ms, Loss: 0.002, Bandwidth: 4e6}, nil
+	case "lossy":
+		return Link{Latency: 30 * ms, Jitter: 2 * ms, Loss: 0.01}, nil
+	}
+	return Link{}, fmt.Errorf("no link is called %q: %w", name, ErrUnknownLink)
+}
+
+// ParseLink reads a name, some figures, or a name and the figures that differ:
+//
+//	wifi
+//	latency=40ms,jitter=10ms,loss=1%,bandwidth=2Mbit,pause=100ms
+//	mobile,loss=0
+//
+// The names are clean, wifi, mobile and lossy.
+func ParseLink(text string) (Link, error) {
+	var l Link
+	for i, part := range strings.Split(strings.ToLower(text), ",") {
+		key, value, isFigure := strings.Cut(part, "=")
+		key, value = strings.TrimSpace(key), strings.ReplaceAll(value, " ", "")
+		var err error
+		switch {
+		case isFigure:
+			err = l.set(key, value)
+		case i == 0:
+			l, err = namedLink(key)
+		default:
+			err = fmt.Errorf("%q in a link is not a figure such as latency=40ms", part)
+		}
+		if err != nil {
+			return Link{}, err
+		}
+	}
+	return l, l.Validate()
+}
+
+func (l *Link) set(key, value string) (err error) {
+	example := "40ms"
+	switch key {
+	case "latency":
+		l.Latency, err = time.ParseDuration(value)
+	case "jitter":
+		l.Jitter, err = time.ParseDuration(value)
+	case "pause":
+		l.Pause, err = time.ParseDuration(value)
+	case "loss":
+		example = "1% or 0.01"
+		l.Loss, err = parseScaled(value, map[string]float64{"%": 0.01})
+	case "bandwidth":
+		example = "500kbit or 2Mbit"
+		for _, unit := range []string{"/s", "bit", "bps"} {
+			value = strings.TrimSuffix(value, unit)
+		}
+		l.Bandwidth, err = parseScaled(value, map[string]float64{"k": 1e3, "m": 1e6, "g": 1e9})
+	default:
+		return fmt.Errorf("a link has no %q: its figures are latency, jitter, loss, bandwidth and pause", key)
+	}
+	if err != nil {
+		return fmt.Errorf("the link's %s is %q: write it as %s", key, value, example)
+	}
+	return nil
+}
+
+func parseScaled(text string, scales map[string]float64) (float64, error) {
+	for suffix, scale := range scales {
+		if number, ok := strings.CutSuffix(text, suffix); ok {
+			v, err := strconv.ParseFloat(number, 64)
+			return v * scale, err
+		}
+	}
+	return strconv.ParseFloat(text, 64)
+}
+
+// Validate returns an error that names the first figure out of range.
+func (l Link) Validate() error {
+	delays := []time.Duration{l.Latency, l.Jitter, l.Pause}
+	if i := slices.IndexFunc(delays, func(d time.Duration) bool { return d < 0 || d > maxLinkDelay }); i >= 0 {
+		return fmt.Errorf("the link's %s is %v: it must be from 0 to %v", []string{"latency", "jitter", "pause"}[i], delays[i], maxLinkDelay)
+	}
+	if !(l.Loss >= 0 && l.Loss <= maxLoss) {
+		return fmt.Errorf("the link's loss is %v%%: it must be from 0 to %v%%", 100*l.Loss, 100*maxLoss)
+	}
+	if l.Bandwidth != 0 && !(l.Bandwidth >= minBandwidth) {
+		return fmt.Errorf("the link's bandwidth is %v bit/s: it must be 0, for no limit, or at least %v", l.Bandwidth, minBandwidth)
+	}
+	return nil
+}

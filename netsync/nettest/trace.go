@@ -1,0 +1,79 @@
+package nettest
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/driftless/driftless/internal/textfile"
+)
+
+// Trace is the recorded capacity of a link. It repeats when it runs out.
+type Trace struct {
+	// chances are the times at which one packet may cross, in order.
+	chances []time.Duration
+}
+
+const (
+	maxTraceLine   = 4096
+	maxTraceLines  = 20_000_000
+	maxTraceLength = 24 * time.Hour
+)
+
+// ReadTrace reads a trace in Mahimahi's format: on each line, the millisecond
+// at which one packet of 1,500 bytes may cross. Blank lines, lines that start
+// with #, and a title on the first line are passed over.
+func ReadTrace(r io.Reader) (*Trace, error) {
+	lines := textfile.NewReader(r, maxTraceLine)
+	var chances []time.Duration
+	for {
+		line, err := lines.Next()
+		if err == io.EOF {
+			break
+		}
+		if err == nil {
+			chances, err = appendChance(chances, line, lines.Number())
+		}
+		if err != nil {
+			return nil, fmt.Errorf("line %d: %w", max(lines.Number(), 1), err)
+		}
+	}
+	slices.Sort(chances)
+	if len(chances) == 0 || chances[len(chances)-1] == 0 {
+		return nil, errors.New("the trace is empty: it needs a time later than 0 ms")
+	}
+	return &Trace{chances}, nil
+}
+
+func appendChance(chances []time.Duration, line []byte, number int) ([]time.Duration, error) {
+	if number > maxTraceLines {
+		return nil, fmt.Errorf("a trace has at most %d lines", maxTraceLines)
+	}
+	line = bytes.Trim(line, " \t\",;")
+	if len(line) == 0 || line[0] == '#' || number == 1 && !bytes.ContainsAny(line, "0123456789") {
+		return chances, nil
+	}
+	ms, err := strconv.ParseFloat(string(line), 64)
+	if err != nil || !(ms >= 0 && ms <= float64(maxTraceLength.Milliseconds())) {
+		return nil, fmt.Errorf("%.40q is not a time from 0 to %d ms: a Mahimahi trace has one on each line", line, maxTraceLength.Milliseconds())
+	}
+	return append(chances, time.Duration(ms*float64(time.Millisecond))), nil
+}
+
+func (t *Trace) length() time.Duration { return t.chances[len(t.chances)-1] }
+
+// at returns the time of a chance, counted through the repeats.
+func (t *Trace) at(chance int) time.Duration {
+	return time.Duration(chance/len(t.chances))*t.length() + t.chances[chance%len(t.chances)]
+}
+
+// firstFrom returns the first chance at or after a time.
+func (t *Trace) firstFrom(from time.Duration) int {
+	laps := max(from-1, 0) / t.length()
+	i, _ := slices.BinarySearch(t.chances, from-laps*t.length())
+	return int(laps)*len(t.chances) + i
+}
