@@ -6,74 +6,103 @@ import (
 	"github.com/go-gl/mathgl/mgl64"
 )
 
-// mathgl's Rotate, Slerp and Normalize cost many times the arithmetic in them,
-// and its Slerp does not promise the short way, so the few operations on the
-// sampling path are written out here.
+// The compiler keeps small structs in registers and never arrays, which is what
+// mathgl's types are made of. The sampling path therefore has a vector and a
+// quaternion of its own, laid out in memory as mathgl's are.
 
-type (
-	vec  = mgl64.Vec3
-	quat = mgl64.Quat
-)
+type vec struct{ x, y, z float64 }
 
-func add(a, b vec) vec           { return vec{a[0] + b[0], a[1] + b[1], a[2] + b[2]} }
-func sub(a, b vec) vec           { return vec{a[0] - b[0], a[1] - b[1], a[2] - b[2]} }
-func times(a vec, k float64) vec { return vec{a[0] * k, a[1] * k, a[2] * k} }
-func lengthSquared(a vec) float64 {
-	return a[0]*a[0] + a[1]*a[1] + a[2]*a[2]
+type quat struct{ w, x, y, z float64 }
+
+func vecOf(v *mgl64.Vec3) vec   { return vec{v[0], v[1], v[2]} }
+func quatOf(q *mgl64.Quat) quat { return quat{q.W, q.V[0], q.V[1], q.V[2]} }
+
+func (a vec) store(v *mgl64.Vec3)  { v[0], v[1], v[2] = a.x, a.y, a.z }
+func (q quat) store(m *mgl64.Quat) { m.W, m.V[0], m.V[1], m.V[2] = q.w, q.x, q.y, q.z }
+
+func (a vec) array() mgl64.Vec3 { return mgl64.Vec3{a.x, a.y, a.z} }
+
+func poseOf(p vec, q quat) Pose {
+	return Pose{p.array(), mgl64.Quat{W: q.w, V: mgl64.Vec3{q.x, q.y, q.z}}}
 }
+
+func (a vec) add(b vec) vec       { return vec{a.x + b.x, a.y + b.y, a.z + b.z} }
+func (a vec) sub(b vec) vec       { return vec{a.x - b.x, a.y - b.y, a.z - b.z} }
+func (a vec) times(k float64) vec { return vec{a.x * k, a.y * k, a.z * k} }
+func (a vec) squared() float64    { return a.x*a.x + a.y*a.y + a.z*a.z }
 
 // along returns a + k·d.
-func along(a, d vec, k float64) vec { return vec{a[0] + d[0]*k, a[1] + d[1]*k, a[2] + d[2]*k} }
+func (a vec) along(d vec, k float64) vec { return vec{a.x + d.x*k, a.y + d.y*k, a.z + d.z*k} }
 
-func conjugate(q quat) quat { return quat{W: q.W, V: vec{-q.V[0], -q.V[1], -q.V[2]}} }
+func (a vec) cross(b vec) vec { return vec{a.y*b.z - a.z*b.y, a.z*b.x - a.x*b.z, a.x*b.y - a.y*b.x} }
 
-func dot(a, b quat) float64 { return a.W*b.W + a.V[0]*b.V[0] + a.V[1]*b.V[1] + a.V[2]*b.V[2] }
-
-// blend returns ka·a + kb·b.
-func blend(a quat, ka float64, b quat, kb float64) quat {
-	return quat{W: ka*a.W + kb*b.W, V: vec{ka*a.V[0] + kb*b.V[0], ka*a.V[1] + kb*b.V[1], ka*a.V[2] + kb*b.V[2]}}
+// bounded is false for NaN too.
+func (a vec) bounded() bool {
+	return math.Abs(a.x) <= MaxMagnitude && math.Abs(a.y) <= MaxMagnitude && math.Abs(a.z) <= MaxMagnitude
 }
 
-func normalised(q quat) quat {
-	k := 1 / math.Sqrt(dot(q, q))
-	return quat{W: q.W * k, V: times(q.V, k)}
+func (q quat) axis() vec            { return vec{q.x, q.y, q.z} }
+func (q quat) inverse() quat        { return quat{q.w, -q.x, -q.y, -q.z} }
+func (q quat) dot(r quat) float64   { return q.w*r.w + q.x*r.x + q.y*r.y + q.z*r.z }
+func (q quat) times(k float64) quat { return quat{q.w * k, q.x * k, q.y * k, q.z * k} }
+func (q quat) normalised() quat     { return q.times(1 / math.Sqrt(q.dot(q))) }
+
+// blend returns kq·q + kr·r.
+func (q quat) blend(kq float64, r quat, kr float64) quat {
+	return quat{kq*q.w + kr*r.w, kq*q.x + kr*r.x, kq*q.y + kr*r.y, kq*q.z + kr*r.z}
 }
 
-func multiply(a, b quat) quat {
+// mul returns the rotation r followed by q.
+func (q quat) mul(r quat) quat {
 	return quat{
-		W: a.W*b.W - a.V[0]*b.V[0] - a.V[1]*b.V[1] - a.V[2]*b.V[2],
-		V: vec{
-			a.W*b.V[0] + a.V[0]*b.W + a.V[1]*b.V[2] - a.V[2]*b.V[1],
-			a.W*b.V[1] + a.V[1]*b.W + a.V[2]*b.V[0] - a.V[0]*b.V[2],
-			a.W*b.V[2] + a.V[2]*b.W + a.V[0]*b.V[1] - a.V[1]*b.V[0],
-		},
+		q.w*r.w - q.x*r.x - q.y*r.y - q.z*r.z,
+		q.w*r.x + q.x*r.w + q.y*r.z - q.z*r.y,
+		q.w*r.y + q.y*r.w + q.z*r.x - q.x*r.z,
+		q.w*r.z + q.z*r.w + q.x*r.y - q.y*r.x,
 	}
 }
 
-// rotate turns v by the unit quaternion q.
-func rotate(q quat, v vec) vec {
-	x, y, z := q.V[0], q.V[1], q.V[2]
-	tx, ty, tz := 2*(y*v[2]-z*v[1]), 2*(z*v[0]-x*v[2]), 2*(x*v[1]-y*v[0])
-	return vec{v[0] + q.W*tx + y*tz - z*ty, v[1] + q.W*ty + z*tx - x*tz, v[2] + q.W*tz + x*ty - y*tx}
+// rotate turns v by q, which must have unit length.
+func (q quat) rotate(v vec) vec {
+	t := q.axis().cross(v).times(2)
+	return v.along(t, q.w).add(q.axis().cross(t))
 }
 
-// turnOf returns the rotation by |v| radians about v.
-func turnOf(v vec) quat {
-	angle := math.Sqrt(lengthSquared(v))
-	if angle == 0 {
-		return quat{W: 1}
+// smallAngle is the square of half of a 30° turn. Up to it, short series stand
+// in for the trigonometric functions.
+const smallAngle = 0.0686
+
+// arcOverSine returns θ/sin θ for θ up to a right angle.
+func arcOverSine(sinSquared, cos float64) float64 {
+	if x := sinSquared; x <= smallAngle {
+		return 1 + x*(1.0/6+x*(3.0/40+x*(15.0/336+x*(105.0/3456))))
 	}
-	sin, cos := math.Sincos(angle / 2)
-	return quat{W: cos, V: times(v, sin/angle)}
+	return wideArcOverSine(sinSquared, cos)
 }
 
-// turnBetween returns the axis times the angle of the shortest turn that takes
-// a to b, in the space that both are given in.
-func turnBetween(a, b quat) vec {
-	d := multiply(b, conjugate(a))
-	sin := math.Sqrt(lengthSquared(d.V))
-	if sin == 0 {
-		return vec{}
-	}
-	return times(d.V, math.Copysign(2*math.Atan2(sin, math.Abs(d.W))/sin, d.W))
+func wideArcOverSine(sinSquared, cos float64) float64 {
+	sin := math.Sqrt(sinSquared)
+	return math.Atan2(sin, cos) / sin
+}
+
+// turnTo returns the axis times the angle of the shortest turn from q to r, in
+// the space that both are given in.
+func (q quat) turnTo(r quat) vec {
+	d := r.mul(q.inverse())
+	return d.axis().times(math.Copysign(2*arcOverSine(d.axis().squared(), math.Abs(d.w)), d.w))
+}
+
+// rigid is a [Pose] in the package's own types.
+type rigid struct {
+	position vec
+	rotation quat
+}
+
+func (f *rigid) place(p vec, q quat) (vec, quat) {
+	return f.position.add(f.rotation.rotate(p)), f.rotation.mul(q)
+}
+
+func (f *rigid) local(p vec, q quat) (vec, quat) {
+	back := f.rotation.inverse()
+	return back.rotate(p.sub(f.position)), back.mul(q)
 }

@@ -15,13 +15,14 @@ type Pose struct {
 // Place returns the world pose of something that stands at local inside p.
 // The rotation of p must have unit length.
 func (p Pose) Place(local Pose) Pose {
-	return Pose{add(p.Position, rotate(p.Rotation, local.Position)), multiply(p.Rotation, local.Rotation)}
+	frame := rigid{vecOf(&p.Position), quatOf(&p.Rotation)}
+	return poseOf(frame.place(vecOf(&local.Position), quatOf(&local.Rotation)))
 }
 
 // Local is the inverse of [Pose.Place]: it expresses a world pose inside p.
 func (p Pose) Local(world Pose) Pose {
-	back := conjugate(p.Rotation)
-	return Pose{rotate(back, sub(world.Position, p.Position)), multiply(back, world.Rotation)}
+	frame := rigid{vecOf(&p.Position), quatOf(&p.Rotation)}
+	return poseOf(frame.local(vecOf(&world.Position), quatOf(&world.Rotation)))
 }
 
 // Transform is a pose in the world, relative to the current origin, with a

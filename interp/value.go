@@ -56,13 +56,13 @@ func (t ValueType) String() string {
 // Value is one value of a variable. Values compare with ==, and the zero Value
 // is null. Reading it as another type than its own gives that type's zero.
 type Value struct {
-	parts vec
+	parts mgl64.Vec3
 	text  string
 	typ   ValueType
 }
 
 // NumberValue returns a value for a [Number], [Angle], [Loop] or [Step].
-func NumberValue(n float64) Value { return Value{parts: vec{n}, typ: NumberType} }
+func NumberValue(n float64) Value { return Value{parts: mgl64.Vec3{n}, typ: NumberType} }
 
 // VectorValue returns a value for a [Vector].
 func VectorValue(v mgl64.Vec3) Value { return Value{parts: v, typ: VectorType} }
@@ -70,7 +70,7 @@ func VectorValue(v mgl64.Vec3) Value { return Value{parts: v, typ: VectorType} }
 // BoolValue returns a value for a [Step].
 func BoolValue(b bool) Value {
 	if b {
-		return Value{parts: vec{1}, typ: BoolType}
+		return Value{parts: mgl64.Vec3{1}, typ: BoolType}
 	}
 	return Value{typ: BoolType}
 }
@@ -92,7 +92,7 @@ func (v Value) Number() float64 {
 // Vector returns the vector.
 func (v Value) Vector() mgl64.Vec3 {
 	if v.typ != VectorType {
-		return vec{}
+		return mgl64.Vec3{}
 	}
 	return v.parts
 }

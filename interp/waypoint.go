@@ -1,6 +1,7 @@
 package interp
 
 import (
+	"errors"
 	"fmt"
 	"math"
 
@@ -9,11 +10,13 @@ import (
 
 // ID names an entity in a [Store]. Index should be small and dense, as an ECS
 // issues them: the store keeps 32 bytes for every index up to the highest.
-// Using an index again with another Generation starts a new entity. The zero
-// ID is the world.
+// Using an index again with a higher Generation starts a new entity and ends
+// the old one. Indexes start at 1: the zero ID is the world.
 type ID struct {
 	Index, Generation uint32
 }
+
+func (id ID) valid() bool { return id.Index-1 < MaxIndex }
 
 // String returns the index, and the generation after a dot unless it is zero.
 func (id ID) String() string {
@@ -45,13 +48,18 @@ const (
 	Absolute
 )
 
-// Limits on what a waypoint may hold.
+// Limits on what a store holds.
 const (
 	// MaxMagnitude bounds ticks and each part of a position, scale or
 	// velocity, so that no arithmetic on them overflows.
 	MaxMagnitude = 1e18
 	// MaxIndex bounds [ID.Index].
 	MaxIndex = 1<<24 - 1
+	// MaxWaypoints bounds the waypoints that wait ahead of an entity's render
+	// tick, and likewise each variable's values. Past it the oldest is dropped.
+	MaxWaypoints = 1024
+	// MaxDepth bounds how many containers an entity can be inside.
+	MaxDepth = 16
 )
 
 // Waypoint is an entity's pose at a tick. Position, Rotation and both
@@ -80,18 +88,18 @@ func (w *Waypoint) Validate() error {
 		return err
 	}
 	switch {
-	case !bounded(w.Position):
+	case !vecOf(&w.Position).bounded():
 		return outOfRange("position", w.Position)
-	case !bounded(w.Scale):
+	case !vecOf(&w.Scale).bounded():
 		return outOfRange("scale", w.Scale)
-	case !bounded(w.Velocity):
+	case !vecOf(&w.Velocity).bounded():
 		return outOfRange("velocity", w.Velocity)
-	case !bounded(w.AngularVelocity):
+	case !vecOf(&w.AngularVelocity).bounded():
 		return outOfRange("angular velocity", w.AngularVelocity)
-	case w.Container.Index > MaxIndex:
-		return fmt.Errorf("container %v has an index above %d", w.Container, MaxIndex)
+	case w.Container != ID{} && !w.Container.valid():
+		return fmt.Errorf("container is %v: its index must be from 1 to %d", w.Container, MaxIndex)
 	}
-	_, err := unitRotation(w.Rotation)
+	_, err := unitRotation(quatOf(&w.Rotation))
 	return err
 }
 
@@ -102,42 +110,21 @@ func checkTick(tick float64) error {
 	return fmt.Errorf("tick is %v: it must be finite and within ±%g", tick, MaxMagnitude)
 }
 
-// bounded is false for NaN too.
-func bounded(v vec) bool {
-	return math.Abs(v[0]) <= MaxMagnitude && math.Abs(v[1]) <= MaxMagnitude && math.Abs(v[2]) <= MaxMagnitude
-}
-
-func outOfRange(field string, v vec) error {
+func outOfRange(field string, v mgl64.Vec3) error {
 	return fmt.Errorf("%s is %v: each part must be finite and within ±%g", field, [3]float64(v), MaxMagnitude)
 }
 
 // unitRotation normalises a rotation of any finite length but zero.
 func unitRotation(q quat) (quat, error) {
-	if n := dot(q, q); n > 1e-100 && n < 1e100 {
-		return normalised(q), nil
+	if n := q.dot(q); n > 1e-100 && n < 1e100 {
+		return q.normalised(), nil
 	}
-	largest := max(math.Abs(q.W), math.Abs(q.V[0]), math.Abs(q.V[1]), math.Abs(q.V[2]))
+	largest := max(math.Abs(q.w), math.Abs(q.x), math.Abs(q.y), math.Abs(q.z))
 	switch {
 	case largest == 0:
-		return q, fmt.Errorf("rotation has zero length: for no rotation use w = 1")
+		return q, errors.New("rotation has zero length: for no rotation use w = 1")
 	case !(largest <= math.MaxFloat64):
-		return q, fmt.Errorf("rotation is %v: each part must be finite", [4]float64{q.V[0], q.V[1], q.V[2], q.W})
+		return q, fmt.Errorf("rotation is %v: each part must be finite", [4]float64{q.x, q.y, q.z, q.w})
 	}
-	return normalised(quat{W: q.W / largest, V: vec{q.V[0] / largest, q.V[1] / largest, q.V[2] / largest}}), nil
-}
-
-// Batch is many entities' waypoints for one tick, in columns. It is fastest
-// when the IDs ascend. Every column after Poses is optional: nil, or as long
-// as IDs.
-type Batch struct {
-	Tick              float64
-	IDs               []ID
-	Poses             []Pose
-	Containers        []ID
-	Scales            []mgl64.Vec3
-	Velocities        []mgl64.Vec3
-	AngularVelocities []mgl64.Vec3
-	Marks             []Marks
-	// Absolute gives every row the mark [Absolute].
-	Absolute bool
+	return quat{q.w / largest, q.x / largest, q.y / largest, q.z / largest}.normalised(), nil
 }

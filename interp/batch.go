@@ -1,0 +1,136 @@
+package interp
+
+import (
+	"fmt"
+
+	"github.com/go-gl/mathgl/mgl64"
+)
+
+// Batch is many entities' waypoints for one tick, in columns. It is fastest
+// when the IDs ascend. Every column after Poses is optional: nil, or as long
+// as IDs.
+type Batch struct {
+	Tick              float64
+	IDs               []ID
+	Poses             []Pose
+	Containers        []ID
+	Scales            []mgl64.Vec3
+	Velocities        []mgl64.Vec3
+	AngularVelocities []mgl64.Vec3
+	Marks             []Marks
+	// Absolute gives every row the mark [Absolute].
+	Absolute bool
+}
+
+// Rows returns the part of the batch from row i up to row j. The batch's
+// columns must have matching lengths.
+func (b *Batch) Rows(i, j int) Batch {
+	return Batch{
+		Tick: b.Tick, Absolute: b.Absolute, IDs: b.IDs[i:j], Poses: b.Poses[i:j],
+		Containers: rows(b.Containers, i, j), Scales: rows(b.Scales, i, j), Marks: rows(b.Marks, i, j),
+		Velocities: rows(b.Velocities, i, j), AngularVelocities: rows(b.AngularVelocities, i, j),
+	}
+}
+
+func rows[T any](column []T, i, j int) []T {
+	if len(column) == 0 {
+		return nil
+	}
+	return column[i:j]
+}
+
+// Validate returns an error if the tick is out of range or a column has the
+// wrong length. The rows are checked as they are pushed.
+func (b *Batch) Validate() error {
+	names := [...]string{"Poses", "Containers", "Scales", "Velocities", "AngularVelocities", "Marks"}
+	lengths := [...]int{len(b.Poses), len(b.Containers), len(b.Scales), len(b.Velocities), len(b.AngularVelocities), len(b.Marks)}
+	for i, n := range lengths {
+		if n != len(b.IDs) && (n != 0 || i == 0) {
+			return fmt.Errorf("batch has %d IDs and %d %s: the lengths must match", len(b.IDs), n, names[i])
+		}
+	}
+	return checkTick(b.Tick)
+}
+
+// PushBatch adds a waypoint for each row, as [Store.Push] would. A bad row is
+// skipped and the others still go in; the error is that of the first.
+func (s *Store) PushBatch(b *Batch) error {
+	if err := b.Validate(); err != nil {
+		s.stats.Invalid += uint64(len(b.IDs))
+		return err
+	}
+	plain := len(b.Scales)+len(b.Velocities)+len(b.AngularVelocities) == 0
+	if plain && s.crew.worthSharing(len(b.IDs)) && ascending(b.IDs) {
+		return s.pushShared(b)
+	}
+	var first error
+	var w Waypoint
+	n := &s.crew.workers[0].lane
+	for i := 0; i < len(b.IDs); i++ {
+		if plain {
+			if i = s.appendRows(n, b, i, len(b.IDs)); i == len(b.IDs) {
+				break
+			}
+		}
+		if err := s.pushRow(b, i, &w); first == nil {
+			first = err
+		}
+	}
+	return first
+}
+
+// pushRow pushes one row through w, in which the columns that the batch lacks
+// are zero.
+func (s *Store) pushRow(b *Batch, i int, w *Waypoint) error {
+	w.Tick, w.Position, w.Rotation, w.Marks = b.Tick, b.Poses[i].Position, b.Poses[i].Rotation, 0
+	if len(b.Containers) > 0 {
+		w.Container = b.Containers[i]
+	}
+	if len(b.Scales) > 0 {
+		w.Scale = b.Scales[i]
+	}
+	if len(b.Velocities) > 0 {
+		w.Velocity = b.Velocities[i]
+	}
+	if len(b.AngularVelocities) > 0 {
+		w.AngularVelocity = b.AngularVelocities[i]
+	}
+	if len(b.Marks) > 0 {
+		w.Marks = b.Marks[i]
+	}
+	if b.Absolute {
+		w.Marks |= Absolute
+	}
+	return s.Push(b.IDs[i], w)
+}
+
+// appendRows gives rows to the kernel, from i until end, the first that it
+// leaves to Push, or the end of the lane's page. It returns where it stopped.
+func (s *Store) appendRows(n *lane, b *Batch, i, end int) int {
+	count := min(end-i, int(n.room()))
+	if count == 0 {
+		return i
+	}
+	first := n.page + ref(n.used)
+	job := appendJob{
+		ids: b.IDs[i : i+count], poses: b.Poses[i : i+count],
+		containers: rows(b.Containers, i, i+count), marks: rows(b.Marks, i, i+count),
+		tracks: s.tracks, pages: s.log.pages, first: first, tick: b.Tick,
+	}
+	if !b.Absolute {
+		job.origin = s.origin
+	}
+	done := appendKernel(&job)
+	n.used += int32(done)
+	return i + done
+}
+
+// ascending proves that no two rows share a track.
+func ascending(ids []ID) bool {
+	for i := 1; i < len(ids); i++ {
+		if ids[i].Index <= ids[i-1].Index {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,152 @@
+package interp
+
+import (
+	"iter"
+	"math"
+)
+
+// frame is what an update works out for a container before it draws anything,
+// so that every passenger lands under this update's pose in any order of rows.
+type frame struct {
+	// world is absolute.
+	world      rigid
+	generation uint32
+	// depth counts the containers around this one. It is unplaced if the
+	// container cannot be shown, and barren if its passengers cannot yet.
+	depth  int8
+	barren bool
+	// listed says that Store.containers has the index.
+	listed bool
+
+	local  rigid
+	parent ID
+	// behind counts the records kept as history, and trimAt is the render tick
+	// at which the oldest of them is due to go.
+	behind int32
+	trimAt float64
+}
+
+const unplaced = -1
+
+// Containers yields every entity that a waypoint has named as its container. The
+// loop may push and clear.
+func (s *Store) Containers() iter.Seq[ID] {
+	return func(yield func(ID) bool) {
+		for i := 0; i < len(s.containers); i++ {
+			index := s.containers[i]
+			if t := &s.tracks[index]; t.is(carries) && !yield(ID{index, t.generation}) {
+				return
+			}
+		}
+	}
+}
+
+// Note gives the pose of a container that the game moves itself. Call it before
+// each update, with that update's render tick. It is [Store.Push], except that
+// it first drops any waypoints for later ticks.
+func (s *Store) Note(id ID, w *Waypoint) error {
+	if t := s.withWaypoints(id); t != nil && t.newestTick > w.Tick && w.Validate() == nil {
+		for t.to != 0 && t.newestTick > w.Tick {
+			s.unlink(t, t.newest)
+		}
+		if t.newestTick > w.Tick {
+			s.keepBehind(id.Index, t, 0)
+			s.log.at(t.from).tick, t.newestTick = w.Tick, w.Tick
+		}
+	}
+	return s.Push(id, w)
+}
+
+// carry makes an entity a container, which keeps a second of its poses.
+func (s *Store) carry(id ID) {
+	t := s.claim(id)
+	if t.is(carries) {
+		return
+	}
+	t.flags |= carries
+	t.invalidate()
+	f := s.frames.ensure(id.Index)
+	if !f.listed {
+		s.containers = append(s.containers, id.Index)
+	}
+	*f = frame{generation: id.Generation, depth: unplaced, listed: true, trimAt: math.Inf(-1)}
+}
+
+// frameOf returns the pose to place a container's passengers under, or nil.
+func (s *Store) frameOf(container ID) *frame {
+	f := s.frames.at(container.Index)
+	if f.generation != container.Generation || uint8(f.depth) >= MaxDepth || f.barren {
+		return nil
+	}
+	return f
+}
+
+// drawContainers works out every container's frame.
+func (s *Store) drawContainers() {
+	listed, nested := s.containers[:0], false
+	var scratch segment
+	for _, index := range s.containers {
+		t, f := &s.tracks[index], s.frames.at(index)
+		if f.depth, f.listed = unplaced, t.is(carries); !f.listed {
+			continue
+		}
+		listed = append(listed, index)
+		if t.head == 0 {
+			continue
+		}
+		g := s.workspace(index, t, &scratch)
+		if t.mode != modePlanned || s.tick >= g.until {
+			s.advance(index, t, g)
+			s.remember(index, t, g)
+		}
+		position, rotation := s.display(index, t, g)
+		f.local.position, f.local.rotation, f.parent = position, rotation.normalised(), g.container
+		f.world, f.depth, f.barren = f.local, 0, !t.is(started)
+		nested = nested || f.parent != ID{}
+	}
+	if s.containers = listed; nested {
+		for _, index := range s.containers {
+			s.nest(s.frames.at(index))
+		}
+	}
+}
+
+// nest takes a frame out through the containers around it. It reads only their
+// local poses, so the order does not matter and a cycle is just too deep.
+func (s *Store) nest(f *frame) {
+	for parent := f.parent; parent != (ID{}) && f.depth != unplaced; {
+		t := s.withWaypoints(parent)
+		if t == nil || !t.is(carries) || !t.is(started) || f.depth == MaxDepth {
+			f.depth = unplaced
+			return
+		}
+		outer := s.frames.at(parent.Index)
+		f.world.position, f.world.rotation = outer.local.place(f.world.position, f.world.rotation)
+		parent = outer.parent
+		f.depth++
+	}
+}
+
+// trimHistory releases the containers' records that no crossing can need. It
+// runs after the passengers are drawn, so a long frame loses them nothing.
+func (s *Store) trimHistory() {
+	// The segment at the horizon starts this many records in.
+	lead := 1
+	if s.config.Curve == Smooth {
+		lead = 2
+	}
+	for _, index := range s.containers {
+		t, f := &s.tracks[index], s.frames.at(index)
+		for t.is(carries) && t.head != t.from && (s.tick >= f.trimAt || f.behind > MaxWaypoints) {
+			r := t.head
+			for n := 0; n <= lead && r != t.from; n++ {
+				r = s.log.at(r).next
+			}
+			f.trimAt = s.log.at(r).tick + s.rules.history
+			if f.behind <= MaxWaypoints && (s.tick < f.trimAt || r == t.from && int(f.behind) <= lead) {
+				break
+			}
+			s.dropHead(index, t)
+		}
+	}
+}

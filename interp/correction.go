@@ -1,0 +1,141 @@
+package interp
+
+import "math"
+
+// correction is the gap between a guess and the truth that then arrived, in the
+// container's space. It is added to the truth for display, and fades.
+type correction struct {
+	offset vec
+	turn   quat
+	// left falls from 1 as e^(−t/τ).
+	left float64
+}
+
+// fadedOut is e^−7. A correction ends there, seven time constants in, and its
+// weight is stretched to reach exactly zero as it does.
+const fadedOut = 0.000911882
+
+func (c *correction) apply(p vec, q quat) (vec, quat) {
+	weight := (c.left - fadedOut) * (1 / (1 - fadedOut))
+	turn := c.turn.times(weight)
+	turn.w += 1 - weight
+	return p.along(c.offset, weight), turn.normalised().mul(q)
+}
+
+// shown is what the last update drew for an entity, in its container's space.
+type shown struct {
+	rigid
+	container ID
+}
+
+// Correcting says whether a wrong guess was still fading from the entity, or
+// from a container that it rides in, at the last update.
+func (s *Store) Correcting(id ID) bool {
+	for range MaxDepth + 1 {
+		t := s.withWaypoints(id)
+		if t == nil {
+			break
+		}
+		if t.is(fading) {
+			return true
+		}
+		id = s.log.at(t.from).container()
+	}
+	return false
+}
+
+// guessed says whether the last update drew a guess.
+func (s *Store) guessed(index uint32, t *track) bool {
+	if t.is(cached) {
+		return s.segments.at(index).guess && s.last < s.segments.at(index).until
+	}
+	return t.is(slept) && s.config.Extrapolation == Estimated
+}
+
+// lastShown works out what the last update drew, before anything is popped.
+func (s *Store) lastShown(index uint32, t *track, was *shown) {
+	var scratch segment
+	g := &scratch
+	switch {
+	case t.is(cached) && s.last < s.segments.at(index).until:
+		g = s.segments.at(index)
+	case t.is(slept):
+		g.hold(s.log.at(t.from), Resting, 0)
+	default:
+		p := planner{s, planFuel}
+		p.plan(t, s.seek(t, s.last), s.last, g)
+	}
+	position, rotation := g.at(s.last)
+	if t.is(fading) {
+		position, rotation = s.corrections.at(index).apply(position, rotation)
+	}
+	was.position, was.rotation, was.container = position, rotation, g.container
+}
+
+// correct starts to fade from what was shown to the truth, which is segment g
+// at the same render tick.
+func (s *Store) correct(index uint32, t *track, was *shown, g *segment) {
+	t.flags &^= fading
+	if s.rules.correction == 0 {
+		return
+	}
+	position, rotation := was.position, was.rotation
+	if was.container != g.container {
+		var change rigid
+		if !s.changeOfSpace(was.container, g.container, s.last, &change) {
+			return
+		}
+		position, rotation = change.place(position, rotation)
+	}
+	truth, facing := g.at(s.last)
+	offset, turn := position.sub(truth), rotation.mul(facing.inverse())
+	// Less than this is rounding: the guess was right.
+	if offset.squared() <= 1e-18+1e-28*truth.squared() && turn.axis().squared() <= 1e-12 {
+		return
+	}
+	c := s.corrections.ensure(index)
+	c.offset, c.turn, c.left = offset, turn.times(math.Copysign(1, turn.w)), 1
+	t.flags |= fading
+}
+
+// carryCorrection keeps a fading offset the same in the world as the entity
+// passes from one container to another.
+func (s *Store) carryCorrection(index uint32, t *track, from, to ID) {
+	var change rigid
+	if !s.changeOfSpace(from, to, s.tick, &change) {
+		t.flags &^= fading
+		return
+	}
+	c := s.corrections.at(index)
+	c.offset = change.rotation.rotate(c.offset)
+	c.turn = change.rotation.mul(c.turn).mul(change.rotation.inverse())
+}
+
+// changeOfSpace finds the pose of one container inside another.
+func (s *Store) changeOfSpace(from, to ID, tick float64, change *rigid) bool {
+	p := planner{s, planFuel}
+	var old, next chain
+	if !p.locate(from, tick, &old) || !p.locate(to, tick, &next) {
+		return false
+	}
+	change.position, change.rotation = next.local(old.position, old.rotation)
+	return true
+}
+
+// display returns an entity's pose in its container at this update's tick, and
+// moves its correction on. It is called once for an entity in each update.
+func (s *Store) display(index uint32, t *track, g *segment) (vec, quat) {
+	position, rotation := g.at(s.tick)
+	if !t.is(fading) {
+		return position, rotation
+	}
+	c := s.corrections.at(index)
+	if c.left *= s.fade; c.left > fadedOut {
+		return c.apply(position, rotation)
+	}
+	t.flags &^= fading
+	if g.state == Resting {
+		t.invalidate() // so that it can fall asleep
+	}
+	return position, rotation
+}

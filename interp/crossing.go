@@ -1,0 +1,113 @@
+package interp
+
+// crossing is a waypoint expressed in the space of the one after it.
+type crossing struct {
+	rigid
+	tick float64
+	// guess says that a container had run out of waypoints at that tick.
+	guess bool
+}
+
+// convert expresses a in b's space, under both containers' poses at start. If
+// their poses do not reach back that far, it takes the first tick that they do.
+// It fails if that is not before b, or if a container has no pose at all.
+func (p *planner) convert(a, b *record, start float64, c *crossing) bool {
+	var old, next chain
+	for {
+		if !p.locate(a.container(), start, &old) || !p.locate(b.container(), start, &next) {
+			return false
+		}
+		since := max(old.since, next.since)
+		if since <= start {
+			break
+		}
+		if start = since; b.tick-start < minSpan {
+			return false
+		}
+	}
+	c.position, c.rotation = next.local(old.place(a.position, a.quat()))
+	c.tick, c.guess = start, old.starved || next.starved
+	return true
+}
+
+func (s *Store) jumps(c *crossing, b *record) bool {
+	return b.position.sub(c.position).squared() > s.rules.snapSquared
+}
+
+// cross plans the way from record r to the next, which is in another container.
+// It leaves g standing at r while there is no way.
+func (p *planner) cross(t *track, r ref, start, tick float64, g *segment) {
+	a := p.log.at(r)
+	b := p.log.at(a.next)
+	var c crossing
+	if p.convert(a, b, start, &c) && c.tick <= tick && !p.jumps(&c, b) {
+		g.start, g.container = c.tick, b.container()
+		g.stand(c.position, c.rotation)
+		g.aim(b)
+		if p.config.Curve == Smooth {
+			p.curve(t, r, tick, g)
+		}
+	}
+	g.until = justAfter(tick)
+}
+
+// crossingAhead returns the current segment's ends if it is a crossing.
+func (s *Store) crossingAhead(t *track) (a, b *record) {
+	if !t.is(rides) || t.to == 0 {
+		return nil, nil
+	}
+	if a, b = s.log.at(t.from), s.log.at(t.to); a.sharesSpace(b) || s.snaps(a, b) {
+		return nil, nil
+	}
+	return a, b
+}
+
+// settleCrossing writes the converted start of a crossing into the log as soon
+// as it is certain. From then on the segment is an ordinary one, and outlasts
+// the containers' history.
+func (s *Store) settleCrossing(index uint32, t *track, tick float64) {
+	a, b := s.crossingAhead(t)
+	if a == nil {
+		return
+	}
+	p := planner{s, planFuel}
+	var c crossing
+	if start := s.departure(a, b); start <= tick && p.convert(a, b, start, &c) && c.tick <= tick && !c.guess {
+		if s.jumps(&c, b) {
+			b.space |= spaceOf(ID{}, Teleport)
+			return
+		}
+		s.restart(index, t, c.tick, &c.rigid, b.container(), converted)
+	}
+}
+
+// resumeCrossing makes a crossing start from where the entity was last drawn,
+// if a container's history does not reach back to its real start.
+func (s *Store) resumeCrossing(index uint32, t *track, was *shown) bool {
+	a, b := s.crossingAhead(t)
+	if a == nil {
+		return false
+	}
+	p := planner{s, planFuel}
+	var c crossing
+	start := s.departure(a, b)
+	if start >= s.last || !p.convert(a, b, start, &c) || c.tick == start {
+		return false
+	}
+	s.restart(index, t, s.last, &was.rigid, was.container, converted)
+	t.flags &^= fading
+	return true
+}
+
+// restart begins the current segment again from a pose, at a tick within it.
+func (s *Store) restart(index uint32, t *track, tick float64, pose *rigid, container ID, marks Marks) {
+	if a := s.log.at(t.from); tick <= a.tick {
+		a.set(a.tick, pose.position, pose.rotation, spaceOf(container, marks|a.marks()&(HasScale|Teleport)))
+		return
+	}
+	r := s.newRecord(t, tick)
+	s.log.at(r).set(tick, pose.position, pose.rotation, spaceOf(container, marks))
+	s.linkAfter(t, t.from, r)
+	s.stepOn(index, t)
+	s.pop(index, t, tick)
+}

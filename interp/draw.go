@@ -1,0 +1,135 @@
+package interp
+
+// draw writes the rows of c from i up to end. The kernel takes a block at a
+// time, and what it leaves is finished here while it is still in the cache. A
+// worker that shares the store puts off the rows that would change more than
+// their own track.
+func (w *worker) draw(c *Columns, i, end int, shared bool) {
+	s, job := w.store, &w.job
+	job.tracks, job.pages, job.freed = s.tracks, s.log.pages, w.freed
+	job.tick, job.origin, job.snapSquared = s.tick, s.origin, s.rules.snapSquared
+	for ; i < end; i += blockSize {
+		stop := min(i+blockSize, end)
+		job.ids, job.transforms, job.states = c.IDs[i:stop:end], c.Transforms[i:stop], c.States[i:stop]
+		if len(job.pages) != len(s.log.pages) {
+			w.fit()
+			job.pages, job.freed = s.log.pages, w.freed
+		}
+		for _, left := range job.left[:lineKernel(job)] {
+			n := left &^ leftAboard
+			row := i + int(n)
+			switch {
+			case left&leftAboard != 0 && s.placeLine(c, row, &job.locals[n]):
+			case left&leftAboard == 0 && w.drawPlanned(c, row):
+			case shared:
+				w.putOff = append(w.putOff, rowAt{c, row})
+			default:
+				w.drawAnew(c, row)
+			}
+		}
+	}
+	w.tally.samples += job.samples
+	w.tally.depth += job.depth
+	job.samples, job.depth = 0, 0
+}
+
+// placeLine finishes a passenger whose local pose the kernel has worked out.
+func (s *Store) placeLine(c *Columns, row int, local *shown) bool {
+	f := s.frameOf(local.container)
+	if f != nil {
+		s.writeAboard(c, row, f, local.container, local.position, local.rotation)
+	}
+	return f != nil
+}
+
+func (s *Store) writeAboard(c *Columns, row int, f *frame, container ID, p vec, q quat) {
+	if len(c.Containers) > 0 {
+		aboard := &c.Containers[row]
+		aboard.Container = container
+		p.store(&aboard.Local.Position)
+		q.store(&aboard.Local.Rotation)
+	}
+	out := &c.Transforms[row]
+	f.world.position.add(f.world.rotation.rotate(p)).add(s.origin).store(&out.Position)
+	f.world.rotation.mul(q).store(&out.Rotation)
+}
+
+// drawPlanned draws a row from its cached segment, if that still holds.
+func (w *worker) drawPlanned(c *Columns, row int) bool {
+	s, id := w.store, c.IDs[row]
+	if int(id.Index) >= len(s.tracks) {
+		c.States[row] = Hidden
+		return true
+	}
+	t := &s.tracks[id.Index]
+	if t.mode != modePlanned || t.generation != id.Generation {
+		return false
+	}
+	g := s.segments.at(id.Index)
+	return s.tick < g.until && w.write(c, row, t, g)
+}
+
+// drawAnew draws a row the long way.
+func (w *worker) drawAnew(c *Columns, row int) {
+	s, id := w.store, c.IDs[row]
+	t := s.find(id)
+	switch {
+	case t != nil && t.mode == modePaused:
+		c.States[row] = Paused
+		return
+	case t == nil || t.head == 0:
+		c.States[row] = Hidden
+		return
+	}
+	g := s.workspace(id.Index, t, &w.scratch)
+	if !t.is(carries) {
+		s.advance(id.Index, t, g)
+		s.remember(id.Index, t, g)
+	}
+	if w.write(c, row, t, g) {
+		return
+	}
+	c.States[row] = Hidden
+	if !t.is(carries) {
+		t.forgetShown()
+	}
+	if _, err := s.obstacle(g.container); err != nil {
+		s.faults.note(id, err)
+	}
+}
+
+// write draws a row from a segment. It fails if the entity cannot be placed.
+func (w *worker) write(c *Columns, row int, t *track, g *segment) bool {
+	s, index, out := w.store, c.IDs[row].Index, &c.Transforms[row]
+	var outer *frame
+	if g.container != (ID{}) {
+		if outer = s.frameOf(g.container); outer == nil {
+			return false
+		}
+	}
+	var position vec
+	var rotation quat
+	if t.is(carries) {
+		own := &s.frames.at(index).local
+		position, rotation = own.position, own.rotation
+	} else {
+		position, rotation = s.display(index, t, g)
+	}
+	if outer != nil {
+		s.writeAboard(c, row, outer, g.container, position, rotation)
+	} else {
+		position.add(s.origin).store(&out.Position)
+		rotation.store(&out.Rotation)
+		if len(c.Containers) > 0 {
+			c.Containers[row].Container = ID{}
+		}
+	}
+	scale := vec{1, 1, 1}
+	if t.is(scaled) {
+		scale = s.scaleAt(index, t, g, s.tick)
+	}
+	scale.store(&out.Scale)
+	c.States[row] = g.state
+	w.tally.count(t, g, s.tick)
+	return true
+}

@@ -1,0 +1,189 @@
+package interp
+
+import (
+	"errors"
+	"fmt"
+	"math"
+)
+
+var (
+	errIndex = fmt.Errorf("its index must be from 1 to %d", MaxIndex)
+	errEnded = errors.New("it is dead: a later generation has its index")
+)
+
+// unitSlack is how far a rotation's squared length may be from 1 and still be
+// stored as it is. It is about what rounding to float32 does.
+const unitSlack = 4e-7
+
+// Push adds a waypoint. Waypoints may come in any order: a second one for a
+// tick replaces the first, and one older than the start of the current segment
+// is dropped and counted, which is no error. An error names the entity and the
+// field, and leaves the store as it was.
+func (s *Store) Push(id ID, w *Waypoint) error {
+	p, q := vecOf(&w.Position), quatOf(&w.Rotation)
+	scale, linear, angular := vecOf(&w.Scale), vecOf(&w.Velocity), vecOf(&w.AngularVelocity)
+	// One sum settles the usual case: no part can be out of range if it is not.
+	size := w.Tick*w.Tick + p.squared() + scale.squared() + linear.squared() + angular.squared()
+	if !(size <= MaxMagnitude*MaxMagnitude && math.Abs(q.dot(q)-1) <= unitSlack) {
+		if err := w.Validate(); err != nil {
+			return s.refuse(id, err)
+		}
+		q, _ = unitRotation(q)
+	}
+	t := s.find(id)
+	if t == nil || w.Container != (ID{}) {
+		var err error
+		if t, err = s.admit(id, w); err != nil {
+			return s.refuse(id, err)
+		}
+	}
+
+	marks := w.Marks & storedMarks
+	if scale != (vec{}) {
+		marks |= HasScale
+	}
+	if linear != (vec{}) {
+		marks |= HasVelocity
+	}
+	if angular != (vec{}) {
+		marks |= HasAngularVelocity
+	}
+	if w.Container == (ID{}) && w.Marks&Absolute == 0 {
+		p = p.sub(s.origin)
+	}
+
+	r := s.slotFor(id, t, w.Tick)
+	if r == 0 {
+		s.stats.Late++
+		return nil
+	}
+	s.log.at(r).set(w.Tick, p, q, spaceOf(w.Container, marks))
+	if marks&motionMarks != 0 {
+		s.log.setMotion(r, linear, angular)
+	}
+	if marks&HasScale != 0 {
+		s.log.setScale(r, scale)
+		if !t.is(scaled) {
+			t.flags |= scaled
+			*s.scales.ensure(id.Index) = vec{1, 1, 1}
+		}
+	}
+	if marks&Teleport != 0 && r == t.from {
+		t.forgetShown()
+	}
+	if t.ahead > MaxWaypoints {
+		s.overflow(id.Index, t)
+	}
+	return nil
+}
+
+func (s *Store) refuse(id ID, err error) error {
+	s.stats.Invalid++
+	return fmt.Errorf("entity %v: %w", id, err)
+}
+
+func (s *Store) checkID(id ID) error {
+	switch {
+	case !id.valid():
+		return errIndex
+	case s.ended(id):
+		return errEnded
+	}
+	return nil
+}
+
+// admit checks the entity and the container that a waypoint names, and returns
+// the entity's track.
+func (s *Store) admit(id ID, w *Waypoint) (*track, error) {
+	if err := s.checkID(id); err != nil {
+		return nil, err
+	}
+	c := w.Container
+	if c == (ID{}) {
+		return s.claim(id), nil
+	}
+	if t := s.find(c); t == nil || !t.is(carries) || c.Index == id.Index {
+		err := s.checkID(c)
+		if c.Index == id.Index && c != id {
+			err = errors.New("it has the entity's own index")
+		}
+		if err != nil {
+			return nil, fmt.Errorf("container %v: %w", c, err)
+		}
+		s.carry(c)
+	}
+	t := s.claim(id)
+	t.flags |= rides
+	return t, nil
+}
+
+// slotFor returns the linked record that a waypoint for the tick is to be
+// written to, or 0 if it is late.
+func (s *Store) slotFor(id ID, t *track, tick float64) ref {
+	if t.head == 0 {
+		return s.begin(id, t, tick)
+	}
+	p := t.newest
+	if tick <= t.newestTick {
+		for p != t.from && s.log.at(p).tick > tick {
+			p = s.log.at(p).prev
+		}
+		switch at := s.log.at(p).tick; {
+		case at == tick:
+			if p == t.from || p == t.to {
+				t.invalidate()
+			}
+			return p
+		case at > tick && t.is(started):
+			return 0
+		case at > tick:
+			return s.prepend(t, tick)
+		}
+	}
+	r := s.newRecord(t, tick)
+	s.linkAfter(t, p, r)
+	return r
+}
+
+func (s *Store) newRecord(t *track, tick float64) ref {
+	n := &s.crew.workers[0].lane
+	if t.is(carries) {
+		n = &s.historyLane
+	}
+	r := s.log.take(n)
+	rec := s.log.at(r)
+	rec.tick, rec.next = tick, 0
+	return r
+}
+
+// begin gives an entity its first record.
+func (s *Store) begin(id ID, t *track, tick float64) ref {
+	if _, back := s.departed[id]; back {
+		delete(s.departed, id)
+		s.carry(id)
+	}
+	r := s.newRecord(t, tick)
+	t.head, t.from, t.newest, t.newestTick = r, r, r, tick
+	t.invalidate()
+	return r
+}
+
+// prepend puts a record before the first, of which nothing is consumed yet.
+func (s *Store) prepend(t *track, tick float64) ref {
+	r := s.newRecord(t, tick)
+	s.log.at(r).next, s.log.at(t.from).prev = t.from, r
+	t.head, t.from, t.to = r, r, t.from
+	t.ahead++
+	t.forgetShown()
+	return r
+}
+
+// overflow drops the oldest waypoint, so that a world that is stepped again
+// finds the present.
+func (s *Store) overflow(index uint32, t *track) {
+	s.stepOn(index, t)
+	s.keepBehind(index, t, 0)
+	t.flags |= started
+	t.forgetShown()
+	s.stats.Overflowed++
+}

@@ -1,0 +1,88 @@
+package interp
+
+import "math"
+
+// Sample is an entity's pose at one tick.
+type Sample struct {
+	// Transform is the pose in the world. It is zero if State is Hidden.
+	Transform Transform
+	// Container is what the entity rides in, and Local its pose there. In the
+	// world, Local is the world pose.
+	Container ID
+	Local     Pose
+	State     State
+}
+
+// Sample returns an entity's pose at any tick and changes nothing. Before the
+// oldest waypoint held it gives that one. It is the pose that [Store.Update]
+// would write, less any correction.
+func (s *Store) Sample(id ID, tick float64) Sample {
+	t := s.withWaypoints(id)
+	if t == nil || checkTick(tick) != nil {
+		return Sample{}
+	}
+	p := planner{s, planFuel}
+	var g segment
+	p.plan(t, s.seek(t, tick), tick, &g)
+	position, rotation := g.at(tick)
+	sample := Sample{Container: g.container, State: g.state}
+	if g.container != (ID{}) {
+		sample.Local = poseOf(position, rotation)
+		var outer chain
+		if !p.locate(g.container, tick, &outer) || outer.unborn {
+			sample.State = Hidden
+			return sample
+		}
+		position, rotation = outer.place(position, rotation)
+	}
+	position.add(s.origin).store(&sample.Transform.Position)
+	rotation.store(&sample.Transform.Rotation)
+	s.scaleAt(id.Index, t, &g, tick).store(&sample.Transform.Scale)
+	if g.container == (ID{}) {
+		sample.Local = sample.Transform.Pose()
+	}
+	return sample
+}
+
+// chain is a container's absolute pose, through all the containers around it.
+type chain struct {
+	rigid
+	// since is the first tick for which they all hold a pose.
+	since float64
+	// unborn: the tick is before one's very first waypoint. starved: it is past
+	// one's newest.
+	unborn, starved bool
+}
+
+// locate finds a container's pose at a tick. It fails if a container has no
+// waypoints, or if they are nested too deep.
+func (p *planner) locate(id ID, tick float64, c *chain) bool {
+	*c = chain{rigid: rigid{rotation: quat{w: 1}}, since: math.Inf(-1)}
+	var g segment
+	for depth := 0; id != (ID{}); id, depth = g.container, depth+1 {
+		if p.fuel--; p.fuel < 0 || depth == MaxDepth {
+			return false
+		}
+		t := p.withWaypoints(id)
+		if t == nil {
+			last, ok := p.departed[id]
+			c.position, c.rotation = last.place(c.position, c.rotation)
+			return ok
+		}
+		oldest := p.log.at(t.head).tick
+		c.since = max(c.since, oldest)
+		c.unborn = c.unborn || tick < oldest && !t.is(started)
+
+		// On a waypoint there is no need to know where it leads.
+		if r := p.seek(t, tick); p.log.at(r).tick == tick {
+			g.hold(p.log.at(r), Interpolated, tick)
+		} else {
+			p.plan(t, r, tick, &g)
+		}
+		c.starved = c.starved || g.starved
+		position, rotation := g.at(tick)
+		own := rigid{position, rotation.normalised()}
+		c.position, c.rotation = own.place(c.position, c.rotation)
+	}
+	return true
+}

@@ -1,0 +1,211 @@
+package interp
+
+import (
+	"math"
+
+	"github.com/go-gl/mathgl/mgl64"
+)
+
+// Store holds the waypoints and variables of many entities and turns them into
+// poses. One goroutine uses it at a time, except that the methods that change
+// nothing, such as [Store.Sample], may run beside each other.
+type Store struct {
+	config Config
+	rules  rules
+	origin vec
+
+	log log
+	// Fresh records go to a worker's lane. A container's live for a second, and
+	// those that the sweep moves for longer still.
+	historyLane, coldLane lane
+
+	tracks      []track
+	segments    table[segment]
+	corrections table[correction]
+	// scales holds the scale from before each entity's oldest record.
+	scales table[vec]
+
+	frames     table[frame]
+	containers []uint32
+	// departed holds the last pose of the containers cleared since the last
+	// update.
+	departed map[ID]rigid
+	faults   faults
+
+	variables []*Variable
+
+	// tick is the render tick of this update, and last that of the one before.
+	tick, last float64
+	// fade is what a correction is multiplied by between the two.
+	fade float64
+
+	crew    crew
+	sweeper sweeper
+	stats   Stats
+}
+
+// rules is the config in the units that sampling uses.
+type rules struct {
+	// These are in ticks.
+	interval, maxExtrapolation, correction, history float64
+	// perTick turns a velocity per second into one per tick.
+	perTick float64
+	// snapSquared is infinite when snapping is off.
+	snapSquared float64
+}
+
+// NewStore returns an empty store. A nil config gives the defaults.
+func NewStore(config *Config) (*Store, error) {
+	s := &Store{}
+	s.Reset()
+	if err := s.Configure(config); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// Configure changes the settings and keeps the waypoints. After an error the
+// old settings stand.
+func (s *Store) Configure(config *Config) error {
+	if err := config.Validate(); err != nil {
+		return err
+	}
+	c := config.withDefaults()
+	if c == s.config {
+		return nil
+	}
+	s.config = c
+	s.rules = rules{
+		interval:         c.TickRate / c.SendRate,
+		maxExtrapolation: c.ticks(c.MaxExtrapolation),
+		correction:       c.ticks(c.Correction),
+		history:          c.TickRate,
+		perTick:          1 / c.TickRate,
+		snapSquared:      math.Inf(1),
+	}
+	if c.SnapDistance > 0 {
+		s.rules.snapSquared = c.SnapDistance * c.SnapDistance
+	}
+	s.crew.hire(s, c.Workers)
+	for i := range s.tracks {
+		s.tracks[i].invalidate()
+	}
+	return nil
+}
+
+// Config returns the settings, with the defaults filled in.
+func (s *Store) Config() Config { return s.config }
+
+// Reset forgets every entity and the render tick, as for a new timeline. It
+// keeps the settings, the origin, the declared variables and the statistics.
+func (s *Store) Reset() {
+	*s = Store{
+		config: s.config, rules: s.rules, origin: s.origin, variables: s.variables, stats: s.stats,
+		tick: math.Inf(-1), last: math.Inf(-1),
+	}
+	s.crew.hire(s, s.config.Workers)
+	for _, v := range s.variables {
+		v.series = table[series]{}
+	}
+}
+
+// Has says whether the entity has any waypoints.
+func (s *Store) Has(id ID) bool { return s.withWaypoints(id) != nil }
+
+// Newest returns the entity's newest waypoint in the space that it came in. Its
+// marks say which fields were reported; Scale is the one in force either way.
+func (s *Store) Newest(id ID) (Waypoint, bool) {
+	t := s.withWaypoints(id)
+	if t == nil {
+		return Waypoint{}, false
+	}
+	return s.waypoint(id.Index, t, t.newest), true
+}
+
+// NewestWorld returns the newest waypoint's pose in the world, under its
+// containers' poses at that waypoint's tick.
+func (s *Store) NewestWorld(id ID) (Pose, bool) {
+	t := s.withWaypoints(id)
+	if t == nil {
+		return Pose{}, false
+	}
+	sample := s.Sample(id, t.newestTick)
+	return sample.Transform.Pose(), sample.State != Hidden
+}
+
+func (s *Store) waypoint(index uint32, t *track, r ref) Waypoint {
+	rec := s.log.at(r)
+	w := Waypoint{Tick: rec.tick, Container: rec.container(), Marks: rec.marks() & storedMarks}
+	position := rec.position
+	if w.Container == (ID{}) {
+		position = position.add(s.origin)
+	}
+	position.store(&w.Position)
+	rec.quat().store(&w.Rotation)
+	s.scaleOf(index, t, r).store(&w.Scale)
+	if rec.has(motionMarks) {
+		m := s.log.motion(r)
+		w.Velocity, w.AngularVelocity = m.linear.array(), m.angular.array()
+	}
+	return w
+}
+
+// Clear forgets all of an entity's past: its waypoints, its variables and any
+// correction. Its passengers stay at their last world poses, unless it has
+// waypoints again by the next update.
+func (s *Store) Clear(id ID) {
+	t := s.find(id)
+	if t == nil {
+		return
+	}
+	if t.is(carries) {
+		s.depart(id, t)
+	}
+	for r := t.head; r != 0; {
+		next := s.log.at(r).next
+		s.log.release(r)
+		r = next
+	}
+	for _, v := range s.variables {
+		v.clear(id.Index)
+	}
+	s.faults.forget(id)
+	*t = track{generation: id.Generation}
+}
+
+// Pause stops or resumes drawing an entity. A paused entity still takes
+// waypoints and costs almost nothing, and resumes with no glide. A paused
+// container still carries its passengers.
+func (s *Store) Pause(id ID, paused bool) {
+	if !id.valid() || s.ended(id) {
+		return
+	}
+	switch t := s.claim(id); {
+	case paused:
+		t.mode = modePaused
+	case t.mode == modePaused:
+		t.mode = modeEmpty
+		t.forgetShown()
+	}
+}
+
+// Shift adds delta to every world position, in a time that does not depend on
+// how many waypoints there are. An update does not write a resting entity
+// again, so pass every column of transforms too: they are shifted in one pass.
+func (s *Store) Shift(delta mgl64.Vec3, transforms ...[]Transform) error {
+	d := vecOf(&delta)
+	if !d.bounded() || !s.origin.add(d).bounded() {
+		return outOfRange("shift", delta)
+	}
+	s.origin = s.origin.add(d)
+	for _, column := range transforms {
+		for i := range column {
+			p := &column[i].Position
+			vecOf(p).add(d).store(p)
+		}
+	}
+	return nil
+}
+
+// Origin returns the sum of all shifts. A position minus it is absolute.
+func (s *Store) Origin() mgl64.Vec3 { return s.origin.array() }

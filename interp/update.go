@@ -1,0 +1,74 @@
+package interp
+
+import (
+	"fmt"
+	"math"
+)
+
+// Columns is a run of entities and the arrays that their poses are written to,
+// row for row. Keep the arrays from one update to the next: what has not
+// changed, such as a resting entity's transform, is not written again. To have
+// a row written afresh, set its state to Hidden.
+type Columns struct {
+	IDs        []ID
+	Transforms []Transform
+	States     []State
+	// Containers is optional.
+	Containers []Aboard
+}
+
+// Aboard says what an entity rides in, and where. In the world Container is
+// zero and Local is not written.
+type Aboard struct {
+	Container ID
+	Local     Pose
+}
+
+// Update moves the render tick to tick: it pops the waypoints that are consumed
+// and writes the pose of every row. No entity may have two rows. With no
+// columns it only pops. It panics if the tick is not finite, or if a column has
+// the wrong length.
+func (s *Store) Update(tick float64, columns ...Columns) {
+	if err := checkTick(tick); err != nil {
+		panic(fmt.Sprintf("interp: render %v", err))
+	}
+	total := 0
+	for i := range columns {
+		c := &columns[i]
+		n := len(c.IDs)
+		if len(c.Transforms) != n || len(c.States) != n || len(c.Containers) != n && len(c.Containers) != 0 {
+			panic("interp: the columns differ in length: give Transforms and States a row for each ID")
+		}
+		total += n
+	}
+
+	s.moveTo(tick)
+	if len(s.departed) > 0 {
+		s.strandPassengers()
+	}
+	s.drawContainers()
+	if s.crew.worthSharing(total) {
+		s.drawShared(columns)
+	} else {
+		for i := range columns {
+			s.crew.workers[0].draw(&columns[i], 0, len(columns[i].IDs), false)
+		}
+	}
+	s.crew.collect()
+	s.sweep(len(columns) == 0)
+	s.trimHistory()
+	clear(s.departed)
+}
+
+func (s *Store) moveTo(tick float64) {
+	s.last, s.tick, s.fade = s.tick, tick, 0
+	if tick < s.last {
+		for i := range s.tracks {
+			s.tracks[i].forgetShown()
+		}
+	} else if s.rules.correction > 0 {
+		s.fade = math.Exp((s.last - tick) / s.rules.correction)
+	}
+	s.faults.begin()
+	s.crew.prepare()
+}

@@ -1,0 +1,92 @@
+package interp
+
+// velocities returns how an entity moves and turns on from a record, per tick,
+// in its container's space. What was not reported is estimated, or zero.
+func (p *planner) velocities(t *track, r ref, estimate bool) (linear, angular vec) {
+	a := p.log.at(r)
+	const both = HasVelocity | HasAngularVelocity
+	if estimate && a.marks()&both != both {
+		linear, angular = p.estimate(t, r)
+	}
+	if a.has(HasVelocity) {
+		linear = p.reported(r)
+	}
+	if a.has(HasAngularVelocity) {
+		angular = p.log.motion(r).angular.times(p.rules.perTick)
+	}
+	return linear, angular
+}
+
+// estimate guesses the velocities at a record from those before it.
+func (p *planner) estimate(t *track, r ref) (linear, angular vec) {
+	b := p.log.at(r)
+	if r == t.head {
+		return vec{}, vec{}
+	}
+	a := p.log.at(b.prev)
+	if p.snaps(a, b) {
+		return vec{}, vec{}
+	}
+	from := crossing{rigid: rigid{a.position, a.quat()}, tick: p.departure(a, b)}
+	if !a.sharesSpace(b) && (!p.convert(a, b, from.tick, &from) || p.jumps(&from, b)) {
+		return vec{}, vec{}
+	}
+	perTick := 1 / (b.tick - from.tick)
+	linear = b.position.sub(from.position).times(perTick)
+	if p.config.Curve == Smooth {
+		if l, start := p.legInto(t, r); start != 0 {
+			linear = p.arrival(t, l, start)
+		}
+	}
+	return linear, from.rotation.turnTo(b.quat()).times(perTick)
+}
+
+// reported returns a record's own velocity, per tick, in its container's space.
+func (p *planner) reported(r ref) vec {
+	a := p.log.at(r)
+	v := p.log.motion(r).linear.times(p.rules.perTick)
+	if a.has(WorldVelocity) {
+		return p.relative(v, a)
+	}
+	return v
+}
+
+// relative takes a world velocity to the space of a record's container, less
+// the speed at which the containers carry that spot along. It is zero if they
+// cannot be placed.
+func (p *planner) relative(world vec, a *record) vec {
+	// Going outwards, spot is the passenger's position and carried its speed
+	// in the next container's space, and turn leads there from its own.
+	spot, carried, turn := a.position, vec{}, quat{w: 1}
+	var g segment
+	for id, depth := a.container(), 0; id != (ID{}); id, depth = g.container, depth+1 {
+		t := p.withWaypoints(id)
+		if p.fuel--; p.fuel < 0 || t == nil || depth == MaxDepth {
+			return vec{}
+		}
+		r := p.seek(t, a.tick)
+		p.plan(t, r, a.tick, &g)
+		position, rotation := g.at(a.tick)
+		linear, angular := p.twist(t, r, a.tick, &g)
+		arm := rotation.rotate(spot)
+		spot, turn = position.add(arm), rotation.mul(turn)
+		carried = rotation.rotate(carried).add(linear).add(angular.cross(arm))
+	}
+	return turn.inverse().rotate(world.sub(carried))
+}
+
+// twist returns a container's velocities at a tick on its segment g, which
+// starts at record r. On a waypoint and past the newest they are those that it
+// arrived with, whether or not it is extrapolated by them.
+func (p *planner) twist(t *track, r ref, tick float64, g *segment) (linear, angular vec) {
+	a := p.log.at(r)
+	arrived := tick <= a.tick && (r != t.head || a.has(HasVelocity))
+	switch {
+	case g.state == Resting:
+		return vec{}, vec{}
+	case (a.next == 0 || arrived) && g.container == a.container():
+		return p.velocities(t, r, true)
+	}
+	u := tick - g.start
+	return g.c1.along(g.c2, 2*u).along(g.c3, 3*u*u), g.turn.mul(g.q.inverse()).axis().times(2)
+}

@@ -1,0 +1,56 @@
+package systems
+
+import (
+	"github.com/go-gl/mathgl/mgl64"
+
+	"github.com/driftless/driftless/ecs"
+)
+
+// EventType says what happened.
+type EventType uint8
+
+const (
+	// Signaled is an event of the game's own, with a name and a payload.
+	Signaled EventType = iota
+	// Spawned says that an entity has appeared. Name is its kind and Data its
+	// payload. If it has a pose, it now has a Transform and a Container.
+	Spawned
+	// Despawned says that an entity has gone. It has lost its Transform and its
+	// Container, and the next update removes it from the world, so that the game
+	// can still read components of its own.
+	Despawned
+	// Shifted says that Delta has been added to every Transform.
+	Shifted
+	// Updated says that a newer waypoint or value, for Tick, has arrived for an
+	// entity that the game watches.
+	Updated
+	// Faulted says, in Err, what is wrong with an entity.
+	Faulted
+	// Granted says that this process has been given an entity to move.
+	Granted
+	// Revoked says that it has been taken away again.
+	Revoked
+)
+
+// String returns the type's name in lower case.
+func (t EventType) String() string {
+	names := [...]string{"signaled", "spawned", "despawned", "shifted", "updated", "faulted", "granted", "revoked"}
+	if int(t) < len(names) {
+		return names[t]
+	}
+	return "unknown"
+}
+
+// Event is something that happened in a frame.
+type Event struct {
+	Type EventType
+	// Tick is when it happens, on the timeline of the waypoints.
+	Tick   float64
+	Entity ecs.Entity
+	// ID is the entity's network id. The system only passes it on.
+	ID    uint64
+	Name  string
+	Data  []byte
+	Delta mgl64.Vec3
+	Err   error
+}

@@ -1,0 +1,131 @@
+package systems
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/go-gl/mathgl/mgl64"
+
+	"github.com/driftless/driftless/ecs"
+	"github.com/driftless/driftless/internal/archetype"
+	"github.com/driftless/driftless/interp"
+)
+
+// InterpolationSystem pops consumed waypoints and writes the Transform of every
+// entity that has an InterpolationComponent. It also places the game's own
+// passengers, and lists what happens as the render tick moves on.
+//
+// It serves one world, and only its [Inbox] may be used from another goroutine.
+type InterpolationSystem struct {
+	store *interp.Store
+	world binding
+
+	renderTick float64
+	chosen     bool
+
+	inbox    Inbox
+	timeline timeline
+	watched  []watch
+	// shifts wait for the running system to return, or for the next update.
+	shifts []mgl64.Vec3
+	// misplaced holds the game's passengers whose fault has been reported.
+	misplaced map[ecs.Entity]bool
+
+	columns    []interp.Columns
+	transforms [][]interp.Transform
+}
+
+// NewInterpolationSystem returns a system to add to a world. A nil config gives
+// the defaults.
+func NewInterpolationSystem(config *interp.Config) (*InterpolationSystem, error) {
+	store, err := interp.NewStore(config)
+	if err != nil {
+		return nil, err
+	}
+	return &InterpolationSystem{store: store}, nil
+}
+
+// Initialize binds the system to its world. It panics if it has another.
+func (s *InterpolationSystem) Initialize(w *ecs.Arche) {
+	switch s.world.Arche {
+	case nil:
+		s.world = bind(w)
+	case w:
+	default:
+		panic("systems: the InterpolationSystem already serves another world: make one for each")
+	}
+}
+
+// Update draws one frame at the render tick.
+func (s *InterpolationSystem) Update(w *ecs.Arche) {
+	s.Initialize(w)
+	s.ready()
+	if !s.chosen {
+		if time := s.world.time(); time != nil {
+			s.renderTick = float64(time.Tick)
+		}
+	}
+
+	s.beginFrame()
+	s.applyShifts()
+	s.drainInbox()
+	s.noteArrivals()
+	s.runTimeline()
+	s.noteContainers()
+
+	s.store.Update(s.renderTick, s.gather()...)
+	for _, fault := range s.store.Faults() {
+		s.fault(Entity(fault.ID), fmt.Errorf("entity %v: %w", fault.ID, fault.Err))
+	}
+	s.finishSpawns()
+	s.placeRiders()
+	s.store.Prune(func(id interp.ID) bool { return s.world.alive(Entity(id)) })
+}
+
+// gather returns the columns to draw: the world's, and those of the entities
+// that are about to spawn.
+func (s *InterpolationSystem) gather() []interp.Columns {
+	w := &s.world
+	clear(s.columns)
+	s.columns = append(s.columns[:0], s.timeline.spawning.Columns)
+	for table := range archetype.Tables(w.Arche, w.drawn) {
+		// Each of these types is laid out as the component that it stands for,
+		// which a test checks.
+		s.columns = append(s.columns, interp.Columns{
+			IDs:        archetype.EntitiesAs[interp.ID](table),
+			Transforms: archetype.Column[interp.Transform](table, w.transform),
+			States:     archetype.Column[interp.State](table, w.interpolated),
+			Containers: archetype.Column[interp.Aboard](table, w.container),
+		})
+	}
+	return s.columns
+}
+
+// Finalize gives back the memory of every waypoint.
+func (s *InterpolationSystem) Finalize(*ecs.Arche) { s.Reset() }
+
+// Reset forgets all waypoints, values and scheduled events, as for a new
+// timeline. It keeps the entities, the origin and the declared variables.
+func (s *InterpolationSystem) Reset() {
+	s.store.Reset()
+	s.inbox.take()
+	s.timeline = timeline{despawned: s.timeline.despawned, removals: s.timeline.removals}
+	s.watched, s.misplaced, s.columns = nil, nil, nil
+}
+
+// Store returns the waypoint store, for its samples, settings and statistics.
+// [ID] names an entity in it.
+func (s *InterpolationSystem) Store() *interp.Store { return s.store }
+
+// SetRenderTick chooses the tick that updates draw from now on, such as the one
+// that an [interp.Clock] gives. Until it is called they draw the world's own
+// tick. It panics if the tick is not finite.
+func (s *InterpolationSystem) SetRenderTick(tick float64) {
+	if !(math.Abs(tick) <= interp.MaxMagnitude) {
+		panic(fmt.Sprintf("systems: the render tick is %v: it must be within ±%g", tick, interp.MaxMagnitude))
+	}
+	s.renderTick, s.chosen = tick, true
+}
+
+// RenderTick returns the tick that is being drawn.
+func (s *InterpolationSystem) RenderTick() float64 { return s.renderTick }

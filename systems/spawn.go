@@ -1,0 +1,121 @@
+package systems
+
+import (
+	"slices"
+
+	"github.com/driftless/driftless/components"
+	"github.com/driftless/driftless/ecs"
+	"github.com/driftless/driftless/interp"
+)
+
+// spawning holds the entities whose tick has come but that have no Transform
+// yet. They are drawn into columns of their own, and get one only once that
+// gives a pose, so that no query ever sees one at a wrong place.
+type spawning struct {
+	interp.Columns
+	arrivals []arrival
+	has      map[ecs.Entity]bool
+}
+
+type arrival struct {
+	event Event
+	// place is the event's index in this frame's list, or one of the below.
+	place int
+}
+
+const (
+	// withheld: the game is yet to be told.
+	withheld = -1
+	// told: it spawned with variables alone, and may get a pose later.
+	told = -2
+	// dropped marks an entry of the list for removal.
+	dropped EventType = 0xff
+)
+
+// beginSpawn is called just before the event is listed.
+func (s *InterpolationSystem) beginSpawn(event Event) {
+	e, sp := event.Entity, &s.timeline.spawning
+	if s.world.stateOf(e) == nil || s.world.transformOf(e) != nil || sp.has[e] {
+		return
+	}
+	if sp.has == nil {
+		sp.has = map[ecs.Entity]bool{}
+	}
+	sp.has[e] = true
+	sp.arrivals = append(sp.arrivals, arrival{event, len(s.timeline.events)})
+}
+
+// lineUpSpawns makes a row for each entity that still waits for a Transform.
+func (s *InterpolationSystem) lineUpSpawns() {
+	t, sp := &s.timeline, &s.timeline.spawning
+	sp.IDs = sp.IDs[:0]
+	sp.arrivals = slices.DeleteFunc(sp.arrivals, func(a arrival) bool {
+		e := a.event.Entity
+		living := s.living(e)
+		if living && s.world.stateOf(e) != nil && s.world.transformOf(e) == nil {
+			sp.IDs = append(sp.IDs, ID(e))
+			return false
+		}
+		if living && a.place == withheld {
+			t.events = append(t.events, a.event)
+		}
+		delete(sp.has, e)
+		return true
+	})
+	n := len(sp.IDs)
+	sp.Transforms, sp.States, sp.Containers = zeroed(sp.Transforms, n), zeroed(sp.States, n), zeroed(sp.Containers, n)
+}
+
+// zeroed lets go of the memory that a burst of spawns has left unused.
+func zeroed[T any](column []T, n int) []T {
+	if cap(column) > 4096+4*n {
+		column = nil
+	}
+	return append(column[:0], make([]T, n)...)
+}
+
+// finishSpawns gives a Transform to each arrival that has been drawn, and takes
+// those that could not be placed off this frame's list.
+func (s *InterpolationSystem) finishSpawns() {
+	t, sp := &s.timeline, &s.timeline.spawning
+	var overdue []Event
+	kept := sp.arrivals[:0]
+	for row, a := range sp.arrivals {
+		drawn := sp.States[row] != interp.Hidden && sp.States[row] != interp.Paused
+		ready := drawn || !s.store.Has(sp.IDs[row])
+		switch {
+		case ready && a.place == withheld:
+			overdue = append(overdue, a.event)
+		case !ready && a.place >= 0:
+			t.events[a.place].Type, a.place = dropped, withheld
+		}
+		if ready {
+			a.place = told
+		}
+		if drawn {
+			s.embody(a.event.Entity, row)
+		} else {
+			kept = append(kept, a)
+		}
+	}
+	if len(sp.arrivals) > 0 {
+		t.events = slices.DeleteFunc(t.events, func(e Event) bool { return e.Type == dropped })
+		t.events = slices.Insert(t.events, 0, overdue...)
+	}
+	clear(sp.arrivals[len(kept):])
+	sp.arrivals = kept
+}
+
+func (s *InterpolationSystem) embody(e ecs.Entity, row int) {
+	w, sp := &s.world, &s.timeline.spawning
+	if w.containerOf(e) == nil {
+		w.Add(e, w.transform, w.container)
+	} else {
+		w.Add(e, w.transform)
+	}
+	aboard := &sp.Containers[row]
+	*w.transformOf(e) = sp.Transforms[row]
+	*w.containerOf(e) = components.Container{Entity: Entity(aboard.Container), Local: aboard.Local}
+	w.stateOf(e).State = sp.States[row]
+	delete(sp.has, e)
+}

@@ -1,0 +1,146 @@
+package systems
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/driftless/driftless/ecs"
+	"github.com/driftless/driftless/interp"
+)
+
+// AddWaypoint adds a waypoint for an entity, by the rules of
+// [interp.Store.Push]. Name a container with [ID]. An error names the entity and
+// the field, and leaves the buffer as it was.
+func (s *InterpolationSystem) AddWaypoint(e ecs.Entity, w *interp.Waypoint) error {
+	if err := s.check(e, w.Container); err != nil {
+		return err
+	}
+	return s.store.Push(ID(e), w)
+}
+
+// AddWaypoints adds a waypoint for each row, and is the fast way to add many. A
+// bad row is skipped and the others still go in; the error is that of the first.
+func (s *InterpolationSystem) AddWaypoints(b *interp.Batch) error {
+	s.ready()
+	if b.Validate() != nil {
+		return s.store.PushBatch(b)
+	}
+	var first error
+	for from := 0; from < len(b.IDs); {
+		to := s.firstDead(b, from)
+		living := b.Rows(from, to)
+		first = cmp.Or(first, s.store.PushBatch(&living))
+		if to < len(b.IDs) && first == nil {
+			var container interp.ID
+			if len(b.Containers) > 0 {
+				container = b.Containers[to]
+			}
+			first = s.check(Entity(b.IDs[to]), container)
+		}
+		from = to + 1
+	}
+	return first
+}
+
+// firstDead returns the first row, from a given one on, that names a dead entity
+// or container, or else the batch's length.
+func (s *InterpolationSystem) firstDead(b *interp.Batch, from int) int {
+	w, plain := &s.world, len(s.timeline.despawned) == 0
+	var known interp.ID
+	for i := from; i < len(b.IDs); i++ {
+		if e := Entity(b.IDs[i]); !(plain && e.ID() <= w.issued && w.Alive(e)) && !s.living(e) {
+			return i
+		}
+		if i < len(b.Containers) && b.Containers[i] != known && b.Containers[i] != (interp.ID{}) {
+			if known = b.Containers[i]; !s.living(Entity(known)) {
+				return i
+			}
+		}
+	}
+	return len(b.IDs)
+}
+
+// Clear forgets all of an entity's past, so that its next waypoint starts clean.
+func (s *InterpolationSystem) Clear(e ecs.Entity) {
+	s.ready()
+	s.store.Clear(ID(e))
+}
+
+// Pause stops or resumes writing an entity's Transform, for one that nobody
+// sees. Paused, it costs almost nothing, and it resumes with no glide.
+func (s *InterpolationSystem) Pause(e ecs.Entity, paused bool) {
+	if s.check(e, interp.ID{}) == nil {
+		s.store.Pause(ID(e), paused)
+	}
+}
+
+// Explain says why an entity is or is not moving, and shows its buffered
+// waypoints and variables. Print the result.
+func (s *InterpolationSystem) Explain(e ecs.Entity) interp.Explanation {
+	dead := s.check(e, interp.ID{}) != nil
+	why := s.store.Explain(ID(e))
+	reason := ""
+	switch {
+	case dead:
+		reason = "it is dead"
+	case s.world.stateOf(e) == nil:
+		reason = "it has no InterpolationComponent, so only the game moves it"
+	case s.world.transformOf(e) == nil && why.State != interp.Hidden:
+		reason = "it has no Transform to write to, as before the tick at which it spawns"
+	default:
+		return why
+	}
+	why.State, why.Reason = interp.Hidden, reason
+	return why
+}
+
+// watch is an entity, and the newest tick that the game has been told of.
+type watch struct {
+	entity ecs.Entity
+	tick   float64
+}
+
+// Watch turns [Updated] events for an entity on or off.
+func (s *InterpolationSystem) Watch(e ecs.Entity, on bool) {
+	if s.check(e, interp.ID{}) != nil {
+		return
+	}
+	i, found := slices.BinarySearchFunc(s.watched, e, func(w watch, e ecs.Entity) int {
+		return cmp.Or(cmp.Compare(w.entity.ID(), e.ID()), cmp.Compare(w.entity.Generation(), e.Generation()))
+	})
+	if on && !found {
+		s.watched = slices.Insert(s.watched, i, watch{e, s.newestTick(e)})
+	} else if found && !on {
+		s.watched = slices.Delete(s.watched, i, i+1)
+	}
+}
+
+func (s *InterpolationSystem) newestTick(e ecs.Entity) float64 {
+	newest := -2 * interp.MaxMagnitude
+	if w, ok := s.store.Newest(ID(e)); ok {
+		newest = w.Tick
+	}
+	for _, v := range s.store.Variables() {
+		if _, tick, ok := v.Newest(ID(e)); ok {
+			newest = max(newest, tick)
+		}
+	}
+	return newest
+}
+
+// noteArrivals looks at the watched entities, so that pushing pays nothing for
+// the feature whichever way it is done.
+func (s *InterpolationSystem) noteArrivals() {
+	kept := s.watched[:0]
+	for _, w := range s.watched {
+		if !s.world.alive(w.entity) {
+			continue
+		}
+		tick := s.newestTick(w.entity)
+		if tick > w.tick {
+			s.timeline.list(Event{Type: Updated, Tick: tick, Entity: w.entity})
+		}
+		kept = append(kept, watch{w.entity, tick})
+	}
+	s.watched = kept
+}
