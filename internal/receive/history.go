@@ -1,0 +1,91 @@
+package receive
+
+import (
+	"cmp"
+	"math"
+	"time"
+
+	"github.com/driftless/driftless/ecs"
+	"github.com/driftless/driftless/internal/wire"
+	"github.com/driftless/driftless/interp"
+	"github.com/driftless/driftless/systems"
+)
+
+// past feeds a history, if one is wanted.
+type past struct {
+	wanted  bool
+	span    time.Duration
+	history *systems.History
+	// newest is the highest tick of any waypoint.
+	newest float64
+}
+
+func (p *past) reset() {
+	p.newest = math.Inf(-1)
+	if p.history != nil {
+		p.history.Reset()
+	}
+}
+
+// keepHistory starts the history afresh if its span has changed.
+func (r *Receiver) keepHistory() {
+	if span := cmp.Or(r.config.History, interp.Off); r.past.wanted && span != r.past.span {
+		r.past.span = span
+		r.past.history, _ = systems.NewHistory(r.system, span) // the config has been checked
+	}
+}
+
+// History returns what a rewind reads, or nil without [Options.Rewind].
+func (r *Receiver) History() *systems.History {
+	r.advanceHistory()
+	return r.past.history
+}
+
+// Newest returns the newest tick that the clock believes, or without one the
+// newest of any waypoint.
+func (r *Receiver) Newest() (tick float64, ok bool) {
+	if tick, ok = r.clock.Newest(); ok {
+		return tick, true
+	}
+	return r.past.newest, !math.IsInf(r.past.newest, -1)
+}
+
+func (r *Receiver) advanceHistory() {
+	if newest, ok := r.Newest(); ok && r.past.history != nil {
+		r.past.history.Advance(newest)
+	}
+}
+
+func (r *Receiver) remember(l *life, m *wire.Message) {
+	r.past.newest = max(r.past.newest, m.Tick)
+	if h := r.past.history; h != nil && (!m.HasPose || l.aboard == nil || l.aboard.stage != forgotten) {
+		_ = Remember(h, r.system.Store(), l.entity, l.aboard.body(), m) // the message has been checked
+		h.End(l.entity, l.end)
+	}
+}
+
+// Remember gives a history a waypoint message just as a receiver gives it to its
+// store, so that the two agree. The store is the one that names the variables.
+func Remember(h *systems.History, store *interp.Store, e, container ecs.Entity, m *wire.Message) error {
+	if m.HasPose {
+		w := waypointOf(m, container)
+		if err := h.Add(e, &w); err != nil {
+			return err
+		}
+	}
+	for _, v := range m.Vars {
+		if variable := store.Variable(v.Name); variable != nil {
+			if err := h.AddValue(e, variable, m.Tick, v.Value, m.Pose.Marks&varMarks); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func waypointOf(m *wire.Message, container ecs.Entity) interp.Waypoint {
+	w := m.Pose
+	w.Tick, w.Container = m.Tick, systems.ID(container)
+	w.Marks |= interp.Absolute
+	return w
+}

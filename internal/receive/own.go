@@ -1,0 +1,91 @@
+package receive
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/driftless/driftless/components"
+	"github.com/driftless/driftless/ecs"
+	"github.com/driftless/driftless/internal/wire"
+	"github.com/driftless/driftless/interp"
+	"github.com/driftless/driftless/systems"
+)
+
+// Own hands an entity to the game, or takes it back. An owned entity starts at
+// its newest waypoint and ignores any more: the game writes its Transform, or
+// aboard a container its local pose. It can still carry passengers and be
+// despawned. One that is taken back moves on from where the game left it.
+func (r *Receiver) Own(e ecs.Entity, owned bool) error {
+	l := r.lives.of(e)
+	if l == nil || !r.present(l) {
+		return errors.New("the entity is not one that was received, or it has gone")
+	}
+	if l.owned == owned {
+		return nil
+	}
+	r.shortcut.drop(l)
+	r.owned = slices.DeleteFunc(r.owned, func(o *life) bool { return o == l || !o.owned })
+	if l.owned = owned; owned {
+		r.owned = append(r.owned, l)
+		r.grant(e)
+		return nil
+	}
+	r.world.Add(e, r.interpolation)
+	if !r.pin(l, &r.row) {
+		return nil
+	}
+	r.row.Pose.Marks &^= interp.Rest
+	return r.Apply(&r.row)
+}
+
+func (r *Receiver) grant(e ecs.Entity) {
+	if !r.world.Has(e, r.transform) {
+		r.world.Add(e, r.transform)
+		*r.transformOf(e) = components.Transform{Rotation: interp.ZUp.Yaw(0), Scale: [3]float64{1, 1, 1}}
+	}
+	if !r.world.Has(e, r.container) {
+		r.world.Add(e, r.container)
+	}
+	store := r.system.Store()
+	if w, ok := store.Newest(systems.ID(e)); ok {
+		*r.containerIn(e) = components.Container{
+			Entity: systems.Entity(w.Container),
+			Local:  interp.Pose{Position: w.Position, Rotation: w.Rotation},
+		}
+		if pose, ok := store.NewestWorld(systems.ID(e)); ok {
+			*r.transformOf(e) = components.Transform{Position: pose.Position, Rotation: pose.Rotation, Scale: w.Scale}
+		}
+	}
+	r.world.Remove(e, r.interpolation)
+}
+
+func (r *Receiver) transformOf(e ecs.Entity) *components.Transform {
+	return (*components.Transform)(r.world.Get(e, r.transform))
+}
+
+func (r *Receiver) containerIn(e ecs.Entity) *components.Container {
+	return (*components.Container)(r.world.Get(e, r.container))
+}
+
+// pin fills m with a waypoint that holds the entity where the game has it, at
+// the render tick.
+func (r *Receiver) pin(l *life, m *wire.Message) bool {
+	if !r.present(l) || l.stage != shown || !r.world.Has(l.entity, r.transform) {
+		return false
+	}
+	t := r.transformOf(l.entity)
+	m.Reset(wire.TypeWaypoint)
+	m.ID, m.Tick, m.HasPose = l.id, r.system.RenderTick(), true
+	m.Pose = interp.Waypoint{
+		Position: t.Position.Sub(r.system.Origin()), Rotation: t.Rotation, Scale: t.Scale,
+		Marks: interp.Teleport | interp.Rest,
+	}
+	if c := r.containerIn(l.entity); c != nil && r.lives.of(c.Entity) != nil {
+		m.Container, _ = r.ID(c.Entity)
+		m.Pose.Position, m.Pose.Rotation = c.Local.Position, c.Local.Rotation
+	}
+	if m.Pose.Rotation.Dot(m.Pose.Rotation) == 0 {
+		m.Pose.Rotation.W = 1
+	}
+	return m.Tick < l.end && m.Pose.Validate() == nil
+}

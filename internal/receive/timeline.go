@@ -1,0 +1,146 @@
+package receive
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/driftless/driftless/internal/wire"
+	"github.com/driftless/driftless/interp"
+	"github.com/driftless/driftless/systems"
+)
+
+const (
+	// maxPending bounds the memory of events that wait for their tick, in bytes.
+	// Each counts as its payload and eventSize.
+	maxPending = 256 << 20
+	eventSize  = 256
+	// mourning is how many seconds a despawn is remembered, so that a late
+	// waypoint does not bring the entity back.
+	mourning = 10
+	// never is before any tick that a sender would use.
+	never = -interp.MaxMagnitude
+)
+
+func (r *Receiver) roomOnTimeline(m *wire.Message) error {
+	if r.pending+eventSize+len(m.Data) > maxPending {
+		return fmt.Errorf("%d MiB of events and spawns wait for their ticks already, which is the most", maxPending>>20)
+	}
+	return nil
+}
+
+func (r *Receiver) signal(m *wire.Message) error {
+	if err := r.roomOnTimeline(m); err != nil {
+		return err
+	}
+	event := systems.Event{Type: systems.Signaled, Tick: m.Tick, ID: m.ID, Name: m.Name, Data: m.Data}
+	event.Entity = r.subject(m.ID, m.Tick).body()
+	if err := r.system.Schedule(event); err != nil {
+		return err
+	}
+	r.pending += eventSize + len(m.Data)
+	r.record(m)
+	return nil
+}
+
+// subject returns the life that an event is about. One at the very tick of a
+// despawn, such as an explosion, is about the entity that goes.
+func (r *Receiver) subject(id uint64, tick float64) *life {
+	for _, t := range [...]float64{tick, math.Nextafter(tick, never)} {
+		if l := r.lives.at(id, t); l != nil && l.start <= tick {
+			return l
+		}
+	}
+	return nil
+}
+
+func (r *Receiver) despawn(m *wire.Message) error {
+	if err := checkTick(m.Tick); err != nil {
+		return err
+	}
+	l := r.lives.at(m.ID, m.Tick)
+	if l == nil || l.stage != awaited && l.start > m.Tick {
+		// It ends a life whose waypoints have not come, if it is not a repeat.
+		if before := r.lives.at(m.ID, math.Nextafter(m.Tick, math.Inf(-1))); before != nil && before.end == m.Tick {
+			return nil
+		}
+		if err := r.lives.room(m.ID, 1); err != nil {
+			return err
+		}
+		r.lives.closing = append(r.lives.closing, r.lives.add(m.ID, m.Tick))
+		r.record(m)
+		return nil
+	}
+	r.record(m)
+	if math.IsInf(l.end, 1) {
+		r.lives.closing = append(r.lives.closing, l)
+	}
+	l.end = m.Tick
+	r.shortcut.drop(l)
+	if l.stage == awaited {
+		return nil
+	}
+	return r.scheduleDespawn(l)
+}
+
+func (r *Receiver) scheduleDespawn(l *life) error {
+	if r.past.history != nil {
+		r.past.history.End(l.entity, l.end)
+	}
+	if !r.present(l) {
+		return nil
+	}
+	return r.system.Schedule(systems.Event{Type: systems.Despawned, Tick: l.end, Entity: l.entity, ID: l.id})
+}
+
+// sweep forgets the lives that no message should name any more.
+func (r *Receiver) sweep(renderTick float64) {
+	long := renderTick - max(mourning, r.config.History.Seconds())*r.clock.Config().TickRate
+	r.lives.closing = slices.DeleteFunc(r.lives.closing, func(l *life) bool {
+		open := math.IsInf(l.end, 1)
+		switch {
+		case l.stage == forgotten || open && l.stage != awaited:
+			return true
+		case open && l.wanted() || !open && l.end > long:
+			return false
+		}
+		if r.past.history != nil {
+			r.past.history.End(l.entity, never)
+		}
+		r.forget(l)
+		return true
+	})
+}
+
+func (r *Receiver) forget(l *life) {
+	if r.present(l) {
+		r.system.Clear(l.entity)
+		r.world.RemoveEntity(l.entity)
+	}
+	r.pending -= len(l.data)
+	r.shortcut.drop(l)
+	r.lives.remove(l)
+}
+
+// forgetTimeline drops everything that a sender said before it restarted. The
+// next frame lists a despawn for each entity that the game has seen.
+func (r *Receiver) forgetTimeline() {
+	r.system.Reset()
+	for _, l := range r.lives.byIndex {
+		if l == nil || !r.present(l) {
+			continue
+		}
+		if l.stage == shown {
+			r.parting = append(r.parting, systems.Event{Type: systems.Despawned, Tick: never, Entity: l.entity, ID: l.id})
+		} else {
+			r.world.RemoveEntity(l.entity)
+		}
+	}
+	for _, event := range r.parting {
+		_ = r.system.Schedule(event) // it fails only if the game has removed the entity
+	}
+	r.lives = lives{byID: map[uint64]*life{}, limit: r.lives.limit}
+	r.shortcut.clear()
+	r.pending, r.owned = 0, nil
+	r.past.reset()
+}

@@ -1,0 +1,243 @@
+package systems
+
+import (
+	"cmp"
+	"fmt"
+	"iter"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/driftless/driftless/ecs"
+	"github.com/driftless/driftless/interp"
+)
+
+// History keeps the recent waypoints of entities, living or dead, so that a
+// server can see the world as a client drew it. Give it the very waypoints that
+// were sent. It never extrapolates, leaves out correction, and touches no
+// entity. Only one goroutine may use it at a time.
+type History struct {
+	system *InterpolationSystem
+	span   time.Duration
+	// store has no origin, and ids of its own: a world uses a dead entity's
+	// index again while the history still holds it.
+	store *interp.Store
+
+	pasts   []past // by the store's index; the first stands for the world
+	indexes map[ecs.Entity]uint32
+	free    []uint32
+	ended   []uint32 // to forget once their end is out of reach
+
+	newest, popped float64 // ticks
+}
+
+// past is an entity's lifetime, from start up to but not including end.
+type past struct {
+	entity     ecs.Entity
+	generation uint32
+	start, end float64
+}
+
+// NewHistory returns a history that reaches span behind its newest tick, or a
+// second if that is zero. With [interp.Off] it holds the newest tick alone. It
+// follows the system's rates, curve and origin.
+func NewHistory(system *InterpolationSystem, span time.Duration) (*History, error) {
+	if span < interp.Off {
+		return nil, fmt.Errorf("history is %v: it may not be negative", span)
+	}
+	store, err := interp.NewStore(nil)
+	if err != nil {
+		return nil, err
+	}
+	h := &History{system: system, span: max(cmp.Or(span, time.Second), 0), store: store}
+	h.Reset()
+	return h, nil
+}
+
+// Reset forgets everything, for a new timeline.
+func (h *History) Reset() {
+	h.store.Reset()
+	h.pasts, h.indexes, h.free, h.ended = make([]past, 1), map[ecs.Entity]uint32{}, nil, nil
+	h.newest, h.popped = math.Inf(-1), math.Inf(-1)
+	h.follow()
+}
+
+func (h *History) follow() {
+	config := h.system.Store().Config()
+	config.Extrapolation, config.Correction, config.Workers = interp.NoExtrapolation, interp.Off, 1
+	if config != h.store.Config() {
+		_ = h.store.Configure(&config) // a store has accepted these already
+	}
+}
+
+// Add remembers a waypoint. The entity's lifetime starts with its earliest.
+func (h *History) Add(e ecs.Entity, w *interp.Waypoint) error {
+	if err := w.Validate(); err != nil {
+		return fmt.Errorf("entity %v: %w", ID(e), err)
+	}
+	kept := *w
+	if w.Container != (interp.ID{}) {
+		kept.Container = h.id(h.index(Entity(w.Container)))
+	} else if w.Marks&interp.Absolute == 0 {
+		kept.Position = w.Position.Sub(h.system.Origin())
+	}
+	i := h.index(e)
+	h.pasts[i].start = min(h.pasts[i].start, w.Tick)
+	return h.store.Push(h.id(i), &kept)
+}
+
+// AddValue remembers a value of one of the system's variables.
+func (h *History) AddValue(e ecs.Entity, v *interp.Variable, tick float64, value interp.Value, marks interp.Marks) (err error) {
+	kept := h.store.Variable(v.Name())
+	if kept == nil {
+		if kept, err = h.store.Declare(v.Name(), v.Kind(), v.Latch()); err != nil {
+			return err
+		}
+	}
+	i := h.index(e)
+	if err := kept.Push(h.id(i), tick, value, marks); err != nil {
+		return err
+	}
+	h.pasts[i].start = min(h.pasts[i].start, tick)
+	return nil
+}
+
+// End says that the entity is gone from a tick on. Until it is called, the
+// history keeps the entity's last waypoint.
+func (h *History) End(e ecs.Entity, tick float64) {
+	i, ok := h.indexes[e]
+	if !ok || !(tick < h.pasts[i].end) {
+		return
+	}
+	if math.IsInf(h.pasts[i].end, 1) {
+		h.ended = append(h.ended, i)
+	}
+	h.pasts[i].end = tick
+}
+
+// Advance sets the newest tick, and forgets what is more than the span before
+// it. Call it once a tick. Until the first call nothing is forgotten or clamped.
+func (h *History) Advance(newest float64) {
+	h.follow()
+	h.newest = newest
+	oldest := h.oldest()
+	if !(oldest > h.popped) {
+		return
+	}
+	h.popped = oldest
+	h.store.Update(oldest)
+	h.ended = slices.DeleteFunc(h.ended, func(i uint32) bool {
+		p := &h.pasts[i]
+		if p.end > oldest {
+			return false
+		}
+		h.store.Clear(h.id(i))
+		delete(h.indexes, p.entity)
+		*p = past{generation: p.generation + 1}
+		h.free = append(h.free, i)
+		return true
+	})
+}
+
+func (h *History) oldest() float64 {
+	return h.newest - h.span.Seconds()*h.store.Config().TickRate
+}
+
+// Clamp returns the nearest tick that the history reaches. The other methods
+// clamp their ticks in the same way.
+func (h *History) Clamp(tick float64) float64 {
+	if math.IsInf(h.newest, -1) {
+		return tick
+	}
+	if tick < h.newest {
+		return max(tick, h.oldest())
+	}
+	return h.newest
+}
+
+// Sample returns an entity's pose at a tick, relative to today's origin. It is
+// not ok if the entity did not exist then or cannot be placed. If it existed
+// with variables alone, it is ok and the state is hidden.
+func (h *History) Sample(e ecs.Entity, tick float64) (sample interp.Sample, ok bool) {
+	tick = h.Clamp(tick)
+	i := h.indexes[e]
+	if !h.pasts[i].spans(tick) {
+		return sample, false
+	}
+	if sample = h.place(h.id(i), tick); sample.State == interp.Hidden {
+		return interp.Sample{}, !h.store.Has(h.id(i))
+	}
+	sample.Transform.Position = sample.Transform.Position.Add(h.system.Origin())
+	if sample.Container == (interp.ID{}) {
+		sample.Local = sample.Transform.Pose()
+	} else {
+		sample.Container = ID(h.pasts[sample.Container.Index].entity)
+	}
+	return sample, true
+}
+
+// place samples the store, which knows no lifetimes, and leaves a passenger
+// whose container had gone at its last world pose.
+func (h *History) place(id interp.ID, tick float64) interp.Sample {
+	sample := h.store.Sample(id, tick)
+	if sample.State == interp.Hidden || sample.Container == (interp.ID{}) {
+		return sample
+	}
+	c := &h.pasts[sample.Container.Index]
+	switch cleared := c.generation != sample.Container.Generation || c.entity.IsZero(); {
+	case cleared || tick >= c.end:
+		if !cleared {
+			sample = h.store.Sample(id, c.end)
+		}
+		sample.Container, sample.State = interp.ID{}, interp.Resting
+	case len(h.ended) > 0: // a container further out may have gone
+		pose := h.place(sample.Container, tick).Transform.Pose().Place(sample.Local)
+		sample.Transform.Position, sample.Transform.Rotation = pose.Position, pose.Rotation
+	}
+	return sample
+}
+
+// Value returns an entity's variable at a tick.
+func (h *History) Value(e ecs.Entity, v *interp.Variable, tick float64) (value interp.Value, ok bool) {
+	tick = h.Clamp(tick)
+	i, kept := h.indexes[e], h.store.Variable(v.Name())
+	if kept == nil || !h.pasts[i].spans(tick) {
+		return value, false
+	}
+	return kept.Sample(h.id(i), tick)
+}
+
+// All yields the entities that existed at a tick. Some may since have been
+// removed from the world.
+func (h *History) All(tick float64) iter.Seq[ecs.Entity] {
+	return func(yield func(ecs.Entity) bool) {
+		tick := h.Clamp(tick)
+		for _, p := range h.pasts {
+			if p.spans(tick) && !yield(p.entity) {
+				return
+			}
+		}
+	}
+}
+
+func (p *past) spans(tick float64) bool { return p.start <= tick && tick < p.end }
+
+func (h *History) id(i uint32) interp.ID {
+	return interp.ID{Index: i, Generation: h.pasts[i].generation}
+}
+
+// index finds the entity's past, or starts one that spans nothing yet.
+func (h *History) index(e ecs.Entity) uint32 {
+	i, ok := h.indexes[e]
+	if ok {
+		return i
+	}
+	if n := len(h.free); n > 0 {
+		i, h.free = h.free[n-1], h.free[:n-1]
+	} else {
+		i, h.pasts = uint32(len(h.pasts)), append(h.pasts, past{})
+	}
+	h.pasts[i] = past{entity: e, generation: h.pasts[i].generation, start: math.Inf(1), end: math.Inf(1)}
+	h.indexes[e] = i
+	return i
+}
