@@ -120,7 +120,7 @@ func (s *Store) appendRows(n *lane, b *Batch, i, end int) int {
 	if !b.Absolute {
 		job.origin = s.origin
 	}
-	done := appendKernel(&job)
+	done := s.appendKernel(&job)
 	n.used += int32(done)
 	return i + done
 }

@@ -55,6 +55,8 @@ type Config struct {
 	// Workers is how many goroutines share the work on a large world. They end
 	// before each call returns. Zero or one uses only the caller's.
 	Workers int
+	// PureGo turns the assembly kernel off, to compare the two in one process.
+	PureGo bool
 }
 
 const (

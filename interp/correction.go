@@ -113,9 +113,8 @@ func (s *Store) carryCorrection(index uint32, t *track, from, to ID) {
 
 // changeOfSpace finds the pose of one container inside another.
 func (s *Store) changeOfSpace(from, to ID, tick float64, change *rigid) bool {
-	p := planner{s, planFuel}
 	var old, next chain
-	if !p.locate(from, tick, &old) || !p.locate(to, tick, &next) {
+	if !s.locate(from, tick, &old) || !s.locate(to, tick, &next) {
 		return false
 	}
 	change.position, change.rotation = next.local(old.position, old.rotation)

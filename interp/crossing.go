@@ -14,7 +14,7 @@ type crossing struct {
 func (p *planner) convert(a, b *record, start float64, c *crossing) bool {
 	var old, next chain
 	for {
-		if !p.locate(a.container(), start, &old) || !p.locate(b.container(), start, &next) {
+		if !p.borrow(a.container(), start, &old) || !p.borrow(b.container(), start, &next) {
 			return false
 		}
 		since := max(old.since, next.since)

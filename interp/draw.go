@@ -10,12 +10,12 @@ func (w *worker) draw(c *Columns, i, end int, shared bool) {
 	job.tick, job.origin, job.snapSquared = s.tick, s.origin, s.rules.snapSquared
 	for ; i < end; i += blockSize {
 		stop := min(i+blockSize, end)
-		job.ids, job.transforms, job.states = c.IDs[i:stop:end], c.Transforms[i:stop], c.States[i:stop]
+		job.ids, job.transforms, job.states = c.IDs[i:stop], c.Transforms[i:stop], c.States[i:stop]
 		if len(job.pages) != len(s.log.pages) {
 			w.fit()
 			job.pages, job.freed = s.log.pages, w.freed
 		}
-		for _, left := range job.left[:lineKernel(job)] {
+		for _, left := range job.left[:s.lineKernel(job)] {
 			n := left &^ leftAboard
 			row := i + int(n)
 			switch {

@@ -7,6 +7,29 @@ import "math"
 // every other row alone. This file has them in plain Go, which is also what the
 // assembly must compute.
 
+// Kernel names the code that draws straight lines: "avx2", or "go" on other
+// processors, under the purego build tag and with [Config.PureGo].
+func (s *Store) Kernel() string {
+	if s.rules.vector {
+		return "avx2"
+	}
+	return "go"
+}
+
+func (s *Store) lineKernel(job *lineJob) int {
+	if s.rules.vector {
+		return drawLinesAVX2(job)
+	}
+	return drawLines(job)
+}
+
+func (s *Store) appendKernel(job *appendJob) int {
+	if s.rules.vector {
+		return appendRecordsAVX2(job)
+	}
+	return appendRecords(job)
+}
+
 // blockSize is how many rows the line kernel takes at a time.
 const blockSize = 128
 
@@ -15,7 +38,6 @@ const leftAboard = 0x80
 
 // lineJob is a block of rows for the line kernel.
 type lineJob struct {
-	// The capacity of ids says how far the kernel may read ahead.
 	ids        []ID
 	transforms []Transform
 	states     []State

@@ -1,4 +1,8 @@
+//go:build !amd64 || purego
+
 package interp
 
-func lineKernel(job *lineJob) int     { return drawLines(job) }
-func appendKernel(job *appendJob) int { return appendRecords(job) }
+const hasAVX2 = false
+
+func drawLinesAVX2(job *lineJob) int       { return drawLines(job) }
+func appendRecordsAVX2(job *appendJob) int { return appendRecords(job) }

@@ -29,7 +29,7 @@ func (s *Store) Sample(id ID, tick float64) Sample {
 	if g.container != (ID{}) {
 		sample.Local = poseOf(position, rotation)
 		var outer chain
-		if !p.locate(g.container, tick, &outer) || outer.unborn {
+		if !s.locate(g.container, tick, &outer) || outer.unborn {
 			sample.State = Hidden
 			return sample
 		}
@@ -56,11 +56,19 @@ type chain struct {
 
 // locate finds a container's pose at a tick. It fails if a container has no
 // waypoints, or if they are nested too deep.
-func (p *planner) locate(id ID, tick float64, c *chain) bool {
+func (s *Store) locate(id ID, tick float64, c *chain) bool {
+	p := planner{Store: s}
+	return p.follow(id, tick, c, planFuel)
+}
+
+// borrow is locate in the middle of a plan, on that plan's fuel.
+func (p *planner) borrow(id ID, tick float64, c *chain) bool { return p.follow(id, tick, c, 0) }
+
+func (p *planner) follow(id ID, tick float64, c *chain, refill int) bool {
 	*c = chain{rigid: rigid{rotation: quat{w: 1}}, since: math.Inf(-1)}
 	var g segment
 	for depth := 0; id != (ID{}); id, depth = g.container, depth+1 {
-		if p.fuel--; p.fuel < 0 || depth == MaxDepth {
+		if p.fuel = max(p.fuel, refill) - 1; p.fuel < 0 || depth == MaxDepth {
 			return false
 		}
 		t := p.withWaypoints(id)
@@ -73,9 +81,11 @@ func (p *planner) locate(id ID, tick float64, c *chain) bool {
 		c.since = max(c.since, oldest)
 		c.unborn = c.unborn || tick < oldest && !t.is(started)
 
-		// On a waypoint there is no need to know where it leads.
-		if r := p.seek(t, tick); p.log.at(r).tick == tick {
-			g.hold(p.log.at(r), Interpolated, tick)
+		// Until it sets off there is no need to know where to, which lets two
+		// containers change places at one tick.
+		r := p.seek(t, tick)
+		if a := p.log.at(r); a.tick == tick || a.next != 0 && tick <= p.departure(a, p.log.at(a.next)) {
+			g.hold(a, Interpolated, tick)
 		} else {
 			p.plan(t, r, tick, &g)
 		}

@@ -52,6 +52,8 @@ type rules struct {
 	perTick float64
 	// snapSquared is infinite when snapping is off.
 	snapSquared float64
+	// vector chooses the assembly kernel.
+	vector bool
 }
 
 // NewStore returns an empty store. A nil config gives the defaults.
@@ -82,6 +84,7 @@ func (s *Store) Configure(config *Config) error {
 		history:          c.TickRate,
 		perTick:          1 / c.TickRate,
 		snapSquared:      math.Inf(1),
+		vector:           hasAVX2 && !c.PureGo,
 	}
 	if c.SnapDistance > 0 {
 		s.rules.snapSquared = c.SnapDistance * c.SnapDistance

@@ -11,7 +11,7 @@ func (s *Store) depart(id ID, t *track) {
 		if !t.is(started) {
 			tick = t.newestTick
 		}
-		if p := (planner{s, planFuel}); t.head == 0 || !p.locate(id, max(tick, -MaxMagnitude), &last) {
+		if t.head == 0 || !s.locate(id, max(tick, -MaxMagnitude), &last) {
 			return
 		}
 	}

@@ -1,0 +1,46 @@
+package interp
+
+import "fmt"
+
+// Audit checks that the tracks and the log agree.
+func (s *Store) Audit() error {
+	live := make([]int32, len(s.log.live))
+	for i := range s.tracks {
+		t := &s.tracks[i]
+		ahead, last := -1, ref(0)
+		for r := t.head; r != 0; last, r = r, s.log.at(r).next {
+			live[r>>pageBits]++
+			if rec := s.log.at(r); last != 0 && (rec.prev != last || rec.tick <= s.log.at(last).tick) {
+				return fmt.Errorf("track %d: the record at tick %v is out of order", i, rec.tick)
+			}
+			if r == t.from || ahead >= 0 {
+				ahead++
+			}
+		}
+		if t.head != 0 && (last != t.newest || s.log.at(last).tick != t.newestTick || ahead != int(t.ahead) || t.to != s.log.at(t.from).next) {
+			return fmt.Errorf("track %d: %+v does not match its %d records ahead", i, *t, ahead)
+		}
+	}
+	lanes := []lane{s.historyLane, s.coldLane}
+	for _, w := range s.crew.workers {
+		lanes = append(lanes, w.lane)
+	}
+	for _, n := range lanes {
+		if n.page != 0 {
+			live[n.page>>pageBits] += n.room()
+		}
+	}
+	unused := 0
+	for p := range live {
+		if live[p] != s.log.live[p] {
+			return fmt.Errorf("page %d has %d records and counts %d", p, live[p], s.log.live[p])
+		}
+		if live[p] == 0 && p > 0 {
+			unused++
+		}
+	}
+	if listed := len(s.log.free) + len(s.log.vacant); listed != unused {
+		return fmt.Errorf("%d pages are unused and %d are listed so", unused, listed)
+	}
+	return nil
+}
