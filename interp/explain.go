@@ -116,6 +116,9 @@ func (e Explanation) String() string {
 		if w.Marks&HasVelocity != 0 {
 			fmt.Fprintf(&b, ", velocity %.6g", [3]float64(w.Velocity))
 		}
+		if w.Marks&WorldVelocity != 0 {
+			b.WriteString(" in the world")
+		}
 		if w.Marks&Teleport != 0 {
 			b.WriteString(", teleport")
 		}

@@ -23,6 +23,9 @@ type crowd struct {
 	inFlight []letter
 }
 
+// ships is how many of a crowd, from the first on, may be containers.
+const ships = 6
+
 type letter struct {
 	due float64
 	row int
@@ -53,19 +56,26 @@ func (c *crowd) next(row int, tick float64) interp.Waypoint {
 	case 3:
 		w.Velocity, w.AngularVelocity = c.vec(20), c.vec(5)
 	case 4:
-		w.Velocity, w.Marks = c.vec(20), interp.WorldVelocity
+		// Containers are planned in turn, so one that leans on another's velocity
+		// may be a frame behind the definition.
+		if row >= ships {
+			w.Velocity, w.Marks = c.vec(20), interp.WorldVelocity
+		}
 	case 5:
 		w.Rotation = c.turn(360).Scale(c.Float64() + 0.5)
 	case 6:
 		w.Rotation = w.Rotation.Scale(-1)
 	case 7:
-		w.Container = ids[c.IntN(min(len(ids), 6))]
+		w.Container = ids[c.IntN(ships)]
 	case 8:
 		w.Container = interp.ID{}
 	case 9:
 		w.Position = c.vec(100)
 	case 10:
 		w.Tick -= float64(c.IntN(8)) / 2
+	}
+	if w.Container != (interp.ID{}) {
+		w.Container = c.stages[0].IDs[w.Container.Index-1]
 	}
 	c.last[row] = w
 	c.last[row].Rotation = w.Rotation.Normalize()
@@ -85,6 +95,7 @@ func (c *crowd) send(tick float64) {
 		c.inFlight = append(c.inFlight, l)
 	}
 	plain := interp.Batch{Tick: tick}
+	var singly []interp.Waypoint
 	c.inFlight = slices.DeleteFunc(c.inFlight, func(l letter) bool {
 		if l.due > tick {
 			return false
@@ -94,14 +105,17 @@ func (c *crowd) send(tick float64) {
 		if batched {
 			plain.IDs, plain.Poses = append(plain.IDs, e), append(plain.Poses, interp.Pose{Position: l.Position, Rotation: l.Rotation})
 			plain.Containers, plain.Marks = append(plain.Containers, l.Container), append(plain.Marks, l.Marks)
+			singly = append(singly, l.Waypoint)
+			return true
 		}
-		for i, s := range c.stages {
-			if i == 0 || !batched {
-				_ = s.Push(e, &l.Waypoint) // a container may have been replaced
-			}
+		for _, s := range c.stages {
+			_ = s.Push(e, &l.Waypoint) // a container may have been replaced
 		}
 		return true
 	})
+	for i, e := range plain.IDs {
+		_ = c.stages[0].Push(e, &singly[i])
+	}
 	for _, s := range c.stages[1:] {
 		_ = s.PushBatch(&plain)
 	}
@@ -227,8 +241,8 @@ func TestKernelsAndBatchesAgreeWhileCorrecting(t *testing.T) {
 		})
 		for _, s := range c.stages[1:] {
 			got, want := s.Stats(), c.stages[0].Stats()
-			if got.Pages, got.Invalid = want.Pages, want.Invalid; got != want {
-				t.Errorf("seed %d: statistics are %+v, want %+v", seed, got, want)
+			if got.Pages = want.Pages; got != want {
+				t.Fatalf("seed %d: statistics are %+v, want %+v", seed, got, want)
 			}
 		}
 	}

@@ -158,10 +158,7 @@ func (s *Store) newRecord(t *track, tick float64) ref {
 
 // begin gives an entity its first record.
 func (s *Store) begin(id ID, t *track, tick float64) ref {
-	if _, back := s.departed[id]; back {
-		delete(s.departed, id)
-		s.carry(id)
-	}
+	delete(s.departed, id)
 	r := s.newRecord(t, tick)
 	t.head, t.from, t.newest, t.newestTick = r, r, r, tick
 	t.invalidate()

@@ -173,7 +173,10 @@ func (s *Store) Clear(id ID) {
 		v.clear(id.Index)
 	}
 	s.faults.forget(id)
-	*t = track{generation: id.Generation}
+	// A container stays one, for the passengers that still name it.
+	if *t = (track{generation: id.Generation, flags: t.flags & carries}); t.is(carries) {
+		t.flags |= known
+	}
 }
 
 // Pause stops or resumes drawing an entity. A paused entity still takes

@@ -5,6 +5,7 @@ import "math"
 // depart notes where a container was last, as it is cleared.
 func (s *Store) depart(id ID, t *track) {
 	f := s.frames.at(id.Index)
+	f.behind, f.trimAt = 0, math.Inf(-1)
 	last := chain{rigid: f.world}
 	if f.depth == unplaced {
 		tick := s.tick

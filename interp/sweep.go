@@ -95,6 +95,7 @@ func (s *Store) Prune(alive func(ID) bool) {
 		if t := &s.tracks[i]; t.is(known) {
 			if id := (ID{uint32(i), t.generation}); !alive(id) {
 				s.Clear(id)
+				t.flags = 0
 			}
 		}
 	}

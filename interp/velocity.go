@@ -80,7 +80,7 @@ func (p *planner) relative(world vec, a *record) vec {
 // arrived with, whether or not it is extrapolated by them.
 func (p *planner) twist(t *track, r ref, tick float64, g *segment) (linear, angular vec) {
 	a := p.log.at(r)
-	arrived := tick <= a.tick && (r != t.head || a.has(HasVelocity))
+	arrived := tick <= a.tick && !a.has(converted) && (r != t.head || a.has(HasVelocity))
 	switch {
 	case g.state == Resting:
 		return vec{}, vec{}
