@@ -151,7 +151,10 @@ func (c *Clock) currentAim() aim {
 const (
 	// The share of updates that must be there in time. Extrapolation hides the
 	// adaptive delay's misses; the safe delay has hardly any.
-	adaptiveShare, safeShare = 0.95, 0.995
+	adaptiveShare, safeShare = 0.93, 0.995
+	// The seconds of arrivals that the share is taken from. The rarer the update
+	// to be covered, the longer it has to be remembered.
+	adaptiveSpan, safeSpan = 10.0, 20.0
 	// margin covers jitter too fine to have shown yet, in seconds.
 	margin = 0.002
 )
@@ -163,9 +166,9 @@ func (c *Clock) delay() float64 {
 	var delay float64
 	switch c.config.Delay {
 	case Adaptive:
-		delay = interval + c.link.jitter(adaptiveShare) + margin
+		delay = interval + c.link.jitter(adaptiveShare, adaptiveSpan) + margin
 	case Safe:
-		delay = interval + c.link.jitter(safeShare) + margin
+		delay = interval + c.link.jitter(safeShare, safeSpan) + margin
 	case Fixed:
 		delay = max(c.config.Interp.Seconds(), c.config.Ratio*interval)
 	}

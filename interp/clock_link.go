@@ -6,15 +6,13 @@ import (
 )
 
 const (
-	// jitterSpan is how many seconds of arrivals the jitter is taken from.
-	jitterSpan = 20.0
 	// floorSpan is how many seconds the link must stay slower for that to count
 	// as its new transit time.
 	floorSpan = 1.5
 	// stallGap is the lateness, in seconds, past which an update was stalled.
 	// No bearable delay covers a stall, so it does not count as jitter.
 	stallGap = 0.15
-	// maxSamples covers jitterSpan at 100 updates a second.
+	// maxSamples covers safeSpan at 100 updates a second.
 	maxSamples = 2048
 )
 
@@ -57,7 +55,7 @@ func (l *link) add(a arrival, interval float64) {
 	l.drift.add(a)
 
 	old := 0
-	for old < len(l.samples) && (len(l.samples)-old >= maxSamples || next.active-l.samples[old].active > jitterSpan) {
+	for old < len(l.samples) && (len(l.samples)-old >= maxSamples || next.active-l.samples[old].active > safeSpan) {
 		old++
 	}
 	l.samples = append(slices.Delete(l.samples, 0, old), next)
@@ -81,14 +79,15 @@ func (l *link) findFloor(interval float64) float64 {
 	return second
 }
 
-// jitter returns the lateness above the floor that this share of the updates
-// stayed within, stalls aside.
-func (l *link) jitter(share float64) float64 {
+// jitter returns the lateness above the floor that this share of the updates in
+// the last span stayed within, stalls aside.
+func (l *link) jitter(share, span float64) float64 {
+	since := l.samples[len(l.samples)-1].active - span
 	keep, count := int((1-share)*float64(len(l.samples)))+1, 0
 	l.worst = l.worst[:0] // the highest so far, in falling order
 	for _, s := range l.samples {
 		late := l.offsetNow(s) - l.floor
-		if late > stallGap {
+		if late > stallGap || s.active < since {
 			continue
 		}
 		count++
@@ -102,6 +101,9 @@ func (l *link) jitter(share float64) float64 {
 			l.worst[i] = l.worst[i-1]
 		}
 		l.worst[i] = late
+	}
+	if count == 0 {
+		return 0
 	}
 	return max(l.worst[int((1-share)*float64(count))], 0)
 }

@@ -141,7 +141,7 @@ func TestClockBoundsTheAdaptiveDelayFromAbove(t *testing.T) {
 
 func TestClockFollowsAChangeOfRoute(t *testing.T) {
 	for _, c := range []struct{ before, after, by float64 }{
-		{0.03, 0.1, 4}, {0.03, 0.4, 5}, {0.03, 3, 11}, {0.5, 0.03, 5}, {0.12, 0.03, 22},
+		{0.03, 0.1, 4}, {0.03, 0.4, 5}, {0.03, 3, 11}, {0.5, 0.03, 5}, {0.12, 0.03, 12},
 	} {
 		for delay, extra := range map[interp.Delay]float64{interp.Adaptive: 0.052, interp.Fixed: 0.1} {
 			p := newPlayout(t, &interp.ClockConfig{Delay: delay}, func(sent float64) float64 {

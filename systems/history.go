@@ -31,6 +31,9 @@ type History struct {
 	newest, popped float64 // ticks
 }
 
+// maxHistoryUpdates bounds the span, in send intervals, to what a store holds.
+const maxHistoryUpdates = interp.MaxWaypoints - 24
+
 // past is an entity's lifetime, from start up to but not including end.
 type past struct {
 	entity     ecs.Entity
@@ -40,7 +43,8 @@ type past struct {
 
 // NewHistory returns a history that reaches span behind its newest tick, or a
 // second if that is zero. With [interp.Off] it holds the newest tick alone. It
-// follows the system's rates, curve and origin.
+// reaches at most 1,000 send intervals, and follows the system's rates, curve
+// and origin.
 func NewHistory(system *InterpolationSystem, span time.Duration) (*History, error) {
 	if span < interp.Off {
 		return nil, fmt.Errorf("history is %v: it may not be negative", span)
@@ -140,7 +144,8 @@ func (h *History) Advance(newest float64) {
 }
 
 func (h *History) oldest() float64 {
-	return h.newest - h.span.Seconds()*h.store.Config().TickRate
+	c := h.store.Config()
+	return h.newest - min(h.span.Seconds(), maxHistoryUpdates/c.SendRate)*c.TickRate
 }
 
 // Clamp returns the nearest tick that the history reaches. The other methods

@@ -18,14 +18,14 @@ func (r *Receiver) Frame(now time.Duration) (renderTick float64, ok bool) {
 	} else {
 		r.step(never)
 	}
-	r.recordFrame(&wire.Message{Type: wire.TypeFrame, At: now, HasAt: true})
+	r.recordFrame(wire.Message{Type: wire.TypeFrame, At: now, HasAt: true})
 	return renderTick, ok
 }
 
 // FrameAt steps the world to a render tick of the caller's choice.
 func (r *Receiver) FrameAt(renderTick float64) {
 	r.step(renderTick)
-	r.recordFrame(&wire.Message{Type: wire.TypeFrame, Tick: renderTick})
+	r.recordFrame(wire.Message{Type: wire.TypeFrame, Tick: renderTick})
 }
 
 // Events returns what happened in the last frame, in order. The list is good

@@ -86,7 +86,7 @@ func (r *Receiver) Apply(m *wire.Message) error {
 	case wire.TypeFrame:
 		if m.HasAt {
 			r.Frame(m.At)
-		} else {
+		} else if err = checkTick(m.Tick); err == nil {
 			r.FrameAt(m.Tick)
 		}
 	case wire.TypeConfig, wire.TypeSettings, wire.TypeReset:

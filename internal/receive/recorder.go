@@ -7,6 +7,7 @@ import (
 	"github.com/go-gl/mathgl/mgl64"
 
 	"github.com/driftless/driftless/internal/wire"
+	"github.com/driftless/driftless/systems"
 )
 
 // flushSize is the most that a recorder holds back between frames, in bytes.
@@ -65,23 +66,34 @@ func (r *Receiver) recordRows(s *wire.Snapshot, from, to int) {
 
 // recordFrame adds what the game did to this frame: its shifts, whoever asked
 // for them, and the poses of its own entities, which may carry passengers.
-func (r *Receiver) recordFrame(frame *wire.Message) {
+func (r *Receiver) recordFrame(frame wire.Message) {
 	c := &r.recorder
 	// A client may draw frames while it waits for its server's settings.
 	if c.to == nil || !c.started {
 		return
 	}
-	if delta := r.system.Origin().Sub(c.origin); delta != (mgl64.Vec3{}) {
-		c.origin = c.origin.Add(delta)
-		r.record(&wire.Message{Type: wire.TypeShift, Delta: delta})
+	for _, event := range r.events {
+		if event.Type == systems.Shifted {
+			r.recordShift(event.Delta)
+		}
 	}
+	// The origin may have moved before the recording began.
+	r.recordShift(r.system.Origin().Sub(c.origin))
 	for _, l := range r.owned {
 		if l.owned && r.pin(l, &r.row) {
 			r.record(&r.row)
 		}
 	}
-	r.record(frame)
+	r.row = frame
+	r.record(&r.row)
 	c.flush()
+}
+
+func (r *Receiver) recordShift(delta mgl64.Vec3) {
+	if delta != (mgl64.Vec3{}) {
+		r.recorder.origin = r.recorder.origin.Add(delta)
+		r.record(&wire.Message{Type: wire.TypeShift, Delta: delta})
+	}
 }
 
 func (c *recorder) flush() {
