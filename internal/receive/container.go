@@ -33,7 +33,7 @@ func (r *Receiver) containerOf(passenger *life, m *wire.Message) *life {
 	c := r.lives.at(m.Container, m.Tick)
 	// The sender may not know yet that the container has gone. The passenger
 	// stays where it was, unless the id turns out to have been used again.
-	if last := passenger.aboard; last != nil && last.id == m.Container && m.Tick >= last.end && (c == nil || c.stage == awaited) {
+	if last := r.wreck(passenger, c, m); last != nil {
 		if last.stage != forgotten {
 			if len(last.stranded) == maxStranded {
 				last.stranded = append(last.stranded[:0], last.stranded[maxStranded/2:]...)
@@ -57,6 +57,25 @@ func (r *Receiver) containerOf(passenger *life, m *wire.Message) *life {
 	return c
 }
 
+// wreck returns the container that a waypoint means if that has been despawned
+// and no other has taken its id. A passenger with no pose to stay at has none.
+func (r *Receiver) wreck(passenger, next *life, m *wire.Message) *life {
+	if passenger.stage == awaited || next != nil && next.stage != awaited {
+		return nil
+	}
+	if last := passenger.aboard; last != nil && last.id == m.Container && m.Tick >= last.end {
+		return last
+	}
+	last := r.lives.byID[m.Container]
+	if next != nil {
+		last = next.earlier
+	}
+	if last == nil || last.stage == awaited {
+		return nil
+	}
+	return last
+}
+
 // rescue moves the waypoints that were stranded on an id's last life aboard the
 // one that has now arrived.
 func (r *Receiver) rescue(l *life) {
@@ -67,8 +86,7 @@ func (r *Receiver) rescue(l *life) {
 		if p := s.passenger; s.message.Tick >= l.start && p.aboard != nil && p.aboard.id == l.id && !p.owned && r.present(p) {
 			p.aboard = l
 			r.shortcut.drop(p)
-			r.remember(p, &s.message)
-			_ = r.push(p, &s.message) // it was accepted the first time
+			_ = r.pushAndRemember(p, &s.message) // it was accepted the first time
 		}
 	}
 	l.earlier.stranded = nil

@@ -56,12 +56,24 @@ func (r *Receiver) advanceHistory() {
 	}
 }
 
-func (r *Receiver) remember(l *life, m *wire.Message) {
-	r.past.newest = max(r.past.newest, m.Tick)
-	if h := r.past.history; h != nil && (!m.HasPose || l.aboard == nil || l.aboard.stage != forgotten) {
-		_ = Remember(h, r.system.Store(), l.entity, l.aboard.body(), m) // the message has been checked
-		h.End(l.entity, l.end)
+// pushAndRemember keeps from the history what the store drops as late, since no
+// frame drew it.
+func (r *Receiver) pushAndRemember(l *life, m *wire.Message) error {
+	h, store := r.past.history, r.system.Store()
+	if h == nil || m.HasPose && l.aboard != nil && l.aboard.stage == forgotten {
+		return r.push(l, m)
 	}
+	// The statistics are too slow to ask for with every waypoint.
+	newest, buffered := store.Newest(systems.ID(l.entity))
+	suspect := m.HasPose && buffered && m.Tick < min(newest.Tick, r.system.RenderTick())
+	var late uint64
+	if suspect {
+		late = store.Stats().Late
+	}
+	if err := r.push(l, m); err != nil || suspect && store.Stats().Late > late {
+		return err
+	}
+	return Remember(h, store, l.entity, l.aboard.body(), m)
 }
 
 // Remember gives a history a waypoint message just as a receiver gives it to its

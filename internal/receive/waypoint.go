@@ -31,11 +31,11 @@ func (r *Receiver) waypoint(m *wire.Message) error {
 	if m.HasPose {
 		l.aboard = r.containerOf(l, m)
 	}
-	r.remember(l, m)
+	r.past.newest = max(r.past.newest, m.Tick)
 	if !r.present(l) {
 		return nil
 	}
-	if err := r.push(l, m); err != nil {
+	if err := r.pushAndRemember(l, m); err != nil {
 		return err
 	}
 	if m.Tick < l.start && l.stage < shown {

@@ -4,6 +4,7 @@ package replay
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -157,7 +158,8 @@ func (p *player) apply(m *wire.Message) error {
 func (p *player) logFaults() {
 	for _, event := range p.receiver.Events() {
 		if event.Type == systems.Faulted {
-			p.log("warning: entity %d cannot be placed: %v", event.ID, event.Err)
+			// The outer error names the entity as the world does, not as the input does.
+			p.log("warning: entity %d cannot be placed: %v", event.ID, cmp.Or(errors.Unwrap(event.Err), event.Err))
 		}
 	}
 }
