@@ -156,7 +156,7 @@ func TestClockFollowsAChangeOfRoute(t *testing.T) {
 }
 
 func TestClockFollowsDrift(t *testing.T) {
-	for _, drift := range []float64{1e-4, -1e-4, 0.002, -0.002, 0.02, -0.02, 0.08} {
+	for _, drift := range []float64{1e-4, -1e-4, 0.002, -0.002, 0.02, -0.02, 0.09} {
 		dice := rand.New(rand.NewPCG(3, 4))
 		p := newPlayout(t, nil, func(sent float64) float64 { return 3 + drift*sent + 0.001*dice.Float64() })
 		p.until(10)

@@ -65,7 +65,7 @@ func (r rig) picture() string {
 	fmt.Fprintln(&b, r.system.RenderTick())
 	for _, e := range r.Events() {
 		if e.Type <= systems.Signaled {
-			fmt.Fprintln(&b, e.Type, e.ID, e.Name, e.Data)
+			fmt.Fprintln(&b, e.Type, e.ID, e.Name, string(e.Data))
 		}
 	}
 	for i := range crowdSize {

@@ -95,6 +95,9 @@ func (r *Receiver) scheduleDespawn(l *life) error {
 
 // sweep forgets the lives that no message should name any more.
 func (r *Receiver) sweep(renderTick float64) {
+	if newest, ok := r.Newest(); ok && r.past.history != nil {
+		renderTick = min(renderTick, newest) // a rewind reaches back from there
+	}
 	long := renderTick - max(mourning, r.config.History.Seconds())*r.clock.Config().TickRate
 	r.lives.closing = slices.DeleteFunc(r.lives.closing, func(l *life) bool {
 		open := math.IsInf(l.end, 1)

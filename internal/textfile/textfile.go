@@ -6,6 +6,7 @@ package textfile
 import (
 	"bufio"
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 )
@@ -57,7 +58,7 @@ func (r *Reader) Next() ([]byte, error) {
 	r.line, r.ended = r.line[:0], false
 	for !r.ended {
 		piece, err := r.piece()
-		if err == io.EOF && len(r.line) > 0 {
+		if errors.Is(err, io.EOF) && len(r.line) > 0 {
 			break
 		}
 		if err != nil {
@@ -86,7 +87,6 @@ func (r *Reader) piece() ([]byte, error) {
 	}
 	buffered, _ := r.text.Peek(r.text.Buffered())
 	end, used := len(buffered), len(buffered)
-	// Windows' text mode turns CRLF into CR CR LF, which is left as a blank line.
 	if r.afterCR && buffered[0] == '\n' {
 		end, used = 0, 1
 	} else if i := bytes.IndexAny(buffered, "\r\n"); i >= 0 {

@@ -21,7 +21,7 @@ func linesOf(t *testing.T, source io.Reader, limit int) (lines []string) {
 		if _, tooLong := errors.AsType[*textfile.TooLongError](err); tooLong {
 			line, err = []byte("too long"), nil
 		}
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return lines
 		}
 		if lines = append(lines, string(line)); err != nil || r.Number() != len(lines) {
