@@ -5,6 +5,7 @@
 //   - Add systems with [World.AddSystem]; they run in that order.
 //   - Drive it with [World.Step], [World.Advance] or [World.Run].
 //   - Read the tick inside a system with [TimeOf].
+//   - Find the slow system with [World.Measure] and [World.Timings].
 //
 // The types are arche's own, so its queries, filters and generic helpers work
 // unchanged. Keep components free of pointers, slices, maps and strings: arche

@@ -37,7 +37,9 @@ const maxCatchUp = time.Second
 type World struct {
 	*Arche
 	time    *Time
-	systems []System
+	systems []Timing
+	// now is the clock that times the systems, or nil.
+	now func() time.Time
 	// owed is the time given to Advance that is too short for a step, in ticks.
 	owed float64
 }
@@ -67,7 +69,7 @@ func Adopt(w *Arche, tickRate float64) *World {
 func (w *World) AddSystem(systems ...System) {
 	for _, s := range systems {
 		s.Initialize(w.Arche)
-		w.systems = append(w.systems, s)
+		w.systems = append(w.systems, Timing{System: s})
 	}
 }
 
@@ -79,12 +81,20 @@ func (w *World) Step() {
 	}
 	t.stepping = true
 	defer func() { t.stepping = false }()
-	for _, s := range w.systems {
-		s.Update(w.Arche)
-		t.flush()
+	for i := 0; i < len(w.systems); i++ {
+		if w.now != nil {
+			w.runTimed(i)
+		} else {
+			w.run(i)
+		}
 	}
 	t.Tick++
 	t.Elapsed = t.at(t.Tick)
+}
+
+func (w *World) run(i int) {
+	w.systems[i].System.Update(w.Arche)
+	w.time.flush()
 }
 
 // Advance lets time pass and runs the steps that fall due, and returns how many
@@ -133,7 +143,7 @@ func (w *World) Reset() {
 // called twice.
 func (w *World) Close() {
 	for i := len(w.systems) - 1; i >= 0; i-- {
-		w.systems[i].Finalize(w.Arche)
+		w.systems[i].System.Finalize(w.Arche)
 	}
 	w.systems = nil
 }

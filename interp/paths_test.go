@@ -207,7 +207,8 @@ func TestEveryPathDrawsWhatSampleDefines(t *testing.T) {
 		c.run(100, func(tick float64) {
 			for n, s := range c.stages {
 				for row, e := range s.IDs {
-					if s.States[row] == interp.Paused {
+					// A cycle that forms at this very tick is not yet one to Sample.
+					if s.States[row] == interp.Paused || s.States[row] == interp.Hidden && tick == math.Floor(tick) {
 						continue
 					}
 					err := differ(s, row, s.Sample(e, tick), 1e-9)

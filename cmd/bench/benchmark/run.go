@@ -1,0 +1,93 @@
+package benchmark
+
+import (
+	"context"
+	"errors"
+	"io"
+	"runtime"
+	"runtime/pprof"
+	"slices"
+
+	"github.com/driftless/driftless/cmd/internal/outfile"
+)
+
+func (o *options) run(ctx context.Context, out io.Writer) (err error) {
+	if o.machine, err = thisMachine(); err != nil {
+		return err
+	}
+	// The files are started first, so that a bad path fails before the work.
+	return writing(o.Chart, func(picture io.Writer) error {
+		return writing(o.CPUProfile, func(profile io.Writer) error {
+			if o.CPUProfile != "" {
+				if err := pprof.StartCPUProfile(profile); err != nil {
+					return err
+				}
+				defer pprof.StopCPUProfile()
+			}
+			sets, err := o.measureAll(ctx, out)
+			if err == nil {
+				_, err = io.WriteString(picture, drawChart(o.machine, sets))
+			}
+			if errors.Is(err, context.Canceled) {
+				return errors.New("interrupted")
+			}
+			return err
+		})
+	})
+}
+
+func (o *options) measureAll(ctx context.Context, out io.Writer) (sets [][]result, err error) {
+	p := asTable
+	if o.JSON {
+		p = asJSON
+	} else if o.Benchstat {
+		p = asBenchstat
+	}
+	p.heading(out, o.machine)
+	for _, name := range o.Scenario {
+		s := &scenarios[slices.IndexFunc(scenarios, func(s scenario) bool { return s.name == name })]
+		sizes := o.Entities
+		if len(sizes) == 0 {
+			sizes = s.sizes
+		}
+		if len(sizes) == 0 {
+			sizes = []int{defaultSize}
+		}
+		for _, n := range sizes {
+			results, err := o.measure(ctx, s, n)
+			if err == nil {
+				err = p.results(out, s, results)
+			}
+			if err != nil {
+				return nil, err
+			}
+			sets = append(sets, results)
+		}
+	}
+	return sets, nil
+}
+
+func (o *options) writeHeapProfile() error {
+	if o.MemProfile == "" {
+		return nil
+	}
+	runtime.GC()
+	return writing(o.MemProfile, pprof.WriteHeapProfile)
+}
+
+// writing calls write with a file that appears only if it succeeds. With no path
+// what it writes is discarded.
+func writing(path string, write func(io.Writer) error) error {
+	if path == "" {
+		return write(io.Discard)
+	}
+	file, err := outfile.Create(path)
+	if err != nil {
+		return err
+	}
+	defer file.Discard()
+	if err := write(file); err != nil {
+		return err
+	}
+	return file.Commit()
+}

@@ -1,0 +1,69 @@
+package benchmark
+
+import "github.com/driftless/driftless/interp"
+
+// scenario is a kind of world. The zero value of each field is as in "moving".
+type scenario struct {
+	name, about string
+	sizes       []int
+	config      interp.Config
+	// early moves the render tick forward from 100 ms behind, in ticks.
+	early float64
+	// slack is how far a pose may be from the straight line between its
+	// waypoints, in units and in radians.
+	slack float64
+
+	shuffled, ships, resting, churn, wire bool
+	// depth, if set, makes a frame one Shift, over buffers of that many waypoints.
+	depth int
+}
+
+const defaultSize = 100_000
+
+var scenarios = []scenario{
+	{name: "moving", about: "every entity moves and turns", sizes: []int{1000, 10_000, 100_000, 1_000_000}},
+	{name: "shuffled", about: "waypoints are pushed one by one, in random order", shuffled: true},
+	{name: "smooth", about: "the smooth curve", config: interp.Config{Curve: interp.Smooth}, slack: 0.02},
+	{
+		name: "starved", about: "every entity extrapolates, and each waypoint starts a correction",
+		config: interp.Config{Extrapolation: interp.Estimated}, early: 2.25, slack: 0.3,
+	},
+	{name: "passengers", about: "nine in ten ride on moving ships", ships: true},
+	{name: "resting", about: "95% are at rest", resting: true},
+	{name: "churn", about: "1% are replaced each second, and they send at 20, 10 or 5 Hz", churn: true, early: -3},
+	{name: "receive", about: "binary snapshots in, transforms out", wire: true, slack: 0.01},
+	{name: "shift", about: "a frame is one Shift, with 3 waypoints buffered", depth: 3},
+	{name: "shift-deep", about: "a frame is one Shift, with 48 waypoints buffered", depth: 48},
+}
+
+// The variants.
+const (
+	driftless   = "driftless"
+	pureGo      = "purego"
+	parallel    = "parallel"
+	textbook    = "textbook"
+	handwritten = "handwritten"
+	floor       = "floor"
+)
+
+var allVariants = []string{driftless, pureGo, parallel, textbook, handwritten, floor}
+
+// variants returns those that run unless others are asked for.
+func (s *scenario) variants() []string {
+	switch {
+	case s.churn || s.depth > 0:
+		return []string{driftless, textbook, floor}
+	case s.name == "moving" || s.shuffled:
+		return allVariants
+	}
+	return []string{driftless, pureGo, parallel, textbook, floor}
+}
+
+// baseline returns what the textbook, handwritten and floor variants run. They
+// know only straight lines in the world, so that is mostly "moving".
+func (s *scenario) baseline() *scenario {
+	if s.shuffled || s.depth > 0 {
+		return s
+	}
+	return &scenarios[0]
+}
