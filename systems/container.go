@@ -143,7 +143,7 @@ func (s *InterpolationSystem) placeRiders() {
 	var outer interp.Pose
 	var err error
 	var misplaced map[ecs.Entity]bool
-	for table := range archetype.Tables(w.Arche, w.riders) {
+	for table := range w.walker.Tables(w.Arche, w.riders) {
 		transforms := archetype.Column[components.Transform](table, w.transform)
 		seats := archetype.Column[components.Container](table, w.container)
 		for i := range seats {

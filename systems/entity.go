@@ -9,6 +9,7 @@ import (
 
 	"github.com/driftless/driftless/components"
 	"github.com/driftless/driftless/ecs"
+	"github.com/driftless/driftless/internal/archetype"
 	"github.com/driftless/driftless/interp"
 )
 
@@ -33,6 +34,8 @@ type binding struct {
 	// drawn are the entities that waypoints move, riders the game's own
 	// passengers, and placed everything that a shift moves.
 	drawn, riders, placed ecs.Filter
+
+	walker archetype.Walker
 
 	epoch           *epoch
 	epochID, timeID arche.ResID

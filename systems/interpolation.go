@@ -88,7 +88,7 @@ func (s *InterpolationSystem) gather() []interp.Columns {
 	w := &s.world
 	clear(s.columns)
 	s.columns = append(s.columns[:0], s.timeline.spawning.Columns)
-	for table := range archetype.Tables(w.Arche, w.drawn) {
+	for table := range w.walker.Tables(w.Arche, w.drawn) {
 		// Each of these types is laid out as the component that it stands for,
 		// which a test checks.
 		s.columns = append(s.columns, interp.Columns{

@@ -53,7 +53,7 @@ func (s *InterpolationSystem) applyShifts() {
 	}
 	// What is in the inbox was given relative to the old origin.
 	s.drainInbox()
-	for table := range archetype.Tables(s.world.Arche, s.world.placed) {
+	for table := range s.world.walker.Tables(s.world.Arche, s.world.placed) {
 		s.transforms = append(s.transforms, archetype.Column[interp.Transform](table, s.world.transform))
 	}
 	for _, delta := range s.shifts {

@@ -17,13 +17,18 @@ type Table struct {
 	Entities []arche.Entity
 }
 
+// Walker has room for a query, so that a walk allocates nothing. It does one at
+// a time.
+type Walker struct{ query arche.Query }
+
 // Tables yields each archetype that matches the filter and has entities. The
 // world is locked during the loop.
-func Tables(w *arche.World, filter arche.Filter) iter.Seq[Table] {
+func (k *Walker) Tables(w *arche.World, filter arche.Filter) iter.Seq[Table] {
 	return func(yield func(Table) bool) {
-		query := w.Query(filter)
+		query := &k.query
+		*query = w.Query(filter)
 		for more := query.Next(); more; {
-			table := Table{&query, entities(&query)}
+			table := Table{query, entities(query)}
 			if !yield(table) {
 				query.Close()
 				return
