@@ -19,6 +19,8 @@ import (
 type History struct {
 	system *InterpolationSystem
 	span   time.Duration
+	// drawn, if set, stands in for the system's settings.
+	drawn *interp.Config
 	// store has no origin, and ids of its own: a world uses a dead entity's
 	// index again while the history still holds it.
 	store *interp.Store
@@ -66,8 +68,22 @@ func (h *History) Reset() {
 	h.follow()
 }
 
+// Configure makes the history follow these settings and not the system's, for
+// a client that has a send rate or a curve of its own.
+func (h *History) Configure(config *interp.Config) error {
+	if err := h.store.Configure(config); err != nil {
+		return err
+	}
+	h.drawn = new(h.store.Config())
+	h.follow()
+	return nil
+}
+
 func (h *History) follow() {
 	config := h.system.Store().Config()
+	if h.drawn != nil {
+		config = *h.drawn
+	}
 	config.Extrapolation, config.Correction, config.Workers = interp.NoExtrapolation, interp.Off, 1
 	if config != h.store.Config() {
 		_ = h.store.Configure(&config) // a store has accepted these already

@@ -203,3 +203,8 @@ func (c *Precision) restorePose(parts *[6]int64, form uint8, pose *interp.Pose) 
 		q.V[0], q.V[1], q.V[2], q.W = a, b, d, largest
 	}
 }
+
+// Position returns the point's position.
+func (c *Precision) Position(p *Point) mgl64.Vec3 {
+	return mgl64.Vec3{float64(p.parts[0]), float64(p.parts[1]), float64(p.parts[2])}.Mul(c.step)
+}

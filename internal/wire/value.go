@@ -35,14 +35,16 @@ type Setting struct {
 func Narrow(kind interp.Kind, v interp.Value) interp.Value {
 	switch v.Type() {
 	case interp.NumberType:
-		if n := v.Number(); kind != interp.Step && !isInteger(n) {
-			return interp.NumberValue(narrow(n))
+		n := mgl64.Clamp(v.Number(), -interp.MaxMagnitude, interp.MaxMagnitude)
+		if kind != interp.Step && !isInteger(n) {
+			n = narrow(n)
 		}
+		return interp.NumberValue(n)
 	case interp.VectorType:
 		p := v.Vector()
 		return interp.VectorValue(mgl64.Vec3{narrow(p[0]), narrow(p[1]), narrow(p[2])})
 	case interp.TextType:
-		return interp.TextValue(strings.ToValidUTF8(v.Text()[:min(len(v.Text()), MaxData)], ""))
+		return interp.TextValue(strings.ToValidUTF8(v.Text(), ""))
 	}
 	return v
 }
@@ -91,7 +93,7 @@ func (r *bitReader) value() interp.Value {
 	case tagVector:
 		return interp.VectorValue(mgl64.Vec3{r.bounded(r.float32()), r.bounded(r.float32()), r.bounded(r.float32())})
 	case tagText:
-		return interp.TextValue(r.text("a text value", MaxData))
+		return interp.TextValue(r.text("a text value", interp.MaxText))
 	}
 	return interp.Value{}
 }

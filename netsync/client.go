@@ -1,0 +1,172 @@
+package netsync
+
+import (
+	"crypto/rand"
+	"io"
+	"log/slog"
+	"net/http"
+	"time"
+
+	"github.com/gorilla/websocket"
+
+	"github.com/driftless/driftless/ecs"
+	"github.com/driftless/driftless/internal/receive"
+	"github.com/driftless/driftless/internal/wire"
+	"github.com/driftless/driftless/systems"
+)
+
+// ClientConfig holds a client's settings. The zero value, and nil, give the
+// defaults.
+type ClientConfig struct {
+	Protocol Protocol
+	// Token is sent as "Authorization: Bearer", along with Header.
+	Token  string
+	Header http.Header
+	// Dialer sets TLS, a proxy or the network. Nil uses the environment's proxy.
+	Dialer *websocket.Dialer
+
+	Playback Playback
+	// PoseRate is how often owned entities' poses are sent, per second. The
+	// default is the server's send rate.
+	PoseRate float64
+
+	// Record, if set, gets what the client receives and when it draws, as the
+	// lines that "headless replay" turns into the same frames. It is written
+	// from Update, so buffer it.
+	Record io.Writer
+	// Logger is told of connections and faults. Nil logs nothing.
+	Logger *slog.Logger
+	// Now is the clock, [time.Now] by default. It is called from any goroutine.
+	Now func() time.Time
+}
+
+// Client fills a world with a server's entities and moves them smoothly. It is
+// an [ecs.System], to be scheduled after those that move what it owns. It holds
+// and updates the world's [systems.InterpolationSystem].
+//
+// Close may be called from any goroutine. All else belongs to the one that
+// steps the world.
+type Client struct {
+	config ClientConfig
+	scene
+	receiver *receive.Receiver
+	// expected are the variables that the game declared before any server did.
+	expected []wire.Declaration
+	session  string
+	start    time.Time
+
+	link   *clientLink
+	dialer dialer
+	err    error
+
+	// told is the server's config, and sendRate what it grants this client.
+	told      wire.Config
+	precision wire.Precision
+	sendRate  float64
+	greeted   bool // by any server, ever
+
+	renderTick float64
+	rendering  bool
+	reported   report
+
+	outbox
+	owner
+	stats ClientStats
+
+	// These are made once, so that decoding allocates nothing.
+	visit   func(*wire.Message) error
+	arrived time.Duration
+}
+
+// NewClient returns a client for the world, which is not yet connected. Declare
+// the game's variables on [Client.Interpolation], add the client to the world's
+// schedule, and [Client.Dial].
+func NewClient(world *ecs.World, config *ClientConfig) (*Client, error) {
+	c := &Client{session: rand.Text()}
+	if config != nil {
+		c.config = *config
+	}
+	c.config.Logger, c.config.Now = orDefaults(c.config.Logger, c.config.Now)
+	err := c.config.validate()
+	if err != nil {
+		return nil, err
+	}
+	if c.scene, err = newScene(world, nil, nil); err != nil {
+		return nil, err
+	}
+	c.receiver = receive.New(c.world, c.system, &receive.Options{Record: c.config.Record})
+	c.start, c.visit = c.config.Now(), c.apply
+	return c, nil
+}
+
+// Interpolation returns the system that holds the world's origin, variables and
+// waypoints.
+func (c *Client) Interpolation() *systems.InterpolationSystem { return c.system }
+
+// Initialize does nothing: the client has had its world from the start.
+func (c *Client) Initialize(*ecs.Arche) {}
+
+// Update takes in what has arrived, draws a frame, and sends the poses of the
+// client's own entities when they are due. It never waits for the server.
+func (c *Client) Update(*ecs.Arche) {
+	if c.link != nil {
+		c.drain()
+	}
+	now := c.config.Now().Sub(c.start)
+	if !c.greeted {
+		c.system.Update(c.world)
+		return
+	}
+	c.renderTick, c.rendering = c.receiver.Frame(now)
+	c.takeOver()
+	if c.Connected() {
+		c.reportPlayback(now)
+		c.sendPoses(now)
+	}
+}
+
+// Finalize closes the client.
+func (c *Client) Finalize(w *ecs.Arche) {
+	c.dialer.stop()
+	c.system.Finalize(w)
+}
+
+// Events returns what happened in the last Update, in order: spawns, despawns,
+// events, shifts and changes of ownership. The list is valid until the next.
+func (c *Client) Events() []systems.Event {
+	if !c.greeted {
+		return c.system.Events()
+	}
+	return c.receiver.Events()
+}
+
+// Entity returns the entity that a network id stands for in this frame.
+func (c *Client) Entity(id uint64) (ecs.Entity, bool) { return c.receiver.Entity(id) }
+
+// ID returns an entity's network id.
+func (c *Client) ID(e ecs.Entity) (uint64, bool) { return c.receiver.ID(e) }
+
+// RenderTick returns the tick that the last Update drew. It is false until a
+// snapshot has come.
+func (c *Client) RenderTick() (float64, bool) { return c.renderTick, c.rendering }
+
+// Connected reports whether the server has welcomed the present connection.
+func (c *Client) Connected() bool { return c.link != nil && c.link.welcomed }
+
+// Err returns why the client has given up for good, usually a [*CloseError], or
+// else why its recording has failed. A lost connection is no error: the client
+// connects again.
+func (c *Client) Err() error {
+	if c.err != nil {
+		return c.err
+	}
+	return c.receiver.RecordError()
+}
+
+// Close leaves the server for good, and waits until the client's goroutines are
+// gone, which takes a second at most. It may be called twice, and
+// returns nil.
+func (c *Client) Close() error {
+	c.dialer.stop()
+	return nil
+}

@@ -1,0 +1,194 @@
+package netsync
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/driftless/driftless/internal/wire"
+	"github.com/driftless/driftless/systems"
+)
+
+// clientLink is the client's end of one connection. What arrives waits as it
+// came, which is far smaller than what it decodes to.
+type clientLink struct {
+	Line
+	// These are under the line's lock.
+	inbox   packetQueue
+	waiting int // bytes
+
+	// These belong to the goroutine that steps the world.
+	decoder  wire.Decoder
+	frame    wire.Frame
+	config   *wire.Config
+	welcomed bool
+}
+
+// Connect starts a connection with no socket, in place of [Client.Dial]. Give
+// the hello to [Server.Accept], and carry packets between the two lines. To
+// resume after the link has broken, call it again.
+func (c *Client) Connect() (*Line, Hello) {
+	if c.link != nil {
+		c.link.close(closeBroken, "the client is connecting again")
+		_ = c.readInbox(c.link) // the next connection starts afresh anyway
+	}
+	l := &clientLink{}
+	l.receive, l.now, l.decoder.Rows = l.accept, c.config.Now, c.applyRows
+	c.link, c.err = l, nil
+	c.dialer.follow(&l.Line)
+	return &l.Line, Hello{Protocol: c.config.Protocol, Session: c.session, Tick: c.stats.Tick}
+}
+
+// accept holds back a world that is not being stepped. Its pings then go
+// unanswered, so the server skips it and catches it up later.
+func (l *clientLink) accept(p Packet, at time.Time) bool {
+	if p.Type > TextPacket {
+		return true
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.inbox.len() >= maxQueued || l.waiting > maxSnapshot {
+		return false
+	}
+	l.inbox.push(p, at)
+	l.waiting += len(p.Data)
+	l.received += uint64(len(p.Data))
+	return true
+}
+
+func (c *Client) drain() {
+	l := c.link
+	// What came before a close is in the inbox by the time that it shows.
+	closed := l.why()
+	if err := c.readInbox(l); err != nil {
+		var ok bool
+		if closed, ok = errors.AsType[*CloseError](err); !ok {
+			closed = &CloseError{closeMalformed, err.Error()}
+		}
+		l.close(closed.Code, closed.Reason)
+	}
+	if closed == nil {
+		return
+	}
+	c.link = nil
+	if !closed.final() {
+		c.config.Logger.Info("connection lost", "code", closed.Code, "reason", closed.Reason)
+		c.redial()
+		return
+	}
+	if c.err = closed; closed.Code != closeLeft {
+		c.config.Logger.Error("connection closed for good", "code", closed.Code, "reason", closed.Reason)
+		c.list(systems.Event{Type: systems.Faulted, Err: closed})
+	}
+}
+
+// list puts an event of the client's own in the next frame.
+func (c *Client) list(event systems.Event) {
+	event.Tick = c.system.RenderTick()
+	_ = c.system.Schedule(event) // it fails only for an entity that has gone
+}
+
+// readInbox applies what was in the inbox when it was called.
+func (c *Client) readInbox(l *clientLink) error {
+	l.mu.Lock()
+	count := l.inbox.len()
+	l.mu.Unlock()
+	for range count {
+		l.mu.Lock()
+		p, at, _ := l.inbox.pop()
+		l.waiting -= len(p.Data)
+		l.mu.Unlock()
+		c.arrived = at.Sub(c.start)
+		if err := decode(&l.decoder, p, c.visit); err != nil {
+			return err
+		}
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	sent, received := l.drained()
+	c.stats.BytesSent += sent
+	c.stats.BytesReceived += received
+	return nil
+}
+
+func (c *Client) applyRows(rows *wire.Snapshot) error {
+	c.stats.Updates += uint64(len(rows.IDs))
+	return c.receiver.ApplySnapshot(rows)
+}
+
+func (c *Client) apply(m *wire.Message) error {
+	if !c.link.welcomed {
+		return c.greet(m)
+	}
+	switch m.Type {
+	case wire.TypeTick:
+		m.At, m.HasAt = c.arrived, true
+		c.stats.Tick = m.Tick
+		c.stats.Snapshots++
+		c.acknowledge(m.Seq)
+		m.Seq = 0
+	case wire.TypeWaypoint:
+		if c.stats.Updates++; c.intercept(m) {
+			return nil
+		}
+	case wire.TypeDespawn, wire.TypeEvent, wire.TypeShift:
+	case wire.TypeOwn:
+		c.own(m)
+		return nil
+	case wire.TypeDisown:
+		return c.disown(m)
+	case wire.TypePlayback:
+		c.sendRate = m.Playback.SendRate
+		return c.configure(wire.TypeSettings)
+	default:
+		return fmt.Errorf("a server may not send %v", m.Type)
+	}
+	return c.receiver.Apply(m)
+}
+
+func (c *Client) greet(m *wire.Message) error {
+	l := c.link
+	switch {
+	case m.Type == wire.TypeConfig && l.config == nil:
+		l.config = m.Config
+		return c.checkVariables(l.config.Vars)
+	case m.Type != wire.TypeWelcome || l.config == nil:
+		return fmt.Errorf("the server began with %v: it must begin with config and welcome", m.Type)
+	}
+	resumed, change := m.Welcome.Resumed && c.greeted, wire.TypeConfig
+	if resumed {
+		change = wire.TypeSettings
+	} else if c.greeted {
+		change, c.sendRate, c.owner, c.unacked = wire.TypeReset, 0, owner{}, nil
+	}
+	if c.greeted {
+		c.stats.Reconnects++
+	}
+	c.told, c.precision = *l.config, m.Welcome.Precision
+	if err := c.configure(change); err != nil {
+		return &CloseError{closeRefused, err.Error()}
+	}
+	c.greeted, l.welcomed, c.reported = true, true, report{}
+	if c.config.Protocol == JSON {
+		l.mu.Lock()
+		l.lines = &transcoder{decoder: wire.NewPeerDecoder(c.precision, &c.told)}
+		l.mu.Unlock()
+	}
+	c.config.Logger.Info("connected", "peer", m.ID, "resumed", resumed)
+	c.resend(m.Seq)
+	return nil
+}
+
+func (c *Client) checkVariables(sent []wire.Declaration) error {
+	if !c.greeted {
+		c.expected = declarations(c.system.Store().Variables())
+	}
+	for _, v := range c.expected {
+		if i := wire.Index(sent, v.Name); i < 0 {
+			return &CloseError{closeRefused, fmt.Sprintf("variable %q is declared by the client but not by the server", v.Name)}
+		} else if sent[i].Kind != v.Kind {
+			return &CloseError{closeRefused, fmt.Sprintf("variable %q is of the kind %v at the client and %v at the server", v.Name, v.Kind, sent[i].Kind)}
+		}
+	}
+	return nil
+}

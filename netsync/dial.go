@@ -1,0 +1,186 @@
+package netsync
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"net/http"
+	"net/http/httptrace"
+	"net/url"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/gorilla/websocket"
+)
+
+const (
+	// The wait between attempts doubles from the first to the last, and each is
+	// up to half shorter, so that a crowd does not come back all at once.
+	firstRetry, lastRetry = 100 * time.Millisecond, 5 * time.Second
+	dialTimeout           = 10 * time.Second
+	// serverSilence is how long a connection may carry nothing, where a server
+	// sends many snapshots a second.
+	serverSilence = 15 * time.Second
+)
+
+// dialer keeps a client connected, on a goroutine of its own.
+type dialer struct {
+	// attempts is nil until Dial succeeds. Only Update sends on it.
+	attempts chan attempt
+
+	mu      sync.Mutex
+	line    *Line
+	stopped bool
+	cancel  context.CancelFunc
+	running sync.WaitGroup
+}
+
+type attempt struct {
+	line  *Line
+	hello Hello
+}
+
+// follow notes the line that stop is to close.
+func (d *dialer) follow(l *Line) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.line = l; d.stopped {
+		l.close(closeLeft, "the client left")
+	}
+}
+
+func (d *dialer) stop() {
+	d.mu.Lock()
+	if d.stopped = true; d.line != nil {
+		d.line.close(closeLeft, "the client left")
+	}
+	if d.cancel != nil {
+		d.cancel()
+	}
+	d.mu.Unlock()
+	d.running.Wait()
+}
+
+// Dial connects to a server at a ws:// or wss:// address. The context bounds
+// only this first attempt. From then on the client reconnects by itself, with
+// backoff, and resumes the same player, until Close or [Client.Err].
+func (c *Client) Dial(ctx context.Context, address string) error {
+	target, err := url.Parse(address)
+	switch {
+	case err != nil || target.Scheme != "ws" && target.Scheme != "wss":
+		return fmt.Errorf("the address is %.100q: it must be like ws://127.0.0.1:7777/ws", address)
+	case c.dialer.attempts != nil:
+		return errors.New("the client has dialled before: make one for each server")
+	}
+	var first attempt
+	first.line, first.hello = c.Connect()
+	conn, err := c.config.dial(ctx, *target, first.hello)
+	if err != nil {
+		c.link = nil
+		return fmt.Errorf("connecting to %s://%s%s: %w", target.Scheme, target.Host, target.Path, err)
+	}
+	d := &c.dialer
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.stopped {
+		conn.Close()
+		return errors.New("the client is closed")
+	}
+	ctx, d.cancel = context.WithCancel(context.WithoutCancel(ctx))
+	d.attempts = make(chan attempt, 1)
+	// The goroutine gets its own config, which SetPlayback does not change.
+	config := c.config
+	d.running.Go(func() { config.keepConnected(ctx, *target, conn, first, d.attempts) })
+	return nil
+}
+
+// redial runs once all of the old connection has been read, so that the hello
+// says truly how far the client has got.
+func (c *Client) redial() {
+	if c.dialer.attempts == nil {
+		return
+	}
+	var next attempt
+	next.line, next.hello = c.Connect()
+	select {
+	case c.dialer.attempts <- next:
+	default: // the dialer has stopped
+	}
+}
+
+func (c *ClientConfig) keepConnected(ctx context.Context, target url.URL, conn *websocket.Conn, a attempt, attempts <-chan attempt) {
+	for wait := firstRetry; ; {
+		began := time.Now()
+		(&socket{conn: conn, line: a.line, limit: maxSnapshot, idle: serverSilence}).run()
+		if time.Since(began) > lastRetry {
+			wait = firstRetry
+		}
+		if a.line.why().final() {
+			return
+		}
+		select {
+		case a = <-attempts:
+		case <-ctx.Done():
+			return
+		}
+		for conn = nil; conn == nil; wait = min(2*wait, lastRetry) {
+			select {
+			case <-time.After(wait - rand.N(wait/2)):
+			case <-ctx.Done():
+				return
+			}
+			var err error
+			conn, err = c.dial(ctx, target, a.hello)
+			if r, ok := errors.AsType[*refusal](err); ok && r.final() {
+				a.line.close(closeRefused, r.reason)
+				return
+			} else if err != nil {
+				c.Logger.Debug("reconnecting failed", "error", err)
+			}
+		}
+	}
+}
+
+// final is false for what a proxy may say while its server restarts.
+func (r *refusal) final() bool {
+	return r.status == http.StatusBadRequest || r.status == http.StatusUnauthorized || r.status == http.StatusForbidden
+}
+
+func (c *ClientConfig) dial(ctx context.Context, target url.URL, hello Hello) (*websocket.Conn, error) {
+	query := target.Query()
+	query.Set("session", hello.Session)
+	query.Set("tick", strconv.FormatFloat(hello.Tick, 'f', -1, 64))
+	target.RawQuery = query.Encode()
+	header := c.Header.Clone()
+	if header == nil {
+		header = http.Header{}
+	}
+	if c.Token != "" {
+		header.Set("Authorization", "Bearer "+c.Token)
+	}
+	d := websocket.Dialer{Proxy: http.ProxyFromEnvironment}
+	if c.Dialer != nil {
+		d = *c.Dialer
+	}
+	if d.Subprotocols = []string{subprotocols[hello.Protocol]}; d.HandshakeTimeout == 0 {
+		d.HandshakeTimeout = dialTimeout
+	}
+	// gorilla heeds the context only until the handshake begins.
+	release := func() bool { return true }
+	traced := httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(got httptrace.GotConnInfo) {
+		release = context.AfterFunc(ctx, func() { got.Conn.Close() })
+	}})
+	conn, response, err := d.DialContext(traced, target.String(), header)
+	switch {
+	case !release():
+		return nil, ctx.Err()
+	case errors.Is(err, websocket.ErrBadHandshake):
+		said, _ := io.ReadAll(io.LimitReader(response.Body, 200)) // whatever was read is enough
+		return nil, &refusal{response.StatusCode, fmt.Sprintf("the server answered %d: %q", response.StatusCode, strings.TrimSpace(string(said)))}
+	}
+	return conn, err
+}

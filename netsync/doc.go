@@ -1,0 +1,24 @@
+// Package netsync sends a world's entities to clients over websockets, where
+// they move smoothly.
+//
+// On the server:
+//
+//   - [NewServer] makes a [Server], which is a system and an HTTP handler.
+//   - [Server.Replicate] marks an entity, and [Server.Teleport] a jump.
+//   - [Server.Poll] gives joins, leaves, inputs and events. [Server.Emit] sends events.
+//   - [Server.SetOwner] lets a client move an entity.
+//   - [ServerConfig.Radius], [ServerConfig.Visible] and [Peer.SetFocus] decide who sees what.
+//   - [Peer.Rewind] shows the world as a client drew it.
+//   - [Limits], [ServerConfig.Authenticate] and [ServerConfig.Origins] keep it safe.
+//
+// On the client:
+//
+//   - [NewClient] makes a [Client], which is a system, and [Client.Dial] connects it.
+//   - [Client.Events] lists each frame's spawns, despawns, events and shifts.
+//   - [Client.Player] and [Client.Owned] are the entities that it moves itself.
+//   - [Client.Input] and [Client.Emit] reach the server's game.
+//   - [Playback] chooses the delay, the curve and the rate.
+//
+// With no sockets, as in a test or over another transport, [Client.Connect] and
+// [Server.Accept] each give one end of a connection as a [Line].
+package netsync

@@ -1,0 +1,77 @@
+package netsync
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"github.com/driftless/driftless/internal/wire"
+)
+
+// Limits bounds what clients can cost a server. A zero means the default.
+type Limits struct {
+	// Clients bounds the players, with those that may still resume: 4096.
+	Clients int
+	// ClientsPerAddress bounds those from one public IPv4 address or IPv6 /64:
+	// 64, for a household or a school. Loopback and private addresses, which
+	// is where a reverse proxy is, have no bound of their own.
+	ClientsPerAddress int
+	// Visible bounds the entities that one client sees: 4096. The nearest get
+	// the free places. Its own, their containers and those always sent come on top.
+	Visible int
+	// Owned bounds the entities that one client owns: 64.
+	Owned int
+
+	// MessageSize bounds a client's message, in bytes: 128 kB, which holds the
+	// largest payload in either protocol.
+	MessageSize int
+	// MessageRate bounds a client's messages per second: 300. ByteRate bounds
+	// their bytes per second: 512 kB. EventRate bounds its events per second,
+	// which a relay multiplies: 60, where each 256 bytes of payload or of text
+	// in a variable count as one more. Five seconds' worth may come at once,
+	// as after a stall.
+	MessageRate, ByteRate, EventRate int
+	// Backlog bounds the events that a client has not acknowledged, in bytes:
+	// 4 MB. Past it they could only be lost, so its session ends.
+	Backlog int
+
+	// Handshake bounds the upgrade to a websocket: 10 s.
+	Handshake time.Duration
+	// Idle is how long a client may fail to keep up or to answer: 45 s.
+	Idle time.Duration
+	// Resume is how long a disconnected player is kept: 30 s. A negative one
+	// keeps none.
+	Resume time.Duration
+}
+
+// burst is how many seconds' worth of a rate may come at once.
+const burst = 5
+
+func (l Limits) withDefaults() (Limits, error) {
+	for _, n := range []struct {
+		name           string
+		value          *int
+		standard, most int
+	}{
+		{"Clients", &l.Clients, 4096, 1 << 20},
+		{"ClientsPerAddress", &l.ClientsPerAddress, 64, 1 << 20},
+		{"Visible", &l.Visible, 4096, wire.MaxSlots},
+		{"Owned", &l.Owned, 64, maxRecords / 2},
+		{"MessageSize", &l.MessageSize, 128 << 10, maxSnapshot},
+		{"MessageRate", &l.MessageRate, 300, 1 << 20},
+		{"ByteRate", &l.ByteRate, 512 << 10, 1 << 28},
+		{"EventRate", &l.EventRate, 60, 1 << 20},
+		{"Backlog", &l.Backlog, 4 << 20, maxSnapshot / 4},
+	} {
+		if *n.value = cmp.Or(*n.value, n.standard); *n.value < 1 || *n.value > n.most {
+			return l, fmt.Errorf("Limits.%s is %d: it must be from 1 to %d", n.name, *n.value, n.most)
+		}
+	}
+	l.Handshake = cmp.Or(l.Handshake, 10*time.Second)
+	l.Idle = cmp.Or(l.Idle, 45*time.Second)
+	l.Resume = cmp.Or(l.Resume, 30*time.Second)
+	if l.Handshake < 0 || l.Idle < 0 {
+		return l, fmt.Errorf("Limits.Handshake is %v and Limits.Idle is %v: neither may be negative", l.Handshake, l.Idle)
+	}
+	return l, nil
+}

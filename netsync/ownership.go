@@ -1,0 +1,131 @@
+package netsync
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/go-gl/mathgl/mgl64"
+
+	"github.com/driftless/driftless/components"
+	"github.com/driftless/driftless/ecs"
+	"github.com/driftless/driftless/internal/wire"
+)
+
+// SetOwner hands an entity to a client, or with nil to the server. While a
+// client owns it, the server writes that client's newest pose to its Transform
+// or Container, and what the game writes there counts only with [Server.Teleport].
+//
+// The server carries on from the owner's last pose at once. A new owner carries
+// on from the last pose when it has drawn it, and the entity rests until then.
+func (s *Server) SetOwner(e ecs.Entity, owner *Peer) error {
+	r, err := s.replica(e)
+	if err != nil || r.owner == owner {
+		return err
+	}
+	if err := s.checkOwner(owner); err != nil {
+		return err
+	}
+	s.hand(r, owner)
+	return nil
+}
+
+// Owner returns the client that moves an entity, or nil.
+func (s *Server) Owner(e ecs.Entity) *Peer {
+	if r := s.byEntity[e]; r != nil {
+		return r.owner
+	}
+	return nil
+}
+
+func (s *Server) checkOwner(p *Peer) error {
+	switch {
+	case p == nil:
+	case p.server != s:
+		return errors.New("the peer is another server's")
+	case p.gone:
+		return errGone
+	case len(p.owned) >= s.config.Limits.Owned:
+		return fmt.Errorf("peer %d already owns %d entities: raise Limits.Owned", p.id, len(p.owned))
+	}
+	return nil
+}
+
+func (s *Server) hand(r *replica, owner *Peer) {
+	if old := r.owner; old != nil {
+		old.disown(r)
+		old.released, r.handing, r.unplaced = append(old.released, r), true, false
+	}
+	if r.owner = owner; owner != nil {
+		owner.owned, owner.changed, r.forwarded = append(owner.owned, r), true, false
+		r.grant()
+	}
+}
+
+func (p *Peer) disown(r *replica) {
+	p.owned = slices.DeleteFunc(p.owned, func(o *replica) bool { return o == r })
+	r.owner, p.changed = nil, true
+}
+
+// grant starts a new epoch at the pose that the entity has at the next send.
+// The owner's poses are dropped until it shows that it has heard.
+func (r *replica) grant() {
+	if r.granted && !r.handing {
+		r.epoch++
+	}
+	r.granted, r.handing, r.announce, r.confirmed = true, true, true, r.epoch == 0
+}
+
+// announce tells the client of what it has gained and lost.
+func (p *Peer) announce() {
+	s := p.server
+	for _, r := range p.released {
+		if r.dead {
+			continue
+		}
+		// The client has moved on from the last pose that it sent, and is still
+		// moving until it hears. It rejoins the path that much further along.
+		rejoin := wire.RoundTick(r.last.Tick() + s.ticks(p.roundTrip()) + p.restamp.Interval()*s.time.TickRate)
+		p.journal.add(entry{message: &wire.Message{Type: wire.TypeDisown, ID: r.id, Tick: rejoin}})
+		// The client has been ignoring the entity's poses.
+		if i := p.slotOf(r); i >= 0 {
+			p.outdate(i, p.sentTick)
+		}
+	}
+	p.released = nil
+	for _, r := range p.owned {
+		if !r.announce {
+			continue
+		}
+		if i := p.slotOf(r); i >= 0 {
+			m := &wire.Message{Type: wire.TypeOwn, ID: r.id, Seq: r.epoch, Tick: s.tick()}
+			if r.version > 0 {
+				s.precision.Restore(&r.last, m)
+			}
+			p.journal.add(entry{message: m, slot: int32(i), serial: p.notes[i].serial})
+			r.announce = false
+		}
+	}
+}
+
+func (p *Peer) first() ecs.Entity {
+	for _, r := range p.owned {
+		if p.server.alive(r.entity) {
+			return r.entity
+		}
+	}
+	return ecs.Entity{}
+}
+
+// addPlayer gives a relay's new client its entity, at the absolute origin.
+func (s *Server) addPlayer(p *Peer) {
+	e := s.world.NewEntity(s.transformID)
+	*s.transform(e) = components.Transform{Position: s.system.Origin(), Rotation: mgl64.QuatIdent(), Scale: mgl64.Vec3{1, 1, 1}}
+	if _, err := s.Replicate(e, &Spawn{ID: p.id, Kind: "player", Owner: p}); err != nil {
+		s.world.RemoveEntity(e)
+		p.Kick(err.Error())
+		return
+	}
+	p.player = s.byEntity[e]
+	p.player.unplaced = true
+}

@@ -1,0 +1,132 @@
+package netsync
+
+import (
+	"cmp"
+	"fmt"
+	"log/slog"
+	"math"
+	"net/http"
+	"time"
+
+	"github.com/driftless/driftless/ecs"
+	"github.com/driftless/driftless/internal/wire"
+	"github.com/driftless/driftless/interp"
+	"github.com/driftless/driftless/systems"
+)
+
+// ServerConfig holds a server's settings. The zero value, and nil, give the
+// defaults. Every hook but Authenticate runs on the goroutine that steps the
+// world.
+type ServerConfig struct {
+	// SendRate is snapshots per second. It must be the world's tick rate, as it
+	// is by default, divided by a whole number.
+	SendRate float64
+	// MinSendRate is the fewest that a client can ask for: 5 by default. It
+	// gets SendRate divided by a whole number.
+	MinSendRate float64
+	// Precision is the step of a position on the wire: 0.001 by default.
+	Precision float64
+	// RotationBits is the size of each of a rotation's three parts: 11 by
+	// default, or about 0.1°. Containers get 8 more.
+	RotationBits int
+
+	// Curve and SnapDistance are how clients draw. See [interp.Config].
+	Curve        interp.Curve
+	SnapDistance float64
+	// MinRatio and MaxRatio bound every client's delay, in send intervals.
+	MinRatio, MaxRatio float64
+	// History is how far back [Peer.Rewind] reaches: a second by default.
+	// [interp.Off] saves its time and memory.
+	History time.Duration
+
+	// Radius is how far from its focus a client sees, measured across the Up
+	// axis. An entity stays in sight for a tenth further. Zero is no bound.
+	Radius float64
+	Up     interp.Axis
+	// Visible, if set, is asked at each send about each entity within Radius.
+	// It must not change the world or the server.
+	Visible func(*Peer, ecs.Entity) bool
+
+	// CheckPose, if set, sees each pose from an owner while the entity still
+	// has the last one. If it edits the pose, the others see the edited one. If
+	// it returns false, the owner is put back at the last.
+	CheckPose func(*Peer, ecs.Entity, *interp.Waypoint) bool
+	// ServerVars names the variables that owners may not set.
+	ServerVars []string
+	// Relay gives each client an entity of the kind "player" to own, with the
+	// peer's id, and passes its events on. The others see the player from its
+	// first pose until it leaves.
+	Relay bool
+
+	// Authenticate, if set, runs before the upgrade on the request's goroutine.
+	// An error refuses the client with 401, and is logged but not sent.
+	Authenticate func(*http.Request) (identity string, err error)
+	// Origins lists the pages that may connect besides the server's own, as in
+	// "https://game.example". "*" admits every page.
+	Origins []string
+	Limits  Limits
+	// Spread is the time between one client's snapshot and the next client's:
+	// 25 µs by default, about what one costs. It keeps thousands of writes from
+	// queueing behind each other. [interp.Off] writes them all at once.
+	Spread time.Duration
+
+	// Interpolation is the system that holds the world's origin, variables and
+	// passengers. If it is nil the server makes one and updates it. One that is
+	// given must be on the schedule before the server.
+	Interpolation *systems.InterpolationSystem
+	// Logger is told of joins, leaves and faults. Nil logs nothing.
+	Logger *slog.Logger
+	// Now is the clock, [time.Now] by default. It is called from any goroutine.
+	Now func() time.Time
+}
+
+// maxDivisor bounds how many send rates a server keeps apart.
+const maxDivisor = 64
+
+func (c *ServerConfig) withDefaults(tickRate float64) (d ServerConfig, err error) {
+	if c != nil {
+		d = *c
+	}
+	d.SendRate = cmp.Or(d.SendRate, tickRate)
+	d.MinSendRate = cmp.Or(d.MinSendRate, min(5, d.SendRate))
+	d.History = cmp.Or(d.History, time.Second)
+	d.Spread = max(cmp.Or(d.Spread, 25*time.Microsecond), 0)
+	d.Logger, d.Now = orDefaults(d.Logger, d.Now)
+	every := tickRate / d.SendRate
+	switch {
+	case !(every > 0.999 && math.Abs(every-math.Round(every)) < 1e-6):
+		return d, fmt.Errorf("send rate is %v: it must be the tick rate of %v divided by a whole number", d.SendRate, tickRate)
+	case !(d.MinSendRate > 0 && d.MinSendRate <= d.SendRate):
+		return d, fmt.Errorf("min send rate is %v: it must be above 0 and at most the send rate of %v", d.MinSendRate, d.SendRate)
+	case !(d.Radius >= 0 && d.Radius <= interp.MaxMagnitude):
+		return d, fmt.Errorf("radius is %v: it must be from 0 to %g", d.Radius, interp.MaxMagnitude)
+	case d.Up > interp.YUp:
+		return d, fmt.Errorf("up is %d: it must be ZUp or YUp", d.Up)
+	case d.History < interp.Off || d.History > time.Minute:
+		return d, fmt.Errorf("history is %v: it must be Off or from 0 to 1m", d.History)
+	}
+	d.Limits, err = d.Limits.withDefaults()
+	return d, err
+}
+
+// told returns what the server tells its clients, but for the variables.
+func (c *ServerConfig) told(tickRate float64) wire.Config {
+	return wire.Config{
+		Interp: interp.Config{
+			TickRate: tickRate, SendRate: c.SendRate, Curve: c.Curve,
+			Extrapolation: interp.Estimated, SnapDistance: c.SnapDistance,
+		},
+		Clock: interp.ClockConfig{MinRatio: c.MinRatio, MaxRatio: c.MaxRatio},
+		Up:    c.Up,
+	}
+}
+
+func orDefaults(log *slog.Logger, now func() time.Time) (*slog.Logger, func() time.Time) {
+	if log == nil {
+		log = slog.New(slog.DiscardHandler)
+	}
+	if now == nil {
+		now = time.Now
+	}
+	return log, now
+}

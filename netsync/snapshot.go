@@ -1,0 +1,135 @@
+package netsync
+
+import (
+	"encoding/binary"
+	"fmt"
+	"time"
+
+	"github.com/driftless/driftless/internal/wire"
+	"github.com/driftless/driftless/interp"
+)
+
+const (
+	// maxSnapshot is the largest message that a client reads, in bytes.
+	maxSnapshot = 64 << 20
+	// keyframeRation is how many bytes of keyframes one snapshot takes on. The
+	// rest wait, so that a crowd coming into sight does not stall the tick.
+	keyframeRation = 256 << 10
+)
+
+// send queues the client's snapshot if one is due and there is room for it.
+func (p *Peer) send(now time.Time) {
+	s, l := p.server, p.link
+	p.forgetBefore(s.tick() - s.ticks(s.config.History))
+	switch limits := &s.config.Limits; {
+	case p.journal.bytes > limits.Backlog:
+		p.end(closeTooSlow, fmt.Sprintf("too slow: more than %d bytes of events are unread", limits.Backlog))
+	case !p.lane.due(s.time.Tick):
+	case l == nil:
+		p.skip()
+	case !l.window.open(now):
+		p.skip()
+		p.count(Traffic{Skipped: 1})
+		if now.Sub(l.window.openAt) > limits.Idle {
+			l.close(closeTooSlow, fmt.Sprintf("too slow: no answer to a ping for %v", limits.Idle))
+		}
+	default:
+		due := now.Add(p.offset)
+		s.buffer = p.snapshot(&l.frame)
+		l.send(Packet{Type: BinaryPacket, Data: s.buffer}, p.wait(due))
+		if number, ok := l.window.ping(due, s.tick()); ok {
+			s.buffer = binary.BigEndian.AppendUint64(s.buffer[:0], number)
+			l.send(Packet{Type: PingPacket, Data: s.buffer}, 0)
+		}
+	}
+}
+
+func (p *Peer) wait(due time.Time) time.Duration {
+	if p.offset == 0 {
+		return 0
+	}
+	return due.Sub(p.server.config.Now())
+}
+
+// skip passes the client over. What rests meanwhile stays in step.
+func (p *Peer) skip() {
+	p.behind = true
+	for i, slot := range p.slots {
+		if slot.state == inStep && p.lane.updates[slot.index].Len() > 0 {
+			p.outdate(i, p.sentTick)
+		}
+	}
+}
+
+func (p *Peer) snapshot(f *wire.Frame) []byte {
+	s, lane := p.server, p.lane
+	f.Begin(s.buffer, s.tick(), p.acked)
+	updates := 0
+	for i, slot := range p.slots {
+		if slot.state != inStep {
+			continue
+		}
+		if u := lane.updates[slot.index]; u.Len() > 0 {
+			f.Update(i, &lane.encoded, u)
+			updates += u.Len()
+		}
+	}
+	updates += p.writeJournal(f)
+	if ration := f.Len() + keyframeRation; p.owed {
+		p.owed = false
+		for i := range p.slots {
+			if f.Len() > ration {
+				p.owed = true
+				break
+			}
+			updates += p.writeKeyframe(f, i)
+		}
+	}
+	if p.behind && s.config.History > 0 {
+		p.gaps = append(p.gaps, span{p.sentTick, s.tick()})
+	}
+	p.sentTick, p.behind = s.tick(), false
+	p.count(Traffic{Snapshots: 1, Updates: uint64(updates)})
+	return f.End()
+}
+
+func (p *Peer) writeJournal(f *wire.Frame) (updates int) {
+	s, j := p.server, &p.journal
+	for ; j.sent < len(j.entries); j.sent++ {
+		e := &j.entries[j.sent]
+		m := e.message
+		if m == nil {
+			m = &s.message
+			m.Type, m.ID, m.Tick = wire.TypeDespawn, e.id, e.tick
+		} else if e.serial != 0 && p.notes[e.slot].serial == e.serial {
+			updates += p.writeKeyframe(f, int(e.slot))
+		}
+		f.Message(m)
+		e.sentIn = s.tick()
+	}
+	return updates
+}
+
+// writeKeyframe puts the client in step with a slot, if it is not, and returns
+// how many waypoints that took.
+func (p *Peer) writeKeyframe(f *wire.Frame, i int) int {
+	s, slot, at := p.server, &p.slots[i], &p.notes[i]
+	if slot.state == vacant || slot.state == inStep {
+		return 0
+	}
+	r, t := s.replicas[slot.index], &p.lane.tracks[slot.index]
+	if t.poses.count > 0 && slot.state == unsent && r.owner != p {
+		if newest := t.poses.newest(); newest.Marks&interp.Rest == 0 && newest.Tick() < p.lastLeave {
+			// Its owner is late. The client might take these for the waypoints
+			// of a former stay, so wait for a newer one.
+			p.owed = true
+			return 0
+		}
+	}
+	s.items.reset()
+	from := t.keyframe(&s.items, p.lastLeave, s.tick()-2*float64(p.lane.every), r.teleportedIn > at.synced)
+	items := s.items.sorted()
+	f.Keyframe(i, r.id, r.kind, r.data, items)
+	slot.state, at.from, at.keyed = inStep, min(at.from, from), s.tick()
+	return len(items)
+}

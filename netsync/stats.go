@@ -1,0 +1,107 @@
+package netsync
+
+import "time"
+
+// Traffic counts what has passed between a server and its clients.
+type Traffic struct {
+	// BytesSent and BytesReceived count the payloads of websocket messages.
+	BytesSent, BytesReceived uint64
+	// Snapshots were sent, and Skipped were not because the client was behind.
+	Snapshots, Skipped uint64
+	// Updates counts the waypoints in the snapshots.
+	Updates uint64
+	// RefusedPoses counts owners' waypoints that were dropped: by CheckPose, for
+	// an entity not theirs, or because a teleport had overtaken them.
+	RefusedPoses uint64
+}
+
+func (t *Traffic) add(more Traffic) {
+	t.BytesSent += more.BytesSent
+	t.BytesReceived += more.BytesReceived
+	t.Snapshots += more.Snapshots
+	t.Skipped += more.Skipped
+	t.Updates += more.Updates
+	t.RefusedPoses += more.RefusedPoses
+}
+
+// ServerStats is a server's state and its totals since it was made.
+type ServerStats struct {
+	// Clients are those connected now, and Entities those replicated now.
+	Clients, Entities int
+	// Joined counts new peers, and Resumed their later connections.
+	Joined, Resumed uint64
+	// Refused counts clients that were not let in, and Dropped those closed for
+	// bad messages or for being too slow.
+	Refused, Dropped uint64
+	// Ticks counts calls of Update, and TickTime is the time in them.
+	Ticks    uint64
+	TickTime time.Duration
+	Traffic
+}
+
+// Stats returns the figures as of the last Update.
+func (s *Server) Stats() ServerStats {
+	s.statsMu.Lock()
+	stats := s.published
+	s.statsMu.Unlock()
+	s.door.mu.Lock()
+	defer s.door.mu.Unlock()
+	stats.Refused = s.door.refused
+	return stats
+}
+
+func (s *Server) publish() {
+	s.stats.Entities = len(s.byID)
+	s.statsMu.Lock()
+	defer s.statsMu.Unlock()
+	s.published = s.stats
+}
+
+// PeerStats is one client's state and its totals since it joined.
+type PeerStats struct {
+	// Connected is false while it is away.
+	Connected bool
+	// RoundTrip is the smoothed time that a ping takes.
+	RoundTrip time.Duration
+	// Delay is how far its render tick trails a snapshot as that arrives.
+	Delay time.Duration
+	// SendOffset is how long after the start of Update its snapshot is due.
+	SendOffset time.Duration
+	// SendRate is its snapshots per second.
+	SendRate float64
+	// RelayOffset is the ticks added to the stamps of its own waypoints.
+	RelayOffset float64
+	// Visible is how many entities it sees.
+	Visible int
+	Traffic
+}
+
+// Stats returns the client's figures.
+func (p *Peer) Stats() PeerStats {
+	return PeerStats{
+		Connected: p.link != nil, RoundTrip: p.roundTrip(), Delay: p.delay(), SendOffset: p.offset,
+		SendRate: p.sendRate(), RelayOffset: p.relayOffset(), Visible: p.seen, Traffic: p.traffic,
+	}
+}
+
+// ClientStats is a client's state and its totals since it was made.
+type ClientStats struct {
+	// BytesSent and BytesReceived count the payloads of websocket messages.
+	BytesSent, BytesReceived uint64
+	// Updates counts the waypoints in the Snapshots.
+	Snapshots, Updates uint64
+	Reconnects         uint64
+	// Tick is that of the newest snapshot.
+	Tick float64
+	// Stamp is the tick, on the client's own timeline, of the last poses sent.
+	Stamp float64
+	// Delay is what the clock aims at. See [interp.Clock.Delay].
+	Delay time.Duration
+}
+
+// Stats returns the figures as of the last Update.
+func (c *Client) Stats() ClientStats {
+	stats := c.stats
+	stats.Delay = c.receiver.Clock().Delay()
+	return stats
+}

@@ -1,0 +1,177 @@
+package netsync
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/driftless/driftless/internal/wire"
+	"github.com/driftless/driftless/interp"
+)
+
+// track is what one lane has sent of one entity.
+type track struct {
+	wire.Track
+	version int
+	poses   recent[wire.Point]
+	values  []valueTrack
+}
+
+type valueTrack struct {
+	sent recent[stamped]
+	// heldAt is the latest tick at which the value was still the last one sent.
+	heldAt float64
+}
+
+// recent holds the last three of something, which is what a keyframe needs.
+type recent[T any] struct {
+	ring        [3]T
+	next, count uint8
+}
+
+func (r *recent[T]) add(v *T) {
+	r.ring[r.next] = *v
+	r.next, r.count = (r.next+1)%3, min(r.count+1, 3)
+}
+
+// at counts from the oldest.
+func (r *recent[T]) at(i uint8) *T { return &r.ring[(r.next+3-r.count+i)%3] }
+
+func (r *recent[T]) newest() *T { return r.at(r.count - 1) }
+
+// addPoses lists the entity's waypoints since the lane's last send. A slower
+// lane takes only the newest, and any teleport with it.
+func (t *track) addPoses(items *itemList, l *lane, r *replica) {
+	switch {
+	case t.version == r.version:
+	case l.divisor == 1 && t.version+len(r.pending) == r.version:
+		for i := range r.pending {
+			t.addPose(items, &r.pending[i])
+		}
+	default:
+		newest := r.last
+		if r.teleportedIn > l.sentTick {
+			newest.Marks |= interp.Teleport
+		}
+		t.addPose(items, &newest)
+	}
+	t.version = r.version
+}
+
+func (t *track) addPose(items *itemList, p *wire.Point) {
+	if p.Marks&interp.Rest != 0 {
+		t.poses.count = 0
+	}
+	t.poses.add(p)
+	items.pose(p)
+}
+
+// addValues lists the variables that have changed. gap is the ticks between two
+// of the entity's updates, and second those in a second.
+func (t *track) addValues(items *itemList, values []stamped, variables []*interp.Variable, lastSend, gap, second float64) {
+	if missing := len(values) - len(t.values); missing > 0 {
+		t.values = append(t.values, make([]valueTrack, missing)...)
+	}
+	for i, now := range values {
+		v := &t.values[i]
+		if !now.set || v.sent.count > 0 && v.sent.newest().value == now.value {
+			v.heldAt = now.tick
+			continue
+		}
+		if v.sent.count > 0 {
+			// A keyframe may have shown the old value as late as the last send.
+			old := *v.sent.newest()
+			now.tick = max(now.tick, max(old.tick, lastSend)+wire.TickStep)
+			// A value that stood still is repeated where it starts to change, or
+			// the change would be drawn across all the time that it stood.
+			start, least := now.tick-gap, gap/2
+			if variables[i].Latch() == interp.Animation {
+				start, least = max(v.heldAt, now.tick-second), 0
+			}
+			if start = wire.RoundTick(start); variables[i].Kind() != interp.Step && start > old.tick+least && start < now.tick {
+				old.tick = start
+				v.send(items, i, &old)
+			}
+		}
+		v.send(items, i, &now)
+	}
+}
+
+func (v *valueTrack) send(items *itemList, index int, s *stamped) {
+	v.sent.add(s)
+	v.heldAt = s.tick
+	items.value(s.tick, index, s.value)
+}
+
+// keyframe lists what a client needs to draw the entity and to read its next
+// update, and returns the tick from which the client shows it.
+//
+// A waypoint older than the entity's last despawn would go to its former self,
+// so what still holds is moved up to notBefore at least. from is as far back as
+// the client is likely to be drawing.
+func (t *track) keyframe(items *itemList, notBefore, from float64, teleport bool) float64 {
+	from = max(from, notBefore)
+	for i := range t.poses.count {
+		p := *t.poses.at(i)
+		switch rests := p.Marks&interp.Rest != 0; {
+		case rests && t.poses.count == 1:
+			p.SetTick(max(p.Tick(), from))
+		case rests && t.poses.at(1).Marks&interp.Teleport != 0:
+			continue // nothing depends on where it was, and that may be a secret
+		}
+		teleport = teleport && p.Marks&interp.Teleport == 0
+		items.pose(&p)
+	}
+	if len(items.list) > 0 {
+		from = max(items.list[0].Tick(), notBefore)
+		if teleport {
+			items.list[0].Marks |= interp.Teleport
+		}
+	}
+	for index := range t.values {
+		sent := &t.values[index].sent
+		for i := range sent.count {
+			if s := sent.at(i); i+1 == sent.count || sent.at(i+1).tick > from {
+				items.value(max(s.tick, from), index, s.value)
+			}
+		}
+	}
+	return from
+}
+
+// itemList gathers one entity's items, and keeps their memory for the next.
+type itemList struct{ list []wire.Item }
+
+func (l *itemList) reset() { l.list = l.list[:0] }
+
+func (l *itemList) add() *wire.Item {
+	l.list = slices.Grow(l.list, 1)[:len(l.list)+1]
+	it := &l.list[len(l.list)-1]
+	it.Vars = it.Vars[:0]
+	return it
+}
+
+func (l *itemList) pose(p *wire.Point) {
+	it := l.add()
+	it.Point, it.HasPose = *p, true
+}
+
+// value must be called in the order of the variables, after every pose.
+func (l *itemList) value(tick float64, index int, value interp.Value) {
+	i := 0
+	for i < len(l.list) && l.list[i].Tick() != tick {
+		i++
+	}
+	if i == len(l.list) {
+		it := l.add()
+		it.Point, it.HasPose = wire.Point{}, false
+		it.SetTick(tick)
+	}
+	l.list[i].Vars = append(l.list[i].Vars, wire.Setting{Index: index, Value: value})
+}
+
+func (l *itemList) sorted() []wire.Item {
+	if len(l.list) > 1 {
+		slices.SortStableFunc(l.list, func(a, b wire.Item) int { return cmp.Compare(a.Tick(), b.Tick()) })
+	}
+	return l.list
+}
