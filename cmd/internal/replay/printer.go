@@ -20,8 +20,9 @@ type printer struct {
 	system   *systems.InterpolationSystem
 	receiver *receive.Receiver
 
-	rows []row
-	line wire.Line
+	rows  []row
+	named []*interp.Variable // by name
+	line  wire.Line
 }
 
 // row is one entity. A hidden state means that it has only variables.
@@ -106,6 +107,8 @@ func (p *printer) events() {
 
 func (p *printer) finish(value valueOf) []byte {
 	slices.SortFunc(p.rows, func(a, b row) int { return cmp.Compare(a.id, b.id) })
+	p.named = append(p.named[:0], p.system.Store().Variables()...)
+	slices.SortFunc(p.named, func(a, b *interp.Variable) int { return cmp.Compare(a.Name(), b.Name()) })
 	l := append(p.line.Key("entities"), '[')
 	for i := range p.rows {
 		r := &p.rows[i]
@@ -137,7 +140,7 @@ func (p *printer) variables(l wire.Line, e ecs.Entity, value valueOf) wire.Line 
 	without := l
 	l = append(l.Key("vars"), '{')
 	empty := len(l)
-	for _, variable := range p.system.Store().Variables() {
+	for _, variable := range p.named {
 		if v, ok := value(e, variable); ok {
 			l = l.Value(variable.Name(), v)
 		}
