@@ -185,7 +185,7 @@ func (h *History) Sample(e ecs.Entity, tick float64) (sample interp.Sample, ok b
 	if !h.pasts[i].spans(tick) {
 		return sample, false
 	}
-	if sample = h.place(h.id(i), tick); sample.State == interp.Hidden {
+	if sample = h.place(h.id(i), tick, 0); sample.State == interp.Hidden {
 		return interp.Sample{}, !h.store.Has(h.id(i))
 	}
 	sample.Transform.Position = sample.Transform.Position.Add(h.system.Origin())
@@ -199,21 +199,24 @@ func (h *History) Sample(e ecs.Entity, tick float64) (sample interp.Sample, ok b
 
 // place samples the store, which knows no lifetimes, and leaves a passenger
 // whose container had gone at its last world pose.
-func (h *History) place(id interp.ID, tick float64) interp.Sample {
+func (h *History) place(id interp.ID, tick float64, depth int) interp.Sample {
 	sample := h.store.Sample(id, tick)
-	if sample.State == interp.Hidden || sample.Container == (interp.ID{}) {
+	// Containers that cross into each other can be placed and yet form a cycle.
+	if sample.State == interp.Hidden || sample.Container == (interp.ID{}) || depth == interp.MaxDepth {
 		return sample
 	}
 	c := &h.pasts[sample.Container.Index]
-	switch cleared := c.generation != sample.Container.Generation || c.entity.IsZero(); {
+	switch cleared := c.generation != sample.Container.Generation; {
 	case cleared || tick >= c.end:
-		if !cleared {
-			sample = h.store.Sample(id, c.end)
+		if last := h.store.Sample(id, c.end); !cleared && last.State != interp.Hidden {
+			sample.Transform.Position, sample.Transform.Rotation = last.Transform.Position, last.Transform.Rotation
 		}
 		sample.Container, sample.State = interp.ID{}, interp.Resting
 	case len(h.ended) > 0: // a container further out may have gone
-		pose := h.place(sample.Container, tick).Transform.Pose().Place(sample.Local)
-		sample.Transform.Position, sample.Transform.Rotation = pose.Position, pose.Rotation
+		if outer := h.place(sample.Container, tick, depth+1); outer.State != interp.Hidden {
+			pose := outer.Transform.Pose().Place(sample.Local)
+			sample.Transform.Position, sample.Transform.Rotation = pose.Position, pose.Rotation
+		}
 	}
 	return sample
 }

@@ -73,7 +73,9 @@ func (r *Receiver) pushAndRemember(l *life, m *wire.Message) error {
 	if err := r.push(l, m); err != nil || suspect && store.Stats().Late > late {
 		return err
 	}
-	return Remember(h, store, l.entity, l.aboard.body(), m)
+	err := Remember(h, store, l.entity, l.aboard.body(), m)
+	h.End(l.entity, l.end) // the despawn may have come first
+	return err
 }
 
 // Remember gives a history a waypoint message just as a receiver gives it to its
