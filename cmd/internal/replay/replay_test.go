@@ -127,17 +127,5 @@ func FuzzReplay(f *testing.F) {
 			f.Add(string(text))
 		}
 	}
-	f.Fuzz(func(t *testing.T, input string) {
-		for _, frame := range parse(t, play(t, input, nil).out) {
-			for _, e := range frame["entities"].([]any) {
-				for _, key := range []string{"pos", "rot", "scale"} {
-					for _, part := range e.(object)[key].([]any) {
-						if part == nil {
-							t.Fatalf("%s is not finite in %v", key, frame)
-						}
-					}
-				}
-			}
-		}
-	})
+	f.Fuzz(func(t *testing.T, input string) { checkSound(t, parse(t, play(t, input, nil).out)) })
 }
