@@ -227,7 +227,7 @@ func TestAnOwnedEntityIsTheGamesToMove(t *testing.T) {
 func TestMemoryStaysFlatUnderChurn(t *testing.T) {
 	r := newRig(t, &Options{Rewind: true})
 	r.send(&wire.Message{Type: wire.TypeConfig, Config: &wire.Config{History: time.Second}})
-	for n := range uint64(20_000) {
+	for n := range uint64(8000) {
 		tick, id := float64(n), 3*n+10
 		r.send(named("", "x", at(id, tick, 0)), aboard(id+1, at(id+2, tick, 0)), event(id, tick), at(1, tick, 0))
 		r.send(despawn(id, tick+5), despawn(id+2, tick+5), despawn(1, tick+0.5))

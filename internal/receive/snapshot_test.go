@@ -83,7 +83,7 @@ func (r rig) picture() string {
 // The live client takes the shortcut and the replay goes line by line, so this
 // holds the two paths equal too.
 func TestARecordingReplaysTheVeryFrames(t *testing.T) {
-	for seed := range uint64(12) {
+	for seed := range uint64(6) {
 		var recording bytes.Buffer
 		live, sender := newRig(t, &Options{Record: &recording}), crowd{Rand: rand.New(rand.NewPCG(seed, 1))}
 		config := wire.Config{

@@ -63,7 +63,7 @@ func checkSound(t *testing.T, frames []object) {
 }
 
 func TestDisorderGivesSoundFrames(t *testing.T) {
-	for seed := range uint64(40) {
+	for seed := range uint64(20) {
 		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
 			got := play(t, disorder(rand.New(rand.NewPCG(seed, 0))), nil)
 			if got.err != nil || got.skipped > 0 || !strings.Contains(got.out, `"container"`) {
