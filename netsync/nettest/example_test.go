@@ -1,0 +1,57 @@
+package nettest_test
+
+import (
+	"fmt"
+	"log"
+	"time"
+
+	"github.com/go-gl/mathgl/mgl64"
+
+	"github.com/driftless/driftless/components"
+	"github.com/driftless/driftless/ecs"
+	"github.com/driftless/driftless/netsync/nettest"
+)
+
+// A crate slides for ten seconds and stops. However bad the link, the client
+// ends up drawing it where the server left it.
+func ExampleHarness() {
+	world := ecs.NewWorld(20)
+	harness, err := nettest.NewHarness(world, nil, 1)
+	if err != nil {
+		log.Fatal(err)
+	}
+	transform := ecs.ComponentID[components.Transform](world.Arche)
+	crate := world.NewEntity(transform)
+	slide := ecs.SystemFunc(func(w *ecs.Arche) {
+		x := min(ecs.TimeOf(w).Elapsed.Seconds(), 10)
+		*(*components.Transform)(w.Get(crate, transform)) = components.Transform{
+			Position: mgl64.Vec3{x, 0, 0}, Rotation: mgl64.QuatIdent(), Scale: mgl64.Vec3{1, 1, 1},
+		}
+	})
+	world.AddSystem(slide, harness.Server)
+	id, err := harness.Server.Replicate(crate, nil)
+	if err != nil {
+		log.Fatal(err)
+	}
+
+	view := ecs.NewWorld(60)
+	player, err := harness.Join(view, nil, nettest.Link{Latency: 40 * time.Millisecond, Loss: 0.05})
+	if err != nil {
+		log.Fatal(err)
+	}
+	view.AddSystem(player.Client)
+	harness.Run(5 * time.Second)
+	player.Stall(2 * time.Second)
+	harness.Run(time.Minute)
+
+	seen, _ := player.Client.Entity(id)
+	drawn := (*components.Transform)(view.Get(seen, ecs.ComponentID[components.Transform](view.Arche)))
+	fmt.Println(drawn.Position)
+	// Output: [10 0 0]
+}
+
+func ExampleParseLink() {
+	link, err := nettest.ParseLink("lossy,latency=80ms")
+	fmt.Println(link.Latency, link.Loss, err)
+	// Output: 80ms 0.01 <nil>
+}
