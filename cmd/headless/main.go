@@ -25,6 +25,8 @@ const (
 // and Run(context.Context, *console) error.
 type commands struct {
 	Run     runCommand     `cmd:"" default:"withargs" help:"Run a server, bots and an observer, and report how it went (the default)."`
+	Serve   serveCommand   `cmd:"" help:"Run a relay that gives each client a player."`
+	Bot     botCommand     `cmd:"" help:"Join a relay with clients that move by themselves."`
 	Replay  replayCommand  `cmd:"" help:"Run a recording or a scenario, and print its frames."`
 	Inspect inspectCommand `cmd:"" help:"Show what a motion file holds and how it was understood."`
 }

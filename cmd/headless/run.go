@@ -1,12 +1,182 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
+	"io"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/driftless/driftless/cmd/internal/load"
+	"github.com/driftless/driftless/cmd/internal/outfile"
+	"github.com/driftless/driftless/cmd/internal/report"
+	"github.com/driftless/driftless/interp"
 )
 
-type runCommand struct{}
+type runCommand struct {
+	Duration time.Duration `default:"10s" help:"How long to measure."`
+	Virtual  bool          `help:"Run in virtual time with no sockets: far faster, and the same figures for the same seed."`
+	Seed     uint64        `default:"1" help:"Decides where bots stand and what links do."`
+	URL      string        `help:"Load a relay elsewhere, such as ws://127.0.0.1:7777/ws, in place of a server in this process."`
+	Ramp     bool          `help:"Repeat the run with more and more clients, to find how many pass."`
+	Echo     bool          `help:"Afterwards, put the same traffic through a bare websocket echo server, for comparison."`
 
-func (*runCommand) Run(context.Context, *console) error {
-	return errors.New("run is not built yet")
+	Clients   int     `group:"Load" placeholder:"N" help:"Clients that each move a player."`
+	Entities  int     `group:"Load" placeholder:"N" help:"Entities that the server moves."`
+	Ships     int     `group:"Load" placeholder:"N" help:"Ships that the server moves, each with four passengers."`
+	Visible   int     `group:"Load" placeholder:"N" help:"About how many entities each client sees. Default: all."`
+	Radius    float64 `group:"Load" default:"50" help:"How far a client sees, with --visible."`
+	Churn     float64 `group:"Load" placeholder:"SHARE" help:"The share of clients and entities replaced each second, such as 0.01."`
+	Variables bool    `group:"Load" help:"Send speed, direction, sprinting and an animation cycle too, as the default scene does."`
+
+	Movement movementFlags `embed:"" set:"pattern=wander"`
+	Server   serverFlags   `embed:"" group:"Server"`
+	Client   clientFlags   `embed:"" group:"Clients"`
+	Delay    string        `group:"Clients" enum:"adaptive,safe,fixed" default:"adaptive" help:"The observer's delay: ${enum}."`
+
+	Thresholds load.Thresholds `embed:"" group:"Verdict"`
+
+	JSON   bool   `group:"Output" help:"Print one JSON object."`
+	Report string `group:"Output" placeholder:"FILE.html" help:"Also write a page with plots."`
+	Record string `group:"Output" placeholder:"FILE" help:"Write what the observer received, for replay."`
+}
+
+func (*runCommand) Help() string {
+	return `With nothing else asked for, it runs one bot of each pattern, a ship with passengers, shifts of the origin and two relayed players. The exit status is 1 if a threshold is passed. Ctrl-C gives the report so far.
+
+Examples:
+
+	headless run --report run.html
+	headless run --clients 1500 --visible 100 --max-latency 15ms
+	headless run --clients 500 --visible 100 --ramp --duration 5s
+	headless run --link mobile --virtual --duration 1h
+	headless run --motion flight.csv --entities 100 --json
+	headless run --url ws://127.0.0.1:7777/ws --clients 200`
+}
+
+func (r *runCommand) Run(ctx context.Context, c *console, line *kong.Context) error {
+	s, err := r.scenario(c, line)
+	if err != nil {
+		return err
+	}
+	var page, recording *outfile.File
+	if r.Report != "" {
+		if page, err = outfile.Create(r.Report); err != nil {
+			return err
+		}
+		defer page.Discard()
+	}
+	if r.Record != "" {
+		if recording, err = outfile.Create(r.Record); err != nil {
+			return err
+		}
+		defer recording.Discard()
+		s.Record = recording
+	}
+
+	bar := newProgress(c.err)
+	s.Progress = bar.show
+	result, err := r.measure(ctx, s)
+	bar.clear()
+	if err != nil {
+		return err
+	}
+
+	err = r.print(c.out, result)
+	if recording != nil {
+		err = cmp.Or(err, recording.Commit())
+	}
+	if page != nil {
+		err = cmp.Or(report.Page(page, r.shown(line.Args), result), err)
+		err = cmp.Or(page.Commit(), err)
+	}
+	if err == nil && !result.OK {
+		return errReported
+	}
+	return err
+}
+
+func (r *runCommand) scenario(c *console, line *kong.Context) (*load.Scenario, error) {
+	s := &load.Scenario{
+		Duration: r.Duration, Seed: r.Seed, Virtual: r.Virtual, URL: r.URL, Token: r.Client.Token,
+		Clients: r.Clients, Entities: r.Entities, Ships: r.Ships, Pattern: r.Movement.Pattern, Variables: r.Variables,
+		Visible: r.Visible, Radius: r.Radius, Churn: r.Churn,
+		TickRate: r.Server.TickRate, SendRate: cmp.Or(r.Server.SendRate, r.Server.TickRate), Precision: r.Server.Precision,
+		Curve: r.Server.curve(), Protocol: r.Client.protocol(), Thresholds: r.Thresholds,
+		Delay: map[string]interp.Delay{"safe": interp.Safe, "fixed": interp.Fixed}[r.Delay],
+	}
+	var err error
+	if s.Motion, err = r.Movement.load(c); err != nil {
+		return nil, err
+	}
+	if s.Link, err = r.Client.link(); err != nil {
+		return nil, err
+	}
+	switch unsized := r.Clients == 0 && r.Entities == 0 && r.Ships == 0; {
+	case r.Clients == 0 && (r.Ramp || r.Echo):
+		s.Clients = 100
+	case !unsized:
+	case s.Motion != nil && r.URL != "":
+		s.Clients = len(s.Motion.Tracks)
+	case s.Motion != nil:
+		s.Entities = len(s.Motion.Tracks)
+	default:
+		if s.Cast = r.URL == ""; !given(line, "clients") {
+			s.Clients = 2
+		}
+		s.Variables = s.Variables || s.Cast
+	}
+	switch {
+	case r.Virtual && (r.Ramp || r.Echo):
+		return nil, errors.New("--ramp and --echo measure this machine, so they cannot go with --virtual")
+	case r.Ramp && r.Record != "":
+		return nil, errors.New("--record takes one run, so it cannot go with --ramp")
+	}
+	if err := distinctFiles(r.Report, r.Record, r.Movement.Motion, r.Movement.Reading.Times, r.Client.Link); err != nil {
+		return nil, err
+	}
+	return s, s.Validate()
+}
+
+func (r *runCommand) measure(ctx context.Context, s *load.Scenario) (*load.Result, error) {
+	run, echo := load.Run, load.Echo
+	if r.Ramp {
+		run, echo = load.Ramp, load.RampEcho
+	}
+	result, err := run(ctx, s)
+	if err == nil && r.Echo && ctx.Err() == nil {
+		result.Echo, err = echo(ctx, s, result)
+	}
+	return result, err
+}
+
+func (r *runCommand) print(w io.Writer, result *load.Result) error {
+	if r.JSON {
+		return json.NewEncoder(w).Encode(result)
+	}
+	return report.Text(w, result)
+}
+
+// shown returns the command line without any secret, since a report gets shared.
+func (r *runCommand) shown(args []string) string {
+	text := "headless " + strings.Join(args, " ")
+	if r.Client.Token != "" {
+		text = strings.ReplaceAll(text, r.Client.Token, "…")
+	}
+	return regexp.MustCompile(`(\?|://)[^ @/]*(@|token=\S*)`).ReplaceAllString(text, "$1…")
+}
+
+// given reports whether a flag is on the command line.
+func given(line *kong.Context, name string) bool {
+	for _, step := range line.Path {
+		if step.Flag != nil && step.Flag.Name == name {
+			return true
+		}
+	}
+	return false
 }

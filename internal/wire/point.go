@@ -208,3 +208,6 @@ func (c *Precision) restorePose(parts *[6]int64, form uint8, pose *interp.Pose) 
 func (c *Precision) Position(p *Point) mgl64.Vec3 {
 	return mgl64.Vec3{float64(p.parts[0]), float64(p.parts[1]), float64(p.parts[2])}.Mul(c.step)
 }
+
+// Step returns the step to which positions are rounded.
+func (c *Precision) Step() float64 { return c.step }

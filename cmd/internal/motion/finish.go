@@ -43,6 +43,7 @@ func (t *table) finish() (*Motion, error) {
 	}
 	sortByID(m.Tracks)
 
+	m.Notes = t.notes
 	note := func(rows tally, what string) {
 		if rows.count > 0 {
 			m.Notes = append(m.Notes, fmt.Sprintf("line %d: left out %s %s", rows.first, plural(rows.count, "row"), what))

@@ -27,6 +27,7 @@ type table struct {
 	wideAngle line
 	// lost, totals and headers are the rows left out, for the notes.
 	lost, totals, headers tally
+	notes                 []string
 }
 
 // A tally counts rows and remembers the first.

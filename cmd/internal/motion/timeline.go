@@ -135,7 +135,9 @@ func (t *table) timeUnit(first, step float64, whole bool) (float64, string, erro
 	if spreadsheetDays := first > 25_000 && first < 75_000 && step > 0 && step < 9e-4; spreadsheetDays {
 		return 0, "", fmt.Errorf("times from %v in steps of %.3g may be a spreadsheet's dates: say with --time-unit days, or --time-unit s", first, step)
 	}
-	if step >= 4 {
+	if typed := t.rows <= 20 && step <= 10; step >= 4 && typed {
+		t.notes = append(t.notes, "took the times to be seconds; --time-unit gives another unit")
+	} else if step >= 4 {
 		return 0, "", fmt.Errorf("the times go in steps of %.6g and have no unit: give it with --time-unit s, ms, us or ns", step)
 	}
 	return 1, "s", nil

@@ -1,0 +1,101 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"go.uber.org/goleak"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+// outcome is how a command line ended.
+type outcome struct {
+	status   int
+	out, err string
+}
+
+func headless(ctx context.Context, args ...string) outcome {
+	var out, errs strings.Builder
+	status := execute(ctx, args, &console{in: strings.NewReader(""), out: &out, err: &errs})
+	return outcome{status, out.String(), errs.String()}
+}
+
+// decoded runs a command that must succeed, and reads the JSON that it prints.
+func decoded[T any](t *testing.T, args ...string) T {
+	t.Helper()
+	var v T
+	o := headless(t.Context(), append(args, "--json")...)
+	if err := json.Unmarshal([]byte(o.out), &v); err != nil || o.status != 0 {
+		t.Fatalf("%v: %v, %+v", args, err, o)
+	}
+	return v
+}
+
+func fileWith(t *testing.T, name, text string) string {
+	path := filepath.Join(t.TempDir(), name)
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func TestEveryCommandHasHelpWithExamples(t *testing.T) {
+	for _, command := range []string{"", "run", "serve", "bot", "inspect", "replay"} {
+		o := headless(t.Context(), strings.Fields(command+" --help")...)
+		if o.status != 0 || !strings.Contains(o.out, "Examples:") {
+			t.Errorf("%s --help: %+v", command, o)
+		}
+	}
+}
+
+func TestBadInputGetsOneLineThatNamesIt(t *testing.T) {
+	broken := fileWith(t, "broken.csv", "t,x,y\n0,1,2\n1,oops,2\n")
+	whole := fileWith(t, "whole.csv", "t,x,y\n0,1,2\n")
+	for line, want := range map[string]string{
+		"--nonsense":                           "--nonsense",
+		"run --clients 1000000":                "--clients is 1000000",
+		"run --duration 0s":                    "--duration",
+		"run --send-rate 7":                    "rate",
+		"run --pattern dance":                  "circle, stroll",
+		"run --link dialup":                    "clean, wifi",
+		"run --link loss=lots":                 "1% or 0.01",
+		"run --link BROKEN":                    "broken.csv: line 2",
+		"run --motion BROKEN":                  "broken.csv: line 3",
+		"run --motion WHOLE --report WHOLE":    "named twice",
+		"run --rate 30":                        "--send-rate",
+		"run --max-error=-1":                   "--max-error",
+		"run --report BROKEN/page.html":        "cannot write",
+		"run --virtual --ramp":                 "--virtual",
+		"run --virtual --url ws://127.0.0.1:0": "--url",
+		"inspect BROKEN.gone":                  "broken.csv.gone: ",
+		"inspect WHOLE --time-unit weeks":      "ms, us",
+		"serve --listen 127.0.0.1:99999":       "--listen",
+		"serve --var hp=colour":                "number vector",
+		"serve --tick-rate nan":                "--tick-rate",
+		"bot --count 1000000":                  "--count",
+	} {
+		args := strings.Fields(line)
+		for i := range args {
+			args[i] = strings.NewReplacer("BROKEN", broken, "WHOLE", whole).Replace(args[i])
+		}
+		if o := headless(t.Context(), args...); o.status == 0 || o.out != "" || strings.Count(o.err, "\n") != 1 || !strings.Contains(o.err, want) {
+			t.Errorf("%s: %+v, want one line with %q", line, o, want)
+		}
+	}
+}
+
+func TestInspectShowsTheLowestID(t *testing.T) {
+	file := fileWith(t, "two.csv", "id;frame;x;y\n10;0;7;8\n9;4;1,5;2\n9;2;0,5;2\n")
+	want := inspection{
+		Entities: 2, Samples: 3, Seconds: 2, Min: [3]float64{0.5, 2, 0}, Max: [3]float64{7, 8, 0},
+		First: inspectedPose{[3]float64{0.5, 2, 0}, [4]float64{3: 1}}, Last: inspectedPose{[3]float64{1.5, 2, 0}, [4]float64{3: 1}},
+	}
+	if got := decoded[inspection](t, "inspect", file, "--rate", "2"); got != want {
+		t.Errorf("got %+v", got)
+	}
+}

@@ -1,0 +1,177 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"net"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/driftless/driftless/cmd/internal/bots"
+	"github.com/driftless/driftless/ecs"
+	"github.com/driftless/driftless/interp"
+	"github.com/driftless/driftless/netsync"
+)
+
+const shutdownTime = 5 * time.Second
+
+type serveCommand struct {
+	Listen     string            `default:"127.0.0.1:7777" help:"The address to listen on. Port 0 picks a free one."`
+	Duration   time.Duration     `placeholder:"TIME" help:"Stop after this long. Default: run until Ctrl-C."`
+	Server     serverFlags       `embed:""`
+	Radius     float64           `placeholder:"UNITS" help:"How far a player sees. Default: everything."`
+	Var        map[string]string `placeholder:"NAME=KIND" help:"A variable that players may set, beside the bots' own: number, vector, angle, loop or step."`
+	MaxClients int               `default:"4096" help:"The most clients at once."`
+	Quiet      bool              `help:"Log only warnings and errors."`
+
+	Token   string   `group:"Access" env:"DRIFTLESS_TOKEN" help:"A secret that /ws and /metrics ask for, as a bearer token or ?token=."`
+	Origin  []string `group:"Access" help:"A browser origin to admit beside the server's own, such as https://game.example."`
+	TLSCert string   `group:"Access" name:"tls-cert" placeholder:"FILE" and:"tls" help:"Serve wss with this PEM certificate."`
+	TLSKey  string   `group:"Access" name:"tls-key" placeholder:"FILE" and:"tls" help:"The certificate's key."`
+}
+
+func (*serveCommand) Help() string {
+	return `Each client gets a player to move, and sees the others. The websocket is at /ws, and Prometheus metrics are at /metrics.
+
+Examples:
+
+	headless serve
+	headless serve --radius 50 --quiet
+	headless serve --var health=number --var team=step
+	DRIFTLESS_TOKEN=secret headless serve --listen :443 --tls-cert cert.pem --tls-key key.pem`
+}
+
+func (s *serveCommand) Run(ctx context.Context, c *console) error {
+	ctx, cancel, err := lasting(ctx, s.Duration)
+	if err != nil {
+		return err
+	}
+	defer cancel()
+	log := newLogger(c, s.Quiet)
+	world, server, err := s.relay(log)
+	if err != nil {
+		return err
+	}
+	defer world.Close()
+	listener, err := s.listen(log)
+	if err != nil {
+		return err
+	}
+	site := &http.Server{
+		Handler: s.routes(server), ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn),
+		ReadHeaderTimeout: 10 * time.Second, WriteTimeout: time.Minute, IdleTimeout: time.Minute, MaxHeaderBytes: 32 << 10,
+	}
+	served := make(chan error, 1)
+	go func() {
+		served <- site.Serve(listener)
+		cancel()
+	}()
+	fmt.Fprintf(c.out, "listening on %s://%s/ws\n", map[bool]string{true: "ws", false: "wss"}[s.TLSCert == ""], listener.Addr())
+
+	_ = world.Run(ctx) // it ends only with the context
+	closing, stop := context.WithTimeout(context.Background(), shutdownTime)
+	defer stop()
+	shutdownErr := cmp.Or(server.Shutdown(closing), site.Close())
+	if err := <-served; !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
+	return shutdownErr
+}
+
+func (s *serveCommand) relay(log *slog.Logger) (*ecs.World, *netsync.Server, error) {
+	if rate := s.Server.TickRate; !(rate >= 1 && rate <= 1000) {
+		return nil, nil, fmt.Errorf("--tick-rate is %v: it must be from 1 to 1000", rate)
+	}
+	world := ecs.NewWorld(s.Server.TickRate)
+	config := &netsync.ServerConfig{
+		Relay: true, SendRate: s.Server.SendRate, Precision: s.Server.Precision, Curve: s.Server.curve(),
+		Radius: s.Radius, Origins: s.Origin, Limits: netsync.Limits{Clients: s.MaxClients}, Logger: log,
+		History: interp.Off, // a relay has no game that could rewind
+	}
+	if s.Token != "" {
+		config.Authenticate = netsync.RequireToken(s.Token)
+	}
+	server, err := netsync.NewServer(world, config)
+	if err != nil {
+		return nil, nil, err
+	}
+	if err := bots.Declare(server.Interpolation()); err != nil {
+		return nil, nil, err
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Var)) {
+		kinds := []interp.Kind{interp.Number, interp.Vector, interp.Angle, interp.Loop, interp.Step}
+		i := slices.IndexFunc(kinds, func(k interp.Kind) bool { return k.String() == s.Var[name] })
+		if i < 0 {
+			return nil, nil, fmt.Errorf("--var %s has the kind %q: it must be one of %v", name, s.Var[name], kinds)
+		}
+		if _, err := server.Interpolation().Store().Declare(name, kinds[i], interp.Simulation); err != nil {
+			return nil, nil, err
+		}
+	}
+	world.AddSystem(server)
+	return world, server, nil
+}
+
+func (s *serveCommand) listen(log *slog.Logger) (net.Listener, error) {
+	var secure *tls.Config
+	if s.TLSCert != "" {
+		certificate, err := tls.LoadX509KeyPair(s.TLSCert, s.TLSKey)
+		if err != nil {
+			return nil, fmt.Errorf("--tls-cert and --tls-key: %w", err)
+		}
+		secure = &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12}
+	}
+	listener, err := net.Listen("tcp", s.Listen)
+	if err != nil {
+		return nil, fmt.Errorf("%w: choose another address with --listen HOST:PORT", err)
+	}
+	if address, ok := listener.Addr().(*net.TCPAddr); ok && !address.IP.IsLoopback() && s.Token == "" {
+		log.Warn("anyone who can reach this address can join: set --token", "address", address)
+	}
+	if secure != nil {
+		listener = tls.NewListener(listener, secure)
+	}
+	return listener, nil
+}
+
+func (s *serveCommand) routes(server *netsync.Server) *http.ServeMux {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	figures := promhttp.HandlerFor(registry, promhttp.HandlerOpts{MaxRequestsInFlight: 4, DisableCompression: true})
+
+	mux := http.NewServeMux()
+	mux.Handle("/ws", server)
+	mux.HandleFunc("GET /metrics", func(w http.ResponseWriter, r *http.Request) {
+		if s.Token != "" {
+			if _, err := netsync.RequireToken(s.Token)(r); err != nil {
+				http.Error(w, err.Error(), http.StatusUnauthorized)
+				return
+			}
+		}
+		figures.ServeHTTP(w, r)
+	})
+	return mux
+}
+
+// lasting ends a context after a --duration, unless that is zero.
+func lasting(ctx context.Context, d time.Duration) (context.Context, context.CancelFunc, error) {
+	if d < 0 {
+		return nil, nil, fmt.Errorf("--duration is %v: it must be positive, or 0 to run until Ctrl-C", d)
+	}
+	ctx, cancel := context.WithTimeout(ctx, cmp.Or(d, 1<<62))
+	return ctx, cancel, nil
+}
+
+func newLogger(c *console, quiet bool) *slog.Logger {
+	return slog.New(slog.NewTextHandler(c.err, &slog.HandlerOptions{Level: map[bool]slog.Level{true: slog.LevelWarn}[quiet]}))
+}

@@ -1,0 +1,133 @@
+package load
+
+import (
+	"context"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// dialers is how many handshakes are under way at once.
+const dialers = 64
+
+// A socket is one light client. One goroutine sends, and another receives.
+type socket interface {
+	// send writes the message for a step, which is a count of send intervals.
+	send(step int64) error
+	// receive reads one message.
+	receive() error
+	close()
+}
+
+// A fleet keeps many sockets sending at the send rate, each at a moment of the
+// interval that is its own, as players who joined at random would.
+type fleet struct {
+	*run
+	dial  func(ctx context.Context, n int) (socket, error)
+	seats []atomic.Pointer[socket]
+	// late is how far behind its schedule the fleet sends.
+	late     *stopwatch
+	turnover turnover
+
+	ctx     context.Context
+	cancel  context.CancelFunc
+	workers sync.WaitGroup
+}
+
+// launch connects the sockets. It fails only if the first cannot connect: later
+// failures count as dropped clients. The caller stops the fleet in either case.
+func (f *fleet) launch(ctx context.Context, count int) error {
+	f.seats, f.late = make([]atomic.Pointer[socket], count), newStopwatch()
+	f.ctx, f.cancel = context.WithCancel(ctx)
+	if err := f.seat(0); err != nil && ctx.Err() == nil {
+		return err
+	}
+	senders := min(runtime.GOMAXPROCS(0), count)
+	for first := range senders {
+		f.workers.Go(func() { f.keepSending(first, senders) })
+	}
+	var dialing sync.WaitGroup
+	turns := make(chan struct{}, dialers)
+	for n := 1; n < count && ctx.Err() == nil; n++ {
+		turns <- struct{}{}
+		f.progress("connecting", float64(n)/float64(count))
+		dialing.Go(func() {
+			f.reseat(n)
+			<-turns
+		})
+	}
+	dialing.Wait()
+	return nil
+}
+
+func (f *fleet) seat(n int) error {
+	s, err := f.dial(f.ctx, n)
+	if err != nil {
+		return err
+	}
+	f.vacate(n, &s)
+	f.workers.Go(func() {
+		defer s.close()
+		defer context.AfterFunc(f.ctx, s.close)()
+		for err = s.receive(); err == nil; {
+			err = s.receive()
+		}
+		// One that was no longer in its seat was closed on purpose.
+		if f.seats[n].CompareAndSwap(&s, nil) && f.ctx.Err() == nil {
+			f.drop(err)
+		}
+	})
+	return nil
+}
+
+// vacate closes the socket in a seat, and puts another or none in its place.
+func (f *fleet) vacate(n int, next *socket) {
+	if old := f.seats[n].Swap(next); old != nil {
+		(*old).close()
+	}
+}
+
+func (f *fleet) reseat(n int) {
+	if err := f.seat(n); err != nil && f.ctx.Err() == nil {
+		f.drop(err)
+	}
+}
+
+// pass sleeps, and replaces the sockets whose turn has come.
+func (f *fleet) pass(d time.Duration) {
+	time.Sleep(d)
+	f.turnover.pass(f.Scenario, d.Seconds(), min(f.Clients, len(f.seats)), func(n int) {
+		f.workers.Go(func() {
+			f.vacate(n, nil)
+			f.reseat(n)
+		})
+	})
+}
+
+// due returns when the nth socket should send a step.
+func (f *fleet) due(n int, step int64) time.Duration {
+	return seconds((float64(step) + float64(n)/float64(len(f.seats))) / f.SendRate)
+}
+
+func (f *fleet) keepSending(first, stride int) {
+	for step := int64(0); f.ctx.Err() == nil; step++ {
+		// More than a second behind, a burst would only be refused as too frequent.
+		step = max(step, int64((f.now()-time.Second).Seconds()*f.SendRate))
+		for n := first; n < len(f.seats); n += stride {
+			due := f.due(n, step)
+			time.Sleep(due - f.now())
+			if s := f.seats[n].Load(); s != nil {
+				if f.counting() {
+					f.late.record(f.now() - due)
+				}
+				_ = (*s).send(step) // its reader will say why it failed
+			}
+		}
+	}
+}
+
+func (f *fleet) stop() {
+	f.cancel()
+	f.workers.Wait()
+}
