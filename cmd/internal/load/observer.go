@@ -27,6 +27,9 @@ type observer struct {
 
 	transform, container, interpolation ecs.ID
 
+	heard        netsync.ClientStats
+	skippedUntil float64
+
 	watched []*watch
 	all     accuracy
 	players []accuracy // of each, if there are few
@@ -69,6 +72,7 @@ func (o *observer) update(*ecs.Arche) {
 	if !ok {
 		return
 	}
+	o.noteSnapshots()
 	var frame accuracy
 	for _, w := range o.watched {
 		if s, ok := o.look(w, tick); ok && counting {
@@ -87,7 +91,7 @@ func (o *observer) update(*ecs.Arche) {
 		o.sightSum-- // the one that a relay gives it, which nobody sees
 	}
 	o.all.merge(frame)
-	o.history.add(elapsed, o.client.Stats().Delay, store.Stats(), frame.worst, o.heap)
+	o.history.add(elapsed, o.heard.Delay, store.Stats(), frame.worst, o.heap)
 	if o.Cast && elapsed.Seconds() >= float64(o.shifts*shiftEvery)+2.5 {
 		o.shifts++
 		o.err = cmp.Or(o.err, o.client.Interpolation().Shift(shiftDelta(o.shifts).Mul(-0.7)))
@@ -107,6 +111,21 @@ func (o *observer) note(event systems.Event) {
 	case systems.Faulted:
 		o.err = cmp.Or(o.err, event.Err)
 	}
+}
+
+// noteSnapshots finds the stretches that the server skipped for a stalled link.
+func (o *observer) noteSnapshots() {
+	now := o.client.Stats()
+	if now.Tick-o.heard.Tick > float64(now.Snapshots-o.heard.Snapshots)*o.TickRate/o.SendRate+0.5 {
+		o.skippedUntil = now.Tick
+	}
+	o.heard = now
+}
+
+// informed reports whether the link has delivered all there is to know of an
+// entity at a tick. One that rests cannot tell that its next move is overdue.
+func (o *observer) informed(w *watch, tick float64) bool {
+	return tick >= o.skippedUntil && tick <= o.heard.Tick && (w.player == 0 || tick <= w.newest)
 }
 
 // steady reports whether an entity, and any ship that it is on, is drawn from

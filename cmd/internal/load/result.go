@@ -71,8 +71,8 @@ type Accuracy struct {
 	Samples  int     `json:"samples"`
 	ErrorRMS float64 `json:"error_rms"`
 	ErrorMax float64 `json:"error_max"`
-	// The steady figures leave out samples that were starved or being corrected,
-	// so they show the product's error and not the link's.
+	// The steady figures leave out samples that were starved, being corrected
+	// or skipped by the server, so they show the product's error and not the link's.
 	SteadyErrorMax float64 `json:"steady_error_max"`
 	SteadyAngleMax float64 `json:"steady_angle_max"`
 	StarvedPercent float64 `json:"starved_percent"`

@@ -82,6 +82,10 @@ func (t *timetable) add(s *Scenario, path bots.Path, w *interp.Waypoint, latest 
 			best, least = step, m
 		}
 	}
+	// A player may stand still after a teleport, which is then the first match.
+	for w.Marks&interp.Teleport != 0 && best > 0 && best > newest-longestStall.Seconds()*s.SendRate && miss(best-1) <= least {
+		best--
+	}
 	*t = append(*t, stop{w.Tick, best / s.SendRate})
 }
 

@@ -53,7 +53,7 @@ func (o *observer) look(w *watch, tick float64) (sighting, bool) {
 	miss, ship := drawn.Position.Sub(truth.Position), o.shipOf(w.entity)
 	s := sighting{
 		distance: miss.Len(), angle: angleBetween(drawn.Rotation, truth.Rotation),
-		steady:  o.steady(w.entity),
+		steady:  o.informed(w, tick) && o.steady(w.entity),
 		starved: state == interp.Extrapolated || state == interp.Held,
 		glitch:  w.frames >= 2 && miss.Sub(w.errors[0].Mul(2)).Add(w.errors[1]).Len() > glitchSize,
 	}
