@@ -57,7 +57,14 @@ func (s *Store) remember(index uint32, t *track, g *segment) {
 		t.mode = modeAsleep
 		t.flags |= slept
 		return
-	case g.leads && s.config.Curve == Linear && s.isLine(t, g):
+	case !t.is(started) && t.mode != modePaused:
+		// This is soon over, and not worth the memory.
+		t.mode = modeStale
+		return
+	case g.leads && s.isLine(t, g):
+		if s.config.Curve == Smooth {
+			s.setBend(index, t, g)
+		}
 		if t.mode = modeLine; g.container != (ID{}) {
 			t.mode |= modeAboard
 		}
@@ -72,14 +79,41 @@ func (s *Store) remember(index uint32, t *track, g *segment) {
 	}
 }
 
-// isLine says whether the kernel would draw what segment g does.
+// isLine says whether the kernel would draw what segment g does, and could go on
+// from it to the next.
 func (s *Store) isLine(t *track, g *segment) bool {
-	if t.head != t.from {
+	a, b := s.log.at(t.from), s.log.at(t.to)
+	if s.config.Curve == Smooth {
+		if t.head == t.from || t.head == a.prev || a.has(converted|WorldVelocity) || b.has(motionMarks) {
+			return false
+		}
+	} else if t.head != t.from {
 		return false
 	}
-	a, b := s.log.at(t.from), s.log.at(t.to)
-	return a.tick == g.start && a.sharesSpace(b) && !a.has(HasScale) && !b.has(HasScale|Rest) &&
+	return a.tick == g.start && a.sharesSpace(b) && !s.hasScale(t) && !b.has(HasScale|Rest) &&
 		math.Abs(a.quat().dot(b.quat())) >= narrowTurn
+}
+
+// hasScale says whether a record up to from reports a scale, which the kernel
+// would lose as it pops.
+func (s *Store) hasScale(t *track) bool {
+	for r := t.head; t.is(scaled) && r != t.to; r = s.log.at(r).next {
+		if s.log.at(r).has(HasScale) {
+			return true
+		}
+	}
+	return false
+}
+
+// setBend gives the kernel the curve of segment g.
+func (s *Store) setBend(index uint32, t *track, g *segment) {
+	if short := len(s.tracks) - len(s.bends); short > 0 {
+		s.bends = append(s.bends, make([]bend, short)...)
+	}
+	span, step := g.until-g.start, s.log.at(t.to).position.sub(g.c0)
+	d := &s.bends[index]
+	d.early = g.c1.times(span).sub(step)
+	d.late = g.c3.times(span * span * span).sub(d.early)
 }
 
 // workspace returns where to plan a track's next segment: in place if it has

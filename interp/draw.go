@@ -6,21 +6,26 @@ package interp
 // their own track.
 func (w *worker) draw(c *Columns, i, end int, shared bool) {
 	s, job := w.store, &w.job
-	job.tracks, job.pages, job.freed = s.tracks, s.log.pages, w.freed
-	job.tick, job.origin, job.snapSquared = s.tick, s.origin, s.rules.snapSquared
+	job.tracks, job.tick, job.origin = s.tracks, s.tick, s.origin
+	job.snapSquared, job.unchanging = s.rules.snapSquared, s.rules.unchanging
 	for ; i < end; i += blockSize {
 		stop := min(i+blockSize, end)
 		job.ids, job.transforms, job.states = c.IDs[i:stop], c.Transforms[i:stop], c.States[i:stop]
-		if len(job.pages) != len(s.log.pages) {
-			w.fit()
-			job.pages, job.freed = s.log.pages, w.freed
+		// The rows drawn the long way may have made these grow.
+		w.fit()
+		job.pages, job.freed, job.bends = s.log.pages, w.freed, s.bends
+		job.left.n, job.aboard.n = 0, 0
+		s.lineKernel(job)
+		for _, n := range job.aboard.rows[:job.aboard.n] {
+			if !s.placeLine(c, i+int(n), &job.locals[n%blockSize]) {
+				job.samples--
+				job.depth -= uint64(s.tracks[job.ids[n].Index].ahead)
+				job.left.add(int(n))
+			}
 		}
-		for _, left := range job.left[:s.lineKernel(job)] {
-			n := left &^ leftAboard
-			row := i + int(n)
-			switch {
-			case left&leftAboard != 0 && s.placeLine(c, row, &job.locals[n]):
-			case left&leftAboard == 0 && w.drawPlanned(c, row):
+		for _, n := range job.left.rows[:job.left.n] {
+			switch row := i + int(n); {
+			case w.drawPlanned(c, row):
 			case shared:
 				w.putOff = append(w.putOff, rowAt{c, row})
 			default:

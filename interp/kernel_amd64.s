@@ -4,205 +4,617 @@
 
 #include "textflag.h"
 
-// func drawLinesAVX2(job uintptr) int
-// Requires: AVX, AVX2, FMA3
-TEXT ·drawLinesAVX2(SB), NOSPLIT, $16-16
-	MOVQ    job+0(FP), AX
-	MOVQ    96(AX), DI
-	MOVQ    (AX), R8
-	MOVQ    48(AX), R9
-	MOVQ    24(AX), R10
-	XORL    R11, R11
-	XORL    R12, R12
-	XORL    R13, R13
-	VMOVUPD 144(AX), Y2
-	VMOVSD  168(AX), X0
-	MOVQ    R12, (SP)
-	MOVQ    R12, 8(SP)
-	VXORPD  Y1, Y1, Y1
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	VXORPS  Y6, Y6, Y6
-	JMP     more
+// func listLinesAVX2(job uintptr)
+// Requires: AVX, MMX+
+TEXT ·listLinesAVX2(SB), NOSPLIT, $0-8
+	MOVQ   job+0(FP), AX
+	XORL   DI, DI
+	MOVQ   96(AX), R9
+	MOVQ   (AX), R10
+	MOVQ   48(AX), R11
+	MOVQ   24(AX), R12
+	XORL   R13, R13
+	XORL   R14, R14
+	VMOVSD 192(AX), X0
 
 row:
-	MOVL    (R8)(R11*8), CX
-	CMPQ    CX, 80(AX)
-	JAE     leave
-	SHLQ    $0x05, CX
-	ADDQ    72(AX), CX
-	MOVL    4(R8)(R11*8), SI
-	CMPL    SI, (CX)
-	JNE     leave
-	MOVBLZX 22(CX), SI
-	ANDL    $0x7f, SI
-	CMPB    SI, (R9)(R11*1)
-	JNE     leave
-	CMPL    SI, $0x01
-	JNE     next
-	MOVL    8(CX), DX
-	MOVL    12(CX), BX
-	MOVBLZX DL, SI
-	SHRL    $0x08, DX
-	SHLL    $0x06, SI
-	MOVQ    (DI)(DX*8), DX
-	ADDQ    SI, DX
-	MOVBLZX BL, SI
-	SHRL    $0x08, BX
-	SHLL    $0x06, SI
-	MOVQ    (DI)(BX*8), BX
-	ADDQ    SI, BX
-
-ends:
-	VUCOMISD 24(BX), X0
-	JAE      pop
-	MOVQ     24(DX), SI
-	CMPQ     SI, (SP)
-	JNE      weigh
-	MOVQ     24(BX), SI
-	CMPQ     SI, 8(SP)
-	JNE      weigh
-
-weighed:
-	CMPQ      56(R10), $0x00
-	JE        leave
-	VMOVUPS   32(DX), X7
-	VMOVUPS   32(BX), X8
-	VMULPS    X7, X8, X9
-	VPERMILPS $0x4e, X9, X10
-	VADDPS    X10, X9, X9
-	VPERMILPS $0xb1, X9, X10
-	VADDPS    X10, X9, X9
-
-	// Take the short way.
-	VANDPS       signs<>+0(SB), X9, X10
-	VXORPS       X10, X9, X9
-	VXORPS       X10, X8, X8
-	VUCOMISS     narrowTurn<>+0(SB), X9
-	JB           leave
-	VSUBPS       one<>+0(SB), X9, X9
-	VINSERTF128  $0x01, X9, Y9, Y9
-	VINSERTF128  $0x01, X8, Y7, Y7
-	VMOVAPS      Y6, Y8
-	VFMADD213PS  Y5, Y9, Y8
-	VFMADD213PS  Y4, Y9, Y8
-	VFMADD213PS  Y3, Y9, Y8
-	VMULPS       Y8, Y7, Y7
-	VEXTRACTF128 $0x01, Y7, X8
-	VADDPS       X7, X8, X8
-	VCVTPS2PD    X8, Y8
-	VMOVUPD      (DX), Y10
-	VMOVUPD      (BX), Y11
-	VSUBPD       Y10, Y11, Y11
-	VFMADD231PD  Y11, Y1, Y10
-	MOVWLZX      20(CX), SI
-	BTSQ         $0x20, SI
-	ADDQ         SI, R13
-	CMPB         22(CX), $0x01
-	JNE          aboard
-
-	// The position's fourth lane lands on the rotation, which is stored after it.
-	VADDPD  Y2, Y10, Y10
-	VMOVUPD Y10, (R10)
-	VMOVUPD Y8, 24(R10)
+	MOVL       (R10)(DI*8), CX
+	CMPQ       CX, 80(AX)
+	JAE        leave
+	SHLQ       $0x05, CX
+	ADDQ       72(AX), CX
+	MOVL       4(R10)(DI*8), R8
+	CMPL       R8, (CX)
+	JNE        leave
+	PREFETCHT0 2048(CX)
+	MOVBLZX    22(CX), R8
+	ANDL       $0x7f, R8
+	CMPB       R8, (R11)(DI*1)
+	JNE        leave
+	CMPL       R8, $0x01
+	JE         line
 
 next:
-	INCQ R11
-	ADDQ $0x50, R10
-
-more:
-	CMPQ R11, 8(AX)
+	INCQ DI
+	ADDQ $0x50, R12
+	CMPQ DI, 8(AX)
 	JLT  row
-	MOVL R13, SI
-	ADDQ SI, 192(AX)
-	SHRQ $0x20, R13
-	ADDQ R13, 184(AX)
+	JMP  done
+
+line:
+	MOVL       8(CX), DX
+	MOVL       12(CX), BX
+	MOVBLZX    DL, R8
+	SHRL       $0x08, DX
+	SHLL       $0x06, R8
+	MOVQ       (R9)(DX*8), DX
+	ADDQ       R8, DX
+	MOVBLZX    BL, R8
+	SHRL       $0x08, BX
+	SHLL       $0x06, R8
+	MOVQ       (R9)(BX*8), BX
+	ADDQ       R8, BX
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2048(BX)
+	PREFETCHT0 2048(R12)
+	PREFETCHT0 2088(R12)
+	CMPQ       56(R12), $0x00
+	JE         leave
+
+ends:
+	VMOVSD   24(BX), X2
+	VUCOMISD X2, X0
+	JAE      pop
+	VSUBSD   24(DX), X0, X1
+	VSUBSD   24(DX), X2, X2
+	VDIVSD   X2, X1, X1
+	MOVWLZX  20(CX), R8
+	ADDQ     R8, R14
+	CMPB     22(CX), $0x01
+	JNE      aboard
+	MOVQ     DX, 4480(AX)(R13*8)
+	MOVQ     BX, 5056(AX)(R13*8)
+	MOVQ     R12, 5632(AX)(R13*8)
+	VMOVSD   X1, 6784(AX)(R13*8)
+	INCQ     R13
+	INCQ     DI
+	ADDQ     $0x50, R12
+	CMPQ     DI, 8(AX)
+	JLT      row
+
+done:
+	MOVQ R13, 4472(AX)
+	ADDQ R14, 224(AX)
 	VZEROUPPER
-	MOVQ R12, ret+8(FP)
 	RET
 
 aboard:
-	IMUL3Q  $0x40, R11, DX
-	LEAQ    328(AX)(DX*1), DX
-	VMOVUPD Y10, (DX)
-	VMOVUPD Y8, 24(DX)
-	MOVQ    $0xffffffff00ffffff, SI
-	ANDQ    56(BX), SI
-	MOVQ    SI, 56(DX)
-	LEAL    128(R11), SI
-	MOVB    SI, 200(AX)(R12*1)
-	INCQ    R12
-	JMP     next
+	IMUL3Q $0x40, DI, SI
+	LEAQ   376(AX)(SI*1), SI
+	MOVQ   56(BX), R8
+	ANDQ   containerBits<>+0(SB), R8
+	MOVQ   R8, 56(SI)
+	MOVQ   304(AX), R8
+	MOVB   DI, 312(AX)(R8*1)
+	INCQ   304(AX)
+	MOVQ   DX, 7400(AX)(R8*8)
+	MOVQ   BX, 7976(AX)(R8*8)
+	MOVQ   SI, 8552(AX)(R8*8)
+	VMOVSD X1, 9704(AX)(R8*8)
+	JMP    next
 
 leave:
-	MOVB R11, 200(AX)(R12*1)
-	INCQ R12
+	MOVQ 232(AX), R8
+	MOVB DI, 240(AX)(R8*1)
+	INCQ 232(AX)
 	JMP  next
 
 pop:
-	MOVL         48(BX), DX
-	TESTL        DX, DX
-	JZ           leave
-	MOVBLZX      DL, SI
-	SHRL         $0x08, DX
-	SHLL         $0x06, SI
-	MOVQ         (DI)(DX*8), DX
-	ADDQ         SI, DX
-	MOVQ         56(DX), SI
-	XORQ         56(BX), SI
-	TESTQ        SI, lineBits<>+0(SB)
-	JNZ          leave
-	CMPL         180(AX), $0x7ff00000
+	MOVL       48(BX), SI
+	TESTL      SI, SI
+	JZ         leave
+	MOVBLZX    SI, R8
+	SHRL       $0x08, SI
+	SHLL       $0x06, R8
+	MOVQ       (R9)(SI*8), SI
+	ADDQ       R8, SI
+	PREFETCHT0 2048(SI)
+	MOVQ       56(SI), R8
+	XORQ       56(BX), R8
+	TESTQ      R8, 208(AX)
+	JNZ        leave
+	VMOVUPS    32(BX), X1
+	VMULPS     32(SI), X1, X1
+	VPERMILPS  $0x4e, X1, X2
+	VADDPS     X2, X1, X1
+	VPERMILPS  $0xb1, X1, X2
+	VADDPS     X2, X1, X1
+	VMULSS     X1, X1, X1
+	VUCOMISS   narrowTurnSquared<>+0(SB), X1
+	JB         leave
+
+	// Snapping is off if the high half of the limit is that of infinity.
+	CMPL         204(AX), $0x7ff00000
 	JE           near
-	VMOVUPD      (DX), Y8
-	VSUBPD       (BX), Y8, Y8
-	VMULPD       Y8, Y8, Y8
-	VEXTRACTF128 $0x01, Y8, X7
-	VHADDPD      X8, X8, X8
-	VADDSD       X7, X8, X8
-	VUCOMISD     176(AX), X8
+	VMOVUPD      (SI), Y1
+	VSUBPD       (BX), Y1, Y1
+	VMULPD       Y1, Y1, Y1
+	VEXTRACTF128 $0x01, Y1, X2
+	VUNPCKHPD    X1, X1, X3
+	VADDSD       X1, X3, X3
+	VADDSD       X2, X3, X3
+	VUCOMISD     200(AX), X3
 	JA           leave
 
 near:
-	MOVL  8(CX), SI
-	SHRL  $0x08, SI
-	MOVQ  120(AX), R14
-	INCL  (R14)(SI*4)
-	MOVL  12(CX), SI
-	MOVL  SI, 4(CX)
-	MOVL  SI, 8(CX)
-	MOVL  48(BX), SI
-	MOVL  SI, 12(CX)
-	DECW  20(CX)
-	XCHGQ DX, BX
-	JMP   ends
+	MOVL 4(CX), R8
+	SHRL $0x08, R8
+	SHLQ $0x02, R8
+	ADDQ 120(AX), R8
+	INCL (R8)
+	MOVL 12(CX), R8
+	MOVL R8, 8(CX)
+	MOVL R8, 4(CX)
+	MOVL 48(BX), R8
+	MOVL R8, 12(CX)
+	DECW 20(CX)
+	MOVQ BX, DX
+	MOVQ SI, BX
+	JMP  ends
 
-weigh:
-	VMOVSD       24(DX), X1
-	VMOVSD       24(BX), X3
-	VMOVSD       X1, (SP)
-	VMOVSD       X3, 8(SP)
-	VSUBSD       X1, X0, X4
-	VSUBSD       X1, X3, X3
-	VDIVSD       X3, X4, X4
-	VBROADCASTSD X4, Y1
-	VCVTPD2PSY   Y1, X4
-	VMOVUPS      one<>+0(SB), Y3
-	VSUBPS       X4, X3, X3
-	VMOVAPS      X3, X3
-	VINSERTF128  $0x01, X4, Y3, Y3
-	VMULPS       Y3, Y3, Y6
-	VSUBPS       square1<>+0(SB), Y6, Y4
-	VMULPS       factor1<>+0(SB), Y4, Y4
-	VMULPS       Y3, Y4, Y4
-	VSUBPS       square2<>+0(SB), Y6, Y5
-	VMULPS       factor2<>+0(SB), Y5, Y5
-	VMULPS       Y4, Y5, Y5
-	VSUBPS       square3<>+0(SB), Y6, Y6
-	VMULPS       factor3<>+0(SB), Y6, Y6
-	VMULPS       Y5, Y6, Y6
-	JMP          weighed
+DATA containerBits<>+0(SB)/8, $0xffffffff00ffffff
+DATA containerBits<>+8(SB)/8, $0xffffffff00ffffff
+DATA containerBits<>+16(SB)/8, $0xffffffff00ffffff
+DATA containerBits<>+24(SB)/8, $0xffffffff00ffffff
+GLOBL containerBits<>(SB), RODATA|NOPTR, $32
+
+DATA narrowTurnSquared<>+0(SB)/4, $(0.93296283)
+DATA narrowTurnSquared<>+4(SB)/4, $(0.93296283)
+DATA narrowTurnSquared<>+8(SB)/4, $(0.93296283)
+DATA narrowTurnSquared<>+12(SB)/4, $(0.93296283)
+DATA narrowTurnSquared<>+16(SB)/4, $(0.93296283)
+DATA narrowTurnSquared<>+20(SB)/4, $(0.93296283)
+DATA narrowTurnSquared<>+24(SB)/4, $(0.93296283)
+DATA narrowTurnSquared<>+28(SB)/4, $(0.93296283)
+GLOBL narrowTurnSquared<>(SB), RODATA|NOPTR, $32
+
+// func listCurvesAVX2(job uintptr)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·listCurvesAVX2(SB), NOSPLIT, $0-8
+	MOVQ   job+0(FP), AX
+	XORL   DI, DI
+	MOVQ   96(AX), R9
+	MOVQ   (AX), R10
+	MOVQ   48(AX), R11
+	MOVQ   24(AX), R12
+	XORL   R13, R13
+	XORL   R14, R14
+	VMOVSD 192(AX), X0
+
+row:
+	MOVL       (R10)(DI*8), CX
+	CMPQ       CX, 80(AX)
+	JAE        leave
+	SHLQ       $0x05, CX
+	ADDQ       72(AX), CX
+	MOVL       4(R10)(DI*8), R8
+	CMPL       R8, (CX)
+	JNE        leave
+	PREFETCHT0 2048(CX)
+	MOVBLZX    22(CX), R8
+	ANDL       $0x7f, R8
+	CMPB       R8, (R11)(DI*1)
+	JNE        leave
+	CMPL       R8, $0x01
+	JE         line
+
+next:
+	INCQ DI
+	ADDQ $0x50, R12
+	CMPQ DI, 8(AX)
+	JLT  row
+	JMP  done
+
+line:
+	MOVL       8(CX), DX
+	MOVL       12(CX), BX
+	MOVBLZX    DL, R8
+	SHRL       $0x08, DX
+	SHLL       $0x06, R8
+	MOVQ       (R9)(DX*8), DX
+	ADDQ       R8, DX
+	MOVBLZX    BL, R8
+	SHRL       $0x08, BX
+	SHLL       $0x06, R8
+	MOVQ       (R9)(BX*8), BX
+	ADDQ       R8, BX
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2048(BX)
+	PREFETCHT0 2048(R12)
+	PREFETCHT0 2088(R12)
+	CMPQ       56(R12), $0x00
+	JE         leave
+
+ends:
+	VMOVSD     24(BX), X2
+	VUCOMISD   X2, X0
+	JAE        pop
+	VSUBSD     24(DX), X0, X1
+	VSUBSD     24(DX), X2, X2
+	VDIVSD     X2, X1, X1
+	MOVWLZX    20(CX), R8
+	ADDQ       R8, R14
+	CMPB       22(CX), $0x01
+	JNE        aboard
+	MOVQ       DX, 4480(AX)(R13*8)
+	MOVQ       BX, 5056(AX)(R13*8)
+	MOVQ       R12, 5632(AX)(R13*8)
+	VMOVSD     X1, 6784(AX)(R13*8)
+	SUBQ       72(AX), CX
+	IMUL3Q     $0x02, CX, CX
+	ADDQ       144(AX), CX
+	PREFETCHT0 2048(CX)
+	MOVQ       CX, 6208(AX)(R13*8)
+	INCQ       R13
+	INCQ       DI
+	ADDQ       $0x50, R12
+	CMPQ       DI, 8(AX)
+	JLT        row
+
+done:
+	MOVQ R13, 4472(AX)
+	ADDQ R14, 224(AX)
+	VZEROUPPER
+	RET
+
+aboard:
+	IMUL3Q     $0x40, DI, SI
+	LEAQ       376(AX)(SI*1), SI
+	MOVQ       56(BX), R8
+	ANDQ       containerBits<>+0(SB), R8
+	MOVQ       R8, 56(SI)
+	MOVQ       304(AX), R8
+	MOVB       DI, 312(AX)(R8*1)
+	INCQ       304(AX)
+	MOVQ       DX, 7400(AX)(R8*8)
+	MOVQ       BX, 7976(AX)(R8*8)
+	MOVQ       SI, 8552(AX)(R8*8)
+	VMOVSD     X1, 9704(AX)(R8*8)
+	SUBQ       72(AX), CX
+	IMUL3Q     $0x02, CX, CX
+	ADDQ       144(AX), CX
+	PREFETCHT0 2048(CX)
+	MOVQ       CX, 9128(AX)(R8*8)
+	JMP        next
+
+leave:
+	MOVQ 232(AX), R8
+	MOVB DI, 240(AX)(R8*1)
+	INCQ 232(AX)
+	JMP  next
+
+pop:
+	MOVL       48(BX), SI
+	TESTL      SI, SI
+	JZ         leave
+	MOVBLZX    SI, R8
+	SHRL       $0x08, SI
+	SHLL       $0x06, R8
+	MOVQ       (R9)(SI*8), SI
+	ADDQ       R8, SI
+	PREFETCHT0 2048(SI)
+	MOVQ       56(SI), R8
+	XORQ       56(BX), R8
+	TESTQ      R8, 208(AX)
+	JNZ        leave
+	VMOVUPS    32(BX), X1
+	VMULPS     32(SI), X1, X1
+	VPERMILPS  $0x4e, X1, X2
+	VADDPS     X2, X1, X1
+	VPERMILPS  $0xb1, X1, X2
+	VADDPS     X2, X1, X1
+	VMULSS     X1, X1, X1
+	VUCOMISS   narrowTurnSquared<>+0(SB), X1
+	JB         leave
+
+	// Snapping is off if the high half of the limit is that of infinity.
+	CMPL         204(AX), $0x7ff00000
+	JE           near
+	VMOVUPD      (SI), Y1
+	VSUBPD       (BX), Y1, Y1
+	VMULPD       Y1, Y1, Y1
+	VEXTRACTF128 $0x01, Y1, X2
+	VUNPCKHPD    X1, X1, X3
+	VADDSD       X1, X3, X3
+	VADDSD       X2, X3, X3
+	VUCOMISD     200(AX), X3
+	JA           leave
+
+near:
+	VMOVUPD  (BX), Y1
+	VSUBPD   (DX), Y1, Y1
+	VMOVUPD  (SI), Y2
+	VSUBPD   (BX), Y2, Y2
+	VPERMPD  $0xff, Y1, Y3
+	VPERMPD  $0xff, Y2, Y4
+	VUCOMISD minSpan<>+0(SB), X4
+	JB       leave
+	VDIVPD   Y3, Y4, Y5
+	VMULPD   Y5, Y1, Y1
+	VSUBPD   Y1, Y2, Y6
+
+	// It is a kink only if the change is large beside both steps.
+	VMULPD       Y6, Y6, Y7
+	VEXTRACTF128 $0x01, Y7, X8
+	VUNPCKHPD    X7, X7, X9
+	VADDSD       X7, X9, X9
+	VADDSD       X8, X9, X9
+	VMULSD       overKink<>+0(SB), X9, X9
+	VMULPD       Y2, Y2, Y2
+	VEXTRACTF128 $0x01, Y2, X7
+	VUNPCKHPD    X2, X2, X8
+	VADDSD       X2, X8, X8
+	VADDSD       X7, X8, X8
+	VUCOMISD     X8, X9
+	JBE          even
+	VMULPD       Y1, Y1, Y1
+	VEXTRACTF128 $0x01, Y1, X2
+	VUNPCKHPD    X1, X1, X7
+	VADDSD       X1, X7, X7
+	VADDSD       X2, X7, X7
+	VUCOMISD     X7, X9
+	JA           leave
+
+even:
+	MOVQ        CX, R8
+	SUBQ        72(AX), R8
+	IMUL3Q      $0x02, R8, R8
+	ADDQ        144(AX), R8
+	VFMSUB132PD 32(R8), Y6, Y5
+	VADDPD      Y4, Y3, Y3
+	VDIVPD      Y3, Y4, Y4
+	VMULPD      Y4, Y6, Y6
+
+	// The padding stays zero, or it could drift into the slow subnormals.
+	VXORPD   Y4, Y4, Y4
+	VBLENDPD $0x08, Y4, Y5, Y5
+	VBLENDPD $0x08, Y4, Y6, Y6
+	VMOVUPD  Y5, (R8)
+	VMOVUPD  Y6, 32(R8)
+	MOVL     4(CX), R8
+	SHRL     $0x08, R8
+	SHLQ     $0x02, R8
+	ADDQ     120(AX), R8
+	INCL     (R8)
+	MOVL     12(CX), R8
+	MOVL     R8, 8(CX)
+	MOVL     52(DX), R8
+	MOVL     R8, 4(CX)
+	MOVL     48(BX), R8
+	MOVL     R8, 12(CX)
+	DECW     20(CX)
+	MOVQ     BX, DX
+	MOVQ     SI, BX
+	JMP      ends
+
+DATA minSpan<>+0(SB)/8, $(0.000000001)
+DATA minSpan<>+8(SB)/8, $(0.000000001)
+DATA minSpan<>+16(SB)/8, $(0.000000001)
+DATA minSpan<>+24(SB)/8, $(0.000000001)
+GLOBL minSpan<>(SB), RODATA|NOPTR, $32
+
+DATA overKink<>+0(SB)/8, $(2.0408163265306127)
+DATA overKink<>+8(SB)/8, $(2.0408163265306127)
+DATA overKink<>+16(SB)/8, $(2.0408163265306127)
+DATA overKink<>+24(SB)/8, $(2.0408163265306127)
+GLOBL overKink<>(SB), RODATA|NOPTR, $32
+
+// func blendLinesAVX2(job uintptr)
+// Requires: AVX, FMA3
+TEXT ·blendLinesAVX2(SB), NOSPLIT, $0-8
+	MOVQ job+0(FP), AX
+	XORL CX, CX
+	MOVQ (AX), DX
+
+	// Fill the last eight up with the last line, which is then drawn twice.
+	VBROADCASTSD (AX)(DX*8), Y0
+	VMOVUPD      Y0, 8(AX)(DX*8)
+	VMOVUPD      Y0, 40(AX)(DX*8)
+	VBROADCASTSD 576(AX)(DX*8), Y0
+	VMOVUPD      Y0, 584(AX)(DX*8)
+	VMOVUPD      Y0, 616(AX)(DX*8)
+	VBROADCASTSD 1152(AX)(DX*8), Y0
+	VMOVUPD      Y0, 1160(AX)(DX*8)
+	VMOVUPD      Y0, 1192(AX)(DX*8)
+	VBROADCASTSD 1728(AX)(DX*8), Y0
+	VMOVUPD      Y0, 1736(AX)(DX*8)
+	VMOVUPD      Y0, 1768(AX)(DX*8)
+	VBROADCASTSD 2304(AX)(DX*8), Y0
+	VMOVUPD      Y0, 2312(AX)(DX*8)
+	VMOVUPD      Y0, 2344(AX)(DX*8)
+
+eight:
+	MOVQ         8(AX)(CX*8), BX
+	MOVQ         584(AX)(CX*8), SI
+	VMOVUPD      (SI), Y10
+	VSUBPD       (BX), Y10, Y10
+	VBROADCASTSD 2312(AX)(CX*8), Y0
+	VFMADD213PD  (BX), Y0, Y10
+	VADDPD       2888(AX), Y10, Y10
+	MOVQ         1160(AX)(CX*8), DI
+	VMOVUPD      Y10, (DI)
+	VMOVUPS      32(BX), X1
+	VMOVUPS      32(SI), X2
+	MOVQ         40(AX)(CX*8), BX
+	MOVQ         616(AX)(CX*8), SI
+	VMOVUPD      (SI), Y10
+	VSUBPD       (BX), Y10, Y10
+	VBROADCASTSD 2344(AX)(CX*8), Y0
+	VFMADD213PD  (BX), Y0, Y10
+	VADDPD       2888(AX), Y10, Y10
+	MOVQ         1192(AX)(CX*8), DI
+	VMOVUPD      Y10, (DI)
+	VINSERTF128  $0x01, 32(BX), Y1, Y1
+	VINSERTF128  $0x01, 32(SI), Y2, Y2
+	VMULPS       Y1, Y2, Y0
+	MOVQ         16(AX)(CX*8), BX
+	MOVQ         592(AX)(CX*8), SI
+	VMOVUPD      (SI), Y11
+	VSUBPD       (BX), Y11, Y11
+	VBROADCASTSD 2320(AX)(CX*8), Y10
+	VFMADD213PD  (BX), Y10, Y11
+	VADDPD       2888(AX), Y11, Y11
+	MOVQ         1168(AX)(CX*8), DI
+	VMOVUPD      Y11, (DI)
+	VMOVUPS      32(BX), X3
+	VMOVUPS      32(SI), X4
+	MOVQ         48(AX)(CX*8), BX
+	MOVQ         624(AX)(CX*8), SI
+	VMOVUPD      (SI), Y11
+	VSUBPD       (BX), Y11, Y11
+	VBROADCASTSD 2352(AX)(CX*8), Y10
+	VFMADD213PD  (BX), Y10, Y11
+	VADDPD       2888(AX), Y11, Y11
+	MOVQ         1200(AX)(CX*8), DI
+	VMOVUPD      Y11, (DI)
+	VINSERTF128  $0x01, 32(BX), Y3, Y3
+	VINSERTF128  $0x01, 32(SI), Y4, Y4
+	VMULPS       Y3, Y4, Y10
+	VHADDPS      Y10, Y0, Y0
+	MOVQ         24(AX)(CX*8), BX
+	MOVQ         600(AX)(CX*8), SI
+	VMOVUPD      (SI), Y11
+	VSUBPD       (BX), Y11, Y11
+	VBROADCASTSD 2328(AX)(CX*8), Y10
+	VFMADD213PD  (BX), Y10, Y11
+	VADDPD       2888(AX), Y11, Y11
+	MOVQ         1176(AX)(CX*8), DI
+	VMOVUPD      Y11, (DI)
+	VMOVUPS      32(BX), X5
+	VMOVUPS      32(SI), X6
+	MOVQ         56(AX)(CX*8), BX
+	MOVQ         632(AX)(CX*8), SI
+	VMOVUPD      (SI), Y11
+	VSUBPD       (BX), Y11, Y11
+	VBROADCASTSD 2360(AX)(CX*8), Y10
+	VFMADD213PD  (BX), Y10, Y11
+	VADDPD       2888(AX), Y11, Y11
+	MOVQ         1208(AX)(CX*8), DI
+	VMOVUPD      Y11, (DI)
+	VINSERTF128  $0x01, 32(BX), Y5, Y5
+	VINSERTF128  $0x01, 32(SI), Y6, Y6
+	VMULPS       Y5, Y6, Y10
+	MOVQ         32(AX)(CX*8), BX
+	MOVQ         608(AX)(CX*8), SI
+	VMOVUPD      (SI), Y12
+	VSUBPD       (BX), Y12, Y12
+	VBROADCASTSD 2336(AX)(CX*8), Y11
+	VFMADD213PD  (BX), Y11, Y12
+	VADDPD       2888(AX), Y12, Y12
+	MOVQ         1184(AX)(CX*8), DI
+	VMOVUPD      Y12, (DI)
+	VMOVUPS      32(BX), X7
+	VMOVUPS      32(SI), X8
+	MOVQ         64(AX)(CX*8), BX
+	MOVQ         640(AX)(CX*8), SI
+	VMOVUPD      (SI), Y12
+	VSUBPD       (BX), Y12, Y12
+	VBROADCASTSD 2368(AX)(CX*8), Y11
+	VFMADD213PD  (BX), Y11, Y12
+	VADDPD       2888(AX), Y12, Y12
+	MOVQ         1216(AX)(CX*8), DI
+	VMOVUPD      Y12, (DI)
+	VINSERTF128  $0x01, 32(BX), Y7, Y7
+	VINSERTF128  $0x01, 32(SI), Y8, Y8
+	VMULPS       Y7, Y8, Y11
+	VHADDPS      Y11, Y10, Y10
+	VHADDPS      Y10, Y0, Y0
+	VCVTPD2PSY   2312(AX)(CX*8), X9
+	VCVTPD2PSY   2344(AX)(CX*8), X10
+	VINSERTF128  $0x01, X10, Y9, Y9
+	VMOVUPS      one<>+0(SB), Y10
+	VSUBPS       Y9, Y10, Y10
+	VANDPS       signs<>+0(SB), Y0, Y11
+	VXORPS       Y11, Y0, Y0
+	VSUBPS       one<>+0(SB), Y0, Y0
+	VMULPS       Y10, Y10, Y12
+	VSUBPS       square3<>+0(SB), Y12, Y14
+	VMULPS       factor3<>+0(SB), Y14, Y14
+	VFMADD213PS  one<>+0(SB), Y0, Y14
+	VMOVAPS      Y14, Y13
+	VSUBPS       square2<>+0(SB), Y12, Y14
+	VMULPS       factor2<>+0(SB), Y14, Y14
+	VMULPS       Y0, Y14, Y14
+	VFMADD213PS  one<>+0(SB), Y14, Y13
+	VSUBPS       square1<>+0(SB), Y12, Y14
+	VMULPS       factor1<>+0(SB), Y14, Y14
+	VMULPS       Y0, Y14, Y14
+	VFMADD213PS  one<>+0(SB), Y14, Y13
+	VMULPS       Y13, Y10, Y10
+	VMULPS       Y9, Y9, Y12
+	VSUBPS       square3<>+0(SB), Y12, Y14
+	VMULPS       factor3<>+0(SB), Y14, Y14
+	VFMADD213PS  one<>+0(SB), Y0, Y14
+	VMOVAPS      Y14, Y13
+	VSUBPS       square2<>+0(SB), Y12, Y14
+	VMULPS       factor2<>+0(SB), Y14, Y14
+	VMULPS       Y0, Y14, Y14
+	VFMADD213PS  one<>+0(SB), Y14, Y13
+	VSUBPS       square1<>+0(SB), Y12, Y14
+	VMULPS       factor1<>+0(SB), Y14, Y14
+	VMULPS       Y0, Y14, Y14
+	VFMADD213PS  one<>+0(SB), Y14, Y13
+	VMULPS       Y13, Y9, Y9
+	VXORPS       Y11, Y9, Y9
+	VPERMILPS    $0x00, Y10, Y0
+	VMULPS       Y0, Y1, Y1
+	VPERMILPS    $0x00, Y9, Y0
+	VFMADD231PS  Y0, Y2, Y1
+	VCVTPS2PD    X1, Y0
+	MOVQ         1160(AX)(CX*8), BX
+	VMOVUPD      Y0, 24(BX)
+	VEXTRACTF128 $0x01, Y1, X0
+	VCVTPS2PD    X0, Y0
+	MOVQ         1192(AX)(CX*8), BX
+	VMOVUPD      Y0, 24(BX)
+	VPERMILPS    $0x55, Y10, Y0
+	VMULPS       Y0, Y3, Y3
+	VPERMILPS    $0x55, Y9, Y0
+	VFMADD231PS  Y0, Y4, Y3
+	VCVTPS2PD    X3, Y0
+	MOVQ         1168(AX)(CX*8), BX
+	VMOVUPD      Y0, 24(BX)
+	VEXTRACTF128 $0x01, Y3, X0
+	VCVTPS2PD    X0, Y0
+	MOVQ         1200(AX)(CX*8), BX
+	VMOVUPD      Y0, 24(BX)
+	VPERMILPS    $0xaa, Y10, Y0
+	VMULPS       Y0, Y5, Y5
+	VPERMILPS    $0xaa, Y9, Y0
+	VFMADD231PS  Y0, Y6, Y5
+	VCVTPS2PD    X5, Y0
+	MOVQ         1176(AX)(CX*8), BX
+	VMOVUPD      Y0, 24(BX)
+	VEXTRACTF128 $0x01, Y5, X0
+	VCVTPS2PD    X0, Y0
+	MOVQ         1208(AX)(CX*8), BX
+	VMOVUPD      Y0, 24(BX)
+	VPERMILPS    $0xff, Y10, Y0
+	VMULPS       Y0, Y7, Y7
+	VPERMILPS    $0xff, Y9, Y0
+	VFMADD231PS  Y0, Y8, Y7
+	VCVTPS2PD    X7, Y0
+	MOVQ         1184(AX)(CX*8), BX
+	VMOVUPD      Y0, 24(BX)
+	VEXTRACTF128 $0x01, Y7, X0
+	VCVTPS2PD    X0, Y0
+	MOVQ         1216(AX)(CX*8), BX
+	VMOVUPD      Y0, 24(BX)
+	ADDQ         $0x08, CX
+	CMPQ         CX, DX
+	JLT          eight
+	VZEROUPPER
+	RET
 
 DATA one<>+0(SB)/4, $(1.0)
 DATA one<>+4(SB)/4, $(1.0)
@@ -224,31 +636,25 @@ DATA signs<>+24(SB)/4, $0x80000000
 DATA signs<>+28(SB)/4, $0x80000000
 GLOBL signs<>(SB), RODATA|NOPTR, $32
 
-DATA narrowTurn<>+0(SB)/4, $(0.9659)
-GLOBL narrowTurn<>(SB), RODATA|NOPTR, $4
+DATA square3<>+0(SB)/4, $(9.0)
+DATA square3<>+4(SB)/4, $(9.0)
+DATA square3<>+8(SB)/4, $(9.0)
+DATA square3<>+12(SB)/4, $(9.0)
+DATA square3<>+16(SB)/4, $(9.0)
+DATA square3<>+20(SB)/4, $(9.0)
+DATA square3<>+24(SB)/4, $(9.0)
+DATA square3<>+28(SB)/4, $(9.0)
+GLOBL square3<>(SB), RODATA|NOPTR, $32
 
-DATA lineBits<>+0(SB)/8, $0xffffffffc7ffffff
-GLOBL lineBits<>(SB), RODATA|NOPTR, $8
-
-DATA square1<>+0(SB)/4, $(1.0)
-DATA square1<>+4(SB)/4, $(1.0)
-DATA square1<>+8(SB)/4, $(1.0)
-DATA square1<>+12(SB)/4, $(1.0)
-DATA square1<>+16(SB)/4, $(1.0)
-DATA square1<>+20(SB)/4, $(1.0)
-DATA square1<>+24(SB)/4, $(1.0)
-DATA square1<>+28(SB)/4, $(1.0)
-GLOBL square1<>(SB), RODATA|NOPTR, $32
-
-DATA factor1<>+0(SB)/4, $(0.33333334)
-DATA factor1<>+4(SB)/4, $(0.33333334)
-DATA factor1<>+8(SB)/4, $(0.33333334)
-DATA factor1<>+12(SB)/4, $(0.33333334)
-DATA factor1<>+16(SB)/4, $(0.33333334)
-DATA factor1<>+20(SB)/4, $(0.33333334)
-DATA factor1<>+24(SB)/4, $(0.33333334)
-DATA factor1<>+28(SB)/4, $(0.33333334)
-GLOBL factor1<>(SB), RODATA|NOPTR, $32
+DATA factor3<>+0(SB)/4, $(0.04761905)
+DATA factor3<>+4(SB)/4, $(0.04761905)
+DATA factor3<>+8(SB)/4, $(0.04761905)
+DATA factor3<>+12(SB)/4, $(0.04761905)
+DATA factor3<>+16(SB)/4, $(0.04761905)
+DATA factor3<>+20(SB)/4, $(0.04761905)
+DATA factor3<>+24(SB)/4, $(0.04761905)
+DATA factor3<>+28(SB)/4, $(0.04761905)
+GLOBL factor3<>(SB), RODATA|NOPTR, $32
 
 DATA square2<>+0(SB)/4, $(4.0)
 DATA square2<>+4(SB)/4, $(4.0)
@@ -270,28 +676,283 @@ DATA factor2<>+24(SB)/4, $(0.1)
 DATA factor2<>+28(SB)/4, $(0.1)
 GLOBL factor2<>(SB), RODATA|NOPTR, $32
 
-DATA square3<>+0(SB)/4, $(9.0)
-DATA square3<>+4(SB)/4, $(9.0)
-DATA square3<>+8(SB)/4, $(9.0)
-DATA square3<>+12(SB)/4, $(9.0)
-DATA square3<>+16(SB)/4, $(9.0)
-DATA square3<>+20(SB)/4, $(9.0)
-DATA square3<>+24(SB)/4, $(9.0)
-DATA square3<>+28(SB)/4, $(9.0)
-GLOBL square3<>(SB), RODATA|NOPTR, $32
+DATA square1<>+0(SB)/4, $(1.0)
+DATA square1<>+4(SB)/4, $(1.0)
+DATA square1<>+8(SB)/4, $(1.0)
+DATA square1<>+12(SB)/4, $(1.0)
+DATA square1<>+16(SB)/4, $(1.0)
+DATA square1<>+20(SB)/4, $(1.0)
+DATA square1<>+24(SB)/4, $(1.0)
+DATA square1<>+28(SB)/4, $(1.0)
+GLOBL square1<>(SB), RODATA|NOPTR, $32
 
-DATA factor3<>+0(SB)/4, $(0.04761905)
-DATA factor3<>+4(SB)/4, $(0.04761905)
-DATA factor3<>+8(SB)/4, $(0.04761905)
-DATA factor3<>+12(SB)/4, $(0.04761905)
-DATA factor3<>+16(SB)/4, $(0.04761905)
-DATA factor3<>+20(SB)/4, $(0.04761905)
-DATA factor3<>+24(SB)/4, $(0.04761905)
-DATA factor3<>+28(SB)/4, $(0.04761905)
-GLOBL factor3<>(SB), RODATA|NOPTR, $32
+DATA factor1<>+0(SB)/4, $(0.33333334)
+DATA factor1<>+4(SB)/4, $(0.33333334)
+DATA factor1<>+8(SB)/4, $(0.33333334)
+DATA factor1<>+12(SB)/4, $(0.33333334)
+DATA factor1<>+16(SB)/4, $(0.33333334)
+DATA factor1<>+20(SB)/4, $(0.33333334)
+DATA factor1<>+24(SB)/4, $(0.33333334)
+DATA factor1<>+28(SB)/4, $(0.33333334)
+GLOBL factor1<>(SB), RODATA|NOPTR, $32
+
+// func blendCurvesAVX2(job uintptr)
+// Requires: AVX, FMA3
+TEXT ·blendCurvesAVX2(SB), NOSPLIT, $0-8
+	MOVQ job+0(FP), AX
+	XORL CX, CX
+	MOVQ (AX), DX
+
+	// Fill the last eight up with the last line, which is then drawn twice.
+	VBROADCASTSD (AX)(DX*8), Y0
+	VMOVUPD      Y0, 8(AX)(DX*8)
+	VMOVUPD      Y0, 40(AX)(DX*8)
+	VBROADCASTSD 576(AX)(DX*8), Y0
+	VMOVUPD      Y0, 584(AX)(DX*8)
+	VMOVUPD      Y0, 616(AX)(DX*8)
+	VBROADCASTSD 1152(AX)(DX*8), Y0
+	VMOVUPD      Y0, 1160(AX)(DX*8)
+	VMOVUPD      Y0, 1192(AX)(DX*8)
+	VBROADCASTSD 1728(AX)(DX*8), Y0
+	VMOVUPD      Y0, 1736(AX)(DX*8)
+	VMOVUPD      Y0, 1768(AX)(DX*8)
+	VBROADCASTSD 2304(AX)(DX*8), Y0
+	VMOVUPD      Y0, 2312(AX)(DX*8)
+	VMOVUPD      Y0, 2344(AX)(DX*8)
+
+eight:
+	MOVQ         8(AX)(CX*8), BX
+	MOVQ         584(AX)(CX*8), SI
+	VMOVUPD      (SI), Y10
+	VSUBPD       (BX), Y10, Y10
+	VBROADCASTSD 2312(AX)(CX*8), Y0
+	MOVQ         1736(AX)(CX*8), DI
+	VMOVUPD      (DI), Y11
+	VADDPD       32(DI), Y11, Y11
+	VFNMADD213PD (DI), Y0, Y11
+	VFNMADD231PD Y0, Y11, Y11
+	VADDPD       Y11, Y10, Y10
+	VFMADD213PD  (BX), Y0, Y10
+	VADDPD       2888(AX), Y10, Y10
+	MOVQ         1160(AX)(CX*8), DI
+	VMOVUPD      Y10, (DI)
+	VMOVUPS      32(BX), X1
+	VMOVUPS      32(SI), X2
+	MOVQ         40(AX)(CX*8), BX
+	MOVQ         616(AX)(CX*8), SI
+	VMOVUPD      (SI), Y10
+	VSUBPD       (BX), Y10, Y10
+	VBROADCASTSD 2344(AX)(CX*8), Y0
+	MOVQ         1768(AX)(CX*8), DI
+	VMOVUPD      (DI), Y11
+	VADDPD       32(DI), Y11, Y11
+	VFNMADD213PD (DI), Y0, Y11
+	VFNMADD231PD Y0, Y11, Y11
+	VADDPD       Y11, Y10, Y10
+	VFMADD213PD  (BX), Y0, Y10
+	VADDPD       2888(AX), Y10, Y10
+	MOVQ         1192(AX)(CX*8), DI
+	VMOVUPD      Y10, (DI)
+	VINSERTF128  $0x01, 32(BX), Y1, Y1
+	VINSERTF128  $0x01, 32(SI), Y2, Y2
+	VMULPS       Y1, Y2, Y0
+	MOVQ         16(AX)(CX*8), BX
+	MOVQ         592(AX)(CX*8), SI
+	VMOVUPD      (SI), Y11
+	VSUBPD       (BX), Y11, Y11
+	VBROADCASTSD 2320(AX)(CX*8), Y10
+	MOVQ         1744(AX)(CX*8), DI
+	VMOVUPD      (DI), Y12
+	VADDPD       32(DI), Y12, Y12
+	VFNMADD213PD (DI), Y10, Y12
+	VFNMADD231PD Y10, Y12, Y12
+	VADDPD       Y12, Y11, Y11
+	VFMADD213PD  (BX), Y10, Y11
+	VADDPD       2888(AX), Y11, Y11
+	MOVQ         1168(AX)(CX*8), DI
+	VMOVUPD      Y11, (DI)
+	VMOVUPS      32(BX), X3
+	VMOVUPS      32(SI), X4
+	MOVQ         48(AX)(CX*8), BX
+	MOVQ         624(AX)(CX*8), SI
+	VMOVUPD      (SI), Y11
+	VSUBPD       (BX), Y11, Y11
+	VBROADCASTSD 2352(AX)(CX*8), Y10
+	MOVQ         1776(AX)(CX*8), DI
+	VMOVUPD      (DI), Y12
+	VADDPD       32(DI), Y12, Y12
+	VFNMADD213PD (DI), Y10, Y12
+	VFNMADD231PD Y10, Y12, Y12
+	VADDPD       Y12, Y11, Y11
+	VFMADD213PD  (BX), Y10, Y11
+	VADDPD       2888(AX), Y11, Y11
+	MOVQ         1200(AX)(CX*8), DI
+	VMOVUPD      Y11, (DI)
+	VINSERTF128  $0x01, 32(BX), Y3, Y3
+	VINSERTF128  $0x01, 32(SI), Y4, Y4
+	VMULPS       Y3, Y4, Y10
+	VHADDPS      Y10, Y0, Y0
+	MOVQ         24(AX)(CX*8), BX
+	MOVQ         600(AX)(CX*8), SI
+	VMOVUPD      (SI), Y11
+	VSUBPD       (BX), Y11, Y11
+	VBROADCASTSD 2328(AX)(CX*8), Y10
+	MOVQ         1752(AX)(CX*8), DI
+	VMOVUPD      (DI), Y12
+	VADDPD       32(DI), Y12, Y12
+	VFNMADD213PD (DI), Y10, Y12
+	VFNMADD231PD Y10, Y12, Y12
+	VADDPD       Y12, Y11, Y11
+	VFMADD213PD  (BX), Y10, Y11
+	VADDPD       2888(AX), Y11, Y11
+	MOVQ         1176(AX)(CX*8), DI
+	VMOVUPD      Y11, (DI)
+	VMOVUPS      32(BX), X5
+	VMOVUPS      32(SI), X6
+	MOVQ         56(AX)(CX*8), BX
+	MOVQ         632(AX)(CX*8), SI
+	VMOVUPD      (SI), Y11
+	VSUBPD       (BX), Y11, Y11
+	VBROADCASTSD 2360(AX)(CX*8), Y10
+	MOVQ         1784(AX)(CX*8), DI
+	VMOVUPD      (DI), Y12
+	VADDPD       32(DI), Y12, Y12
+	VFNMADD213PD (DI), Y10, Y12
+	VFNMADD231PD Y10, Y12, Y12
+	VADDPD       Y12, Y11, Y11
+	VFMADD213PD  (BX), Y10, Y11
+	VADDPD       2888(AX), Y11, Y11
+	MOVQ         1208(AX)(CX*8), DI
+	VMOVUPD      Y11, (DI)
+	VINSERTF128  $0x01, 32(BX), Y5, Y5
+	VINSERTF128  $0x01, 32(SI), Y6, Y6
+	VMULPS       Y5, Y6, Y10
+	MOVQ         32(AX)(CX*8), BX
+	MOVQ         608(AX)(CX*8), SI
+	VMOVUPD      (SI), Y12
+	VSUBPD       (BX), Y12, Y12
+	VBROADCASTSD 2336(AX)(CX*8), Y11
+	MOVQ         1760(AX)(CX*8), DI
+	VMOVUPD      (DI), Y13
+	VADDPD       32(DI), Y13, Y13
+	VFNMADD213PD (DI), Y11, Y13
+	VFNMADD231PD Y11, Y13, Y13
+	VADDPD       Y13, Y12, Y12
+	VFMADD213PD  (BX), Y11, Y12
+	VADDPD       2888(AX), Y12, Y12
+	MOVQ         1184(AX)(CX*8), DI
+	VMOVUPD      Y12, (DI)
+	VMOVUPS      32(BX), X7
+	VMOVUPS      32(SI), X8
+	MOVQ         64(AX)(CX*8), BX
+	MOVQ         640(AX)(CX*8), SI
+	VMOVUPD      (SI), Y12
+	VSUBPD       (BX), Y12, Y12
+	VBROADCASTSD 2368(AX)(CX*8), Y11
+	MOVQ         1792(AX)(CX*8), DI
+	VMOVUPD      (DI), Y13
+	VADDPD       32(DI), Y13, Y13
+	VFNMADD213PD (DI), Y11, Y13
+	VFNMADD231PD Y11, Y13, Y13
+	VADDPD       Y13, Y12, Y12
+	VFMADD213PD  (BX), Y11, Y12
+	VADDPD       2888(AX), Y12, Y12
+	MOVQ         1216(AX)(CX*8), DI
+	VMOVUPD      Y12, (DI)
+	VINSERTF128  $0x01, 32(BX), Y7, Y7
+	VINSERTF128  $0x01, 32(SI), Y8, Y8
+	VMULPS       Y7, Y8, Y11
+	VHADDPS      Y11, Y10, Y10
+	VHADDPS      Y10, Y0, Y0
+	VCVTPD2PSY   2312(AX)(CX*8), X9
+	VCVTPD2PSY   2344(AX)(CX*8), X10
+	VINSERTF128  $0x01, X10, Y9, Y9
+	VMOVUPS      one<>+0(SB), Y10
+	VSUBPS       Y9, Y10, Y10
+	VANDPS       signs<>+0(SB), Y0, Y11
+	VXORPS       Y11, Y0, Y0
+	VSUBPS       one<>+0(SB), Y0, Y0
+	VMULPS       Y10, Y10, Y12
+	VSUBPS       square3<>+0(SB), Y12, Y14
+	VMULPS       factor3<>+0(SB), Y14, Y14
+	VFMADD213PS  one<>+0(SB), Y0, Y14
+	VMOVAPS      Y14, Y13
+	VSUBPS       square2<>+0(SB), Y12, Y14
+	VMULPS       factor2<>+0(SB), Y14, Y14
+	VMULPS       Y0, Y14, Y14
+	VFMADD213PS  one<>+0(SB), Y14, Y13
+	VSUBPS       square1<>+0(SB), Y12, Y14
+	VMULPS       factor1<>+0(SB), Y14, Y14
+	VMULPS       Y0, Y14, Y14
+	VFMADD213PS  one<>+0(SB), Y14, Y13
+	VMULPS       Y13, Y10, Y10
+	VMULPS       Y9, Y9, Y12
+	VSUBPS       square3<>+0(SB), Y12, Y14
+	VMULPS       factor3<>+0(SB), Y14, Y14
+	VFMADD213PS  one<>+0(SB), Y0, Y14
+	VMOVAPS      Y14, Y13
+	VSUBPS       square2<>+0(SB), Y12, Y14
+	VMULPS       factor2<>+0(SB), Y14, Y14
+	VMULPS       Y0, Y14, Y14
+	VFMADD213PS  one<>+0(SB), Y14, Y13
+	VSUBPS       square1<>+0(SB), Y12, Y14
+	VMULPS       factor1<>+0(SB), Y14, Y14
+	VMULPS       Y0, Y14, Y14
+	VFMADD213PS  one<>+0(SB), Y14, Y13
+	VMULPS       Y13, Y9, Y9
+	VXORPS       Y11, Y9, Y9
+	VPERMILPS    $0x00, Y10, Y0
+	VMULPS       Y0, Y1, Y1
+	VPERMILPS    $0x00, Y9, Y0
+	VFMADD231PS  Y0, Y2, Y1
+	VCVTPS2PD    X1, Y0
+	MOVQ         1160(AX)(CX*8), BX
+	VMOVUPD      Y0, 24(BX)
+	VEXTRACTF128 $0x01, Y1, X0
+	VCVTPS2PD    X0, Y0
+	MOVQ         1192(AX)(CX*8), BX
+	VMOVUPD      Y0, 24(BX)
+	VPERMILPS    $0x55, Y10, Y0
+	VMULPS       Y0, Y3, Y3
+	VPERMILPS    $0x55, Y9, Y0
+	VFMADD231PS  Y0, Y4, Y3
+	VCVTPS2PD    X3, Y0
+	MOVQ         1168(AX)(CX*8), BX
+	VMOVUPD      Y0, 24(BX)
+	VEXTRACTF128 $0x01, Y3, X0
+	VCVTPS2PD    X0, Y0
+	MOVQ         1200(AX)(CX*8), BX
+	VMOVUPD      Y0, 24(BX)
+	VPERMILPS    $0xaa, Y10, Y0
+	VMULPS       Y0, Y5, Y5
+	VPERMILPS    $0xaa, Y9, Y0
+	VFMADD231PS  Y0, Y6, Y5
+	VCVTPS2PD    X5, Y0
+	MOVQ         1176(AX)(CX*8), BX
+	VMOVUPD      Y0, 24(BX)
+	VEXTRACTF128 $0x01, Y5, X0
+	VCVTPS2PD    X0, Y0
+	MOVQ         1208(AX)(CX*8), BX
+	VMOVUPD      Y0, 24(BX)
+	VPERMILPS    $0xff, Y10, Y0
+	VMULPS       Y0, Y7, Y7
+	VPERMILPS    $0xff, Y9, Y0
+	VFMADD231PS  Y0, Y8, Y7
+	VCVTPS2PD    X7, Y0
+	MOVQ         1184(AX)(CX*8), BX
+	VMOVUPD      Y0, 24(BX)
+	VEXTRACTF128 $0x01, Y7, X0
+	VCVTPS2PD    X0, Y0
+	MOVQ         1216(AX)(CX*8), BX
+	VMOVUPD      Y0, 24(BX)
+	ADDQ         $0x08, CX
+	CMPQ         CX, DX
+	JLT          eight
+	VZEROUPPER
+	RET
 
 // func appendRecordsAVX2(job uintptr) int
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·appendRecordsAVX2(SB), NOSPLIT, $0-16
 	MOVQ         job+0(FP), AX
 	MOVQ         (AX), CX
@@ -350,6 +1011,10 @@ row:
 	SHLL       $0x06, R12
 	MOVQ       (BX)(R10*8), R10
 	ADDQ       R12, R10
+	PREFETCHT0 2048(R10)
+	PREFETCHT0 2048(R8)
+	PREFETCHT0 2048(R9)
+	PREFETCHT0 2048(DX)
 	MOVQ       $0xffffffff00ffffff, R11
 	ANDQ       56(R10), R11
 	CMPQ       56(AX), $0x00
@@ -402,8 +1067,8 @@ marks:
 	JMP     write
 
 done:
-	VZEROUPPER
 	MOVQ SI, ret+8(FP)
+	VZEROUPPER
 	RET
 
 DATA magnitudes<>+0(SB)/8, $0x7fffffffffffffff

@@ -4,5 +4,7 @@ package interp
 
 const hasAVX2 = false
 
-func drawLinesAVX2(job *lineJob) int       { return drawLines(job) }
+type vectorScratch struct{}
+
+func drawLinesAVX2(job *lineJob)           { drawLines(job) }
 func appendRecordsAVX2(job *appendJob) int { return appendRecords(job) }

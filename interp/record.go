@@ -33,8 +33,6 @@ const (
 	storedMarks = Teleport | Rest | HasScale | motionMarks
 
 	containerBits = ^space(0xff << marksShift)
-	// lineBits are those that must not change along a line.
-	lineBits = ^(space(motionMarks) << marksShift)
 )
 
 func spaceOf(container ID, marks Marks) space {

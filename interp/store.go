@@ -20,6 +20,7 @@ type Store struct {
 	historyLane, coldLane lane
 
 	tracks      []track
+	bends       []bend
 	segments    table[segment]
 	corrections table[correction]
 	// scales holds the scale from before each entity's oldest record.
@@ -52,6 +53,8 @@ type rules struct {
 	perTick float64
 	// snapSquared is infinite when snapping is off.
 	snapSquared float64
+	// unchanging is the bits of space that must be the same along a line.
+	unchanging space
 	// vector chooses the assembly kernel.
 	vector bool
 }
@@ -84,7 +87,11 @@ func (s *Store) Configure(config *Config) error {
 		history:          c.TickRate,
 		perTick:          1 / c.TickRate,
 		snapSquared:      math.Inf(1),
+		unchanging:       ^space(0),
 		vector:           hasAVX2 && !c.PureGo,
+	}
+	if s.bends = nil; c.Curve == Linear {
+		s.rules.unchanging &^= spaceOf(ID{}, motionMarks)
 	}
 	if c.SnapDistance > 0 {
 		s.rules.snapSquared = c.SnapDistance * c.SnapDistance

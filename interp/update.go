@@ -70,5 +70,4 @@ func (s *Store) moveTo(tick float64) {
 		s.fade = math.Exp((s.last - tick) / s.rules.correction)
 	}
 	s.faults.begin()
-	s.crew.prepare()
 }

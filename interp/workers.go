@@ -68,12 +68,6 @@ func (c *crew) hire(s *Store, n int) {
 
 func (c *crew) worthSharing(rows int) bool { return c.active > 1 && rows >= shareFrom }
 
-func (c *crew) prepare() {
-	for _, w := range c.workers {
-		w.fit()
-	}
-}
-
 func (w *worker) fit() {
 	if short := len(w.store.log.pages) - len(w.freed); short > 0 {
 		w.freed = append(w.freed, make([]int32, short)...)
@@ -83,8 +77,10 @@ func (w *worker) fit() {
 // collect books what the workers have popped and counted.
 func (c *crew) collect() {
 	for _, w := range c.workers {
-		for p, n := range w.freed {
-			if n != 0 {
+		// Backwards, so that they are opened in the order of their addresses and
+		// reading ahead runs on from one into the next.
+		for p := len(w.freed) - 1; p > 0; p-- {
+			if n := w.freed[p]; n != 0 {
 				w.store.log.releaseFrom(uint32(p), n)
 				w.freed[p] = 0
 			}

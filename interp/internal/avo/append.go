@@ -6,7 +6,7 @@ import (
 )
 
 func (g generator) appendRecords() {
-	base := g.begin("appendRecordsAVX2")
+	base := begin("appendRecordsAVX2", "int")
 	job := g.fields("appendJob", base)
 	ids, poses, pages := load(job("ids")), load(job("poses")), load(job("pages"))
 	i, r, slot, k, before, space, scratch := zero(), b.GP64(), b.GP64(), b.GP64(), b.GP64(), b.GP64(), b.GP64()
@@ -22,7 +22,8 @@ func (g generator) appendRecords() {
 	b.Label("row")
 	b.CMPQ(i, length(job("ids")))
 	b.JGE(done)
-	g.findTrack(k, scratch, op.Mem{Base: ids, Index: i, Scale: 8}, job("tracks"), done)
+	id := op.Mem{Base: ids, Index: i, Scale: 8}
+	g.findTrack(k, scratch, id, job("tracks"), done)
 	b.MOVWLZX(track("ahead"), scratch.As32())
 	b.DECL(scratch.As32())
 	b.CMPL(scratch.As32(), op.U32(g.integer("MaxWaypoints")-1))
@@ -35,9 +36,9 @@ func (g generator) appendRecords() {
 	b.Comment("The position's fourth lane is the rotation's first. NaN fails both tests.")
 	position, size, rotation, norm := b.YMM(), b.YMM(), b.XMM(), b.XMM()
 	b.VMOVUPD(pose("Position"), position)
-	b.VANDPD(splat("magnitudes", op.U64(1<<63-1)), position, size)
+	b.VANDPD(g.splat("magnitudes", op.U64(1<<63-1)), position, size)
 	const notLessOrEqual = 0x16
-	b.VCMPPD(op.U8(notLessOrEqual), splat("maxMagnitude", op.F64(g.real("MaxMagnitude"))), size, size)
+	b.VCMPPD(op.U8(notLessOrEqual), g.splat("maxMagnitude", op.F64(g.real("MaxMagnitude"))), size, size)
 	b.VTESTPD(size, size)
 	b.JNZ(done)
 	b.VCVTPD2PSY(pose("Rotation"), rotation)
@@ -49,6 +50,7 @@ func (g generator) appendRecords() {
 
 	b.MOVL(track("newest"), before.As32())
 	g.lookUp(before, pages, scratch)
+	readAhead(before, slot, k, poses)
 	b.MOVQ(op.U64(g.integer("containerBits")), space)
 	b.ANDQ(g.fields("record", before)("space"), space)
 	b.CMPQ(length(job("containers")), op.U8(0))
@@ -98,5 +100,6 @@ func (g generator) appendRecords() {
 	b.JMP(op.LabelRef("write"))
 
 	b.Label("done")
-	end(i)
+	b.Store(i, b.ReturnIndex(0))
+	end()
 }

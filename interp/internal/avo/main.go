@@ -7,6 +7,7 @@ import (
 	"go/constant"
 	"go/types"
 	"log"
+	"os"
 
 	b "github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
@@ -16,22 +17,27 @@ import (
 
 func main() {
 	loaded, err := packages.Load(&packages.Config{
-		Mode: packages.NeedTypes | packages.NeedSyntax, Dir: "../..", BuildFlags: []string{"-tags=purego"},
+		Mode: packages.NeedTypes | packages.NeedSyntax | packages.NeedDeps | packages.NeedImports, Dir: "../..", Env: append(os.Environ(), "GOARCH=amd64"),
 	}, ".")
 	if err != nil || packages.PrintErrors(loaded) > 0 {
 		log.Fatalf("loading package interp: %v", err)
 	}
-	g := generator{loaded[0].Types.Scope(), types.SizesFor("gc", "amd64")}
+	g := generator{scope: loaded[0].Types.Scope(), sizes: types.SizesFor("gc", "amd64")}
 	b.ConstraintExpr("amd64,!purego")
-	g.drawLines()
+	g.constants = map[string]operand.Mem{}
+	g.listLines("listLinesAVX2", false)
+	g.listLines("listCurvesAVX2", true)
+	g.blendLines("blendLinesAVX2", false)
+	g.blendLines("blendCurvesAVX2", true)
 	g.appendRecords()
 	b.Generate()
 }
 
 // generator takes every offset and constant from the package itself.
 type generator struct {
-	scope *types.Scope
-	sizes types.Sizes
+	scope     *types.Scope
+	sizes     types.Sizes
+	constants map[string]operand.Mem
 }
 
 func (g generator) size(name string) int { return int(g.sizes.Sizeof(g.scope.Lookup(name).Type())) }
@@ -55,6 +61,13 @@ func (g generator) fields(name string, base reg.Register) func(string) operand.M
 	}
 }
 
+// within returns a way to address the fields of a struct inside another.
+func (g generator) within(outer func(string) operand.Mem, field, name string) func(string) operand.Mem {
+	at := outer(field)
+	inner := g.fields(name, at.Base)
+	return func(field string) operand.Mem { return inner(field).Offset(at.Disp) }
+}
+
 func (g generator) value(name string) constant.Value {
 	return g.scope.Lookup(name).(*types.Const).Val()
 }
@@ -69,17 +82,16 @@ func (g generator) real(name string) float64 {
 	return f
 }
 
-// begin starts a function that takes a job and returns a count.
-func (g generator) begin(name string) reg.GPVirtual {
-	b.TEXT(name, b.NOSPLIT, "func(job uintptr) int")
+// begin starts a function that takes a job.
+func begin(name, result string) reg.GPVirtual {
+	b.TEXT(name, b.NOSPLIT, "func(job uintptr) "+result)
 	job := b.GP64()
 	b.Load(b.Param("job"), job)
 	return job
 }
 
-func end(count reg.Register) {
+func end() {
 	b.VZEROUPPER()
-	b.Store(count, b.ReturnIndex(0))
 	b.RET()
 }
 
@@ -111,7 +123,7 @@ func (g generator) findTrack(k, scratch reg.GPVirtual, id, tracks operand.Mem, m
 }
 
 // dot sets every lane of sum to the dot product of two float32 quaternions.
-func dot(p, q, sum reg.VecVirtual) {
+func dot(p operand.Op, q, sum reg.VecVirtual) {
 	swapped := b.XMM()
 	b.VMULPS(p, q, sum)
 	b.VPERMILPS(operand.U8(0b01001110), sum, swapped)
@@ -120,11 +132,25 @@ func dot(p, q, sum reg.VecVirtual) {
 	b.VADDPS(swapped, sum, sum)
 }
 
+// readAhead prefetches what lies a little past each address. The processor's own
+// prefetcher stops at every 4 kB page, and this does not.
+func readAhead(streams ...reg.GPVirtual) {
+	for _, r := range streams {
+		b.PREFETCHT0(operand.Mem{Base: r, Disp: aheadBytes})
+	}
+}
+
+const aheadBytes = 2048
+
 func length(slice operand.Mem) operand.Mem { return slice.Offset(8) }
 
 // splat returns 32 bytes of read-only memory filled with a value.
-func splat(name string, value operand.Constant) operand.Mem {
+func (g generator) splat(name string, value operand.Constant) operand.Mem {
+	if mem, ok := g.constants[name]; ok {
+		return mem
+	}
 	mem := b.GLOBL(name, b.RODATA|b.NOPTR)
+	g.constants[name] = mem
 	for offset := 0; offset < 32; offset += value.Bytes() {
 		b.DATA(offset, value)
 	}
