@@ -58,8 +58,6 @@ line:
 	PREFETCHT0 2048(BX)
 	PREFETCHT0 2048(R12)
 	PREFETCHT0 2088(R12)
-	CMPQ       56(R12), $0x00
-	JE         leave
 
 ends:
 	VMOVSD   24(BX), X2
@@ -232,8 +230,6 @@ line:
 	PREFETCHT0 2048(BX)
 	PREFETCHT0 2048(R12)
 	PREFETCHT0 2088(R12)
-	CMPQ       56(R12), $0x00
-	JE         leave
 
 ends:
 	VMOVSD     24(BX), X2

@@ -64,9 +64,7 @@ func drawLines(job *lineJob) {
 		}
 		k := &job.tracks[id.Index]
 		m := k.mode &^ modeAboard
-		out := &transforms[i]
-		// A zero scale is a transform that is new to the row.
-		if m != mode(states[i]) || k.generation != id.Generation || m == modeLine && out.Scale[0] == 0 {
+		if m != mode(states[i]) || k.generation != id.Generation {
 			job.left.add(i)
 			continue
 		}
@@ -96,7 +94,7 @@ func drawLines(job *lineJob) {
 		sign := math.Float32frombits(math.Float32bits(cos)&(1<<31) | math.Float32bits(1))
 		kp, kq := slerpWeight(1-float32(t), cos*sign-1), sign*slerpWeight(float32(t), cos*sign-1)
 		rotation := quat{float64(kp*p[0] + kq*q[0]), float64(kp*p[1] + kq*q[1]), float64(kp*p[2] + kq*q[2]), float64(kp*p[3] + kq*q[3])}
-		if k.mode == modeLine {
+		if out := &transforms[i]; k.mode == modeLine {
 			position.add(job.origin).store(&out.Position)
 			rotation.store(&out.Rotation)
 			continue

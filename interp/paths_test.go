@@ -132,7 +132,6 @@ func (c *crowd) meddle() {
 			s.Clear(s.IDs[row])
 		case 2:
 			s.IDs[row].Generation++
-			s.Transforms[row] = interp.Transform{}
 		case 3:
 			s.Pause(s.IDs[row], true)
 		case 4, 5, 6, 7, 8, 9:

@@ -57,7 +57,7 @@ func bind(w *ecs.Arche) binding {
 		timeID:       arche.ResourceID[ecs.Time](w),
 	}
 	riders := ecs.All(b.container, b.transform).Without(b.interpolated)
-	b.drawn, b.riders, b.placed = ecs.All(b.interpolated, b.transform), &riders, ecs.All(b.transform)
+	b.drawn, b.riders, b.placed = ecs.All(b.interpolated), &riders, ecs.All(b.transform)
 	if !w.Resources().Has(b.epochID) {
 		w.Resources().Add(b.epochID, &epoch{})
 	}

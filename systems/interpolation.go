@@ -91,12 +91,17 @@ func (s *InterpolationSystem) gather() []interp.Columns {
 	for table := range w.walker.Tables(w.Arche, w.drawn) {
 		// Each of these types is laid out as the component that it stands for,
 		// which a test checks.
-		s.columns = append(s.columns, interp.Columns{
+		c := interp.Columns{
 			IDs:        archetype.EntitiesAs[interp.ID](table),
 			Transforms: archetype.Column[interp.Transform](table, w.transform),
 			States:     archetype.Column[interp.State](table, w.interpolated),
 			Containers: archetype.Column[interp.Aboard](table, w.container),
-		})
+		}
+		if c.Transforms != nil {
+			s.columns = append(s.columns, c)
+		} else {
+			clear(c.States) // so that a Transform added later is written in full
+		}
 	}
 	return s.columns
 }

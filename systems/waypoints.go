@@ -48,7 +48,7 @@ func (s *InterpolationSystem) firstDead(b *interp.Batch, from int) int {
 	w, plain := &s.world, len(s.timeline.despawned) == 0
 	var known interp.ID
 	for i := from; i < len(b.IDs); i++ {
-		if e := Entity(b.IDs[i]); !(plain && e.ID() <= w.issued && w.Alive(e)) && !s.living(e) {
+		if e := Entity(b.IDs[i]); (!plain || e.ID() > w.issued || !w.Alive(e)) && !s.living(e) {
 			return i
 		}
 		if i < len(b.Containers) && b.Containers[i] != known && b.Containers[i] != (interp.ID{}) {

@@ -129,8 +129,11 @@ func (w *workload) send(tick int) {
 			continue
 		}
 		p, m := &w.poses[slot], &w.moves[slot]
-		p.Position, p.Rotation = p.Position.Add(m.step), m.turn.Mul(p.Rotation)
-		m.step = m.turn.Rotate(m.step)
+		turned := interp.Pose{Rotation: m.turn}.Place(interp.Pose{Position: m.step, Rotation: p.Rotation})
+		for axis, step := range m.step {
+			p.Position[axis] += step
+		}
+		m.step, p.Rotation = turned.Position, turned.Rotation
 	}
 	if w.shuffled {
 		w.dice.Shuffle(len(w.senders), func(i, j int) { w.senders[i], w.senders[j] = w.senders[j], w.senders[i] })

@@ -59,8 +59,6 @@ func (g generator) listLines(name string, smooth bool) {
 	g.lookUp(l.b, l.pages, l.scratch)
 	readAhead(l.a, l.b, out)
 	b.PREFETCHT0(op.Mem{Base: out, Disp: aheadBytes + 40})
-	b.CMPQ(g.fields("Transform", out)("Scale"), op.U8(0))
-	b.JE(leave)
 
 	b.Label("ends")
 	share, span := b.XMM(), b.XMM()
