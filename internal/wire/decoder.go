@@ -135,8 +135,13 @@ func (d *Decoder) update(index uint64, visit func(*Message) error) error {
 		return fmt.Errorf("an update is for slot %d, which has had no keyframe", index)
 	}
 	s := &d.slots[index]
-	if flags != 0 || d.Rows == nil || !s.steady() {
+	if flags&^flagTick != 0 || d.Rows == nil || !s.steady() {
 		return d.items(s, flags, "", nil, visit)
+	}
+	if flags != 0 { // a relayed entity's, while the relay's offset moves
+		step := s.step + d.r.int()
+		s.stretch(step)
+		s.step = step
 	}
 	s.readParts(&d.r)
 	s.tick += s.step

@@ -53,7 +53,13 @@ func (t *Track) aim(p *Point) (carried int) {
 		carried = 3
 	}
 	t.forget(carried)
-	switch step := p.tick - t.tick; {
+	t.stretch(p.tick - t.tick)
+	return carried
+}
+
+// stretch fits the slopes to a step that may differ from the last.
+func (t *Track) stretch(step int64) {
+	switch {
 	case t.step <= 0 || step == t.step:
 	case step > 0 && step <= maxStretch*t.step:
 		for i, slope := range t.slopes {
@@ -62,7 +68,6 @@ func (t *Track) aim(p *Point) (carried int) {
 	default:
 		t.slopes = [6]int64{}
 	}
-	return carried
 }
 
 // learn takes in one part, given how far off the guess was.
@@ -110,8 +115,8 @@ func (t *Track) read(r *bitReader, p *Point) {
 	t.finish(p, carried)
 }
 
-// steady reports whether an item with no flags needs only [Track.readParts]
-// and one more step on the tick.
+// steady reports whether an item with no flag but the tick's needs only
+// [Track.stretch], [Track.readParts] and one more step on the tick.
 func (t *Track) steady() bool { return t.step > 0 }
 
 var errPartRange = errors.New("a pose is beyond 2^46 steps")

@@ -53,8 +53,9 @@ func Echo(ctx context.Context, s *Scenario, like *Result) (*EchoResult, error) {
 	if err := f.launch(ctx, s.Clients); err != nil {
 		return nil, err
 	}
-	var before time.Duration
-	counted := f.count(ctx, f.pass, func() { before = processorTime() })
+	f.settleAndWeigh(ctx)
+	before := processorTime()
+	counted := f.count(ctx)
 	result.Cores = ratio((processorTime() - before).Seconds(), counted)
 	result.LatencyP50, result.LatencyP99, result.LatencyMax = f.latency.spread()
 	result.DroppedClients = int(f.dropped.Load())

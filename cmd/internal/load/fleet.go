@@ -39,6 +39,7 @@ type fleet struct {
 // failures count as dropped clients. The caller stops the fleet in either case.
 func (f *fleet) launch(ctx context.Context, count int) error {
 	f.seats, f.late = make([]atomic.Pointer[socket], count), newStopwatch()
+	f.pass = f.sleep
 	f.ctx, f.cancel = context.WithCancel(ctx)
 	if err := f.seat(0); err != nil && ctx.Err() == nil {
 		return err
@@ -94,8 +95,8 @@ func (f *fleet) reseat(n int) {
 	}
 }
 
-// pass sleeps, and replaces the sockets whose turn has come.
-func (f *fleet) pass(d time.Duration) {
+// sleep also replaces the sockets whose turn has come.
+func (f *fleet) sleep(d time.Duration) {
 	time.Sleep(d)
 	f.turnover.pass(f.Scenario, d.Seconds(), min(f.Clients, len(f.seats)), func(n int) {
 		f.workers.Go(func() {

@@ -2,6 +2,7 @@ package load
 
 import (
 	"bufio"
+	"context"
 	"io"
 	"net/http"
 	"net/url"
@@ -12,26 +13,34 @@ import (
 	"time"
 )
 
-// gauges are the processor seconds and the bytes of memory used at one moment.
+// gauges are the processor seconds, and the bytes of memory, used at one moment.
 type gauges struct {
-	at time.Duration
-	// Reading memory costs a garbage collection, which lies between these two.
-	cpuBefore, cpuAfter float64
-	memory              float64
+	at  time.Duration
+	cpu float64
 	// The server's are zero unless it is elsewhere and publishes them.
 	serverCPU, serverMemory float64
 }
 
-func (r *run) readGauges() gauges {
-	g := gauges{cpuBefore: processorTime().Seconds()}
+func (r *run) readGauges() (g gauges) {
 	if r.URL != "" {
 		g.serverCPU, g.serverMemory = r.scrape()
 	}
-	g.at = r.now()
-	runtime.GC()
-	g.memory = readMetric("/gc/heap/live:bytes") + readMetric("/memory/classes/heap/stacks:bytes")
-	g.cpuAfter = processorTime().Seconds()
+	g.at, g.cpu = r.now(), processorTime().Seconds()
 	return g
+}
+
+// weigh returns the bytes of this process's live heap and stacks.
+func weigh() float64 {
+	runtime.GC()
+	return readMetric("/gc/heap/live:bytes") + readMetric("/memory/classes/heap/stacks:bytes")
+}
+
+// settleAndWeigh weighs a run that has warmed up, and lets it recover from the
+// garbage collection that this takes.
+func (r *run) settleAndWeigh(ctx context.Context) float64 {
+	r.settle(ctx)
+	defer r.settle(ctx)
+	return weigh()
 }
 
 // liveHeap returns the megabytes that the last garbage collection kept.

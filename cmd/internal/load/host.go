@@ -44,7 +44,7 @@ func startHost(r *run) (*host, error) {
 }
 
 func (h *host) keepTicking() {
-	first := h.now()
+	first, joined := h.now(), uint64(0)
 	timer := time.NewTimer(0)
 	defer timer.Stop()
 	for tick := 1.0; ; tick++ {
@@ -58,9 +58,12 @@ func (h *host) keepTicking() {
 		if h.counting() {
 			h.ticks.record(h.now() - start)
 		}
-		for _, m := range h.server.Poll() {
-			if m.Type == netsync.Joined {
-				h.offsets.Store(m.Peer.ID(), first+m.Peer.Stats().SendOffset)
+		if stats := h.server.Stats(); stats.Joined > joined {
+			joined = stats.Joined
+			for _, m := range h.server.Poll() {
+				if m.Type == netsync.Joined {
+					h.offsets.Store(m.Peer.ID(), first+m.Peer.Stats().SendOffset)
+				}
 			}
 		}
 		timer.Reset(first + seconds(tick/h.TickRate) - h.now())

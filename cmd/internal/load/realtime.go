@@ -33,16 +33,16 @@ func (r *run) inRealTime(ctx context.Context, result *Result) (err error) {
 	}
 	defer func() { err = cmp.Or(err, stopObserver()) }()
 
-	empty := r.readGauges()
+	emptyMemory, empty := weigh(), r.readGauges()
 	f := &fleet{run: r, dial: ps.dial}
 	defer f.stop()
 	if err := f.launch(ctx, max(r.Clients, 1)); err != nil {
 		return err
 	}
-	var first gauges
-	var before traffic
-	result.Seconds = r.count(ctx, f.pass, func() { first, before = r.readGauges(), ps.traffic() })
-	all, last := ps.traffic(), r.readGauges()
+	firstMemory := r.settleAndWeigh(ctx)
+	first, before := r.readGauges(), ps.traffic()
+	result.Seconds = r.count(ctx)
+	all, last, lastMemory := ps.traffic(), r.readGauges(), weigh()
 	if err := stopObserver(); err != nil {
 		return err
 	}
@@ -52,11 +52,11 @@ func (r *run) inRealTime(ctx context.Context, result *Result) (err error) {
 	if ps.host != nil {
 		result.TickP50, result.TickP99, result.TickMax = ps.host.ticks.spread()
 	}
-	result.MemoryStart, result.MemoryEnd = first.memory/1e6, last.memory/1e6
-	result.Cores = ratio(last.cpuBefore-first.cpuAfter, result.Seconds)
+	result.MemoryStart, result.MemoryEnd = firstMemory/1e6, lastMemory/1e6
+	result.Cores = ratio(last.cpu-first.cpu, (last.at - first.at).Seconds())
 	result.ServerCores = max(ratio(last.serverCPU-first.serverCPU, (last.at-first.at).Seconds()), 0)
 	if r.Clients >= leastForCosts {
-		result.MemoryPerClient = (last.memory - empty.memory) / 1e3 / float64(r.Clients)
+		result.MemoryPerClient = (lastMemory - emptyMemory) / 1e3 / float64(r.Clients)
 		result.ServerMemoryPerClient = max(last.serverMemory-empty.serverMemory, 0) / 1e3 / float64(r.Clients)
 		result.ServerPerUpdate = ratio(1e6*result.ServerCores*result.Seconds, float64(counted.snapshots))
 	}

@@ -36,8 +36,10 @@ func Run(ctx context.Context, s *Scenario) (*Result, error) {
 // A run is what the parts of one run share. Any goroutine may use it.
 type run struct {
 	arena
-	// now is the time since the run began, and heap the megabytes in use.
+	// now is the time since the run began, pass lets a little go by, and heap
+	// is the megabytes in use.
 	now  func() time.Duration
+	pass func(time.Duration)
 	heap func() float64
 
 	truth   truth
@@ -65,19 +67,20 @@ func (r *run) elapsed() (time.Duration, bool) {
 	return r.now() - time.Duration(r.began.Load()), counting
 }
 
-// count lets the warm-up pass, calls begin, and then counts for the scenario's
-// duration. pass lets a short time go by. It returns the seconds counted.
-func (r *run) count(ctx context.Context, pass func(time.Duration), begin func()) float64 {
-	wait := func(doing string, d time.Duration) {
-		for start := r.now(); r.now()-start < d && ctx.Err() == nil; {
-			r.progress(doing, float64(r.now()-start)/float64(d))
-			pass(min(d-(r.now()-start), 100*time.Millisecond))
-		}
+// wait lets time go by, in short stretches.
+func (r *run) wait(ctx context.Context, doing string, d time.Duration) {
+	for start := r.now(); r.now()-start < d && ctx.Err() == nil; {
+		r.progress(doing, float64(r.now()-start)/float64(d))
+		r.pass(min(d-(r.now()-start), 100*time.Millisecond))
 	}
-	wait("warming up", r.warmUp())
-	begin()
+}
+
+func (r *run) settle(ctx context.Context) { r.wait(ctx, "warming up", r.warmUp()) }
+
+// count measures for the scenario's duration, and returns the seconds that it did.
+func (r *run) count(ctx context.Context) float64 {
 	r.began.Store(int64(r.now()) + 1)
-	wait("running", r.Duration)
+	r.wait(ctx, "running", r.Duration)
 	r.ended.Store(int64(r.now()) + 1)
 	return time.Duration(r.ended.Load() - r.began.Load()).Seconds()
 }

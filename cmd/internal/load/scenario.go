@@ -113,7 +113,7 @@ func (s *Scenario) interval() time.Duration { return seconds(1 / s.SendRate) }
 
 // warmUp is how long the clocks and queues settle before anything counts.
 func (s *Scenario) warmUp() time.Duration {
-	crowd := min(time.Duration(s.population())*2*time.Millisecond, 1500*time.Millisecond)
+	crowd := min(time.Duration(s.population())*2*time.Millisecond, time.Second)
 	return 6*s.interval() + 6*s.Link.Latency + crowd
 }
 

@@ -53,8 +53,10 @@ func (r *run) inVirtualTime(ctx context.Context, result *Result) error {
 		s.replace(n)
 	}
 
-	var before traffic
-	result.Seconds = r.count(ctx, s.pass, func() { before = s.traffic() })
+	r.pass = s.advance
+	r.settle(ctx)
+	before := s.traffic()
+	result.Seconds = r.count(ctx)
 	result.Shifts = stage.shifts
 	r.sumUp(result, o, s.traffic(), s.traffic().minus(before))
 	for _, p := range s.players {
@@ -111,7 +113,7 @@ func (s *simulation) replace(n int) {
 	s.players[n] = p
 }
 
-func (s *simulation) pass(d time.Duration) {
+func (s *simulation) advance(d time.Duration) {
 	s.harness.Run(d)
 	s.turnover.pass(s.Scenario, d.Seconds(), len(s.players), s.replace)
 }
