@@ -61,16 +61,21 @@ func (s *Server) capture(r *replica) {
 		tick = max(tick, wire.RoundTick(r.last.Tick()+(1-bleed)*float64(s.every)))
 	}
 	ours := r.owner == nil && !r.forwarded
-	if ours || r.handing || stranded {
+	if s.tick() > r.givenBy || stranded {
+		r.giver = nil
+	}
+	switch {
+	case r.giver != nil:
+	case ours || r.handing || stranded:
 		s.capturePose(r, tick)
-	} else if p := r.owner; p != nil && r.moving() && tick-r.last.Tick() > max(silence, 2*p.restamp.Interval())*s.time.TickRate {
+		r.handing = false
+	case r.owner != nil && r.moving() && tick-r.last.Tick() > max(silence, 2*r.owner.restamp.Interval())*s.time.TickRate:
 		still := r.last
 		still.SetTick(tick)
 		still.Marks &^= interp.Teleport
 		still.Stop()
 		s.push(r, &still)
 	}
-	r.handing = false
 	s.captureValues(r, tick, ours)
 }
 
@@ -119,7 +124,7 @@ func (s *Server) take(r *replica, w *interp.Waypoint, container *replica) error 
 		return nil
 	}
 	if p.Marks&interp.Teleport != 0 {
-		r.teleportedIn = s.tick()
+		r.teleportedIn = s.present()
 	}
 	if container != r.container {
 		r.container, r.previous, r.crossedAt = container, r.container, p.Tick()
@@ -183,7 +188,7 @@ func (s *Server) captureValues(r *replica, tick float64, ours bool) {
 
 // locate tells the interest where an entity is and who may see it.
 func (s *Server) locate(r *replica) {
-	if r.previous != nil && (r.previous.dead || s.tick() > r.crossedAt+s.time.TickRate) {
+	if r.previous != nil && (r.previous.dead || s.present() > r.crossedAt+s.time.TickRate) {
 		r.previous = nil
 	}
 	at := &s.interest.spots[r.index]

@@ -74,7 +74,9 @@ type Client struct {
 	stats ClientStats
 
 	// These are made once, so that decoding allocates nothing.
-	visit   func(*wire.Message) error
+	visit     func(*wire.Message) error
+	visitRows func(*wire.Snapshot) error
+	// arrived is when the message being decoded did.
 	arrived time.Duration
 }
 
@@ -95,7 +97,7 @@ func NewClient(world *ecs.World, config *ClientConfig) (*Client, error) {
 		return nil, err
 	}
 	c.receiver = receive.New(c.world, c.system, &receive.Options{Record: c.config.Record})
-	c.start, c.visit = c.config.Now(), c.apply
+	c.start, c.visit, c.visitRows = c.config.Now(), c.apply, c.applyRows
 	return c, nil
 }
 

@@ -33,7 +33,7 @@ func (c *Client) Connect() (*Line, Hello) {
 		_ = c.readInbox(c.link) // the next connection starts afresh anyway
 	}
 	l := &clientLink{}
-	l.receive, l.now, l.decoder.Rows = l.accept, c.config.Now, c.applyRows
+	l.receive, l.now = l.accept, c.config.Now
 	c.link, c.err = l, nil
 	c.dialer.follow(&l.Line)
 	return &l.Line, Hello{Protocol: c.config.Protocol, Session: c.session, Tick: c.stats.Tick}
@@ -99,6 +99,9 @@ func (c *Client) readInbox(l *clientLink) error {
 		l.waiting -= len(p.Data)
 		l.mu.Unlock()
 		c.arrived = at.Sub(c.start)
+		if l.decoder.Rows = c.visitRows; len(c.returned) > 0 {
+			l.decoder.Rows = nil // so that intercept sees each waypoint
+		}
 		if err := decode(&l.decoder, p, c.visit); err != nil {
 			return err
 		}

@@ -66,15 +66,15 @@ func (p *Peer) chooseLane() {
 		curve = p.playback.Curve
 	}
 	differs := divisor != p.lane.divisor || curve != p.lane.curve
-	if differs && s.time.Tick%(s.every*int64(divisor)) == 0 && s.tick() >= p.switchedAt+switchEvery*s.time.TickRate {
+	if differs && s.time.Tick%(s.every*int64(divisor)) == 0 && s.present() >= p.switchedAt+switchEvery*s.time.TickRate {
 		if l, err := s.lane(divisor, curve); err == nil {
-			p.lane, p.before, p.switchedAt, p.behind = l, p.lane, s.tick(), true
+			p.lane, p.before, p.switchedAt, p.behind = l, p.lane, s.present(), true
 			p.loseStep(p.sentTick)
 			p.tellRate()
 		}
 	}
-	p.lane.usedTick = s.tick()
-	if p.before != nil && s.tick() > p.switchedAt+s.ticks(s.config.History) {
+	p.lane.usedTick = s.present()
+	if p.before != nil && s.present() > p.switchedAt+s.ticks(s.config.History) {
 		p.before = nil
 	}
 }
@@ -86,7 +86,7 @@ func (p *Peer) tellRate() {
 }
 
 func (s *Server) encodeLanes() {
-	unusedSince := s.tick() - s.ticks(max(s.config.History, 0)) - float64(s.every)
+	unusedSince := s.present() - s.ticks(max(s.config.History, 0)) - float64(s.every)
 	s.lanes = slices.DeleteFunc(s.lanes, func(l *lane) bool { return l != s.lanes[0] && l.usedTick < unusedSince })
 	for _, l := range s.lanes {
 		if missing := len(s.replicas) - len(l.tracks); missing > 0 {
@@ -100,7 +100,7 @@ func (s *Server) encodeLanes() {
 }
 
 func (s *Server) encode(l *lane) {
-	l.encoded.Reset(s.tick())
+	l.encoded.Reset(s.present())
 	for i, r := range s.replicas {
 		if l.updates[i] = (wire.Update{}); r == nil || r.dead {
 			continue
@@ -120,7 +120,7 @@ func (s *Server) encode(l *lane) {
 			s.remember(l, r, items)
 		}
 	}
-	if l.sentTick = s.tick(); l.history != nil {
+	if l.sentTick = s.present(); l.history != nil {
 		l.history.Advance(l.sentTick)
 	}
 }

@@ -1,6 +1,7 @@
 package netsync
 
 import (
+	"math"
 	"sync"
 	"time"
 
@@ -170,4 +171,4 @@ func decode(d *wire.Decoder, p Packet, visit func(*wire.Message) error) error {
 	return d.Binary(p.Data, visit)
 }
 
-func seconds(s float64) time.Duration { return time.Duration(s * float64(time.Second)) }
+func seconds(s float64) time.Duration { return time.Duration(math.Round(s * float64(time.Second))) }

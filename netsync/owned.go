@@ -165,6 +165,7 @@ func (c *Client) disown(m *wire.Message) error {
 	if c.holdings = slices.Delete(c.holdings, i, i+1); !c.holds(h) {
 		return nil
 	}
+	c.sendLastPose(h)
 	// The entity moves on from where the game left it, which is drawn now. The
 	// server's waypoints must come after that, even if the link had stalled.
 	c.returned = append(c.returned, returned{m.ID, max(m.Tick, c.renderTick+wire.TickStep)})

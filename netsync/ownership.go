@@ -16,8 +16,9 @@ import (
 // client owns it, the server writes that client's newest pose to its Transform
 // or Container, and what the game writes there counts only with [Server.Teleport].
 //
-// The server carries on from the owner's last pose at once. A new owner carries
-// on from the last pose when it has drawn it, and the entity rests until then.
+// The server carries on at once from the last pose that it has. A new owner
+// carries on from where the old one stopped, when it has drawn that, and the
+// entity rests until then.
 func (s *Server) SetOwner(e ecs.Entity, owner *Peer) error {
 	r, err := s.replica(e)
 	if err != nil || r.owner == owner {
@@ -52,7 +53,11 @@ func (s *Server) checkOwner(p *Peer) error {
 }
 
 func (s *Server) hand(r *replica, owner *Peer) {
+	r.giver = nil
 	if old := r.owner; old != nil {
+		if owner != nil && old.moves(r) {
+			r.giver, r.givenBy = old, s.tick()+old.ticksToHear()
+		}
 		old.disown(r)
 		old.released, r.handing, r.unplaced = append(old.released, r), true, false
 	}
@@ -65,6 +70,18 @@ func (s *Server) hand(r *replica, owner *Peer) {
 func (p *Peer) disown(r *replica) {
 	p.owned = slices.DeleteFunc(p.owned, func(o *replica) bool { return o == r })
 	r.owner, p.changed = nil, true
+}
+
+// moves reports whether the client's poses for an entity count now. A handover
+// or a teleport may have crossed them on the way.
+func (p *Peer) moves(r *replica) bool {
+	return p.server.alive(r.entity) && (r.giver == p || r.owner == p && r.confirmed && (!r.handing || r.unplaced))
+}
+
+// ticksToHear is how long after a change the client's answer to it may come.
+func (p *Peer) ticksToHear() float64 {
+	s := p.server
+	return s.ticks(p.roundTrip()+p.offset) + float64(p.lane.every) + p.restamp.Interval()*s.time.TickRate
 }
 
 // grant starts a new epoch at the pose that the entity has at the next send.
@@ -85,7 +102,7 @@ func (p *Peer) announce() {
 		}
 		// The client has moved on from the last pose that it sent, and is still
 		// moving until it hears. It rejoins the path that much further along.
-		rejoin := wire.RoundTick(r.last.Tick() + s.ticks(p.roundTrip()) + p.restamp.Interval()*s.time.TickRate)
+		rejoin := wire.RoundTick(r.last.Tick() + p.ticksToHear())
 		p.journal.add(entry{message: &wire.Message{Type: wire.TypeDisown, ID: r.id, Tick: rejoin}})
 		// The client has been ignoring the entity's poses.
 		if i := p.slotOf(r); i >= 0 {
@@ -94,7 +111,7 @@ func (p *Peer) announce() {
 	}
 	p.released = nil
 	for _, r := range p.owned {
-		if !r.announce {
+		if !r.announce || r.handing {
 			continue
 		}
 		if i := p.slotOf(r); i >= 0 {

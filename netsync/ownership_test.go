@@ -84,19 +84,21 @@ func TestASlowOrJitteryOwnerLooksSmoothAndDelaysNobodyElse(t *testing.T) {
 }
 
 func TestASlowOwnerStartsAndStopsAtItsOwnSpeed(t *testing.T) {
-	r := newRig(t, netsync.ServerConfig{Relay: true})
-	observer, owner := r.joinClean(), r.join(netsync.ClientConfig{PoseRate: 5}, 20*ms, 0)
-	owner.walk(6)
-	r.run(3 * time.Second)
-	steps := observer.watch(r.peer(1).ID())
-	for _, speed := range []float64{0, 6, 0} {
-		owner.walk(speed)
-		r.run(2 * time.Second)
-	}
-	steps.within(t, "the owner", 0, 0.11)
-	me, _ := owner.client.Player()
-	at, _ := observer.at(r.peer(1).ID())
-	near(t, "the owner", at, owner.transform(me).Position, 0.001)
+	bothTransports(t, func(t *testing.T) {
+		r := newRig(t, netsync.ServerConfig{Relay: true})
+		observer, owner := r.joinClean(), r.join(netsync.ClientConfig{PoseRate: 5}, 20*ms, 0)
+		owner.walk(6)
+		r.run(3 * time.Second)
+		steps := observer.watch(r.peer(1).ID())
+		for _, speed := range []float64{0, 6, 0} {
+			owner.walk(speed)
+			r.run(2 * time.Second)
+		}
+		steps.within(t, "the owner", 0, 0.11)
+		me, _ := owner.client.Player()
+		at, _ := observer.at(r.peer(1).ID())
+		near(t, "the owner", at, owner.transform(me).Position, 0.001)
+	})
 }
 
 func TestOwnershipGoesRoundWithNoTwitch(t *testing.T) {
@@ -118,11 +120,10 @@ func TestOwnershipGoesRoundWithNoTwitch(t *testing.T) {
 			check(r.server.SetOwner(e, owner))
 			r.run(2 * time.Second)
 		}
-		// It may pause, but never jumps or turns back. Only an owner that loses
-		// it gives up what it had moved beyond the server's last pose.
+		// It may pause, but never jumps or turns back.
 		forObserver.within(t, "the observer", 0, 0.11)
-		forA.within(t, "a", -0.1, 0.15)
-		forB.within(t, "b", -0.1, 0.15)
+		forA.within(t, "a", -0.001, 0.13)
+		forB.within(t, "b", -0.001, 0.13)
 		if x := r.transform(e).Position[0]; x < 6*11 {
 			t.Errorf("it got only to %v", x)
 		}
@@ -133,23 +134,25 @@ func TestOwnershipGoesRoundWithNoTwitch(t *testing.T) {
 }
 
 func TestTheServersTeleportBeatsPosesInFlight(t *testing.T) {
-	r := newRig(t, netsync.ServerConfig{Relay: true})
-	owner, observer := r.join(netsync.ClientConfig{}, 150*ms, 0), r.joinClean()
-	owner.walk(6)
-	r.run(3 * time.Second)
-	e := r.peer(0).Owned()[0]
-	r.transform(e).Position = vec{1000}
-	check(r.server.Teleport(e))
-	r.game = func() {
-		if x := r.transform(e).Position[0]; x < 1000 {
-			t.Fatalf("a pose in flight took it back to %v", x)
+	bothTransports(t, func(t *testing.T) {
+		r := newRig(t, netsync.ServerConfig{Relay: true})
+		owner, observer := r.join(netsync.ClientConfig{}, 150*ms, 0), r.joinClean()
+		owner.walk(6)
+		r.run(3 * time.Second)
+		e := r.peer(0).Owned()[0]
+		r.transform(e).Position = vec{1000}
+		check(r.server.Teleport(e))
+		r.game = func() {
+			if x := r.transform(e).Position[0]; x < 1000 {
+				t.Fatalf("a pose in flight took it back to %v", x)
+			}
 		}
-	}
-	steps := observer.watch(r.peer(0).ID())
-	r.run(2 * time.Second)
-	if steps.least < 0 || steps.most < 980 || steps.last < 1005 || r.peer(0).Stats().RefusedPoses < 5 {
-		t.Errorf("the observer saw %+v, and %d poses were refused", steps, r.peer(0).Stats().RefusedPoses)
-	}
+		steps := observer.watch(r.peer(0).ID())
+		r.run(2 * time.Second)
+		if steps.least < 0 || steps.most < 980 || steps.last < 1005 || r.peer(0).Stats().RefusedPoses < 5 {
+			t.Errorf("the observer saw %+v, and %d poses were refused", steps, r.peer(0).Stats().RefusedPoses)
+		}
+	})
 }
 
 func TestAnOwnersTeleportSnaps(t *testing.T) {
@@ -168,69 +171,75 @@ func TestAnOwnersTeleportSnaps(t *testing.T) {
 }
 
 func TestTheHookEditsOrRefusesAnOwnersPose(t *testing.T) {
-	r := newRig(t, netsync.ServerConfig{Relay: true, CheckPose: func(_ *netsync.Peer, _ ecs.Entity, w *interp.Waypoint) bool {
-		w.Position[2] = 7
-		return w.Position[0] <= 110
-	}})
-	check(r.server.Interpolation().Shift(vec{100}))
-	owner, observer := r.join(netsync.ClientConfig{}, 30*ms, 0), r.joinClean()
-	owner.walk(6)
-	r.run(4 * time.Second)
-	owner.walk(0)
-	r.run(time.Second)
-	me, _ := owner.client.Player()
-	at, _ := observer.at(r.peer(0).ID())
-	near(t, "for the observer it", at, vec{10, 0, 7}, 0.3)
-	near(t, "for the owner it", owner.transform(me).Position, at, 0.001)
+	bothTransports(t, func(t *testing.T) {
+		r := newRig(t, netsync.ServerConfig{Relay: true, CheckPose: func(_ *netsync.Peer, _ ecs.Entity, w *interp.Waypoint) bool {
+			w.Position[2] = 7
+			return w.Position[0] <= 110
+		}})
+		check(r.server.Interpolation().Shift(vec{100}))
+		owner, observer := r.join(netsync.ClientConfig{}, 30*ms, 0), r.joinClean()
+		owner.walk(6)
+		r.run(4 * time.Second)
+		owner.walk(0)
+		r.run(time.Second)
+		me, _ := owner.client.Player()
+		at, _ := observer.at(r.peer(0).ID())
+		near(t, "for the observer it", at, vec{10, 0, 7}, 0.3)
+		near(t, "for the owner it", owner.transform(me).Position, at, 0.001)
+	})
 }
 
 func TestAnOwnerBoardsAShipAndCarriesAPassenger(t *testing.T) {
-	r := newRig(t, netsync.ServerConfig{Relay: true})
-	ship, shipID := r.spawn(vec{10}, nil)
-	parrot, parrotID := r.spawn(vec{0, 0, 2}, nil)
-	owner, observer := r.join(netsync.ClientConfig{}, 30*ms, 0), r.joinClean()
-	r.run(time.Second)
-	me, _ := owner.client.Player()
-	deck, _ := owner.client.Entity(shipID)
-	check(owner.client.Interpolation().Board(me, deck))
-	check(r.server.Interpolation().Board(parrot, r.peer(0).Owned()[0]))
-	r.run(time.Second)
-	r.game = func() { r.transform(ship).Position[1] += 1 }
-	for _, p := range []*player{owner, observer} {
-		p.drawn = func(float64) {
-			hull, _ := p.at(shipID)
-			at, _ := p.at(parrotID)
-			near(t, "the parrot", at, hull.Add(vec{-10, 0, 2}), 0.001)
+	bothTransports(t, func(t *testing.T) {
+		r := newRig(t, netsync.ServerConfig{Relay: true})
+		ship, shipID := r.spawn(vec{10}, nil)
+		parrot, parrotID := r.spawn(vec{0, 0, 2}, nil)
+		owner, observer := r.join(netsync.ClientConfig{}, 30*ms, 0), r.joinClean()
+		r.run(time.Second)
+		me, _ := owner.client.Player()
+		deck, _ := owner.client.Entity(shipID)
+		check(owner.client.Interpolation().Board(me, deck))
+		check(r.server.Interpolation().Board(parrot, r.peer(0).Owned()[0]))
+		r.run(time.Second)
+		r.game = func() { r.transform(ship).Position[1] += 1 }
+		for _, p := range []*player{owner, observer} {
+			p.drawn = func(float64) {
+				hull, _ := p.at(shipID)
+				at, _ := p.at(parrotID)
+				near(t, "the parrot", at, hull.Add(vec{-10, 0, 2}), 0.001)
+			}
 		}
-	}
-	r.run(2 * time.Second)
-	near(t, "on the server the parrot", r.transform(parrot).Position, vec{0, 40, 2}, 0.001)
+		r.run(2 * time.Second)
+		near(t, "on the server the parrot", r.transform(parrot).Position, vec{0, 40, 2}, 0.001)
+	})
 }
 
 func TestAnOwnerSetsItsVariablesButNotTheServers(t *testing.T) {
-	r := newRig(t, netsync.ServerConfig{Relay: true, ServerVars: []string{"health"}})
-	health := must(systems.NewVar[int](r.server.Interpolation(), "health", interp.Step, interp.Simulation))
-	speed := must(systems.NewVar[float64](r.server.Interpolation(), "speed", interp.Number, interp.Simulation))
-	owner, observer := r.join(netsync.ClientConfig{}, 30*ms, 0), r.joinClean()
-	r.run(time.Second)
-	read := func(p *player) string {
-		e, _ := p.client.Entity(r.peer(0).ID())
-		health, _ := must(systems.FindVar[int](p.client.Interpolation(), "health")).Get(e)
-		speed, _ := must(systems.FindVar[float64](p.client.Interpolation(), "speed")).Get(e)
-		return fmt.Sprint(health, speed)
-	}
-	me, _ := owner.client.Player()
-	check(must(systems.FindVar[float64](owner.client.Interpolation(), "speed")).Set(me, 2.5))
-	check(health.Set(r.peer(0).Owned()[0], 80))
-	r.run(time.Second)
-	if got, _ := speed.Get(r.peer(0).Owned()[0]); got != 2.5 || read(owner) != "80 2.5" || read(observer) != "80 2.5" {
-		t.Errorf("the server has %v, the owner %s and the observer %s", got, read(owner), read(observer))
-	}
-	check(must(systems.FindVar[int](owner.client.Interpolation(), "health")).Set(me, 999))
-	r.run(time.Second)
-	if read(observer) != "80 2.5" {
-		t.Errorf("the observer has %s", read(observer))
-	}
+	bothTransports(t, func(t *testing.T) {
+		r := newRig(t, netsync.ServerConfig{Relay: true, ServerVars: []string{"health"}})
+		health := must(systems.NewVar[int](r.server.Interpolation(), "health", interp.Step, interp.Simulation))
+		speed := must(systems.NewVar[float64](r.server.Interpolation(), "speed", interp.Number, interp.Simulation))
+		owner, observer := r.join(netsync.ClientConfig{}, 30*ms, 0), r.joinClean()
+		r.run(time.Second)
+		read := func(p *player) string {
+			e, _ := p.client.Entity(r.peer(0).ID())
+			health, _ := must(systems.FindVar[int](p.client.Interpolation(), "health")).Get(e)
+			speed, _ := must(systems.FindVar[float64](p.client.Interpolation(), "speed")).Get(e)
+			return fmt.Sprint(health, speed)
+		}
+		me, _ := owner.client.Player()
+		check(must(systems.FindVar[float64](owner.client.Interpolation(), "speed")).Set(me, 2.5))
+		check(health.Set(r.peer(0).Owned()[0], 80))
+		r.run(time.Second)
+		if got, _ := speed.Get(r.peer(0).Owned()[0]); got != 2.5 || read(owner) != "80 2.5" || read(observer) != "80 2.5" {
+			t.Errorf("the server has %v, the owner %s and the observer %s", got, read(owner), read(observer))
+		}
+		check(must(systems.FindVar[int](owner.client.Interpolation(), "health")).Set(me, 999))
+		r.run(time.Second)
+		if read(observer) != "80 2.5" {
+			t.Errorf("the observer has %s", read(observer))
+		}
+	})
 }
 
 func TestAWorldSteppedAtAnotherRateStillSendsSmoothly(t *testing.T) {

@@ -74,7 +74,7 @@ func (c *Client) sendPoses(now time.Duration) {
 	if !due || c.link.queued() >= maxQueued {
 		return
 	}
-	tick, begun := wire.RoundTick(stamp.Seconds()*cmp.Or(c.told.Interp.TickRate, 20)), false
+	tick, begun := c.tickOf(stamp), false
 	for _, h := range c.holdings {
 		it := &c.item[0]
 		if !c.holds(h) || !c.news(h, tick, it) {
@@ -87,6 +87,21 @@ func (c *Client) sendPoses(now time.Duration) {
 		c.link.frame.Keyframe(0, h.grant.ID, "", nil, c.item[:])
 	}
 	if begun {
+		c.flush()
+	}
+}
+
+func (c *Client) tickOf(stamp time.Duration) float64 {
+	return wire.RoundTick(stamp.Seconds() * cmp.Or(c.told.Interp.TickRate, 20))
+}
+
+// sendLastPose tells the server where the next owner is to carry on from.
+func (c *Client) sendLastPose(h *holding) {
+	tick := c.tickOf(c.time.Elapsed + c.stamps.base)
+	if h.sent = false; c.news(h, tick, &c.item[0]) {
+		c.item[0].Stop()
+		c.link.frame.Begin(c.buffer, tick, 0)
+		c.link.frame.Keyframe(0, h.grant.ID, "", nil, c.item[:])
 		c.flush()
 	}
 }

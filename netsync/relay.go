@@ -15,8 +15,7 @@ import (
 func (p *Peer) relay(a *arrival) error {
 	s := p.server
 	r := s.byID[a.ID]
-	// A handover or a teleport may have crossed this waypoint on the way.
-	if r == nil || r.owner != p || !r.confirmed || r.handing && !r.unplaced || !s.alive(r.entity) {
+	if r == nil || !p.moves(r) {
 		p.count(Traffic{RefusedPoses: 1})
 		return nil
 	}
@@ -34,14 +33,19 @@ func (p *Peer) relay(a *arrival) error {
 	w := a.Pose
 	w.Tick = tick
 	container, ok := p.vet(r, a.Container, &w)
-	if r.owner != p || r.handing && !r.unplaced || !s.alive(r.entity) {
+	if !p.moves(r) {
 		return nil // the hook has taken over
 	}
 	if !ok {
 		p.count(Traffic{RefusedPoses: 1})
-		r.handing = false
-		r.grant()
+		if r.owner == p {
+			r.handing = false // so that the epoch changes
+			r.grant()
+		}
 		return nil
+	}
+	if w.Marks&interp.Rest != 0 {
+		r.giver = nil
 	}
 	return p.accept(r, &w, container)
 }

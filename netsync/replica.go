@@ -63,6 +63,9 @@ type replica struct {
 	// handing says that the next send takes the pose that authority changes at.
 	// announce says that the owner has yet to be told, and confirmed that it has answered.
 	handing, announce, confirmed bool
+	// giver is the former owner, whose last poses still count until givenBy.
+	giver   *Peer
+	givenBy float64
 	// unplaced hides a relay's player from the others until its first pose.
 	unplaced bool
 }
@@ -169,7 +172,7 @@ func (s *Server) Teleport(e ecs.Entity) error {
 	if err != nil {
 		return err
 	}
-	if r.teleport = true; r.owner != nil {
+	if r.teleport, r.giver = true, nil; r.owner != nil {
 		r.grant()
 	}
 	return nil
@@ -178,7 +181,8 @@ func (s *Server) Teleport(e ecs.Entity) error {
 // Forward sends a waypoint of an entity that this server itself interpolates,
 // such as a neighbour's, in place of its Transform. Clients then draw the path
 // that its source sent, with no second buffer. Ticks are this server's. They
-// must ascend, and the newest should never be behind the tick of a send.
+// must ascend, and the newest should never be further behind a send than
+// [ServerConfig.Lag].
 //
 // Once the entity loses its InterpolationComponent, its Transform is sent again
 // and carries on from the last waypoint.

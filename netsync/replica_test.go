@@ -79,46 +79,48 @@ func TestErrorDoesNotBuildUpOverAnHourAndACreepArrives(t *testing.T) {
 }
 
 func TestAPassengerCrossesOntoATurningShipThroughShiftsOnBothSides(t *testing.T) {
-	r := newRig(t, netsync.ServerConfig{})
-	system := r.server.Interpolation()
-	hull := func(tick float64) interp.Pose {
-		return interp.Pose{Position: vec{5e6 + tick*0.2}, Rotation: interp.ZUp.Yaw(tick / 200)}
-	}
-	walker, walkerID := r.spawn(vec{5e6, 40}, nil)
-	ship, _ := r.spawn(hull(0).Position, nil)
-	truth := map[float64]vec{}
-	r.game = func() {
-		r.transform(ship).Position = hull(r.tick()).Position.Add(system.Origin())
-		r.transform(ship).Rotation = hull(r.tick()).Rotation
-		switch r.tick() {
-		case 40:
-			check(system.Board(walker, ship))
-		case 60, 121:
-			check(system.Shift(vec{-5e6, 3, 0}))
-		case 80:
-			check(r.peer(0).Shift(vec{-1000}))
-		case 120:
-			check(system.Board(walker, ecs.Entity{}))
+	bothTransports(t, func(t *testing.T) {
+		r := newRig(t, netsync.ServerConfig{})
+		system := r.server.Interpolation()
+		hull := func(tick float64) interp.Pose {
+			return interp.Pose{Position: vec{5e6 + tick*0.2}, Rotation: interp.ZUp.Yaw(tick / 200)}
 		}
-	}
-	r.AddSystem(ecs.SystemFunc(func(*ecs.Arche) { truth[r.tick()] = r.transform(walker).Position.Sub(system.Origin()) }))
-	p := r.join(netsync.ClientConfig{}, 80*ms, 0)
-	r.run(time.Second)
-	check(p.client.Interpolation().Shift(vec{-5e6}))
-	p.drawn = func(tick float64) {
-		from, to := truth[math.Floor(tick)], truth[math.Floor(tick)+1]
-		at, _ := p.at(walkerID)
-		// The crossings cut a corner of the ship's own move in one tick.
-		within := 0.003
-		if whole := math.Floor(tick); whole == 39 || whole == 119 {
-			within = 0.01
+		walker, walkerID := r.spawn(vec{5e6, 40}, nil)
+		ship, _ := r.spawn(hull(0).Position, nil)
+		truth := map[float64]vec{}
+		r.game = func() {
+			r.transform(ship).Position = hull(r.tick()).Position.Add(system.Origin())
+			r.transform(ship).Rotation = hull(r.tick()).Rotation
+			switch r.tick() {
+			case 40:
+				check(system.Board(walker, ship))
+			case 60, 121:
+				check(system.Shift(vec{-5e6, 3, 0}))
+			case 80:
+				check(r.peer(0).Shift(vec{-1000}))
+			case 120:
+				check(system.Board(walker, ecs.Entity{}))
+			}
 		}
-		near(t, "the walker", at.Sub(p.client.Interpolation().Origin()), from.Add(to.Sub(from).Mul(tick-math.Floor(tick))), within)
-	}
-	r.run(7 * time.Second)
-	if shifts := p.listed(systems.Shifted); len(shifts) != 2 || shifts[1].Delta != (vec{-1000}) {
-		t.Errorf("the shifts were %+v", shifts)
-	}
+		r.AddSystem(ecs.SystemFunc(func(*ecs.Arche) { truth[r.tick()] = r.transform(walker).Position.Sub(system.Origin()) }))
+		p := r.join(netsync.ClientConfig{}, 80*ms, 0)
+		r.run(time.Second)
+		check(p.client.Interpolation().Shift(vec{-5e6}))
+		p.drawn = func(tick float64) {
+			from, to := truth[math.Floor(tick)], truth[math.Floor(tick)+1]
+			at, _ := p.at(walkerID)
+			// The crossings cut a corner of the ship's own move in one tick.
+			within := 0.003
+			if whole := math.Floor(tick); whole == 39 || whole == 119 {
+				within = 0.01
+			}
+			near(t, "the walker", at.Sub(p.client.Interpolation().Origin()), from.Add(to.Sub(from).Mul(tick-math.Floor(tick))), within)
+		}
+		r.run(7 * time.Second)
+		if shifts := p.listed(systems.Shifted); len(shifts) != 2 || shifts[1].Delta != (vec{-1000}) {
+			t.Errorf("the shifts were %+v", shifts)
+		}
+	})
 }
 
 func TestAPassengerStaysWhenItsContainerGoes(t *testing.T) {
@@ -255,18 +257,20 @@ func TestAMismatchOfVariablesIsRefusedInWords(t *testing.T) {
 }
 
 func TestAVariableDeclaredLaterReachesConnectedClients(t *testing.T) {
-	r := newRig(t, netsync.ServerConfig{})
-	e, id := r.spawn(vec{}, nil)
-	p := r.joinClean()
-	r.run(time.Second)
-	check(must(systems.NewVar[int](r.server.Interpolation(), "score", interp.Step, interp.Simulation)).Set(e, 1<<40+1))
-	r.run(100 * ms)
-	p.connect()
-	r.run(time.Second)
-	drawn, _ := p.client.Entity(id)
-	if score, _ := must(systems.FindVar[int](p.client.Interpolation(), "score")).Get(drawn); score != 1<<40+1 || len(p.listed(systems.Spawned)) != 1 {
-		t.Errorf("the score is %d, after the events %+v", score, p.events)
-	}
+	bothTransports(t, func(t *testing.T) {
+		r := newRig(t, netsync.ServerConfig{})
+		e, id := r.spawn(vec{}, nil)
+		p := r.joinClean()
+		r.run(time.Second)
+		check(must(systems.NewVar[int](r.server.Interpolation(), "score", interp.Step, interp.Simulation)).Set(e, 1<<40+1))
+		r.run(100 * ms)
+		p.connect()
+		r.run(time.Second)
+		drawn, _ := p.client.Entity(id)
+		if score, _ := must(systems.FindVar[int](p.client.Interpolation(), "score")).Get(drawn); score != 1<<40+1 || len(p.listed(systems.Spawned)) != 1 {
+			t.Errorf("the score is %d, after the events %+v", score, p.events)
+		}
+	})
 }
 
 func TestAGhostBecomesLocalAndAGhostAgainWithNoJump(t *testing.T) {
@@ -300,6 +304,25 @@ func TestAGhostBecomesLocalAndAGhostAgainWithNoJump(t *testing.T) {
 	steps := p.watch(id)
 	r.run(10 * time.Second)
 	steps.within(t, "the entity", 0.097, 0.104)
+}
+
+func TestLagCoversForwardedWaypointsThatComeLate(t *testing.T) {
+	r := newRig(t, netsync.ServerConfig{Lag: 100 * ms})
+	e := r.NewEntity(ecs.ComponentID[components.InterpolationComponent](r.Arche))
+	id := must(r.server.Replicate(e, nil))
+	r.game = func() {
+		check(r.server.Forward(e, &interp.Waypoint{Tick: r.tick() - 2, Position: vec{r.tick() - 2}, Rotation: interp.ZUp.Yaw(0)}))
+	}
+	p := r.joinClean()
+	r.run(time.Second)
+	p.drawn = func(tick float64) {
+		drawn, _ := p.client.Entity(id)
+		view := r.peer(0).Rewind(tick)
+		if seen, _ := view.Sample(e); p.state(drawn) != interp.Interpolated || view.Clamped || seen.Transform != *p.transform(drawn) {
+			t.Fatalf("at render tick %v it is %v at %v, and rewound at %v", tick, p.state(drawn), p.transform(drawn), seen.Transform)
+		}
+	}
+	r.run(time.Second)
 }
 
 func TestMisuseIsAnErrorThatNamesIt(t *testing.T) {

@@ -38,7 +38,7 @@ type View struct {
 func (p *Peer) Rewind(renderTick float64) View {
 	s := p.server
 	// The input has waited for up to a tick, and then this one has begun.
-	expected := s.tick() - 0.5 - s.ticks(p.roundTrip()+p.offset+p.delay())
+	expected := s.present() - 0.5 - s.ticks(p.roundTrip()+p.offset+p.delay())
 	slack := s.ticks(claimSlack) + 0.5
 	v := View{Tick: expected, peer: p, history: p.lane.history}
 	if !math.IsNaN(renderTick) {

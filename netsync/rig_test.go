@@ -3,7 +3,9 @@ package netsync_test
 import (
 	"bytes"
 	"math/rand/v2"
+	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/go-gl/mathgl/mgl64"
@@ -161,9 +163,11 @@ func (g *guest) walk(speed float64) {
 	}
 }
 
-// rig steps a server and its clients in virtual time, with no sockets.
+// rig steps a server and its clients in virtual time. Under [bothTransports] it
+// joins them once by lines and once by websockets.
 type rig struct {
 	*host
+	network *network // nil for lines
 	t       testing.TB
 	beat    int
 	now     time.Time
@@ -180,9 +184,15 @@ type player struct {
 	phase  int
 }
 
+// end is a [netsync.Line], or one side of a connection's bytes.
+type end interface {
+	Take() (netsync.Packet, bool)
+	Put(netsync.Packet, time.Time) bool
+}
+
 // pipe carries packets one way, in order.
 type pipe struct {
-	from, to        *netsync.Line
+	from, to        end
 	latency, jitter time.Duration
 	// stalled holds everything back.
 	stalled bool
@@ -198,6 +208,12 @@ type flight struct {
 
 func newRig(t testing.TB, config netsync.ServerConfig) *rig {
 	r := &rig{t: t, now: time.Unix(1e9, 0), random: rand.New(rand.NewPCG(1, 2))}
+	if strings.HasSuffix(t.Name(), "/websocket") {
+		r.host = newHost(config)
+		r.network = newNetwork(t, r.server)
+		t.Cleanup(r.Close)
+		return r
+	}
 	config.Now = r.clock
 	r.host = newHost(config)
 	return r
@@ -206,17 +222,25 @@ func newRig(t testing.TB, config netsync.ServerConfig) *rig {
 func (r *rig) clock() time.Time { return r.now }
 
 func (r *rig) join(config netsync.ClientConfig, latency, jitter time.Duration) *player {
-	config.Now = r.clock
-	p := &player{guest: newGuest(config), rig: r, phase: len(r.players) % beatsPerFrame}
+	p := &player{rig: r, phase: len(r.players) % beatsPerFrame}
 	p.up.latency, p.up.jitter, p.down.latency, p.down.jitter = latency, jitter, latency, jitter
-	r.players = append(r.players, p)
+	if r.players = append(r.players, p); r.network != nil {
+		p.dial(config)
+		return p
+	}
+	config.Now = r.clock
+	p.guest = newGuest(config)
 	p.connect()
 	return p
 }
 
 func (r *rig) joinClean() *player { return r.join(netsync.ClientConfig{}, 0, 0) }
 
+// connect does nothing over websockets, where the client does it by itself.
 func (p *player) connect() {
+	if p.rig.network != nil {
+		return
+	}
 	near, hello := p.client.Connect()
 	far := must(p.rig.server.Accept(hello))
 	p.up.from, p.up.to, p.up.flying = near, far, nil
@@ -247,10 +271,17 @@ func (r *rig) run(d time.Duration) {
 			}
 			p.up.carry(r)
 		}
+		if r.network != nil {
+			time.Sleep(time.Duration(r.beat+1)*time.Second/beatsPerSecond - time.Duration(r.beat)*time.Second/beatsPerSecond)
+			synctest.Wait()
+		}
 	}
 }
 
 func (p *pipe) carry(r *rig) {
+	if p.from == nil {
+		return
+	}
 	for packet, ok := p.from.Take(); ok; packet, ok = p.from.Take() {
 		if packet.Data = bytes.Clone(packet.Data); p.tap != nil {
 			p.tap(packet)
@@ -300,6 +331,14 @@ func (s *steps) within(t testing.TB, what string, least, most float64) {
 }
 
 func bothProtocols(t *testing.T, test func(*testing.T, netsync.Protocol)) {
-	t.Run("binary", func(t *testing.T) { test(t, netsync.Binary) })
-	t.Run("json", func(t *testing.T) { test(t, netsync.JSON) })
+	for protocol, name := range []string{netsync.Binary: "binary", netsync.JSON: "json"} {
+		t.Run(name, func(t *testing.T) {
+			bothTransports(t, func(t *testing.T) { test(t, netsync.Protocol(protocol)) })
+		})
+	}
+}
+
+func bothTransports(t *testing.T, test func(*testing.T)) {
+	t.Run("line", test)
+	t.Run("websocket", func(t *testing.T) { synctest.Test(t, test) })
 }

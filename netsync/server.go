@@ -24,7 +24,8 @@ type Server struct {
 	variables []*interp.Variable // those in told
 	scene
 	updatesScene bool
-	every        int64 // ticks from one send to the next
+	every        int64   // ticks from one send to the next
+	lag          float64 // in ticks
 
 	door         door
 	writeBuffers sync.Pool
@@ -80,6 +81,7 @@ func NewServer(world *ecs.World, config *ServerConfig) (*Server, error) {
 	if s.scene, err = newScene(world, c.Interpolation, &s.told.Interp); err != nil {
 		return nil, err
 	}
+	s.lag = wire.RoundTick(s.ticks(c.Lag))
 	s.door.init()
 	_, err = s.lane(1, c.Curve)
 	return s, err
@@ -135,10 +137,14 @@ func (s *Server) send(now time.Time) {
 		}
 	}
 	s.finishSend()
-	s.sentTick = s.tick()
+	s.sentTick = s.present()
 }
 
 func (s *Server) tick() float64 { return float64(s.time.Tick) }
+
+// present is the tick that a snapshot announces, and so the one that clients
+// draw up to. What is known of a client's snapshots is kept in these ticks.
+func (s *Server) present() float64 { return s.tick() - s.lag }
 
 // ticks converts a duration.
 func (s *Server) ticks(d time.Duration) float64 { return d.Seconds() * s.time.TickRate }

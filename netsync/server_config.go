@@ -38,6 +38,9 @@ type ServerConfig struct {
 	// History is how far back [Peer.Rewind] reaches: a second by default.
 	// [interp.Off] saves its time and memory.
 	History time.Duration
+	// Lag makes clients draw and rewind that much later. Set it to the age of
+	// the waypoints given to [Server.Forward], if they are not ahead.
+	Lag time.Duration
 
 	// Radius is how far from its focus a client sees, measured across the Up
 	// axis. An entity stays in sight for a tenth further. Zero is no bound.
@@ -102,6 +105,8 @@ func (c *ServerConfig) withDefaults(tickRate float64) (d ServerConfig, err error
 		return d, fmt.Errorf("radius is %v: it must be from 0 to %g", d.Radius, interp.MaxMagnitude)
 	case d.Up > interp.YUp:
 		return d, fmt.Errorf("up is %d: it must be ZUp or YUp", d.Up)
+	case d.Lag < 0 || d.Lag > 2*time.Second:
+		return d, fmt.Errorf("lag is %v: it must be from 0 to 2s", d.Lag)
 	case d.History < interp.Off || d.History > time.Minute:
 		return d, fmt.Errorf("history is %v: it must be Off or from 0 to 1m", d.History)
 	}

@@ -38,6 +38,7 @@ const (
 	vacant   slotState = iota
 	unsent             // the client has never had it
 	outdated           // the client has missed an update
+	priming            // it has had keyframes, but not yet all the waypoints that a track needs
 	inStep
 )
 
@@ -48,6 +49,8 @@ type note struct {
 	from float64
 	// It was in step until synced, and again from the keyframe sent in keyed.
 	synced, keyed float64
+	// secret is the tick before which its poses were out of the client's sight.
+	secret float64
 }
 
 type departure struct {
@@ -64,10 +67,30 @@ func (p *Peer) occupy(index int32) int32 {
 		p.slots, p.notes = append(p.slots, slot{}), append(p.notes, note{})
 	}
 	p.serial++
-	p.slots[i], p.notes[i] = slot{index, unsent}, note{serial: p.serial, from: math.Inf(1), synced: math.Inf(1)}
+	p.slots[i] = slot{index, unsent}
+	p.notes[i] = note{serial: p.serial, from: math.Inf(1), synced: math.Inf(1), secret: p.secret(index)}
 	p.seen++
 	p.owed = true
 	return int32(i)
+}
+
+// secret returns the tick from which the client may know of an entity that comes
+// into sight. One that has walked in over the edge has nothing to hide, and
+// that saves two keyframes.
+func (p *Peer) secret(index int32) float64 {
+	s := p.server
+	r, poses := s.replicas[index], &p.lane.tracks[index].poses
+	hides := s.config.Visible != nil
+	for i := range poses.count {
+		if earlier := poses.at(i); s.config.Radius > 0 {
+			step := s.precision.Position(earlier).Sub(s.precision.Position(&r.last)).Len()
+			hides = hides || earlier.Container != r.last.Container || step > (hysteresis-1)*s.config.Radius
+		}
+	}
+	if !hides || r.always || r.version == 0 {
+		return math.Inf(-1)
+	}
+	return r.last.Tick()
 }
 
 func (p *Peer) vacate(i int) {
@@ -77,7 +100,7 @@ func (p *Peer) vacate(i int) {
 		// hid. It goes where its waypoints end.
 		tick := s.tick()
 		if !r.dead {
-			tick = min(max(p.sentTick, p.notes[i].keyed), tick)
+			tick = max(p.sentTick, p.notes[i].keyed)
 			p.lastLeave = max(p.lastLeave, tick)
 		}
 		p.journal.add(entry{id: r.id, tick: tick})
@@ -96,7 +119,7 @@ func (p *Peer) outdate(i int, synced float64) {
 	switch state := p.slots[i].state; {
 	case state == vacant || state == unsent:
 		return
-	case state == inStep && at.keyed <= synced:
+	case state >= priming && at.keyed <= synced:
 		at.synced = synced
 	default:
 		at.synced = min(at.synced, synced)

@@ -20,7 +20,7 @@ const (
 // send queues the client's snapshot if one is due and there is room for it.
 func (p *Peer) send(now time.Time) {
 	s, l := p.server, p.link
-	p.forgetBefore(s.tick() - s.ticks(s.config.History))
+	p.forgetBefore(s.present() - s.ticks(s.config.History))
 	switch limits := &s.config.Limits; {
 	case p.journal.bytes > limits.Backlog:
 		p.end(closeTooSlow, fmt.Sprintf("too slow: more than %d bytes of events are unread", limits.Backlog))
@@ -37,7 +37,7 @@ func (p *Peer) send(now time.Time) {
 		due := now.Add(p.offset)
 		s.buffer = p.snapshot(&l.frame)
 		l.send(Packet{Type: BinaryPacket, Data: s.buffer}, p.wait(due))
-		if number, ok := l.window.ping(due, s.tick()); ok {
+		if number, ok := l.window.ping(due, s.present()); ok {
 			s.buffer = binary.BigEndian.AppendUint64(s.buffer[:0], number)
 			l.send(Packet{Type: PingPacket, Data: s.buffer}, 0)
 		}
@@ -55,7 +55,7 @@ func (p *Peer) wait(due time.Time) time.Duration {
 func (p *Peer) skip() {
 	p.behind = true
 	for i, slot := range p.slots {
-		if slot.state == inStep && p.lane.updates[slot.index].Len() > 0 {
+		if slot.state >= priming && p.lane.updates[slot.index].Len() > 0 {
 			p.outdate(i, p.sentTick)
 		}
 	}
@@ -63,7 +63,7 @@ func (p *Peer) skip() {
 
 func (p *Peer) snapshot(f *wire.Frame) []byte {
 	s, lane := p.server, p.lane
-	f.Begin(s.buffer, s.tick(), p.acked)
+	f.Begin(s.buffer, s.present(), p.acked)
 	updates := 0
 	for i, slot := range p.slots {
 		if slot.state != inStep {
@@ -86,9 +86,9 @@ func (p *Peer) snapshot(f *wire.Frame) []byte {
 		}
 	}
 	if p.behind && s.config.History > 0 {
-		p.gaps = append(p.gaps, span{p.sentTick, s.tick()})
+		p.gaps = append(p.gaps, span{p.sentTick, s.present()})
 	}
-	p.sentTick, p.behind = s.tick(), false
+	p.sentTick, p.behind = s.present(), false
 	p.count(Traffic{Snapshots: 1, Updates: uint64(updates)})
 	return f.End()
 }
@@ -105,7 +105,7 @@ func (p *Peer) writeJournal(f *wire.Frame) (updates int) {
 			updates += p.writeKeyframe(f, int(e.slot))
 		}
 		f.Message(m)
-		e.sentIn = s.tick()
+		e.sentIn = s.present()
 	}
 	return updates
 }
@@ -118,18 +118,31 @@ func (p *Peer) writeKeyframe(f *wire.Frame, i int) int {
 		return 0
 	}
 	r, t := s.replicas[slot.index], &p.lane.tracks[slot.index]
+	wait := slot.state == priming && (at.keyed == s.present() || p.lane.updates[slot.index].Len() == 0)
 	if t.poses.count > 0 && slot.state == unsent && r.owner != p {
-		if newest := t.poses.newest(); newest.Marks&interp.Rest == 0 && newest.Tick() < p.lastLeave {
-			// Its owner is late. The client might take these for the waypoints
-			// of a former stay, so wait for a newer one.
-			p.owed = true
-			return 0
-		}
+		// If its source is late, the client might take its waypoints for those
+		// of a former stay.
+		newest := t.poses.newest()
+		wait = newest.Marks&interp.Rest == 0 && newest.Tick() < p.lastLeave
+	}
+	if wait {
+		p.owed = true
+		return 0
 	}
 	s.items.reset()
-	from := t.keyframe(&s.items, p.lastLeave, s.tick()-2*float64(p.lane.every), r.teleportedIn > at.synced)
+	from, whole := t.keyframe(&s.items, audience{
+		drawing: s.present() - 2*float64(p.lane.every), notBefore: p.lastLeave, secret: at.secret,
+		missedTeleport: slot.state == outdated && r.teleportedIn > at.synced,
+	})
 	items := s.items.sorted()
-	f.Keyframe(i, r.id, r.kind, r.data, items)
-	slot.state, at.from, at.keyed = inStep, min(at.from, from), s.tick()
+	if slot.state == priming {
+		f.Keyframe(i, r.id, "", nil, items)
+	} else {
+		f.Keyframe(i, r.id, r.kind, r.data, items)
+	}
+	at.from, at.keyed = min(at.from, from), s.present()
+	if slot.state = inStep; !whole {
+		slot.state, p.owed = priming, true
+	}
 	return len(items)
 }

@@ -102,28 +102,40 @@ func (v *valueTrack) send(items *itemList, index int, s *stamped) {
 	items.value(s.tick, index, s.value)
 }
 
-// keyframe lists what a client needs to draw the entity and to read its next
-// update, and returns the tick from which the client shows it.
-//
-// A waypoint older than the entity's last despawn would go to its former self,
-// so what still holds is moved up to notBefore at least. from is as far back as
-// the client is likely to be drawing.
-func (t *track) keyframe(items *itemList, notBefore, from float64, teleport bool) float64 {
-	from = max(from, notBefore)
+// audience is what a keyframe must know of its client.
+type audience struct {
+	// drawing is about as far back as the client draws.
+	drawing float64
+	// A waypoint before notBefore might go to the entity's former self, from
+	// before it left the client's sight. What still holds is moved up to there.
+	notBefore float64
+	// Poses before secret are left out.
+	secret float64
+	// missedTeleport says that the entity has jumped since the client last heard.
+	missedTeleport bool
+}
+
+// keyframe lists what a client needs to draw the entity. It returns the tick from
+// which the client shows it, and whether the client can read its next update.
+func (t *track) keyframe(items *itemList, to audience) (from float64, whole bool) {
+	from, whole = max(to.drawing, to.notBefore), true
 	for i := range t.poses.count {
 		p := *t.poses.at(i)
 		switch rests := p.Marks&interp.Rest != 0; {
 		case rests && t.poses.count == 1:
 			p.SetTick(max(p.Tick(), from))
 		case rests && t.poses.at(1).Marks&interp.Teleport != 0:
-			continue // nothing depends on where it was, and that may be a secret
+			continue // nothing depends on where it was
+		case p.Tick() < to.secret:
+			whole = false
+			continue
 		}
-		teleport = teleport && p.Marks&interp.Teleport == 0
+		to.missedTeleport = to.missedTeleport && p.Marks&interp.Teleport == 0
 		items.pose(&p)
 	}
 	if len(items.list) > 0 {
-		from = max(items.list[0].Tick(), notBefore)
-		if teleport {
+		from = max(items.list[0].Tick(), to.notBefore)
+		if to.missedTeleport {
 			items.list[0].Marks |= interp.Teleport
 		}
 	}
@@ -135,7 +147,7 @@ func (t *track) keyframe(items *itemList, notBefore, from float64, teleport bool
 			}
 		}
 	}
-	return from
+	return from, whole
 }
 
 // itemList gathers one entity's items, and keeps their memory for the next.

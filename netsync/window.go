@@ -59,7 +59,8 @@ func (w *window) answered(number uint64, at time.Time) {
 	// not look congested for good. A stall counts for no more than the bound.
 	w.least = min(trip, w.least+pingEvery/200)
 	w.usual += (min(trip, w.least+maxBehind) - w.usual) / 8
-	w.read, w.waiting = w.waiting[i].tick, slices.Delete(w.waiting, 0, i+1)
+	w.read = w.waiting[i].tick
+	w.waiting = slices.Delete(w.waiting, 0, i+1)
 }
 
 // open reports whether another snapshot may be sent.

@@ -2,6 +2,7 @@ package wire
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -21,6 +22,8 @@ type Decoder struct {
 	// Rows, if set, gets the plainest waypoints in columns, in place of visit.
 	// Each entity's waypoints keep their order.
 	Rows func(*Snapshot) error
+	// Slots, if set, bounds the slots more tightly than [MaxSlots].
+	Slots int
 
 	precision Precision
 	vars      []Declaration
@@ -47,7 +50,7 @@ type slot struct {
 // NewPeerDecoder returns a decoder for what a client sends. Such a stream has
 // one slot, and cannot change the settings.
 func NewPeerDecoder(precision Precision, config *Config) *Decoder {
-	return &Decoder{precision: precision, vars: config.Vars, lines: LineDecoder{Up: config.Up}, fromPeer: true}
+	return &Decoder{Slots: 1, precision: precision, vars: config.Vars, lines: LineDecoder{Up: config.Up}, fromPeer: true}
 }
 
 // Text reads a text message, which holds JSON lines. It stops at the first
@@ -214,6 +217,8 @@ func (d *Decoder) record(op uint64, visit func(*Message) error) error {
 		m.Reset(TypeEvent)
 	case opInput:
 		m.Reset(TypeInput)
+		m.Seq, m.Tick, m.Data = r.uint(), r.bounded(r.float64()), r.bytes("a payload", MaxData)
+		return d.deliver(visit)
 	default:
 		return fmt.Errorf("a record has the unknown code %d", op)
 	}
@@ -221,7 +226,7 @@ func (d *Decoder) record(op uint64, visit func(*Message) error) error {
 	tick := d.tick + r.int()
 	r.checkTick(tick)
 	m.Tick = float64(tick) * TickStep
-	if op != opDespawn {
+	if op == opEvent {
 		m.Seq, m.Name, m.Data = r.uint(), r.text("a name", MaxName), r.bytes("a payload", MaxData)
 	} else if m.ID == 0 {
 		r.fail(errors.New("a despawn has the id 0"))
@@ -238,10 +243,8 @@ func (d *Decoder) keyframe(visit func(*Message) error) error {
 		return err
 	case id == 0:
 		return errors.New("a keyframe has the id 0")
-	case d.fromPeer && index > 0:
-		return fmt.Errorf("a keyframe is for slot %d: a client has only slot 0", index)
-	case index >= MaxSlots:
-		return fmt.Errorf("a keyframe is for slot %d: there are %d", index, MaxSlots)
+	case index >= uint64(cmp.Or(d.Slots, MaxSlots)):
+		return fmt.Errorf("a keyframe is for slot %d: the last is %d", index, cmp.Or(d.Slots, MaxSlots)-1)
 	}
 	if missing := int(index) + 1 - len(d.slots); missing > 0 {
 		d.slots = append(d.slots, make([]slot, missing)...)

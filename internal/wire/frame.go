@@ -113,7 +113,12 @@ func (f *Frame) Message(m *Message) {
 	case TypeEvent:
 		f.w.uint(opEvent)
 	case TypeInput:
+		// A rewind is only as exact as this tick, so it is not rounded.
 		f.w.uint(opInput)
+		f.w.uint(m.Seq)
+		f.w.float64(m.Tick)
+		putBytes(&f.w, m.Data)
+		return
 	default:
 		f.w.uint(opLine)
 		putBytes(&f.w, AppendLine(nil, m))
@@ -121,7 +126,7 @@ func (f *Frame) Message(m *Message) {
 	}
 	f.w.uint(m.ID)
 	f.w.int(wholeTick(m.Tick) - f.tick)
-	if m.Type != TypeDespawn {
+	if m.Type == TypeEvent {
 		f.w.uint(m.Seq)
 		putBytes(&f.w, m.Name)
 		putBytes(&f.w, m.Data)

@@ -86,7 +86,7 @@ func FuzzBinary(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, first, second []byte, fromPeer bool) {
 		r := newReader(t, []byte(vectors[0].Greeting), true)
-		r.fromPeer = fromPeer
+		r.fromPeer, r.Slots = fromPeer, 64
 		for _, frame := range [][]byte{first, second} {
 			lines, err := r.read(frame)
 			var again Decoder
