@@ -30,9 +30,8 @@ type Client struct {
 	// Config and Welcome are the server's greeting. Welcome.ID is the peer's.
 	Config  *wire.Config
 	Welcome wire.Message
-	// Rows, if set before the first Read, gets the plainest waypoints in columns
-	// and not one by one, which is about twice as fast.
-	Rows func(*wire.Snapshot) error
+	// Tally, if set, counts the poses that Read decodes, in place of showing them.
+	Tally *uint64
 
 	conn    *websocket.Conn
 	decoder wire.Decoder
@@ -92,7 +91,7 @@ func (c *Client) Read(visit func(*wire.Message)) (int, error) {
 	if _, err := c.in.ReadFrom(r); err != nil {
 		return 0, err
 	}
-	if c.visit, c.decoder.Rows = visit, c.Rows; frameType == websocket.TextMessage {
+	if c.visit, c.decoder.Tally = visit, c.Tally; frameType == websocket.TextMessage {
 		return c.in.Len(), c.decoder.Text(c.in.Bytes(), c.apply)
 	}
 	return c.in.Len(), c.decoder.Binary(c.in.Bytes(), c.apply)

@@ -24,6 +24,9 @@ type Decoder struct {
 	Rows func(*Snapshot) error
 	// Slots, if set, bounds the slots more tightly than [MaxSlots].
 	Slots int
+	// Tally, if set, counts the poses of binary messages in place of Rows and
+	// visit. They are decoded as far as whole numbers, and no further.
+	Tally *uint64
 
 	precision Precision
 	vars      []Declaration
@@ -138,7 +141,7 @@ func (d *Decoder) update(index uint64, visit func(*Message) error) error {
 		return fmt.Errorf("an update is for slot %d, which has had no keyframe", index)
 	}
 	s := &d.slots[index]
-	if flags&^flagTick != 0 || d.Rows == nil || !s.steady() {
+	if flags&^flagTick != 0 || d.Rows == nil && d.Tally == nil || !s.steady() {
 		return d.items(s, flags, "", nil, visit)
 	}
 	if flags != 0 { // a relayed entity's, while the relay's offset moves
@@ -149,6 +152,10 @@ func (d *Decoder) update(index uint64, visit func(*Message) error) error {
 	s.readParts(&d.r)
 	s.tick += s.step
 	d.r.checkTick(s.tick)
+	if d.Tally != nil {
+		*d.Tally++
+		return nil
+	}
 	rows, n := &d.rows, len(d.rows.IDs)
 	rows.IDs = append(rows.IDs, s.id)
 	rows.Ticks = append(rows.Ticks, float64(s.tick)*TickStep)
@@ -186,10 +193,14 @@ func (d *Decoder) items(s *slot, flags uint64, kind string, data []byte, visit f
 		if err := d.r.check(); err != nil {
 			return err
 		}
-		d.item.Message(s.id, &d.precision, d.vars, &d.message)
-		d.message.Name, d.message.Data = kind, data
-		if err := visit(&d.message); err != nil {
-			return err
+		if d.Tally == nil {
+			d.item.Message(s.id, &d.precision, d.vars, &d.message)
+			d.message.Name, d.message.Data = kind, data
+			if err := visit(&d.message); err != nil {
+				return err
+			}
+		} else if d.item.HasPose {
+			*d.Tally++
 		}
 		if flags&flagMore == 0 {
 			d.r.scratch = d.r.scratch[:0]

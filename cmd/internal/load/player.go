@@ -68,16 +68,11 @@ func (ps *players) dial(ctx context.Context, n int) (socket, error) {
 	}
 	p := &player{players: ps, conn: conn, offset: math.MaxInt64}
 	p.note = func(m *wire.Message) {
-		if m.Type == wire.TypeWaypoint && m.HasPose {
-			p.counted++
-		} else if m.Type == wire.TypeTick {
+		if m.Type == wire.TypeTick {
 			p.tick = m.Tick
 		}
 	}
-	conn.Rows = func(rows *wire.Snapshot) error {
-		p.counted += uint64(len(rows.IDs))
-		return nil
-	}
+	conn.Tally = &p.counted
 	if n < ps.Clients {
 		p.walker.Bot = ps.bot(groupPlayers, n)
 		ps.truth.add(conn.Welcome.ID, truePath{Bot: p.walker.Bot, player: n + 1})
