@@ -119,11 +119,16 @@ func (c *Client) Update(*ecs.Arche) {
 		c.system.Update(c.world)
 		return
 	}
+	if c.rendering {
+		c.takeOver()
+	}
 	c.renderTick, c.rendering = c.receiver.Frame(now)
-	c.takeOver()
 	if c.Connected() {
 		c.reportPlayback(now)
 		c.sendPoses(now)
+	}
+	for _, h := range c.holdings {
+		h.placed = false
 	}
 }
 

@@ -100,7 +100,7 @@ func (c *Client) readInbox(l *clientLink) error {
 		l.mu.Unlock()
 		c.arrived = at.Sub(c.start)
 		if l.decoder.Rows = c.visitRows; len(c.returned) > 0 {
-			l.decoder.Rows = nil // so that intercept sees each waypoint
+			l.decoder.Rows = nil // so that each waypoint is looked at
 		}
 		if err := decode(&l.decoder, p, c.visit); err != nil {
 			return err
@@ -131,10 +131,11 @@ func (c *Client) apply(m *wire.Message) error {
 		c.acknowledge(m.Seq)
 		m.Seq = 0
 	case wire.TypeWaypoint:
-		if c.stats.Updates++; c.intercept(m) {
-			return nil
-		}
-	case wire.TypeDespawn, wire.TypeEvent, wire.TypeShift:
+		c.stats.Updates++
+		return c.waypoint(m)
+	case wire.TypeDespawn:
+		c.withdraw(m.ID)
+	case wire.TypeEvent, wire.TypeShift:
 	case wire.TypeOwn:
 		c.own(m)
 		return nil

@@ -25,8 +25,10 @@ type holding struct {
 	// entity is zero until the render tick reaches the grant.
 	entity ecs.Entity
 
-	last     wire.Point
-	sent     bool // last has been, on this connection and in this epoch
+	last wire.Point
+	sent bool // last has been, on this connection and in this epoch
+	// placed says that the game has yet to see where the server put it.
+	placed   bool
 	teleport bool
 	faulty   bool
 	values   []heldValue
@@ -124,8 +126,7 @@ func (c *Client) takeOver() {
 		}
 		e, ok := c.receiver.EntityAt(h.grant.ID, h.grant.Tick)
 		if now, _ := c.receiver.Entity(h.grant.ID); !ok || now != e || c.renderTick < h.grant.Tick {
-			// Its keyframe came first, so one that cannot be found has gone.
-			return !ok && c.renderTick > h.grant.Tick+c.told.Interp.TickRate
+			return false
 		}
 		if c.receiver.Own(e, true) != nil {
 			return true
@@ -141,12 +142,17 @@ func (c *Client) takeOver() {
 	})
 }
 
+// withdraw forgets a grant that was never taken up, of an entity that has gone.
+func (c *Client) withdraw(id uint64) {
+	c.holdings = slices.DeleteFunc(c.holdings, func(h *holding) bool { return h.grant.ID == id && h.entity.IsZero() })
+}
+
 func (c *Client) place(h *holding) {
 	container, found := c.receiver.EntityAt(h.grant.Container, h.grant.Tick)
 	if h.grant.HasPose && (found || h.grant.Container == 0) {
 		c.write(h.entity, container, &h.grant.Pose)
 	}
-	h.teleport = false
+	h.teleport, h.placed = false, true
 	c.list(systems.Event{Type: systems.Granted, Entity: h.entity, ID: h.grant.ID})
 }
 
@@ -168,32 +174,39 @@ func (c *Client) disown(m *wire.Message) error {
 	c.sendLastPose(h)
 	// The entity moves on from where the game left it, which is drawn now. The
 	// server's waypoints must come after that, even if the link had stalled.
+	c.returned = slices.DeleteFunc(c.returned, func(r returned) bool { return r.id == m.ID })
 	c.returned = append(c.returned, returned{m.ID, max(m.Tick, c.renderTick+wire.TickStep)})
 	c.list(systems.Event{Type: systems.Revoked, Entity: h.entity, ID: m.ID})
 	return c.receiver.Own(h.entity, false)
 }
 
-// intercept deals with a waypoint of an entity that is or was the client's, and
-// reports whether nothing of it is left for the receiver.
-func (c *Client) intercept(m *wire.Message) bool {
-	for _, r := range c.returned {
-		switch {
-		case r.id != m.ID || m.Tick >= r.tick:
-		case m.HasPose && m.Pose.Marks&interp.Rest != 0:
-			m.Tick = r.tick
-		default:
-			m.HasPose = false
-			return len(m.Vars) == 0
+// waypoint applies one, with care for an entity that is or was the client's.
+func (c *Client) waypoint(m *wire.Message) error {
+	if i := c.holding(m.ID); i >= 0 && c.holds(c.holdings[i]) {
+		c.takeValues(c.holdings[i], m)
+		return nil
+	}
+	i := slices.IndexFunc(c.returned, func(r returned) bool { return r.id == m.ID && m.Tick < r.tick })
+	if i < 0 || !m.HasPose {
+		return c.receiver.Apply(m)
+	}
+	if m.HasPose = false; len(m.Vars) > 0 {
+		if err := c.receiver.Apply(m); err != nil {
+			return err
 		}
 	}
-	if len(m.Vars) == 0 || len(c.holdings) == 0 {
-		return false
+	if m.Pose.Marks&interp.Rest == 0 {
+		return nil
 	}
-	i := c.holding(m.ID)
-	if i < 0 || !c.holds(c.holdings[i]) {
-		return false
+	m.HasPose, m.Tick, m.Vars = true, c.returned[i].tick, m.Vars[:0]
+	return c.receiver.Apply(m)
+}
+
+// takeValues gives an owned entity the variables that the server sets.
+func (c *Client) takeValues(h *holding, m *wire.Message) {
+	if len(m.Vars) == 0 {
+		return
 	}
-	h := c.holdings[i]
 	c.noteValues(h)
 	for j, v := range c.system.Store().Variables() {
 		for _, sent := range m.Vars {
@@ -202,5 +215,4 @@ func (c *Client) intercept(m *wire.Message) bool {
 			}
 		}
 	}
-	return true
 }

@@ -77,7 +77,7 @@ func (c *Client) sendPoses(now time.Duration) {
 	tick, begun := c.tickOf(stamp), false
 	for _, h := range c.holdings {
 		it := &c.item[0]
-		if !c.holds(h) || !c.news(h, tick, it) {
+		if !c.holds(h) || h.placed || !c.news(h, tick, it) {
 			continue
 		}
 		if !begun {

@@ -21,14 +21,18 @@ func (p *Peer) relay(a *arrival) error {
 	}
 	rate := s.time.TickRate
 	arrived := s.updatedTick/rate + a.at.Sub(s.updatedAt).Seconds()
-	if !p.restamp.Observe(a.Tick/rate, arrived, r.moving()) {
-		p.count(Traffic{RefusedPoses: 1})
-		return nil
+	tick, believed := s.tick(), p.restamp.Observe(a.Tick/rate, arrived, r.moving())
+	if believed {
+		// After a long stall a waypoint is still news, however old.
+		tick = max(wire.RoundTick(a.Tick+p.relayOffset()), s.tick()-60*rate)
 	}
-	// After a long stall a waypoint is still news, however old.
-	tick := max(wire.RoundTick(a.Tick+p.relayOffset()), s.tick()-60*rate)
 	if err := p.relayValues(r, a, tick); err != nil || !a.HasPose {
 		return err
+	}
+	// A rest counts whatever its stamp, since nothing will follow it.
+	if !believed && a.Pose.Marks&(interp.Rest|interp.Teleport) == 0 {
+		p.count(Traffic{RefusedPoses: 1})
+		return nil
 	}
 	w := a.Pose
 	w.Tick = tick

@@ -35,6 +35,8 @@ type replica struct {
 	always bool
 	// dead lasts from its removal to the end of the next send.
 	dead bool
+	// leftAt is the latest tick at which any client was told to despawn it.
+	leftAt float64
 
 	// last is its newest waypoint, and version counts them. pending are those
 	// since the last send.
@@ -104,10 +106,10 @@ func (s *Server) Replicate(e ecs.Entity, spawn *Spawn) (uint64, error) {
 	}
 	r := &replica{
 		entity: e, id: spawn.ID, kind: spawn.Kind, data: slices.Clone(spawn.Data), always: spawn.Always,
-		teleportedIn: math.Inf(-1),
+		teleportedIn: math.Inf(-1), leftAt: s.lastLeftAt,
 	}
 	if r.id == 0 {
-		r.id = s.nextID()
+		r.id, r.leftAt = s.nextID(), math.Inf(-1)
 	}
 	if n := len(s.free); n > 0 {
 		r.index, s.free = s.free[n-1], s.free[:n-1]

@@ -37,6 +37,8 @@ type Server struct {
 	byID     map[uint64]*replica
 	byEntity map[ecs.Entity]*replica
 	lastID   uint64
+	// lastLeftAt is the latest leftAt of a removed entity, whose id may come again.
+	lastLeftAt float64
 
 	interest interest
 	lanes    []*lane // the first has the server's own rate and curve
@@ -70,7 +72,7 @@ func NewServer(world *ecs.World, config *ServerConfig) (*Server, error) {
 	s := &Server{
 		config: c, told: c.told(tickRate), every: int64(math.Round(tickRate / c.SendRate)),
 		byID: map[uint64]*replica{}, byEntity: map[ecs.Entity]*replica{},
-		updatesScene: c.Interpolation == nil, updatedAt: c.Now(), sentTick: math.Inf(-1),
+		updatesScene: c.Interpolation == nil, updatedAt: c.Now(), sentTick: math.Inf(-1), lastLeftAt: math.Inf(-1),
 	}
 	if err := s.told.Validate(); err != nil {
 		return nil, err

@@ -71,7 +71,7 @@ func (s *Server) connect(l *link, now time.Time) {
 
 func (s *Server) join(l *link) *Peer {
 	p := &Peer{server: s, seat: l.seat, id: s.nextID(), lane: s.lanes[0]}
-	p.sentTick, p.switchedAt, p.lastLeave = math.Inf(-1), math.Inf(-1), math.Inf(-1)
+	p.sentTick, p.switchedAt = math.Inf(-1), math.Inf(-1)
 	p.changed, p.behind = true, true
 	if p.place = slices.Index(s.peers, nil); p.place < 0 {
 		p.place, s.peers = len(s.peers), append(s.peers, nil)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/driftless/driftless/ecs"
+	"github.com/driftless/driftless/internal/wire"
 )
 
 // sight is the entities that one client sees, each in a slot that names it on
@@ -21,8 +22,6 @@ type sight struct {
 	owed bool
 	// changed says that the client must look again though the world is the same.
 	changed bool
-	// lastLeave is the latest tick at which anything went out of its sight.
-	lastLeave float64
 	// departed is what it no longer sees, for as long as a rewind reaches.
 	departed []departure
 }
@@ -45,8 +44,9 @@ const (
 type note struct {
 	// serial tells this stay in the slot from any other.
 	serial uint32
-	// from is the tick from which the client shows the entity.
-	from float64
+	// The client shows the entity from the tick from, or if keyframes were lost,
+	// from spawnedBy at the latest.
+	from, spawnedBy float64
 	// It was in step until synced, and again from the keyframe sent in keyed.
 	synced, keyed float64
 	// secret is the tick before which its poses were out of the client's sight.
@@ -68,7 +68,7 @@ func (p *Peer) occupy(index int32) int32 {
 	}
 	p.serial++
 	p.slots[i] = slot{index, unsent}
-	p.notes[i] = note{serial: p.serial, from: math.Inf(1), synced: math.Inf(1), secret: p.secret(index)}
+	p.notes[i] = note{serial: p.serial, from: math.Inf(1), spawnedBy: math.Inf(-1), synced: math.Inf(1), secret: p.secret(index)}
 	p.seen++
 	p.owed = true
 	return int32(i)
@@ -101,7 +101,11 @@ func (p *Peer) vacate(i int) {
 		tick := s.tick()
 		if !r.dead {
 			tick = max(p.sentTick, p.notes[i].keyed)
-			p.lastLeave = max(p.lastLeave, tick)
+		}
+		// A despawn ends only a life that began before it.
+		tick = max(tick, p.notes[i].spawnedBy+wire.TickStep)
+		if r.leftAt = max(r.leftAt, tick); r.dead && tick > s.tick() {
+			s.lastLeftAt = max(s.lastLeftAt, tick)
 		}
 		p.journal.add(entry{id: r.id, tick: tick})
 		if s.config.History > 0 {

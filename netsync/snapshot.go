@@ -3,10 +3,10 @@ package netsync
 import (
 	"encoding/binary"
 	"fmt"
+	"math"
 	"time"
 
 	"github.com/driftless/driftless/internal/wire"
-	"github.com/driftless/driftless/interp"
 )
 
 const (
@@ -118,31 +118,44 @@ func (p *Peer) writeKeyframe(f *wire.Frame, i int) int {
 		return 0
 	}
 	r, t := s.replicas[slot.index], &p.lane.tracks[slot.index]
-	wait := slot.state == priming && (at.keyed == s.present() || p.lane.updates[slot.index].Len() == 0)
-	if t.poses.count > 0 && slot.state == unsent && r.owner != p {
-		// If its source is late, the client might take its waypoints for those
-		// of a former stay.
-		newest := t.poses.newest()
-		wait = newest.Marks&interp.Rest == 0 && newest.Tick() < p.lastLeave
+	to := audience{
+		present: s.present(), drawing: s.present() - 2*float64(p.lane.every), notBefore: r.leftAt, secret: at.secret,
+		missedTeleport: slot.state == outdated && r.teleportedIn > at.synced,
 	}
-	if wait {
+	if r.container != nil {
+		to.notBefore = max(to.notBefore, r.container.leftAt)
+	}
+	idle := slot.state == priming && (at.keyed == s.present() || p.lane.updates[slot.index].Len() == 0)
+	if idle || slot.state != priming && !t.ready(to) {
 		p.owed = true
 		return 0
 	}
 	s.items.reset()
-	from, whole := t.keyframe(&s.items, audience{
-		drawing: s.present() - 2*float64(p.lane.every), notBefore: p.lastLeave, secret: at.secret,
-		missedTeleport: slot.state == outdated && r.teleportedIn > at.synced,
-	})
+	from, whole := t.keyframe(&s.items, to)
 	items := s.items.sorted()
 	if slot.state == priming {
 		f.Keyframe(i, r.id, "", nil, items)
 	} else {
 		f.Keyframe(i, r.id, r.kind, r.data, items)
+		at.from, at.spawnedBy = min(at.from, from), max(at.spawnedBy, items[len(items)-1].Tick())
+		p.reboard(r)
 	}
-	at.from, at.keyed = min(at.from, from), s.present()
+	at.keyed = s.present()
 	if slot.state = inStep; !whole {
 		slot.state, p.owed = priming, true
 	}
 	return len(items)
+}
+
+// reboard sends a container's passengers again after it, if it may have come
+// back into sight. Their waypoints so far may have gone to its former self.
+func (p *Peer) reboard(container *replica) {
+	if !container.carries || math.IsInf(container.leftAt, -1) {
+		return
+	}
+	for i, slot := range p.slots {
+		if slot.state >= priming && p.server.replicas[slot.index].container == container {
+			p.outdate(i, p.server.present())
+		}
+	}
 }

@@ -104,8 +104,10 @@ func (v *valueTrack) send(items *itemList, index int, s *stamped) {
 
 // audience is what a keyframe must know of its client.
 type audience struct {
-	// drawing is about as far back as the client draws.
-	drawing float64
+	// present is the snapshot's tick, and drawing about as far back as the
+	// client draws. Nothing is moved past the present, where it could override
+	// what has yet to be sent.
+	present, drawing float64
 	// A waypoint before notBefore might go to the entity's former self, from
 	// before it left the client's sight. What still holds is moved up to there.
 	notBefore float64
@@ -115,9 +117,18 @@ type audience struct {
 	missedTeleport bool
 }
 
+// ready reports whether a keyframe now would reach the entity's new self.
+func (t *track) ready(to audience) bool {
+	if t.poses.count > 0 && t.poses.newest().Marks&interp.Rest == 0 && t.poses.newest().Tick() < to.notBefore {
+		return false
+	}
+	return to.notBefore <= to.present
+}
+
 // keyframe lists what a client needs to draw the entity. It returns the tick from
 // which the client shows it, and whether the client can read its next update.
 func (t *track) keyframe(items *itemList, to audience) (from float64, whole bool) {
+	to.notBefore = min(to.notBefore, to.present)
 	from, whole = max(to.drawing, to.notBefore), true
 	for i := range t.poses.count {
 		p := *t.poses.at(i)
@@ -139,11 +150,12 @@ func (t *track) keyframe(items *itemList, to audience) (from float64, whole bool
 			items.list[0].Marks |= interp.Teleport
 		}
 	}
+	since := min(from, to.present)
 	for index := range t.values {
 		sent := &t.values[index].sent
 		for i := range sent.count {
-			if s := sent.at(i); i+1 == sent.count || sent.at(i+1).tick > from {
-				items.value(max(s.tick, from), index, s.value)
+			if s := sent.at(i); i+1 == sent.count || sent.at(i+1).tick > since {
+				items.value(max(s.tick, since), index, s.value)
 			}
 		}
 	}
