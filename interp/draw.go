@@ -6,21 +6,21 @@ package interp
 // their own track.
 func (w *worker) draw(c *Columns, i, end int, shared bool) {
 	s, job := w.store, &w.job
-	job.tracks, job.tick, job.origin = s.tracks, s.tick, s.origin
+	job.tracks, job.tick, job.fade, job.origin = s.tracks, s.tick, s.fade, s.origin
+	job.segments, job.corrections, job.frames = &s.segments, &s.corrections, &s.frames
 	job.snapSquared, job.unchanging = s.rules.snapSquared, s.rules.unchanging
 	for ; i < end; i += blockSize {
 		stop := min(i+blockSize, end)
 		job.ids, job.transforms, job.states = c.IDs[i:stop], c.Transforms[i:stop], c.States[i:stop]
+		job.containers = rows(c.Containers, i, stop)
 		// The rows drawn the long way may have made these grow.
 		w.fit()
 		job.pages, job.freed, job.bends = s.log.pages, w.freed, s.bends
 		job.left.n, job.aboard.n = 0, 0
 		s.lineKernel(job)
 		for _, n := range job.aboard.rows[:job.aboard.n] {
-			if !s.placeLine(c, i+int(n), &job.locals[n%blockSize]) {
-				job.samples--
-				job.depth -= uint64(s.tracks[job.ids[n].Index].ahead)
-				job.left.add(int(n))
+			if !s.placeLocal(c, i+int(n), &job.locals[n%blockSize]) {
+				job.reject(int(n))
 			}
 		}
 		for _, n := range job.left.rows[:job.left.n] {
@@ -33,13 +33,10 @@ func (w *worker) draw(c *Columns, i, end int, shared bool) {
 			}
 		}
 	}
-	w.tally.samples += job.samples
-	w.tally.depth += job.depth
-	job.samples, job.depth = 0, 0
 }
 
-// placeLine finishes a passenger whose local pose the kernel has worked out.
-func (s *Store) placeLine(c *Columns, row int, local *shown) bool {
+// placeLocal finishes a passenger whose local pose the kernel has worked out.
+func (s *Store) placeLocal(c *Columns, row int, local *shown) bool {
 	f := s.frameOf(local.container)
 	if f != nil {
 		s.writeAboard(c, row, f, local.container, local.position, local.rotation)
@@ -135,6 +132,6 @@ func (w *worker) write(c *Columns, row int, t *track, g *segment) bool {
 	}
 	scale.store(&out.Scale)
 	c.States[row] = g.state
-	w.tally.count(t, g, s.tick)
+	w.job.count(t, g, s.tick)
 	return true
 }

@@ -39,7 +39,12 @@ func (s *Store) Audit() error {
 			unused++
 		}
 	}
-	if listed := len(s.log.free) + len(s.log.vacant); listed != unused {
+	listed := len(s.log.free)
+	for _, first := range s.log.vacant {
+		_, count := slabOf(first)
+		listed += int(count)
+	}
+	if listed != unused {
 		return fmt.Errorf("%d pages are unused and %d are listed so", unused, listed)
 	}
 	return nil

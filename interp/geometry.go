@@ -68,8 +68,8 @@ func (q quat) rotate(v vec) vec {
 	return v.along(t, q.w).add(q.axis().cross(t))
 }
 
-// smallAngle is the square of half of a 30° turn. Up to it, short series stand
-// in for the trigonometric functions.
+// smallAngle is the square of half of a 30° turn. Up to it, a short series
+// stands in for the arc sine.
 const smallAngle = 0.0686
 
 // arcOverSine returns θ/sin θ for θ up to a right angle.

@@ -17,6 +17,12 @@ func (s *Store) Kernel() string {
 func (s *Store) lineKernel(job *lineJob) {
 	if s.rules.vector {
 		drawLinesAVX2(job)
+		if job.left.n > 0 {
+			drawPlannedAVX2(job)
+		}
+		if job.aboard.n > 0 {
+			placeAboardAVX2(job)
+		}
 	} else {
 		drawLines(job)
 	}

@@ -2,7 +2,11 @@
 
 package interp
 
-import "golang.org/x/sys/cpu"
+import (
+	"math/bits"
+
+	"golang.org/x/sys/cpu"
+)
 
 //go:generate go run -C internal/avo . -out ../../kernel_amd64.s
 
@@ -11,56 +15,101 @@ var hasAVX2 = cpu.X86.HasAVX2 && cpu.X86.HasFMA
 // lanes is how many lines are blended at once.
 const lanes = 8
 
-// lineList is the lines of a block that are ready to blend. The addresses are of
+// lineList is the lines of a block that are being drawn. The addresses are of
 // memory that the job keeps alive, and that is on the heap and so stays put.
 type lineList struct {
-	n                   int
-	from, to, out, bend [blockSize + lanes]uintptr
-	share               [blockSize + lanes]float64
-	origin              [4]float64
+	n                          int
+	track, from, to, out, bend [blockSize + lanes]uintptr
+	share                      [blockSize + lanes]float64
+	rows                       [blockSize + lanes]uint8
+	origin                     [4]float64
 }
 
-type vectorScratch struct{ world, aboard lineList }
+type vectorScratch struct {
+	// rest has a bit for each row that is not in a run.
+	rest          uint64
+	world, aboard lineList
+	// list is the one being popped, and stuck has a bit for each of its rows that
+	// could not be. Those are blended into sink.
+	list  *lineList
+	stuck uint64
+	sink  Pose
+}
 
-// drawLinesAVX2 is drawLines in two passes. The first follows the links, pops and
-// lists; the second does the arithmetic. Neither then has a long chain of
-// instructions that wait for each other, so the processor overlaps many rows.
+// drawLinesAVX2 is drawLines in passes. None has a long chain of instructions
+// that wait for each other or for memory, so the processor overlaps many rows.
+//
+// Eight rows whose tracks and records all lie side by side are a run, as most are
+// when one snapshot follows another, and are drawn at once. The others are listed
+// by address, then popped, then blended.
 func drawLinesAVX2(job *lineJob) {
 	v := &job.vector
 	v.world.origin[0], v.world.origin[1], v.world.origin[2] = job.origin.x, job.origin.y, job.origin.z
+	v.rest, v.stuck = 1<<len(job.ids)-1, 0
 	smooth := len(job.bends) > 0
-	if smooth {
-		listCurvesAVX2(job)
-	} else {
-		listLinesAVX2(job)
-	}
-	v.aboard.n = job.aboard.n
-	for _, list := range [...]*lineList{&v.world, &v.aboard} {
-		job.samples += uint64(list.n)
-		switch {
-		case list.n == 0:
-		case smooth:
-			blendCurvesAVX2(list)
-		default:
-			blendLinesAVX2(list)
+	if !smooth {
+		if drawRunsAVX2(job); v.rest == 0 {
+			return
 		}
+	}
+	listLinesAVX2(job)
+	for _, v.list = range [...]*lineList{&v.world, &v.aboard} {
+		switch {
+		case v.list.n == 0:
+		case smooth:
+			popCurvesAVX2(job)
+			blendCurvesAVX2(v.list)
+		default:
+			popLinesAVX2(job)
+			blendLinesAVX2(v.list)
+		}
+		job.samples += uint64(v.list.n)
+	}
+	for stuck := v.stuck; stuck != 0; stuck &= stuck - 1 {
+		job.reject(bits.TrailingZeros64(stuck))
+	}
+	if v.aboard.n > 0 {
+		noteAboardAVX2(job)
 	}
 }
 
-// These check every index that comes from a caller. They trust the refs in the
-// tracks and records, which only this package writes.
+// These check every index that comes from a caller. They trust the refs and slots
+// that only this package writes.
+
+//go:noescape
+func drawRunsAVX2(job *lineJob)
 
 //go:noescape
 func listLinesAVX2(job *lineJob)
 
 //go:noescape
-func listCurvesAVX2(job *lineJob)
+func popLinesAVX2(job *lineJob)
+
+//go:noescape
+func popCurvesAVX2(job *lineJob)
 
 //go:noescape
 func blendLinesAVX2(job *lineList)
 
 //go:noescape
 func blendCurvesAVX2(job *lineList)
+
+// noteAboardAVX2 adds the passengers that have been blended to job.aboard.
+//
+//go:noescape
+func noteAboardAVX2(job *lineJob)
+
+// drawPlannedAVX2 takes the rows out of job.left that worker.drawPlanned would
+// draw, but for containers, scaled entities, wide turns and a correction's end.
+//
+//go:noescape
+func drawPlannedAVX2(job *lineJob)
+
+// placeAboardAVX2 takes the rows out of job.aboard that Store.placeLocal would
+// place.
+//
+//go:noescape
+func placeAboardAVX2(job *lineJob)
 
 //go:noescape
 func appendRecordsAVX2(job *appendJob) int

@@ -4,613 +4,531 @@
 
 #include "textflag.h"
 
-// func listLinesAVX2(job uintptr)
-// Requires: AVX, MMX+
-TEXT ·listLinesAVX2(SB), NOSPLIT, $0-8
-	MOVQ   job+0(FP), AX
-	XORL   DI, DI
-	MOVQ   96(AX), R9
-	MOVQ   (AX), R10
-	MOVQ   48(AX), R11
-	MOVQ   24(AX), R12
-	XORL   R13, R13
-	XORL   R14, R14
-	VMOVSD 192(AX), X0
-
-row:
-	MOVL       (R10)(DI*8), CX
-	CMPQ       CX, 80(AX)
-	JAE        leave
-	SHLQ       $0x05, CX
-	ADDQ       72(AX), CX
-	MOVL       4(R10)(DI*8), R8
-	CMPL       R8, (CX)
-	JNE        leave
-	PREFETCHT0 2048(CX)
-	MOVBLZX    22(CX), R8
-	ANDL       $0x7f, R8
-	CMPB       R8, (R11)(DI*1)
-	JNE        leave
-	CMPL       R8, $0x01
-	JE         line
-
-next:
-	INCQ DI
-	ADDQ $0x50, R12
-	CMPQ DI, 8(AX)
-	JLT  row
-	JMP  done
-
-line:
-	MOVL       8(CX), DX
-	MOVL       12(CX), BX
-	MOVBLZX    DL, R8
-	SHRL       $0x08, DX
-	SHLL       $0x06, R8
-	MOVQ       (R9)(DX*8), DX
-	ADDQ       R8, DX
-	MOVBLZX    BL, R8
-	SHRL       $0x08, BX
-	SHLL       $0x06, R8
-	MOVQ       (R9)(BX*8), BX
-	ADDQ       R8, BX
-	PREFETCHT0 2048(DX)
-	PREFETCHT0 2048(BX)
-	PREFETCHT0 2048(R12)
-	PREFETCHT0 2088(R12)
-
-ends:
-	VMOVSD   24(BX), X2
-	VUCOMISD X2, X0
-	JAE      pop
-	VSUBSD   24(DX), X0, X1
-	VSUBSD   24(DX), X2, X2
-	VDIVSD   X2, X1, X1
-	MOVWLZX  20(CX), R8
-	ADDQ     R8, R14
-	CMPB     22(CX), $0x01
-	JNE      aboard
-	MOVQ     DX, 4480(AX)(R13*8)
-	MOVQ     BX, 5056(AX)(R13*8)
-	MOVQ     R12, 5632(AX)(R13*8)
-	VMOVSD   X1, 6784(AX)(R13*8)
-	INCQ     R13
-	INCQ     DI
-	ADDQ     $0x50, R12
-	CMPQ     DI, 8(AX)
-	JLT      row
-
-done:
-	MOVQ R13, 4472(AX)
-	ADDQ R14, 224(AX)
-	VZEROUPPER
-	RET
-
-aboard:
-	IMUL3Q $0x40, DI, SI
-	LEAQ   376(AX)(SI*1), SI
-	MOVQ   56(BX), R8
-	ANDQ   containerBits<>+0(SB), R8
-	MOVQ   R8, 56(SI)
-	MOVQ   304(AX), R8
-	MOVB   DI, 312(AX)(R8*1)
-	INCQ   304(AX)
-	MOVQ   DX, 7400(AX)(R8*8)
-	MOVQ   BX, 7976(AX)(R8*8)
-	MOVQ   SI, 8552(AX)(R8*8)
-	VMOVSD X1, 9704(AX)(R8*8)
-	JMP    next
-
-leave:
-	MOVQ 232(AX), R8
-	MOVB DI, 240(AX)(R8*1)
-	INCQ 232(AX)
-	JMP  next
-
-pop:
-	MOVL       48(BX), SI
-	TESTL      SI, SI
-	JZ         leave
-	MOVBLZX    SI, R8
-	SHRL       $0x08, SI
-	SHLL       $0x06, R8
-	MOVQ       (R9)(SI*8), SI
-	ADDQ       R8, SI
-	PREFETCHT0 2048(SI)
-	MOVQ       56(SI), R8
-	XORQ       56(BX), R8
-	TESTQ      R8, 208(AX)
-	JNZ        leave
-	VMOVUPS    32(BX), X1
-	VMULPS     32(SI), X1, X1
-	VPERMILPS  $0x4e, X1, X2
-	VADDPS     X2, X1, X1
-	VPERMILPS  $0xb1, X1, X2
-	VADDPS     X2, X1, X1
-	VMULSS     X1, X1, X1
-	VUCOMISS   narrowTurnSquared<>+0(SB), X1
-	JB         leave
-
-	// Snapping is off if the high half of the limit is that of infinity.
-	CMPL         204(AX), $0x7ff00000
-	JE           near
-	VMOVUPD      (SI), Y1
-	VSUBPD       (BX), Y1, Y1
-	VMULPD       Y1, Y1, Y1
-	VEXTRACTF128 $0x01, Y1, X2
-	VUNPCKHPD    X1, X1, X3
-	VADDSD       X1, X3, X3
-	VADDSD       X2, X3, X3
-	VUCOMISD     200(AX), X3
-	JA           leave
-
-near:
-	MOVL 4(CX), R8
-	SHRL $0x08, R8
-	SHLQ $0x02, R8
-	ADDQ 120(AX), R8
-	INCL (R8)
-	MOVL 12(CX), R8
-	MOVL R8, 8(CX)
-	MOVL R8, 4(CX)
-	MOVL 48(BX), R8
-	MOVL R8, 12(CX)
-	DECW 20(CX)
-	MOVQ BX, DX
-	MOVQ SI, BX
-	JMP  ends
-
-DATA containerBits<>+0(SB)/8, $0xffffffff00ffffff
-DATA containerBits<>+8(SB)/8, $0xffffffff00ffffff
-DATA containerBits<>+16(SB)/8, $0xffffffff00ffffff
-DATA containerBits<>+24(SB)/8, $0xffffffff00ffffff
-GLOBL containerBits<>(SB), RODATA|NOPTR, $32
-
-DATA narrowTurnSquared<>+0(SB)/4, $(0.93296283)
-DATA narrowTurnSquared<>+4(SB)/4, $(0.93296283)
-DATA narrowTurnSquared<>+8(SB)/4, $(0.93296283)
-DATA narrowTurnSquared<>+12(SB)/4, $(0.93296283)
-DATA narrowTurnSquared<>+16(SB)/4, $(0.93296283)
-DATA narrowTurnSquared<>+20(SB)/4, $(0.93296283)
-DATA narrowTurnSquared<>+24(SB)/4, $(0.93296283)
-DATA narrowTurnSquared<>+28(SB)/4, $(0.93296283)
-GLOBL narrowTurnSquared<>(SB), RODATA|NOPTR, $32
-
-// func listCurvesAVX2(job uintptr)
+// func drawRunsAVX2(job uintptr)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·listCurvesAVX2(SB), NOSPLIT, $0-8
-	MOVQ   job+0(FP), AX
-	XORL   DI, DI
-	MOVQ   96(AX), R9
-	MOVQ   (AX), R10
-	MOVQ   48(AX), R11
-	MOVQ   24(AX), R12
-	XORL   R13, R13
-	XORL   R14, R14
-	VMOVSD 192(AX), X0
+TEXT ·drawRunsAVX2(SB), NOSPLIT, $32-8
+	MOVQ         job+0(FP), AX
+	MOVQ         120(AX), CX
+	XORL         R9, R9
+	VBROADCASTSD 240(AX), Y0
+	JMP          more
 
-row:
-	MOVL       (R10)(DI*8), CX
-	CMPQ       CX, 80(AX)
-	JAE        leave
-	SHLQ       $0x05, CX
-	ADDQ       72(AX), CX
-	MOVL       4(R10)(DI*8), R8
-	CMPL       R8, (CX)
-	JNE        leave
-	PREFETCHT0 2048(CX)
-	MOVBLZX    22(CX), R8
-	ANDL       $0x7f, R8
-	CMPB       R8, (R11)(DI*1)
-	JNE        leave
-	CMPL       R8, $0x01
-	JE         line
+group:
+	MOVQ   48(AX), R8
+	MOVQ   (R8)(R9*1), R8
+	CMPQ   R8, allLines<>+0(SB)
+	JNE    next
+	IMUL3Q $0x08, R9, SI
+	ADDQ   (AX), SI
+	MOVL   (SI), DX
+	LEAQ   7(DX), R8
+	CMPL   R8, 56(SI)
+	JNE    next
+	CMPQ   R8, 104(AX)
+	JAE    next
+	SHLQ   $0x05, DX
+	ADDQ   96(AX), DX
+	MOVL   4(DX), BX
+	LEAL   7(BX), R8
+	CMPL   R8, 228(DX)
+	JNE    next
 
-next:
-	INCQ DI
-	ADDQ $0x50, R12
-	CMPQ DI, 8(AX)
-	JLT  row
-	JMP  done
-
-line:
-	MOVL       8(CX), DX
-	MOVL       12(CX), BX
-	MOVBLZX    DL, R8
-	SHRL       $0x08, DX
-	SHLL       $0x06, R8
-	MOVQ       (R9)(DX*8), DX
-	ADDQ       R8, DX
-	MOVBLZX    BL, R8
-	SHRL       $0x08, BX
-	SHLL       $0x06, R8
-	MOVQ       (R9)(BX*8), BX
-	ADDQ       R8, BX
-	PREFETCHT0 2048(DX)
-	PREFETCHT0 2048(BX)
-	PREFETCHT0 2048(R12)
-	PREFETCHT0 2088(R12)
+	// Transpose the ids and the tracks. Both come out in the order 0 1 4 5 2 3 6 7.
+	VBROADCASTI128 (DX), Y1
+	VINSERTI128    $0x01, 64(DX), Y1, Y1
+	VBROADCASTI128 32(DX), Y2
+	VINSERTI128    $0x01, 96(DX), Y2, Y2
+	VBROADCASTI128 128(DX), Y3
+	VINSERTI128    $0x01, 192(DX), Y3, Y3
+	VBROADCASTI128 160(DX), Y4
+	VINSERTI128    $0x01, 224(DX), Y4, Y4
+	VSHUFPS        $0x44, Y2, Y1, Y5
+	VSHUFPS        $0x44, Y4, Y3, Y6
+	VSHUFPS        $0xee, Y2, Y1, Y1
+	VSHUFPS        $0xee, Y4, Y3, Y2
+	VMOVDQU        (SI), Y3
+	VSHUFPS        $0xdd, 32(SI), Y3, Y4
+	VSHUFPS        $0x88, Y6, Y5, Y7
+	VPXOR          Y7, Y4, Y4
+	VSHUFPS        $0x88, 32(SI), Y3, Y3
+	VPBROADCASTD   (SI), Y7
+	VPADDD         order<>+0(SB), Y7, Y7
+	VPXOR          Y7, Y3, Y3
+	VPOR           Y3, Y4, Y4
+	VSHUFPS        $0xdd, Y6, Y5, Y3
+	VPBROADCASTD   4(DX), Y5
+	VPADDD         order<>+0(SB), Y5, Y5
+	VPXOR          Y5, Y3, Y3
+	VPOR           Y3, Y4, Y4
+	VSHUFPS        $0x88, Y2, Y1, Y3
+	VPBROADCASTD   8(DX), Y5
+	VPADDD         order<>+0(SB), Y5, Y5
+	VPXOR          Y5, Y3, Y3
+	VPOR           Y3, Y4, Y4
+	VSHUFPS        $0xdd, Y2, Y1, Y1
+	VPAND          modeBits<>+0(SB), Y1, Y2
+	VPXOR          lineModes<>+0(SB), Y2, Y2
+	VPOR           Y2, Y4, Y4
+	VPTEST         Y4, Y4
+	JNZ            next
+	PREFETCHT0     2048(DX)
+	PREFETCHT0     2112(DX)
+	PREFETCHT0     2176(DX)
+	PREFETCHT0     2240(DX)
+	MOVL           8(DX), SI
+	CMPB           BL, $0xf8
+	JA             next
+	MOVBLZX        BL, R8
+	SHRL           $0x08, BX
+	SHLL           $0x06, R8
+	MOVQ           (CX)(BX*8), BX
+	ADDQ           R8, BX
+	CMPB           SI, $0xf8
+	JA             next
+	MOVBLZX        SI, R8
+	SHRL           $0x08, SI
+	SHLL           $0x06, R8
+	MOVQ           (CX)(SI*8), SI
+	ADDQ           R8, SI
+	VPAND          aheadBits<>+0(SB), Y1, Y1
+	VMOVDQU        Y1, (SP)
 
 ends:
-	VMOVSD     24(BX), X2
-	VUCOMISD   X2, X0
-	JAE        pop
-	VSUBSD     24(DX), X0, X1
-	VSUBSD     24(DX), X2, X2
-	VDIVSD     X2, X1, X1
-	MOVWLZX    20(CX), R8
-	ADDQ       R8, R14
-	CMPB       22(CX), $0x01
-	JNE        aboard
-	MOVQ       DX, 4480(AX)(R13*8)
-	MOVQ       BX, 5056(AX)(R13*8)
-	MOVQ       R12, 5632(AX)(R13*8)
-	VMOVSD     X1, 6784(AX)(R13*8)
-	SUBQ       72(AX), CX
-	IMUL3Q     $0x02, CX, CX
-	ADDQ       144(AX), CX
-	PREFETCHT0 2048(CX)
-	MOVQ       CX, 6208(AX)(R13*8)
-	INCQ       R13
-	INCQ       DI
-	ADDQ       $0x50, R12
-	CMPQ       DI, 8(AX)
-	JLT        row
+	XORL           DI, DI
+	VBROADCASTSD   24(BX), Y1
+	VMOVHPD        88(BX), X1, X1
+	VMOVSD         152(BX), X2
+	VMOVHPD        216(BX), X2, X2
+	VINSERTF128    $0x01, X2, Y1, Y1
+	VBROADCASTSD   24(SI), Y2
+	VMOVHPD        88(SI), X2, X2
+	VMOVSD         152(SI), X3
+	VMOVHPD        216(SI), X3, X3
+	VINSERTF128    $0x01, X3, Y2, Y2
+	VCMPPD         $0x12, Y0, Y2, Y3
+	VMOVMSKPD      Y3, R8
+	VSUBPD         Y1, Y2, Y2
+	VSUBPD         Y1, Y0, Y1
+	VDIVPD         Y2, Y1, Y1
+	VMOVUPD        Y1, 7440(AX)
+	ADDQ           R8, DI
+	VBROADCASTSD   280(BX), Y1
+	VMOVHPD        344(BX), X1, X1
+	VMOVSD         408(BX), X2
+	VMOVHPD        472(BX), X2, X2
+	VINSERTF128    $0x01, X2, Y1, Y1
+	VBROADCASTSD   280(SI), Y2
+	VMOVHPD        344(SI), X2, X2
+	VMOVSD         408(SI), X3
+	VMOVHPD        472(SI), X3, X3
+	VINSERTF128    $0x01, X3, Y2, Y2
+	VCMPPD         $0x12, Y0, Y2, Y3
+	VMOVMSKPD      Y3, R8
+	VSUBPD         Y1, Y2, Y2
+	VSUBPD         Y1, Y0, Y1
+	VDIVPD         Y2, Y1, Y1
+	VMOVUPD        Y1, 7472(AX)
+	ADDQ           R8, DI
+	JNZ            pop
+	IMUL3Q         $0x50, R9, DX
+	ADDQ           24(AX), DX
+	PREFETCHT0     2048(DX)
+	PREFETCHT0     2112(DX)
+	PREFETCHT0     2176(DX)
+	PREFETCHT0     2240(DX)
+	PREFETCHT0     2304(DX)
+	PREFETCHT0     2368(DX)
+	PREFETCHT0     2432(DX)
+	PREFETCHT0     2496(DX)
+	PREFETCHT0     2560(DX)
+	PREFETCHT0     2624(DX)
+	PREFETCHT0     2048(BX)
+	PREFETCHT0     2112(BX)
+	PREFETCHT0     2176(BX)
+	PREFETCHT0     2240(BX)
+	PREFETCHT0     2304(BX)
+	PREFETCHT0     2368(BX)
+	PREFETCHT0     2432(BX)
+	PREFETCHT0     2496(BX)
+	PREFETCHT0     2048(SI)
+	PREFETCHT0     2112(SI)
+	PREFETCHT0     2176(SI)
+	PREFETCHT0     2240(SI)
+	PREFETCHT0     2304(SI)
+	PREFETCHT0     2368(SI)
+	PREFETCHT0     2432(SI)
+	PREFETCHT0     2496(SI)
+	VBROADCASTSD   7440(AX), Y1
+	VMOVUPD        (SI), Y2
+	VSUBPD         (BX), Y2, Y2
+	VFMADD213PD    (BX), Y1, Y2
+	VADDPD         8088(AX), Y2, Y2
+	VMOVUPD        Y2, (DX)
+	VBROADCASTF128 32(BX), Y1
+	VBROADCASTF128 32(SI), Y2
+	VBROADCASTSD   7472(AX), Y3
+	VMOVUPD        256(SI), Y4
+	VSUBPD         256(BX), Y4, Y4
+	VFMADD213PD    256(BX), Y3, Y4
+	VADDPD         8088(AX), Y4, Y4
+	VMOVUPD        Y4, 320(DX)
+	VINSERTF128    $0x01, 288(BX), Y1, Y1
+	VINSERTF128    $0x01, 288(SI), Y2, Y2
+	VMULPS         Y1, Y2, Y3
+	VBROADCASTSD   7448(AX), Y4
+	VMOVUPD        64(SI), Y5
+	VSUBPD         64(BX), Y5, Y5
+	VFMADD213PD    64(BX), Y4, Y5
+	VADDPD         8088(AX), Y5, Y5
+	VMOVUPD        Y5, 80(DX)
+	VBROADCASTF128 96(BX), Y4
+	VBROADCASTF128 96(SI), Y5
+	VBROADCASTSD   7480(AX), Y6
+	VMOVUPD        320(SI), Y7
+	VSUBPD         320(BX), Y7, Y7
+	VFMADD213PD    320(BX), Y6, Y7
+	VADDPD         8088(AX), Y7, Y7
+	VMOVUPD        Y7, 400(DX)
+	VINSERTF128    $0x01, 352(BX), Y4, Y4
+	VINSERTF128    $0x01, 352(SI), Y5, Y5
+	VMULPS         Y4, Y5, Y6
+	VHADDPS        Y6, Y3, Y3
+	VBROADCASTSD   7456(AX), Y6
+	VMOVUPD        128(SI), Y7
+	VSUBPD         128(BX), Y7, Y7
+	VFMADD213PD    128(BX), Y6, Y7
+	VADDPD         8088(AX), Y7, Y7
+	VMOVUPD        Y7, 160(DX)
+	VBROADCASTF128 160(BX), Y6
+	VBROADCASTF128 160(SI), Y7
+	VBROADCASTSD   7488(AX), Y8
+	VMOVUPD        384(SI), Y9
+	VSUBPD         384(BX), Y9, Y9
+	VFMADD213PD    384(BX), Y8, Y9
+	VADDPD         8088(AX), Y9, Y9
+	VMOVUPD        Y9, 480(DX)
+	VINSERTF128    $0x01, 416(BX), Y6, Y6
+	VINSERTF128    $0x01, 416(SI), Y7, Y7
+	VMULPS         Y6, Y7, Y8
+	VBROADCASTSD   7464(AX), Y9
+	VMOVUPD        192(SI), Y10
+	VSUBPD         192(BX), Y10, Y10
+	VFMADD213PD    192(BX), Y9, Y10
+	VADDPD         8088(AX), Y10, Y10
+	VMOVUPD        Y10, 240(DX)
+	VBROADCASTF128 224(BX), Y9
+	VBROADCASTF128 224(SI), Y10
+	VBROADCASTSD   7496(AX), Y11
+	VMOVUPD        448(SI), Y12
+	VSUBPD         448(BX), Y12, Y12
+	VFMADD213PD    448(BX), Y11, Y12
+	VADDPD         8088(AX), Y12, Y12
+	VMOVUPD        Y12, 560(DX)
+	VINSERTF128    $0x01, 480(BX), Y9, Y9
+	VINSERTF128    $0x01, 480(SI), Y10, Y10
+	VMULPS         Y9, Y10, Y11
+	VHADDPS        Y11, Y8, Y8
+	VHADDPS        Y8, Y3, Y3
+	VXORPD         Y11, Y11, Y11
+	VCVTPD2PSY     7440(AX), X11
+	VCVTPD2PSY     7472(AX), X8
+	VINSERTF128    $0x01, X8, Y11, Y11
+	VMOVUPS        one<>+0(SB), Y8
+	VSUBPS         Y11, Y8, Y8
+	VANDPS         signs<>+0(SB), Y3, Y12
+	VXORPS         Y12, Y3, Y3
+	VSUBPS         one<>+0(SB), Y3, Y3
+	VMULPS         Y8, Y8, Y13
+	VSUBPS         square3<>+0(SB), Y13, Y14
+	VMULPS         factor3<>+0(SB), Y14, Y14
+	VFMADD213PS    one<>+0(SB), Y3, Y14
+	VSUBPS         square2<>+0(SB), Y13, Y15
+	VMULPS         factor2<>+0(SB), Y15, Y15
+	VMULPS         Y3, Y15, Y15
+	VFMADD213PS    one<>+0(SB), Y15, Y14
+	VSUBPS         square1<>+0(SB), Y13, Y13
+	VMULPS         factor1<>+0(SB), Y13, Y13
+	VMULPS         Y3, Y13, Y13
+	VFMADD213PS    one<>+0(SB), Y13, Y14
+	VMULPS         Y14, Y8, Y8
+	VMULPS         Y11, Y11, Y13
+	VSUBPS         square3<>+0(SB), Y13, Y14
+	VMULPS         factor3<>+0(SB), Y14, Y14
+	VFMADD213PS    one<>+0(SB), Y3, Y14
+	VSUBPS         square2<>+0(SB), Y13, Y15
+	VMULPS         factor2<>+0(SB), Y15, Y15
+	VMULPS         Y3, Y15, Y15
+	VFMADD213PS    one<>+0(SB), Y15, Y14
+	VSUBPS         square1<>+0(SB), Y13, Y13
+	VMULPS         factor1<>+0(SB), Y13, Y13
+	VMULPS         Y3, Y13, Y13
+	VFMADD213PS    one<>+0(SB), Y13, Y14
+	VMULPS         Y14, Y11, Y11
+	VXORPS         Y12, Y11, Y11
+	VPERMILPS      $0x00, Y8, Y3
+	VMULPS         Y3, Y1, Y1
+	VPERMILPS      $0x00, Y11, Y3
+	VFMADD231PS    Y3, Y2, Y1
+	VCVTPS2PD      X1, Y2
+	VMOVUPD        Y2, 24(DX)
+	VEXTRACTF128   $0x01, Y1, X3
+	VCVTPS2PD      X3, Y2
+	VMOVUPD        Y2, 344(DX)
+	VPERMILPS      $0x55, Y8, Y1
+	VMULPS         Y1, Y4, Y4
+	VPERMILPS      $0x55, Y11, Y1
+	VFMADD231PS    Y1, Y5, Y4
+	VCVTPS2PD      X4, Y1
+	VMOVUPD        Y1, 104(DX)
+	VEXTRACTF128   $0x01, Y4, X1
+	VCVTPS2PD      X1, Y1
+	VMOVUPD        Y1, 424(DX)
+	VPERMILPS      $0xaa, Y8, Y1
+	VMULPS         Y1, Y6, Y6
+	VPERMILPS      $0xaa, Y11, Y1
+	VFMADD231PS    Y1, Y7, Y6
+	VCVTPS2PD      X6, Y1
+	VMOVUPD        Y1, 184(DX)
+	VEXTRACTF128   $0x01, Y6, X1
+	VCVTPS2PD      X1, Y1
+	VMOVUPD        Y1, 504(DX)
+	VPERMILPS      $0xff, Y8, Y1
+	VMULPS         Y1, Y9, Y9
+	VPERMILPS      $0xff, Y11, Y1
+	VFMADD231PS    Y1, Y10, Y9
+	VCVTPS2PD      X9, Y1
+	VMOVUPD        Y1, 264(DX)
+	VEXTRACTF128   $0x01, Y9, X1
+	VCVTPS2PD      X1, Y1
+	VMOVUPD        Y1, 584(DX)
+	VMOVDQU        (SP), X1
+	VPADDD         16(SP), X1, X1
+	VPSHUFD        $0x4e, X1, X2
+	VPADDD         X2, X1, X1
+	VPSHUFD        $0xb1, X1, X2
+	VPADDD         X2, X1, X1
+	VMOVD          X1, R8
+	ADDQ           R8, 288(AX)
+	ADDQ           $0x08, 272(AX)
+	MOVQ           R9, R8
+	SHRQ           $0x03, R8
+	MOVB           $0x00, 4544(AX)(R8*1)
 
-done:
-	MOVQ R13, 4472(AX)
-	ADDQ R14, 224(AX)
+next:
+	ADDQ $0x08, R9
+
+more:
+	LEAQ 8(R9), R8
+	CMPQ R8, 8(AX)
+	JLE  group
 	VZEROUPPER
 	RET
-
-aboard:
-	IMUL3Q     $0x40, DI, SI
-	LEAQ       376(AX)(SI*1), SI
-	MOVQ       56(BX), R8
-	ANDQ       containerBits<>+0(SB), R8
-	MOVQ       R8, 56(SI)
-	MOVQ       304(AX), R8
-	MOVB       DI, 312(AX)(R8*1)
-	INCQ       304(AX)
-	MOVQ       DX, 7400(AX)(R8*8)
-	MOVQ       BX, 7976(AX)(R8*8)
-	MOVQ       SI, 8552(AX)(R8*8)
-	VMOVSD     X1, 9704(AX)(R8*8)
-	SUBQ       72(AX), CX
-	IMUL3Q     $0x02, CX, CX
-	ADDQ       144(AX), CX
-	PREFETCHT0 2048(CX)
-	MOVQ       CX, 9128(AX)(R8*8)
-	JMP        next
-
-leave:
-	MOVQ 232(AX), R8
-	MOVB DI, 240(AX)(R8*1)
-	INCQ 232(AX)
-	JMP  next
 
 pop:
-	MOVL       48(BX), SI
-	TESTL      SI, SI
-	JZ         leave
-	MOVBLZX    SI, R8
-	SHRL       $0x08, SI
-	SHLL       $0x06, R8
-	MOVQ       (R9)(SI*8), SI
-	ADDQ       R8, SI
-	PREFETCHT0 2048(SI)
-	MOVQ       56(SI), R8
-	XORQ       56(BX), R8
-	TESTQ      R8, 208(AX)
-	JNZ        leave
-	VMOVUPS    32(BX), X1
-	VMULPS     32(SI), X1, X1
-	VPERMILPS  $0x4e, X1, X2
-	VADDPS     X2, X1, X1
-	VPERMILPS  $0xb1, X1, X2
-	VADDPS     X2, X1, X1
-	VMULSS     X1, X1, X1
-	VUCOMISS   narrowTurnSquared<>+0(SB), X1
-	JB         leave
+	CMPQ           DI, $0x1e
+	JNE            next
+	CMPL           260(AX), $0x7ff00000
+	JNE            next
+	XORL           R10, R10
+	MOVL           48(SI), BX
+	TESTL          BX, BX
+	JZ             next
+	MOVL           BX, DI
+	CMPB           DI, $0xf8
+	JA             next
+	MOVBLZX        DI, R8
+	SHRL           $0x08, DI
+	SHLL           $0x06, R8
+	MOVQ           (CX)(DI*8), DI
+	ADDQ           R8, DI
+	LEAL           (BX), R8
+	CMPL           R8, 48(SI)
+	JNE            next
+	MOVQ           56(SI), R8
+	XORQ           56(DI), R8
+	ORQ            R8, R10
+	VBROADCASTF128 32(SI), Y1
+	VBROADCASTF128 32(DI), Y2
+	LEAL           4(BX), R8
+	CMPL           R8, 304(SI)
+	JNE            next
+	MOVQ           312(SI), R8
+	XORQ           312(DI), R8
+	ORQ            R8, R10
+	VINSERTF128    $0x01, 288(SI), Y1, Y1
+	VINSERTF128    $0x01, 288(DI), Y2, Y2
+	VMULPS         Y1, Y2, Y1
+	LEAL           1(BX), R8
+	CMPL           R8, 112(SI)
+	JNE            next
+	MOVQ           120(SI), R8
+	XORQ           120(DI), R8
+	ORQ            R8, R10
+	VBROADCASTF128 96(SI), Y2
+	VBROADCASTF128 96(DI), Y3
+	LEAL           5(BX), R8
+	CMPL           R8, 368(SI)
+	JNE            next
+	MOVQ           376(SI), R8
+	XORQ           376(DI), R8
+	ORQ            R8, R10
+	VINSERTF128    $0x01, 352(SI), Y2, Y2
+	VINSERTF128    $0x01, 352(DI), Y3, Y3
+	VMULPS         Y2, Y3, Y2
+	VHADDPS        Y2, Y1, Y1
+	LEAL           2(BX), R8
+	CMPL           R8, 176(SI)
+	JNE            next
+	MOVQ           184(SI), R8
+	XORQ           184(DI), R8
+	ORQ            R8, R10
+	VBROADCASTF128 160(SI), Y2
+	VBROADCASTF128 160(DI), Y3
+	LEAL           6(BX), R8
+	CMPL           R8, 432(SI)
+	JNE            next
+	MOVQ           440(SI), R8
+	XORQ           440(DI), R8
+	ORQ            R8, R10
+	VINSERTF128    $0x01, 416(SI), Y2, Y2
+	VINSERTF128    $0x01, 416(DI), Y3, Y3
+	VMULPS         Y2, Y3, Y2
+	LEAL           3(BX), R8
+	CMPL           R8, 240(SI)
+	JNE            next
+	MOVQ           248(SI), R8
+	XORQ           248(DI), R8
+	ORQ            R8, R10
+	VBROADCASTF128 224(SI), Y3
+	VBROADCASTF128 224(DI), Y4
+	LEAL           7(BX), R8
+	CMPL           R8, 496(SI)
+	JNE            next
+	MOVQ           504(SI), R8
+	XORQ           504(DI), R8
+	ORQ            R8, R10
+	VINSERTF128    $0x01, 480(SI), Y3, Y3
+	VINSERTF128    $0x01, 480(DI), Y4, Y4
+	VMULPS         Y3, Y4, Y3
+	VHADDPS        Y3, Y2, Y2
+	VHADDPS        Y2, Y1, Y1
+	TESTQ          R10, 264(AX)
+	JNZ            next
+	VMULPS         Y1, Y1, Y1
+	VSUBPS         narrowTurnSquared<>+0(SB), Y1, Y1
+	VTESTPS        Y1, Y1
+	JNZ            next
 
-	// Snapping is off if the high half of the limit is that of infinity.
-	CMPL         204(AX), $0x7ff00000
-	JE           near
-	VMOVUPD      (SI), Y1
-	VSUBPD       (BX), Y1, Y1
-	VMULPD       Y1, Y1, Y1
-	VEXTRACTF128 $0x01, Y1, X2
-	VUNPCKHPD    X1, X1, X3
-	VADDSD       X1, X3, X3
-	VADDSD       X2, X3, X3
-	VUCOMISD     200(AX), X3
-	JA           leave
-
-near:
-	VMOVUPD  (BX), Y1
-	VSUBPD   (DX), Y1, Y1
-	VMOVUPD  (SI), Y2
-	VSUBPD   (BX), Y2, Y2
-	VPERMPD  $0xff, Y1, Y3
-	VPERMPD  $0xff, Y2, Y4
-	VUCOMISD minSpan<>+0(SB), X4
-	JB       leave
-	VDIVPD   Y3, Y4, Y5
-	VMULPD   Y5, Y1, Y1
-	VSUBPD   Y1, Y2, Y6
-
-	// It is a kink only if the change is large beside both steps.
-	VMULPD       Y6, Y6, Y7
-	VEXTRACTF128 $0x01, Y7, X8
-	VUNPCKHPD    X7, X7, X9
-	VADDSD       X7, X9, X9
-	VADDSD       X8, X9, X9
-	VMULSD       overKink<>+0(SB), X9, X9
-	VMULPD       Y2, Y2, Y2
-	VEXTRACTF128 $0x01, Y2, X7
-	VUNPCKHPD    X2, X2, X8
-	VADDSD       X2, X8, X8
-	VADDSD       X7, X8, X8
-	VUCOMISD     X8, X9
-	JBE          even
-	VMULPD       Y1, Y1, Y1
-	VEXTRACTF128 $0x01, Y1, X2
-	VUNPCKHPD    X1, X1, X7
-	VADDSD       X1, X7, X7
-	VADDSD       X2, X7, X7
-	VUCOMISD     X7, X9
-	JA           leave
-
-even:
-	MOVQ        CX, R8
-	SUBQ        72(AX), R8
-	IMUL3Q      $0x02, R8, R8
+	// Every track changes by the same amounts. A line's head is its from.
+	MOVL        8(DX), R8
+	SUBL        R8, BX
+	SUBL        4(DX), R8
+	VMOVDQU     oneLess<>+0(SB), Y1
+	VPINSRD     $0x01, R8, X1, X1
+	VPINSRD     $0x02, BX, X1, X1
+	VMOVD       R8, X2
+	VINSERTI128 $0x01, X2, Y1, Y1
+	MOVL        4(DX), R8
+	SHRL        $0x08, R8
+	SHLQ        $0x02, R8
 	ADDQ        144(AX), R8
-	VFMSUB132PD 32(R8), Y6, Y5
-	VADDPD      Y4, Y3, Y3
-	VDIVPD      Y3, Y4, Y4
-	VMULPD      Y4, Y6, Y6
+	ADDL        $0x08, (R8)
+	VPADDD      (DX), Y1, Y2
+	VMOVDQU     Y2, (DX)
+	VPADDD      32(DX), Y1, Y2
+	VMOVDQU     Y2, 32(DX)
+	VPADDD      64(DX), Y1, Y2
+	VMOVDQU     Y2, 64(DX)
+	VPADDD      96(DX), Y1, Y2
+	VMOVDQU     Y2, 96(DX)
+	VPADDD      128(DX), Y1, Y2
+	VMOVDQU     Y2, 128(DX)
+	VPADDD      160(DX), Y1, Y2
+	VMOVDQU     Y2, 160(DX)
+	VPADDD      192(DX), Y1, Y2
+	VMOVDQU     Y2, 192(DX)
+	VPADDD      224(DX), Y1, Y1
+	VMOVDQU     Y1, 224(DX)
+	MOVQ        SI, BX
+	MOVQ        DI, SI
+	VPCMPEQD    Y0, Y0, Y1
+	VPADDD      (SP), Y1, Y1
+	VMOVDQU     Y1, (SP)
+	JMP         ends
 
-	// The padding stays zero, or it could drift into the slow subnormals.
-	VXORPD   Y4, Y4, Y4
-	VBLENDPD $0x08, Y4, Y5, Y5
-	VBLENDPD $0x08, Y4, Y6, Y6
-	VMOVUPD  Y5, (R8)
-	VMOVUPD  Y6, 32(R8)
-	MOVL     4(CX), R8
-	SHRL     $0x08, R8
-	SHLQ     $0x02, R8
-	ADDQ     120(AX), R8
-	INCL     (R8)
-	MOVL     12(CX), R8
-	MOVL     R8, 8(CX)
-	MOVL     52(DX), R8
-	MOVL     R8, 4(CX)
-	MOVL     48(BX), R8
-	MOVL     R8, 12(CX)
-	DECW     20(CX)
-	MOVQ     BX, DX
-	MOVQ     SI, BX
-	JMP      ends
+DATA allLines<>+0(SB)/1, $0x01
+DATA allLines<>+1(SB)/1, $0x01
+DATA allLines<>+2(SB)/1, $0x01
+DATA allLines<>+3(SB)/1, $0x01
+DATA allLines<>+4(SB)/1, $0x01
+DATA allLines<>+5(SB)/1, $0x01
+DATA allLines<>+6(SB)/1, $0x01
+DATA allLines<>+7(SB)/1, $0x01
+DATA allLines<>+8(SB)/1, $0x01
+DATA allLines<>+9(SB)/1, $0x01
+DATA allLines<>+10(SB)/1, $0x01
+DATA allLines<>+11(SB)/1, $0x01
+DATA allLines<>+12(SB)/1, $0x01
+DATA allLines<>+13(SB)/1, $0x01
+DATA allLines<>+14(SB)/1, $0x01
+DATA allLines<>+15(SB)/1, $0x01
+DATA allLines<>+16(SB)/1, $0x01
+DATA allLines<>+17(SB)/1, $0x01
+DATA allLines<>+18(SB)/1, $0x01
+DATA allLines<>+19(SB)/1, $0x01
+DATA allLines<>+20(SB)/1, $0x01
+DATA allLines<>+21(SB)/1, $0x01
+DATA allLines<>+22(SB)/1, $0x01
+DATA allLines<>+23(SB)/1, $0x01
+DATA allLines<>+24(SB)/1, $0x01
+DATA allLines<>+25(SB)/1, $0x01
+DATA allLines<>+26(SB)/1, $0x01
+DATA allLines<>+27(SB)/1, $0x01
+DATA allLines<>+28(SB)/1, $0x01
+DATA allLines<>+29(SB)/1, $0x01
+DATA allLines<>+30(SB)/1, $0x01
+DATA allLines<>+31(SB)/1, $0x01
+GLOBL allLines<>(SB), RODATA|NOPTR, $32
 
-DATA minSpan<>+0(SB)/8, $(0.000000001)
-DATA minSpan<>+8(SB)/8, $(0.000000001)
-DATA minSpan<>+16(SB)/8, $(0.000000001)
-DATA minSpan<>+24(SB)/8, $(0.000000001)
-GLOBL minSpan<>(SB), RODATA|NOPTR, $32
+DATA order<>+0(SB)/4, $0x00000000
+DATA order<>+4(SB)/4, $0x00000001
+DATA order<>+8(SB)/4, $0x00000004
+DATA order<>+12(SB)/4, $0x00000005
+DATA order<>+16(SB)/4, $0x00000002
+DATA order<>+20(SB)/4, $0x00000003
+DATA order<>+24(SB)/4, $0x00000006
+DATA order<>+28(SB)/4, $0x00000007
+GLOBL order<>(SB), RODATA|NOPTR, $32
 
-DATA overKink<>+0(SB)/8, $(2.0408163265306127)
-DATA overKink<>+8(SB)/8, $(2.0408163265306127)
-DATA overKink<>+16(SB)/8, $(2.0408163265306127)
-DATA overKink<>+24(SB)/8, $(2.0408163265306127)
-GLOBL overKink<>(SB), RODATA|NOPTR, $32
+DATA modeBits<>+0(SB)/4, $0x00ff0000
+DATA modeBits<>+4(SB)/4, $0x00ff0000
+DATA modeBits<>+8(SB)/4, $0x00ff0000
+DATA modeBits<>+12(SB)/4, $0x00ff0000
+DATA modeBits<>+16(SB)/4, $0x00ff0000
+DATA modeBits<>+20(SB)/4, $0x00ff0000
+DATA modeBits<>+24(SB)/4, $0x00ff0000
+DATA modeBits<>+28(SB)/4, $0x00ff0000
+GLOBL modeBits<>(SB), RODATA|NOPTR, $32
 
-// func blendLinesAVX2(job uintptr)
-// Requires: AVX, FMA3
-TEXT ·blendLinesAVX2(SB), NOSPLIT, $0-8
-	MOVQ job+0(FP), AX
-	XORL CX, CX
-	MOVQ (AX), DX
+DATA lineModes<>+0(SB)/4, $0x00010000
+DATA lineModes<>+4(SB)/4, $0x00010000
+DATA lineModes<>+8(SB)/4, $0x00010000
+DATA lineModes<>+12(SB)/4, $0x00010000
+DATA lineModes<>+16(SB)/4, $0x00010000
+DATA lineModes<>+20(SB)/4, $0x00010000
+DATA lineModes<>+24(SB)/4, $0x00010000
+DATA lineModes<>+28(SB)/4, $0x00010000
+GLOBL lineModes<>(SB), RODATA|NOPTR, $32
 
-	// Fill the last eight up with the last line, which is then drawn twice.
-	VBROADCASTSD (AX)(DX*8), Y0
-	VMOVUPD      Y0, 8(AX)(DX*8)
-	VMOVUPD      Y0, 40(AX)(DX*8)
-	VBROADCASTSD 576(AX)(DX*8), Y0
-	VMOVUPD      Y0, 584(AX)(DX*8)
-	VMOVUPD      Y0, 616(AX)(DX*8)
-	VBROADCASTSD 1152(AX)(DX*8), Y0
-	VMOVUPD      Y0, 1160(AX)(DX*8)
-	VMOVUPD      Y0, 1192(AX)(DX*8)
-	VBROADCASTSD 1728(AX)(DX*8), Y0
-	VMOVUPD      Y0, 1736(AX)(DX*8)
-	VMOVUPD      Y0, 1768(AX)(DX*8)
-	VBROADCASTSD 2304(AX)(DX*8), Y0
-	VMOVUPD      Y0, 2312(AX)(DX*8)
-	VMOVUPD      Y0, 2344(AX)(DX*8)
-
-eight:
-	MOVQ         8(AX)(CX*8), BX
-	MOVQ         584(AX)(CX*8), SI
-	VMOVUPD      (SI), Y10
-	VSUBPD       (BX), Y10, Y10
-	VBROADCASTSD 2312(AX)(CX*8), Y0
-	VFMADD213PD  (BX), Y0, Y10
-	VADDPD       2888(AX), Y10, Y10
-	MOVQ         1160(AX)(CX*8), DI
-	VMOVUPD      Y10, (DI)
-	VMOVUPS      32(BX), X1
-	VMOVUPS      32(SI), X2
-	MOVQ         40(AX)(CX*8), BX
-	MOVQ         616(AX)(CX*8), SI
-	VMOVUPD      (SI), Y10
-	VSUBPD       (BX), Y10, Y10
-	VBROADCASTSD 2344(AX)(CX*8), Y0
-	VFMADD213PD  (BX), Y0, Y10
-	VADDPD       2888(AX), Y10, Y10
-	MOVQ         1192(AX)(CX*8), DI
-	VMOVUPD      Y10, (DI)
-	VINSERTF128  $0x01, 32(BX), Y1, Y1
-	VINSERTF128  $0x01, 32(SI), Y2, Y2
-	VMULPS       Y1, Y2, Y0
-	MOVQ         16(AX)(CX*8), BX
-	MOVQ         592(AX)(CX*8), SI
-	VMOVUPD      (SI), Y11
-	VSUBPD       (BX), Y11, Y11
-	VBROADCASTSD 2320(AX)(CX*8), Y10
-	VFMADD213PD  (BX), Y10, Y11
-	VADDPD       2888(AX), Y11, Y11
-	MOVQ         1168(AX)(CX*8), DI
-	VMOVUPD      Y11, (DI)
-	VMOVUPS      32(BX), X3
-	VMOVUPS      32(SI), X4
-	MOVQ         48(AX)(CX*8), BX
-	MOVQ         624(AX)(CX*8), SI
-	VMOVUPD      (SI), Y11
-	VSUBPD       (BX), Y11, Y11
-	VBROADCASTSD 2352(AX)(CX*8), Y10
-	VFMADD213PD  (BX), Y10, Y11
-	VADDPD       2888(AX), Y11, Y11
-	MOVQ         1200(AX)(CX*8), DI
-	VMOVUPD      Y11, (DI)
-	VINSERTF128  $0x01, 32(BX), Y3, Y3
-	VINSERTF128  $0x01, 32(SI), Y4, Y4
-	VMULPS       Y3, Y4, Y10
-	VHADDPS      Y10, Y0, Y0
-	MOVQ         24(AX)(CX*8), BX
-	MOVQ         600(AX)(CX*8), SI
-	VMOVUPD      (SI), Y11
-	VSUBPD       (BX), Y11, Y11
-	VBROADCASTSD 2328(AX)(CX*8), Y10
-	VFMADD213PD  (BX), Y10, Y11
-	VADDPD       2888(AX), Y11, Y11
-	MOVQ         1176(AX)(CX*8), DI
-	VMOVUPD      Y11, (DI)
-	VMOVUPS      32(BX), X5
-	VMOVUPS      32(SI), X6
-	MOVQ         56(AX)(CX*8), BX
-	MOVQ         632(AX)(CX*8), SI
-	VMOVUPD      (SI), Y11
-	VSUBPD       (BX), Y11, Y11
-	VBROADCASTSD 2360(AX)(CX*8), Y10
-	VFMADD213PD  (BX), Y10, Y11
-	VADDPD       2888(AX), Y11, Y11
-	MOVQ         1208(AX)(CX*8), DI
-	VMOVUPD      Y11, (DI)
-	VINSERTF128  $0x01, 32(BX), Y5, Y5
-	VINSERTF128  $0x01, 32(SI), Y6, Y6
-	VMULPS       Y5, Y6, Y10
-	MOVQ         32(AX)(CX*8), BX
-	MOVQ         608(AX)(CX*8), SI
-	VMOVUPD      (SI), Y12
-	VSUBPD       (BX), Y12, Y12
-	VBROADCASTSD 2336(AX)(CX*8), Y11
-	VFMADD213PD  (BX), Y11, Y12
-	VADDPD       2888(AX), Y12, Y12
-	MOVQ         1184(AX)(CX*8), DI
-	VMOVUPD      Y12, (DI)
-	VMOVUPS      32(BX), X7
-	VMOVUPS      32(SI), X8
-	MOVQ         64(AX)(CX*8), BX
-	MOVQ         640(AX)(CX*8), SI
-	VMOVUPD      (SI), Y12
-	VSUBPD       (BX), Y12, Y12
-	VBROADCASTSD 2368(AX)(CX*8), Y11
-	VFMADD213PD  (BX), Y11, Y12
-	VADDPD       2888(AX), Y12, Y12
-	MOVQ         1216(AX)(CX*8), DI
-	VMOVUPD      Y12, (DI)
-	VINSERTF128  $0x01, 32(BX), Y7, Y7
-	VINSERTF128  $0x01, 32(SI), Y8, Y8
-	VMULPS       Y7, Y8, Y11
-	VHADDPS      Y11, Y10, Y10
-	VHADDPS      Y10, Y0, Y0
-	VCVTPD2PSY   2312(AX)(CX*8), X9
-	VCVTPD2PSY   2344(AX)(CX*8), X10
-	VINSERTF128  $0x01, X10, Y9, Y9
-	VMOVUPS      one<>+0(SB), Y10
-	VSUBPS       Y9, Y10, Y10
-	VANDPS       signs<>+0(SB), Y0, Y11
-	VXORPS       Y11, Y0, Y0
-	VSUBPS       one<>+0(SB), Y0, Y0
-	VMULPS       Y10, Y10, Y12
-	VSUBPS       square3<>+0(SB), Y12, Y14
-	VMULPS       factor3<>+0(SB), Y14, Y14
-	VFMADD213PS  one<>+0(SB), Y0, Y14
-	VMOVAPS      Y14, Y13
-	VSUBPS       square2<>+0(SB), Y12, Y14
-	VMULPS       factor2<>+0(SB), Y14, Y14
-	VMULPS       Y0, Y14, Y14
-	VFMADD213PS  one<>+0(SB), Y14, Y13
-	VSUBPS       square1<>+0(SB), Y12, Y14
-	VMULPS       factor1<>+0(SB), Y14, Y14
-	VMULPS       Y0, Y14, Y14
-	VFMADD213PS  one<>+0(SB), Y14, Y13
-	VMULPS       Y13, Y10, Y10
-	VMULPS       Y9, Y9, Y12
-	VSUBPS       square3<>+0(SB), Y12, Y14
-	VMULPS       factor3<>+0(SB), Y14, Y14
-	VFMADD213PS  one<>+0(SB), Y0, Y14
-	VMOVAPS      Y14, Y13
-	VSUBPS       square2<>+0(SB), Y12, Y14
-	VMULPS       factor2<>+0(SB), Y14, Y14
-	VMULPS       Y0, Y14, Y14
-	VFMADD213PS  one<>+0(SB), Y14, Y13
-	VSUBPS       square1<>+0(SB), Y12, Y14
-	VMULPS       factor1<>+0(SB), Y14, Y14
-	VMULPS       Y0, Y14, Y14
-	VFMADD213PS  one<>+0(SB), Y14, Y13
-	VMULPS       Y13, Y9, Y9
-	VXORPS       Y11, Y9, Y9
-	VPERMILPS    $0x00, Y10, Y0
-	VMULPS       Y0, Y1, Y1
-	VPERMILPS    $0x00, Y9, Y0
-	VFMADD231PS  Y0, Y2, Y1
-	VCVTPS2PD    X1, Y0
-	MOVQ         1160(AX)(CX*8), BX
-	VMOVUPD      Y0, 24(BX)
-	VEXTRACTF128 $0x01, Y1, X0
-	VCVTPS2PD    X0, Y0
-	MOVQ         1192(AX)(CX*8), BX
-	VMOVUPD      Y0, 24(BX)
-	VPERMILPS    $0x55, Y10, Y0
-	VMULPS       Y0, Y3, Y3
-	VPERMILPS    $0x55, Y9, Y0
-	VFMADD231PS  Y0, Y4, Y3
-	VCVTPS2PD    X3, Y0
-	MOVQ         1168(AX)(CX*8), BX
-	VMOVUPD      Y0, 24(BX)
-	VEXTRACTF128 $0x01, Y3, X0
-	VCVTPS2PD    X0, Y0
-	MOVQ         1200(AX)(CX*8), BX
-	VMOVUPD      Y0, 24(BX)
-	VPERMILPS    $0xaa, Y10, Y0
-	VMULPS       Y0, Y5, Y5
-	VPERMILPS    $0xaa, Y9, Y0
-	VFMADD231PS  Y0, Y6, Y5
-	VCVTPS2PD    X5, Y0
-	MOVQ         1176(AX)(CX*8), BX
-	VMOVUPD      Y0, 24(BX)
-	VEXTRACTF128 $0x01, Y5, X0
-	VCVTPS2PD    X0, Y0
-	MOVQ         1208(AX)(CX*8), BX
-	VMOVUPD      Y0, 24(BX)
-	VPERMILPS    $0xff, Y10, Y0
-	VMULPS       Y0, Y7, Y7
-	VPERMILPS    $0xff, Y9, Y0
-	VFMADD231PS  Y0, Y8, Y7
-	VCVTPS2PD    X7, Y0
-	MOVQ         1184(AX)(CX*8), BX
-	VMOVUPD      Y0, 24(BX)
-	VEXTRACTF128 $0x01, Y7, X0
-	VCVTPS2PD    X0, Y0
-	MOVQ         1216(AX)(CX*8), BX
-	VMOVUPD      Y0, 24(BX)
-	ADDQ         $0x08, CX
-	CMPQ         CX, DX
-	JLT          eight
-	VZEROUPPER
-	RET
+DATA aheadBits<>+0(SB)/4, $0x0000ffff
+DATA aheadBits<>+4(SB)/4, $0x0000ffff
+DATA aheadBits<>+8(SB)/4, $0x0000ffff
+DATA aheadBits<>+12(SB)/4, $0x0000ffff
+DATA aheadBits<>+16(SB)/4, $0x0000ffff
+DATA aheadBits<>+20(SB)/4, $0x0000ffff
+DATA aheadBits<>+24(SB)/4, $0x0000ffff
+DATA aheadBits<>+28(SB)/4, $0x0000ffff
+GLOBL aheadBits<>(SB), RODATA|NOPTR, $32
 
 DATA one<>+0(SB)/4, $(1.0)
 DATA one<>+4(SB)/4, $(1.0)
@@ -692,260 +610,1406 @@ DATA factor1<>+24(SB)/4, $(0.33333334)
 DATA factor1<>+28(SB)/4, $(0.33333334)
 GLOBL factor1<>(SB), RODATA|NOPTR, $32
 
+DATA narrowTurnSquared<>+0(SB)/4, $(0.93296283)
+DATA narrowTurnSquared<>+4(SB)/4, $(0.93296283)
+DATA narrowTurnSquared<>+8(SB)/4, $(0.93296283)
+DATA narrowTurnSquared<>+12(SB)/4, $(0.93296283)
+DATA narrowTurnSquared<>+16(SB)/4, $(0.93296283)
+DATA narrowTurnSquared<>+20(SB)/4, $(0.93296283)
+DATA narrowTurnSquared<>+24(SB)/4, $(0.93296283)
+DATA narrowTurnSquared<>+28(SB)/4, $(0.93296283)
+GLOBL narrowTurnSquared<>(SB), RODATA|NOPTR, $32
+
+DATA oneLess<>+0(SB)/4, $0x00000000
+DATA oneLess<>+4(SB)/4, $0x00000000
+DATA oneLess<>+8(SB)/4, $0x00000000
+DATA oneLess<>+12(SB)/4, $0xffffffff
+DATA oneLess<>+16(SB)/4, $0x00000000
+DATA oneLess<>+20(SB)/4, $0x00000000
+DATA oneLess<>+24(SB)/4, $0x00000000
+DATA oneLess<>+28(SB)/4, $0xffffffff
+GLOBL oneLess<>(SB), RODATA|NOPTR, $32
+
+// func listLinesAVX2(job uintptr)
+// Requires: MMX+
+TEXT ·listLinesAVX2(SB), NOSPLIT, $0-8
+	MOVQ job+0(FP), AX
+	XORL SI, SI
+	XORL DI, DI
+	MOVQ 4544(AX), R8
+	MOVQ (AX), R9
+	MOVQ 48(AX), R10
+	MOVQ 120(AX), R11
+	MOVQ DI, 8120(AX)
+
+row:
+	BSFQ       R8, CX
+	MOVL       (R9)(CX*8), DX
+	CMPQ       DX, 104(AX)
+	JAE        leave
+	SHLQ       $0x05, DX
+	ADDQ       96(AX), DX
+	MOVL       4(R9)(CX*8), BX
+	CMPL       BX, (DX)
+	JNE        leave
+	PREFETCHT0 2048(DX)
+	MOVBLZX    14(DX), BX
+	ANDL       $0x7f, BX
+	CMPB       BL, (R10)(CX*1)
+	JNE        leave
+	CMPL       BX, $0x01
+	JE         line
+
+next:
+	LEAQ -1(R8), BX
+	ANDQ BX, R8
+	JNZ  row
+	JMP  done
+
+line:
+	MOVWLZX    12(DX), BX
+	ADDQ       BX, SI
+	IMUL3Q     $0x50, CX, R12
+	ADDQ       24(AX), R12
+	PREFETCHT0 (R12)
+	PREFETCHT0 55(R12)
+	CMPB       14(DX), $0x01
+	JNE        aboard
+	CMPQ       176(AX), $0x00
+	JE         inWorld
+	MOVL       (R9)(CX*8), BX
+	IMUL3Q     $0x40, BX, BX
+	ADDQ       168(AX), BX
+	PREFETCHT0 (BX)
+	MOVQ       BX, 6864(AX)(DI*8)
+
+inWorld:
+	MOVB       CL, 8016(AX)(DI*1)
+	MOVQ       R12, 6288(AX)(DI*8)
+	MOVQ       DX, 4560(AX)(DI*8)
+	MOVL       4(DX), R12
+	MOVBLZX    R12, BX
+	SHRL       $0x08, R12
+	SHLL       $0x06, BX
+	MOVQ       (R11)(R12*8), R12
+	ADDQ       BX, R12
+	PREFETCHT0 (R12)
+	MOVQ       R12, 5136(AX)(DI*8)
+	MOVL       8(DX), R12
+	MOVBLZX    R12, BX
+	SHRL       $0x08, R12
+	SHLL       $0x06, BX
+	MOVQ       (R11)(R12*8), R12
+	ADDQ       BX, R12
+	PREFETCHT0 (R12)
+	MOVQ       R12, 5712(AX)(DI*8)
+	INCQ       DI
+	LEAQ       -1(R8), BX
+	ANDQ       BX, R8
+	JNZ        row
+
+done:
+	MOVQ DI, 4552(AX)
+	ADDQ SI, 288(AX)
+	RET
+
+aboard:
+	MOVQ       8120(AX), R13
+	CMPQ       176(AX), $0x00
+	JE         inContainer
+	MOVL       (R9)(CX*8), BX
+	IMUL3Q     $0x40, BX, BX
+	ADDQ       168(AX), BX
+	PREFETCHT0 (BX)
+	MOVQ       BX, 10432(AX)(R13*8)
+
+inContainer:
+	IMUL3Q     $0x40, CX, R12
+	LEAQ       448(AX)(R12*1), R12
+	MOVB       CL, 11584(AX)(R13*1)
+	MOVQ       R12, 9856(AX)(R13*8)
+	MOVQ       DX, 8128(AX)(R13*8)
+	MOVL       4(DX), R12
+	MOVBLZX    R12, BX
+	SHRL       $0x08, R12
+	SHLL       $0x06, BX
+	MOVQ       (R11)(R12*8), R12
+	ADDQ       BX, R12
+	PREFETCHT0 (R12)
+	MOVQ       R12, 8704(AX)(R13*8)
+	MOVL       8(DX), R12
+	MOVBLZX    R12, BX
+	SHRL       $0x08, R12
+	SHLL       $0x06, BX
+	MOVQ       (R11)(R12*8), R12
+	ADDQ       BX, R12
+	PREFETCHT0 (R12)
+	MOVQ       R12, 9280(AX)(R13*8)
+	INCQ       R13
+	MOVQ       R13, 8120(AX)
+	JMP        next
+
+leave:
+	MOVQ 304(AX), DX
+	MOVB CL, 312(AX)(DX*1)
+	INCQ 304(AX)
+	JMP  next
+
+// func popLinesAVX2(job uintptr)
+// Requires: AVX, MMX+
+TEXT ·popLinesAVX2(SB), NOSPLIT, $0-8
+	MOVQ         job+0(FP), AX
+	MOVQ         11688(AX), DI
+	MOVQ         120(AX), R8
+	VBROADCASTSD 240(AX), Y0
+	MOVQ         (DI), CX
+	VBROADCASTSD 576(DI)(CX*8), Y1
+	VMOVUPD      Y1, 584(DI)(CX*8)
+	VMOVUPD      Y1, 616(DI)(CX*8)
+	VBROADCASTSD 1152(DI)(CX*8), Y1
+	VMOVUPD      Y1, 1160(DI)(CX*8)
+	VMOVUPD      Y1, 1192(DI)(CX*8)
+	XORL         R9, R9
+	MOVQ         (DI), CX
+	DECQ         CX
+	ANDQ         $-4, CX
+
+four:
+	MOVQ         584(DI)(CX*8), DX
+	VBROADCASTSD 24(DX), Y1
+	MOVQ         592(DI)(CX*8), DX
+	VMOVHPD      24(DX), X1, X1
+	MOVQ         600(DI)(CX*8), DX
+	VMOVSD       24(DX), X2
+	MOVQ         608(DI)(CX*8), DX
+	VMOVHPD      24(DX), X2, X2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	MOVQ         1160(DI)(CX*8), DX
+	VBROADCASTSD 24(DX), Y2
+	MOVQ         1168(DI)(CX*8), DX
+	VMOVHPD      24(DX), X2, X2
+	MOVQ         1176(DI)(CX*8), DX
+	VMOVSD       24(DX), X3
+	MOVQ         1184(DI)(CX*8), DX
+	VMOVHPD      24(DX), X3, X3
+	VINSERTF128  $0x01, X3, Y2, Y2
+	VCMPPD       $0x12, Y0, Y2, Y3
+	VMOVMSKPD    Y3, DX
+	VSUBPD       Y1, Y2, Y2
+	VSUBPD       Y1, Y0, Y1
+	VDIVPD       Y2, Y1, Y1
+	VMOVUPD      Y1, 2888(DI)(CX*8)
+	SHLQ         $0x04, R9
+	ORQ          DX, R9
+	SUBQ         $0x04, CX
+	JGE          four
+
+	// Take off the padding's bits.
+	MOVQ  (DI), CX
+	DECQ  CX
+	XORL  DX, DX
+	BTSQ  CX, DX
+	LEAQ  -1(DX)(DX*1), DX
+	ANDQ  DX, R9
+	TESTQ R9, R9
+	JZ    done
+
+	// Send for every next record before waiting for any.
+	MOVQ R9, R10
+
+fetch:
+	BSFQ       R10, CX
+	MOVQ       1160(DI)(CX*8), BX
+	MOVL       48(BX), SI
+	MOVBLZX    SI, DX
+	SHRL       $0x08, SI
+	SHLL       $0x06, DX
+	MOVQ       (R8)(SI*8), SI
+	ADDQ       DX, SI
+	PREFETCHT0 (SI)
+	LEAQ       -1(R10), DX
+	ANDQ       DX, R10
+	JNZ        fetch
+
+line:
+	BSFQ R9, CX
+	MOVQ 1160(DI)(CX*8), BX
+	MOVQ 8(DI)(CX*8), R10
+	MOVQ 584(DI)(CX*8), DX
+
+pop:
+	MOVL         48(BX), SI
+	TESTL        SI, SI
+	JZ           stuck
+	MOVBLZX      SI, DX
+	SHRL         $0x08, SI
+	SHLL         $0x06, DX
+	MOVQ         (R8)(SI*8), SI
+	ADDQ         DX, SI
+	MOVQ         56(SI), DX
+	XORQ         56(BX), DX
+	TESTQ        DX, 264(AX)
+	JNZ          stuck
+	VMOVUPS      32(BX), X1
+	VMULPS       32(SI), X1, X1
+	VPERMILPS    $0x4e, X1, X2
+	VADDPS       X2, X1, X1
+	VPERMILPS    $0xb1, X1, X2
+	VADDPS       X2, X1, X1
+	VMULSS       X1, X1, X1
+	VUCOMISS     narrowTurnSquared<>+0(SB), X1
+	JB           stuck
+	CMPL         260(AX), $0x7ff00000
+	JE           near
+	VMOVUPD      (SI), Y1
+	VSUBPD       (BX), Y1, Y1
+	VMULPD       Y1, Y1, Y1
+	VEXTRACTF128 $0x01, Y1, X2
+	VUNPCKHPD    X1, X1, X3
+	VADDSD       X1, X3, X3
+	VADDSD       X2, X3, X3
+	VUCOMISD     256(AX), X3
+	JA           stuck
+
+near:
+	MOVL     16(R10), DX
+	SHRL     $0x08, DX
+	SHLQ     $0x02, DX
+	ADDQ     144(AX), DX
+	INCL     (DX)
+	MOVL     8(R10), DX
+	MOVL     DX, 4(R10)
+	MOVL     DX, 16(R10)
+	MOVL     48(BX), DX
+	MOVL     DX, 8(R10)
+	DECW     12(R10)
+	DECQ     288(AX)
+	MOVQ     BX, DX
+	MOVQ     SI, BX
+	VMOVSD   24(BX), X2
+	VUCOMISD X2, X0
+	JAE      pop
+	VSUBSD   24(DX), X0, X1
+	VSUBSD   24(DX), X2, X2
+	VDIVSD   X2, X1, X1
+	VMOVSD   X1, 2888(DI)(CX*8)
+	MOVQ     DX, 584(DI)(CX*8)
+	MOVQ     BX, 1160(DI)(CX*8)
+
+popped:
+	LEAQ -1(R9), DX
+	ANDQ DX, R9
+	JNZ  line
+
+done:
+	MOVQ         (DI), AX
+	VBROADCASTSD 576(DI)(AX*8), Y0
+	VMOVUPD      Y0, 584(DI)(AX*8)
+	VMOVUPD      Y0, 616(DI)(AX*8)
+	VBROADCASTSD 1152(DI)(AX*8), Y0
+	VMOVUPD      Y0, 1160(DI)(AX*8)
+	VMOVUPD      Y0, 1192(DI)(AX*8)
+	VBROADCASTSD 1728(DI)(AX*8), Y0
+	VMOVUPD      Y0, 1736(DI)(AX*8)
+	VMOVUPD      Y0, 1768(DI)(AX*8)
+	VBROADCASTSD 2304(DI)(AX*8), Y0
+	VMOVUPD      Y0, 2312(DI)(AX*8)
+	VMOVUPD      Y0, 2344(DI)(AX*8)
+	VBROADCASTSD 2880(DI)(AX*8), Y0
+	VMOVUPD      Y0, 2888(DI)(AX*8)
+	VMOVUPD      Y0, 2920(DI)(AX*8)
+	VZEROUPPER
+	RET
+
+stuck:
+	MOVBLZX 3464(DI)(CX*1), DX
+	MOVQ    11696(AX), BX
+	BTSQ    DX, BX
+	MOVQ    BX, 11696(AX)
+	LEAQ    11704(AX), DX
+	MOVQ    DX, 1736(DI)(CX*8)
+	JMP     popped
+
+// func popCurvesAVX2(job uintptr)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·popCurvesAVX2(SB), NOSPLIT, $0-8
+	MOVQ         job+0(FP), AX
+	MOVQ         11688(AX), R8
+	MOVQ         120(AX), R9
+	VBROADCASTSD 240(AX), Y0
+	MOVQ         (R8), CX
+	VBROADCASTSD 576(R8)(CX*8), Y1
+	VMOVUPD      Y1, 584(R8)(CX*8)
+	VMOVUPD      Y1, 616(R8)(CX*8)
+	VBROADCASTSD 1152(R8)(CX*8), Y1
+	VMOVUPD      Y1, 1160(R8)(CX*8)
+	VMOVUPD      Y1, 1192(R8)(CX*8)
+	XORL         R10, R10
+	MOVQ         (R8), CX
+	DECQ         CX
+	ANDQ         $-4, CX
+
+four:
+	MOVQ         584(R8)(CX*8), DX
+	VBROADCASTSD 24(DX), Y1
+	MOVQ         592(R8)(CX*8), DX
+	VMOVHPD      24(DX), X1, X1
+	MOVQ         600(R8)(CX*8), DX
+	VMOVSD       24(DX), X2
+	MOVQ         608(R8)(CX*8), DX
+	VMOVHPD      24(DX), X2, X2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	MOVQ         1160(R8)(CX*8), DX
+	VBROADCASTSD 24(DX), Y2
+	MOVQ         1168(R8)(CX*8), DX
+	VMOVHPD      24(DX), X2, X2
+	MOVQ         1176(R8)(CX*8), DX
+	VMOVSD       24(DX), X3
+	MOVQ         1184(R8)(CX*8), DX
+	VMOVHPD      24(DX), X3, X3
+	VINSERTF128  $0x01, X3, Y2, Y2
+	VCMPPD       $0x12, Y0, Y2, Y3
+	VMOVMSKPD    Y3, DX
+	VSUBPD       Y1, Y2, Y2
+	VSUBPD       Y1, Y0, Y1
+	VDIVPD       Y2, Y1, Y1
+	VMOVUPD      Y1, 2888(R8)(CX*8)
+	SHLQ         $0x04, R10
+	ORQ          DX, R10
+	SUBQ         $0x04, CX
+	JGE          four
+
+	// Take off the padding's bits.
+	MOVQ  (R8), CX
+	DECQ  CX
+	XORL  DI, DI
+	BTSQ  CX, DI
+	LEAQ  -1(DI)(DI*1), DI
+	ANDQ  DI, R10
+	TESTQ R10, R10
+	JZ    done
+
+	// Send for every next record before waiting for any.
+	MOVQ R10, DX
+
+fetch:
+	BSFQ       DX, CX
+	MOVQ       1160(R8)(CX*8), BX
+	MOVL       48(BX), SI
+	MOVBLZX    SI, DI
+	SHRL       $0x08, SI
+	SHLL       $0x06, DI
+	MOVQ       (R9)(SI*8), SI
+	ADDQ       DI, SI
+	PREFETCHT0 (SI)
+	LEAQ       -1(DX), DI
+	ANDQ       DI, DX
+	JNZ        fetch
+
+line:
+	BSFQ R10, CX
+	MOVQ 1160(R8)(CX*8), BX
+	MOVQ 8(R8)(CX*8), R11
+	MOVQ 584(R8)(CX*8), DX
+
+pop:
+	MOVL         48(BX), SI
+	TESTL        SI, SI
+	JZ           stuck
+	MOVBLZX      SI, DI
+	SHRL         $0x08, SI
+	SHLL         $0x06, DI
+	MOVQ         (R9)(SI*8), SI
+	ADDQ         DI, SI
+	MOVQ         56(SI), DI
+	XORQ         56(BX), DI
+	TESTQ        DI, 264(AX)
+	JNZ          stuck
+	VMOVUPS      32(BX), X1
+	VMULPS       32(SI), X1, X1
+	VPERMILPS    $0x4e, X1, X2
+	VADDPS       X2, X1, X1
+	VPERMILPS    $0xb1, X1, X2
+	VADDPS       X2, X1, X1
+	VMULSS       X1, X1, X1
+	VUCOMISS     narrowTurnSquared<>+0(SB), X1
+	JB           stuck
+	CMPL         260(AX), $0x7ff00000
+	JE           near
+	VMOVUPD      (SI), Y1
+	VSUBPD       (BX), Y1, Y1
+	VMULPD       Y1, Y1, Y1
+	VEXTRACTF128 $0x01, Y1, X2
+	VUNPCKHPD    X1, X1, X3
+	VADDSD       X1, X3, X3
+	VADDSD       X2, X3, X3
+	VUCOMISD     256(AX), X3
+	JA           stuck
+
+near:
+	VMOVUPD  (BX), Y1
+	VSUBPD   (DX), Y1, Y1
+	VMOVUPD  (SI), Y2
+	VSUBPD   (BX), Y2, Y2
+	VPERMPD  $0xff, Y1, Y3
+	VPERMPD  $0xff, Y2, Y4
+	VUCOMISD minSpan<>+0(SB), X4
+	JB       stuck
+	VDIVPD   Y3, Y4, Y5
+	VMULPD   Y5, Y1, Y1
+	VSUBPD   Y1, Y2, Y6
+
+	// It is a kink only if the change is large beside both steps.
+	VMULPD       Y6, Y6, Y7
+	VEXTRACTF128 $0x01, Y7, X8
+	VUNPCKHPD    X7, X7, X9
+	VADDSD       X7, X9, X9
+	VADDSD       X8, X9, X9
+	VMULSD       overKink<>+0(SB), X9, X9
+	VMULPD       Y2, Y2, Y2
+	VEXTRACTF128 $0x01, Y2, X7
+	VUNPCKHPD    X2, X2, X8
+	VADDSD       X2, X8, X8
+	VADDSD       X7, X8, X8
+	VUCOMISD     X8, X9
+	JBE          even
+	VMULPD       Y1, Y1, Y1
+	VEXTRACTF128 $0x01, Y1, X2
+	VUNPCKHPD    X1, X1, X7
+	VADDSD       X1, X7, X7
+	VADDSD       X2, X7, X7
+	VUCOMISD     X7, X9
+	JA           stuck
+
+even:
+	MOVQ        2312(R8)(CX*8), DI
+	VFMSUB132PD 32(DI), Y6, Y5
+	VADDPD      Y4, Y3, Y3
+	VDIVPD      Y3, Y4, Y4
+	VMULPD      Y4, Y6, Y6
+
+	// The padding stays zero, or it could drift into the slow subnormals.
+	VXORPD   Y4, Y4, Y4
+	VBLENDPD $0x08, Y4, Y5, Y5
+	VBLENDPD $0x08, Y4, Y6, Y6
+	VMOVUPD  Y5, (DI)
+	VMOVUPD  Y6, 32(DI)
+	MOVL     16(R11), DI
+	SHRL     $0x08, DI
+	SHLQ     $0x02, DI
+	ADDQ     144(AX), DI
+	INCL     (DI)
+	MOVL     8(R11), DI
+	MOVL     DI, 4(R11)
+	MOVL     52(DX), DI
+	MOVL     DI, 16(R11)
+	MOVL     48(BX), DI
+	MOVL     DI, 8(R11)
+	DECW     12(R11)
+	DECQ     288(AX)
+	MOVQ     BX, DX
+	MOVQ     SI, BX
+	VMOVSD   24(BX), X2
+	VUCOMISD X2, X0
+	JAE      pop
+	VSUBSD   24(DX), X0, X1
+	VSUBSD   24(DX), X2, X2
+	VDIVSD   X2, X1, X1
+	VMOVSD   X1, 2888(R8)(CX*8)
+	MOVQ     DX, 584(R8)(CX*8)
+	MOVQ     BX, 1160(R8)(CX*8)
+
+popped:
+	LEAQ -1(R10), DI
+	ANDQ DI, R10
+	JNZ  line
+
+done:
+	MOVQ         (R8), AX
+	VBROADCASTSD 576(R8)(AX*8), Y0
+	VMOVUPD      Y0, 584(R8)(AX*8)
+	VMOVUPD      Y0, 616(R8)(AX*8)
+	VBROADCASTSD 1152(R8)(AX*8), Y0
+	VMOVUPD      Y0, 1160(R8)(AX*8)
+	VMOVUPD      Y0, 1192(R8)(AX*8)
+	VBROADCASTSD 1728(R8)(AX*8), Y0
+	VMOVUPD      Y0, 1736(R8)(AX*8)
+	VMOVUPD      Y0, 1768(R8)(AX*8)
+	VBROADCASTSD 2304(R8)(AX*8), Y0
+	VMOVUPD      Y0, 2312(R8)(AX*8)
+	VMOVUPD      Y0, 2344(R8)(AX*8)
+	VBROADCASTSD 2880(R8)(AX*8), Y0
+	VMOVUPD      Y0, 2888(R8)(AX*8)
+	VMOVUPD      Y0, 2920(R8)(AX*8)
+	VZEROUPPER
+	RET
+
+stuck:
+	MOVBLZX 3464(R8)(CX*1), DI
+	MOVQ    11696(AX), DX
+	BTSQ    DI, DX
+	MOVQ    DX, 11696(AX)
+	LEAQ    11704(AX), DI
+	MOVQ    DI, 1736(R8)(CX*8)
+	JMP     popped
+
+DATA minSpan<>+0(SB)/8, $(0.000000001)
+DATA minSpan<>+8(SB)/8, $(0.000000001)
+DATA minSpan<>+16(SB)/8, $(0.000000001)
+DATA minSpan<>+24(SB)/8, $(0.000000001)
+GLOBL minSpan<>(SB), RODATA|NOPTR, $32
+
+DATA overKink<>+0(SB)/8, $(2.0408163265306127)
+DATA overKink<>+8(SB)/8, $(2.0408163265306127)
+DATA overKink<>+16(SB)/8, $(2.0408163265306127)
+DATA overKink<>+24(SB)/8, $(2.0408163265306127)
+GLOBL overKink<>(SB), RODATA|NOPTR, $32
+
+// func blendLinesAVX2(job uintptr)
+// Requires: AVX, FMA3
+TEXT ·blendLinesAVX2(SB), NOSPLIT, $0-8
+	MOVQ job+0(FP), AX
+	XORL CX, CX
+
+eight:
+	MOVQ           584(AX)(CX*8), DX
+	MOVQ           1160(AX)(CX*8), BX
+	VBROADCASTSD   2888(AX)(CX*8), Y0
+	VMOVUPD        (BX), Y1
+	VSUBPD         (DX), Y1, Y1
+	VFMADD213PD    (DX), Y0, Y1
+	VADDPD         3536(AX), Y1, Y1
+	MOVQ           1736(AX)(CX*8), SI
+	VMOVUPD        Y1, (SI)
+	VBROADCASTF128 32(DX), Y0
+	VBROADCASTF128 32(BX), Y1
+	MOVQ           616(AX)(CX*8), DX
+	MOVQ           1192(AX)(CX*8), BX
+	VBROADCASTSD   2920(AX)(CX*8), Y2
+	VMOVUPD        (BX), Y3
+	VSUBPD         (DX), Y3, Y3
+	VFMADD213PD    (DX), Y2, Y3
+	VADDPD         3536(AX), Y3, Y3
+	MOVQ           1768(AX)(CX*8), SI
+	VMOVUPD        Y3, (SI)
+	VINSERTF128    $0x01, 32(DX), Y0, Y0
+	VINSERTF128    $0x01, 32(BX), Y1, Y1
+	VMULPS         Y0, Y1, Y2
+	MOVQ           592(AX)(CX*8), DX
+	MOVQ           1168(AX)(CX*8), BX
+	VBROADCASTSD   2896(AX)(CX*8), Y3
+	VMOVUPD        (BX), Y4
+	VSUBPD         (DX), Y4, Y4
+	VFMADD213PD    (DX), Y3, Y4
+	VADDPD         3536(AX), Y4, Y4
+	MOVQ           1744(AX)(CX*8), SI
+	VMOVUPD        Y4, (SI)
+	VBROADCASTF128 32(DX), Y3
+	VBROADCASTF128 32(BX), Y4
+	MOVQ           624(AX)(CX*8), DX
+	MOVQ           1200(AX)(CX*8), BX
+	VBROADCASTSD   2928(AX)(CX*8), Y5
+	VMOVUPD        (BX), Y6
+	VSUBPD         (DX), Y6, Y6
+	VFMADD213PD    (DX), Y5, Y6
+	VADDPD         3536(AX), Y6, Y6
+	MOVQ           1776(AX)(CX*8), SI
+	VMOVUPD        Y6, (SI)
+	VINSERTF128    $0x01, 32(DX), Y3, Y3
+	VINSERTF128    $0x01, 32(BX), Y4, Y4
+	VMULPS         Y3, Y4, Y5
+	VHADDPS        Y5, Y2, Y2
+	MOVQ           600(AX)(CX*8), DX
+	MOVQ           1176(AX)(CX*8), BX
+	VBROADCASTSD   2904(AX)(CX*8), Y5
+	VMOVUPD        (BX), Y6
+	VSUBPD         (DX), Y6, Y6
+	VFMADD213PD    (DX), Y5, Y6
+	VADDPD         3536(AX), Y6, Y6
+	MOVQ           1752(AX)(CX*8), SI
+	VMOVUPD        Y6, (SI)
+	VBROADCASTF128 32(DX), Y5
+	VBROADCASTF128 32(BX), Y6
+	MOVQ           632(AX)(CX*8), DX
+	MOVQ           1208(AX)(CX*8), BX
+	VBROADCASTSD   2936(AX)(CX*8), Y7
+	VMOVUPD        (BX), Y8
+	VSUBPD         (DX), Y8, Y8
+	VFMADD213PD    (DX), Y7, Y8
+	VADDPD         3536(AX), Y8, Y8
+	MOVQ           1784(AX)(CX*8), SI
+	VMOVUPD        Y8, (SI)
+	VINSERTF128    $0x01, 32(DX), Y5, Y5
+	VINSERTF128    $0x01, 32(BX), Y6, Y6
+	VMULPS         Y5, Y6, Y7
+	MOVQ           608(AX)(CX*8), DX
+	MOVQ           1184(AX)(CX*8), BX
+	VBROADCASTSD   2912(AX)(CX*8), Y8
+	VMOVUPD        (BX), Y9
+	VSUBPD         (DX), Y9, Y9
+	VFMADD213PD    (DX), Y8, Y9
+	VADDPD         3536(AX), Y9, Y9
+	MOVQ           1760(AX)(CX*8), SI
+	VMOVUPD        Y9, (SI)
+	VBROADCASTF128 32(DX), Y8
+	VBROADCASTF128 32(BX), Y9
+	MOVQ           640(AX)(CX*8), DX
+	MOVQ           1216(AX)(CX*8), BX
+	VBROADCASTSD   2944(AX)(CX*8), Y10
+	VMOVUPD        (BX), Y11
+	VSUBPD         (DX), Y11, Y11
+	VFMADD213PD    (DX), Y10, Y11
+	VADDPD         3536(AX), Y11, Y11
+	MOVQ           1792(AX)(CX*8), SI
+	VMOVUPD        Y11, (SI)
+	VINSERTF128    $0x01, 32(DX), Y8, Y8
+	VINSERTF128    $0x01, 32(BX), Y9, Y9
+	VMULPS         Y8, Y9, Y10
+	VHADDPS        Y10, Y7, Y7
+	VHADDPS        Y7, Y2, Y2
+	VXORPD         Y10, Y10, Y10
+	VCVTPD2PSY     2888(AX)(CX*8), X10
+	VCVTPD2PSY     2920(AX)(CX*8), X7
+	VINSERTF128    $0x01, X7, Y10, Y10
+	VMOVUPS        one<>+0(SB), Y7
+	VSUBPS         Y10, Y7, Y7
+	VANDPS         signs<>+0(SB), Y2, Y11
+	VXORPS         Y11, Y2, Y2
+	VSUBPS         one<>+0(SB), Y2, Y2
+	VMULPS         Y7, Y7, Y12
+	VSUBPS         square3<>+0(SB), Y12, Y13
+	VMULPS         factor3<>+0(SB), Y13, Y13
+	VFMADD213PS    one<>+0(SB), Y2, Y13
+	VSUBPS         square2<>+0(SB), Y12, Y14
+	VMULPS         factor2<>+0(SB), Y14, Y14
+	VMULPS         Y2, Y14, Y14
+	VFMADD213PS    one<>+0(SB), Y14, Y13
+	VSUBPS         square1<>+0(SB), Y12, Y12
+	VMULPS         factor1<>+0(SB), Y12, Y12
+	VMULPS         Y2, Y12, Y12
+	VFMADD213PS    one<>+0(SB), Y12, Y13
+	VMULPS         Y13, Y7, Y7
+	VMULPS         Y10, Y10, Y12
+	VSUBPS         square3<>+0(SB), Y12, Y13
+	VMULPS         factor3<>+0(SB), Y13, Y13
+	VFMADD213PS    one<>+0(SB), Y2, Y13
+	VSUBPS         square2<>+0(SB), Y12, Y14
+	VMULPS         factor2<>+0(SB), Y14, Y14
+	VMULPS         Y2, Y14, Y14
+	VFMADD213PS    one<>+0(SB), Y14, Y13
+	VSUBPS         square1<>+0(SB), Y12, Y12
+	VMULPS         factor1<>+0(SB), Y12, Y12
+	VMULPS         Y2, Y12, Y12
+	VFMADD213PS    one<>+0(SB), Y12, Y13
+	VMULPS         Y13, Y10, Y10
+	VXORPS         Y11, Y10, Y10
+	VPERMILPS      $0x00, Y7, Y2
+	VMULPS         Y2, Y0, Y0
+	VPERMILPS      $0x00, Y10, Y2
+	VFMADD231PS    Y2, Y1, Y0
+	VCVTPS2PD      X0, Y1
+	MOVQ           1736(AX)(CX*8), DX
+	VMOVUPD        Y1, 24(DX)
+	VEXTRACTF128   $0x01, Y0, X2
+	VCVTPS2PD      X2, Y1
+	MOVQ           1768(AX)(CX*8), DX
+	VMOVUPD        Y1, 24(DX)
+	VPERMILPS      $0x55, Y7, Y0
+	VMULPS         Y0, Y3, Y3
+	VPERMILPS      $0x55, Y10, Y0
+	VFMADD231PS    Y0, Y4, Y3
+	VCVTPS2PD      X3, Y0
+	MOVQ           1744(AX)(CX*8), DX
+	VMOVUPD        Y0, 24(DX)
+	VEXTRACTF128   $0x01, Y3, X0
+	VCVTPS2PD      X0, Y0
+	MOVQ           1776(AX)(CX*8), DX
+	VMOVUPD        Y0, 24(DX)
+	VPERMILPS      $0xaa, Y7, Y0
+	VMULPS         Y0, Y5, Y5
+	VPERMILPS      $0xaa, Y10, Y0
+	VFMADD231PS    Y0, Y6, Y5
+	VCVTPS2PD      X5, Y0
+	MOVQ           1752(AX)(CX*8), DX
+	VMOVUPD        Y0, 24(DX)
+	VEXTRACTF128   $0x01, Y5, X0
+	VCVTPS2PD      X0, Y0
+	MOVQ           1784(AX)(CX*8), DX
+	VMOVUPD        Y0, 24(DX)
+	VPERMILPS      $0xff, Y7, Y0
+	VMULPS         Y0, Y8, Y8
+	VPERMILPS      $0xff, Y10, Y0
+	VFMADD231PS    Y0, Y9, Y8
+	VCVTPS2PD      X8, Y0
+	MOVQ           1760(AX)(CX*8), DX
+	VMOVUPD        Y0, 24(DX)
+	VEXTRACTF128   $0x01, Y8, X0
+	VCVTPS2PD      X0, Y0
+	MOVQ           1792(AX)(CX*8), DX
+	VMOVUPD        Y0, 24(DX)
+	ADDQ           $0x08, CX
+	CMPQ           CX, (AX)
+	JLT            eight
+	VZEROUPPER
+	RET
+
 // func blendCurvesAVX2(job uintptr)
 // Requires: AVX, FMA3
 TEXT ·blendCurvesAVX2(SB), NOSPLIT, $0-8
 	MOVQ job+0(FP), AX
 	XORL CX, CX
-	MOVQ (AX), DX
-
-	// Fill the last eight up with the last line, which is then drawn twice.
-	VBROADCASTSD (AX)(DX*8), Y0
-	VMOVUPD      Y0, 8(AX)(DX*8)
-	VMOVUPD      Y0, 40(AX)(DX*8)
-	VBROADCASTSD 576(AX)(DX*8), Y0
-	VMOVUPD      Y0, 584(AX)(DX*8)
-	VMOVUPD      Y0, 616(AX)(DX*8)
-	VBROADCASTSD 1152(AX)(DX*8), Y0
-	VMOVUPD      Y0, 1160(AX)(DX*8)
-	VMOVUPD      Y0, 1192(AX)(DX*8)
-	VBROADCASTSD 1728(AX)(DX*8), Y0
-	VMOVUPD      Y0, 1736(AX)(DX*8)
-	VMOVUPD      Y0, 1768(AX)(DX*8)
-	VBROADCASTSD 2304(AX)(DX*8), Y0
-	VMOVUPD      Y0, 2312(AX)(DX*8)
-	VMOVUPD      Y0, 2344(AX)(DX*8)
 
 eight:
-	MOVQ         8(AX)(CX*8), BX
-	MOVQ         584(AX)(CX*8), SI
-	VMOVUPD      (SI), Y10
-	VSUBPD       (BX), Y10, Y10
-	VBROADCASTSD 2312(AX)(CX*8), Y0
-	MOVQ         1736(AX)(CX*8), DI
-	VMOVUPD      (DI), Y11
-	VADDPD       32(DI), Y11, Y11
-	VFNMADD213PD (DI), Y0, Y11
-	VFNMADD231PD Y0, Y11, Y11
-	VADDPD       Y11, Y10, Y10
-	VFMADD213PD  (BX), Y0, Y10
-	VADDPD       2888(AX), Y10, Y10
-	MOVQ         1160(AX)(CX*8), DI
-	VMOVUPD      Y10, (DI)
-	VMOVUPS      32(BX), X1
-	VMOVUPS      32(SI), X2
-	MOVQ         40(AX)(CX*8), BX
-	MOVQ         616(AX)(CX*8), SI
-	VMOVUPD      (SI), Y10
-	VSUBPD       (BX), Y10, Y10
-	VBROADCASTSD 2344(AX)(CX*8), Y0
-	MOVQ         1768(AX)(CX*8), DI
-	VMOVUPD      (DI), Y11
-	VADDPD       32(DI), Y11, Y11
-	VFNMADD213PD (DI), Y0, Y11
-	VFNMADD231PD Y0, Y11, Y11
-	VADDPD       Y11, Y10, Y10
-	VFMADD213PD  (BX), Y0, Y10
-	VADDPD       2888(AX), Y10, Y10
-	MOVQ         1192(AX)(CX*8), DI
-	VMOVUPD      Y10, (DI)
-	VINSERTF128  $0x01, 32(BX), Y1, Y1
-	VINSERTF128  $0x01, 32(SI), Y2, Y2
-	VMULPS       Y1, Y2, Y0
-	MOVQ         16(AX)(CX*8), BX
-	MOVQ         592(AX)(CX*8), SI
-	VMOVUPD      (SI), Y11
-	VSUBPD       (BX), Y11, Y11
-	VBROADCASTSD 2320(AX)(CX*8), Y10
-	MOVQ         1744(AX)(CX*8), DI
-	VMOVUPD      (DI), Y12
-	VADDPD       32(DI), Y12, Y12
-	VFNMADD213PD (DI), Y10, Y12
-	VFNMADD231PD Y10, Y12, Y12
-	VADDPD       Y12, Y11, Y11
-	VFMADD213PD  (BX), Y10, Y11
-	VADDPD       2888(AX), Y11, Y11
-	MOVQ         1168(AX)(CX*8), DI
-	VMOVUPD      Y11, (DI)
-	VMOVUPS      32(BX), X3
-	VMOVUPS      32(SI), X4
-	MOVQ         48(AX)(CX*8), BX
-	MOVQ         624(AX)(CX*8), SI
-	VMOVUPD      (SI), Y11
-	VSUBPD       (BX), Y11, Y11
-	VBROADCASTSD 2352(AX)(CX*8), Y10
-	MOVQ         1776(AX)(CX*8), DI
-	VMOVUPD      (DI), Y12
-	VADDPD       32(DI), Y12, Y12
-	VFNMADD213PD (DI), Y10, Y12
-	VFNMADD231PD Y10, Y12, Y12
-	VADDPD       Y12, Y11, Y11
-	VFMADD213PD  (BX), Y10, Y11
-	VADDPD       2888(AX), Y11, Y11
-	MOVQ         1200(AX)(CX*8), DI
-	VMOVUPD      Y11, (DI)
-	VINSERTF128  $0x01, 32(BX), Y3, Y3
-	VINSERTF128  $0x01, 32(SI), Y4, Y4
-	VMULPS       Y3, Y4, Y10
-	VHADDPS      Y10, Y0, Y0
-	MOVQ         24(AX)(CX*8), BX
-	MOVQ         600(AX)(CX*8), SI
-	VMOVUPD      (SI), Y11
-	VSUBPD       (BX), Y11, Y11
-	VBROADCASTSD 2328(AX)(CX*8), Y10
-	MOVQ         1752(AX)(CX*8), DI
-	VMOVUPD      (DI), Y12
-	VADDPD       32(DI), Y12, Y12
-	VFNMADD213PD (DI), Y10, Y12
-	VFNMADD231PD Y10, Y12, Y12
-	VADDPD       Y12, Y11, Y11
-	VFMADD213PD  (BX), Y10, Y11
-	VADDPD       2888(AX), Y11, Y11
-	MOVQ         1176(AX)(CX*8), DI
-	VMOVUPD      Y11, (DI)
-	VMOVUPS      32(BX), X5
-	VMOVUPS      32(SI), X6
-	MOVQ         56(AX)(CX*8), BX
-	MOVQ         632(AX)(CX*8), SI
-	VMOVUPD      (SI), Y11
-	VSUBPD       (BX), Y11, Y11
-	VBROADCASTSD 2360(AX)(CX*8), Y10
-	MOVQ         1784(AX)(CX*8), DI
-	VMOVUPD      (DI), Y12
-	VADDPD       32(DI), Y12, Y12
-	VFNMADD213PD (DI), Y10, Y12
-	VFNMADD231PD Y10, Y12, Y12
-	VADDPD       Y12, Y11, Y11
-	VFMADD213PD  (BX), Y10, Y11
-	VADDPD       2888(AX), Y11, Y11
-	MOVQ         1208(AX)(CX*8), DI
-	VMOVUPD      Y11, (DI)
-	VINSERTF128  $0x01, 32(BX), Y5, Y5
-	VINSERTF128  $0x01, 32(SI), Y6, Y6
-	VMULPS       Y5, Y6, Y10
-	MOVQ         32(AX)(CX*8), BX
-	MOVQ         608(AX)(CX*8), SI
-	VMOVUPD      (SI), Y12
-	VSUBPD       (BX), Y12, Y12
-	VBROADCASTSD 2336(AX)(CX*8), Y11
-	MOVQ         1760(AX)(CX*8), DI
-	VMOVUPD      (DI), Y13
-	VADDPD       32(DI), Y13, Y13
-	VFNMADD213PD (DI), Y11, Y13
-	VFNMADD231PD Y11, Y13, Y13
-	VADDPD       Y13, Y12, Y12
-	VFMADD213PD  (BX), Y11, Y12
-	VADDPD       2888(AX), Y12, Y12
-	MOVQ         1184(AX)(CX*8), DI
-	VMOVUPD      Y12, (DI)
-	VMOVUPS      32(BX), X7
-	VMOVUPS      32(SI), X8
-	MOVQ         64(AX)(CX*8), BX
-	MOVQ         640(AX)(CX*8), SI
-	VMOVUPD      (SI), Y12
-	VSUBPD       (BX), Y12, Y12
-	VBROADCASTSD 2368(AX)(CX*8), Y11
-	MOVQ         1792(AX)(CX*8), DI
-	VMOVUPD      (DI), Y13
-	VADDPD       32(DI), Y13, Y13
-	VFNMADD213PD (DI), Y11, Y13
-	VFNMADD231PD Y11, Y13, Y13
-	VADDPD       Y13, Y12, Y12
-	VFMADD213PD  (BX), Y11, Y12
-	VADDPD       2888(AX), Y12, Y12
-	MOVQ         1216(AX)(CX*8), DI
-	VMOVUPD      Y12, (DI)
-	VINSERTF128  $0x01, 32(BX), Y7, Y7
-	VINSERTF128  $0x01, 32(SI), Y8, Y8
-	VMULPS       Y7, Y8, Y11
-	VHADDPS      Y11, Y10, Y10
-	VHADDPS      Y10, Y0, Y0
-	VCVTPD2PSY   2312(AX)(CX*8), X9
-	VCVTPD2PSY   2344(AX)(CX*8), X10
-	VINSERTF128  $0x01, X10, Y9, Y9
-	VMOVUPS      one<>+0(SB), Y10
-	VSUBPS       Y9, Y10, Y10
-	VANDPS       signs<>+0(SB), Y0, Y11
-	VXORPS       Y11, Y0, Y0
-	VSUBPS       one<>+0(SB), Y0, Y0
-	VMULPS       Y10, Y10, Y12
-	VSUBPS       square3<>+0(SB), Y12, Y14
-	VMULPS       factor3<>+0(SB), Y14, Y14
-	VFMADD213PS  one<>+0(SB), Y0, Y14
-	VMOVAPS      Y14, Y13
-	VSUBPS       square2<>+0(SB), Y12, Y14
-	VMULPS       factor2<>+0(SB), Y14, Y14
-	VMULPS       Y0, Y14, Y14
-	VFMADD213PS  one<>+0(SB), Y14, Y13
-	VSUBPS       square1<>+0(SB), Y12, Y14
-	VMULPS       factor1<>+0(SB), Y14, Y14
-	VMULPS       Y0, Y14, Y14
-	VFMADD213PS  one<>+0(SB), Y14, Y13
-	VMULPS       Y13, Y10, Y10
-	VMULPS       Y9, Y9, Y12
-	VSUBPS       square3<>+0(SB), Y12, Y14
-	VMULPS       factor3<>+0(SB), Y14, Y14
-	VFMADD213PS  one<>+0(SB), Y0, Y14
-	VMOVAPS      Y14, Y13
-	VSUBPS       square2<>+0(SB), Y12, Y14
-	VMULPS       factor2<>+0(SB), Y14, Y14
-	VMULPS       Y0, Y14, Y14
-	VFMADD213PS  one<>+0(SB), Y14, Y13
-	VSUBPS       square1<>+0(SB), Y12, Y14
-	VMULPS       factor1<>+0(SB), Y14, Y14
-	VMULPS       Y0, Y14, Y14
-	VFMADD213PS  one<>+0(SB), Y14, Y13
-	VMULPS       Y13, Y9, Y9
-	VXORPS       Y11, Y9, Y9
-	VPERMILPS    $0x00, Y10, Y0
-	VMULPS       Y0, Y1, Y1
-	VPERMILPS    $0x00, Y9, Y0
-	VFMADD231PS  Y0, Y2, Y1
-	VCVTPS2PD    X1, Y0
-	MOVQ         1160(AX)(CX*8), BX
-	VMOVUPD      Y0, 24(BX)
-	VEXTRACTF128 $0x01, Y1, X0
-	VCVTPS2PD    X0, Y0
-	MOVQ         1192(AX)(CX*8), BX
-	VMOVUPD      Y0, 24(BX)
-	VPERMILPS    $0x55, Y10, Y0
-	VMULPS       Y0, Y3, Y3
-	VPERMILPS    $0x55, Y9, Y0
-	VFMADD231PS  Y0, Y4, Y3
-	VCVTPS2PD    X3, Y0
-	MOVQ         1168(AX)(CX*8), BX
-	VMOVUPD      Y0, 24(BX)
-	VEXTRACTF128 $0x01, Y3, X0
-	VCVTPS2PD    X0, Y0
-	MOVQ         1200(AX)(CX*8), BX
-	VMOVUPD      Y0, 24(BX)
-	VPERMILPS    $0xaa, Y10, Y0
-	VMULPS       Y0, Y5, Y5
-	VPERMILPS    $0xaa, Y9, Y0
-	VFMADD231PS  Y0, Y6, Y5
-	VCVTPS2PD    X5, Y0
-	MOVQ         1176(AX)(CX*8), BX
-	VMOVUPD      Y0, 24(BX)
-	VEXTRACTF128 $0x01, Y5, X0
-	VCVTPS2PD    X0, Y0
-	MOVQ         1208(AX)(CX*8), BX
-	VMOVUPD      Y0, 24(BX)
-	VPERMILPS    $0xff, Y10, Y0
-	VMULPS       Y0, Y7, Y7
-	VPERMILPS    $0xff, Y9, Y0
-	VFMADD231PS  Y0, Y8, Y7
-	VCVTPS2PD    X7, Y0
-	MOVQ         1184(AX)(CX*8), BX
-	VMOVUPD      Y0, 24(BX)
-	VEXTRACTF128 $0x01, Y7, X0
-	VCVTPS2PD    X0, Y0
-	MOVQ         1216(AX)(CX*8), BX
-	VMOVUPD      Y0, 24(BX)
-	ADDQ         $0x08, CX
-	CMPQ         CX, DX
-	JLT          eight
+	MOVQ           584(AX)(CX*8), DX
+	MOVQ           1160(AX)(CX*8), BX
+	VBROADCASTSD   2888(AX)(CX*8), Y0
+	VMOVUPD        (BX), Y1
+	VSUBPD         (DX), Y1, Y1
+	MOVQ           2312(AX)(CX*8), SI
+	VMOVUPD        (SI), Y2
+	VADDPD         32(SI), Y2, Y2
+	VFNMADD213PD   (SI), Y0, Y2
+	VFNMADD231PD   Y0, Y2, Y2
+	VADDPD         Y2, Y1, Y1
+	VFMADD213PD    (DX), Y0, Y1
+	VADDPD         3536(AX), Y1, Y1
+	MOVQ           1736(AX)(CX*8), SI
+	VMOVUPD        Y1, (SI)
+	VBROADCASTF128 32(DX), Y0
+	VBROADCASTF128 32(BX), Y1
+	MOVQ           616(AX)(CX*8), DX
+	MOVQ           1192(AX)(CX*8), BX
+	VBROADCASTSD   2920(AX)(CX*8), Y2
+	VMOVUPD        (BX), Y3
+	VSUBPD         (DX), Y3, Y3
+	MOVQ           2344(AX)(CX*8), SI
+	VMOVUPD        (SI), Y4
+	VADDPD         32(SI), Y4, Y4
+	VFNMADD213PD   (SI), Y2, Y4
+	VFNMADD231PD   Y2, Y4, Y4
+	VADDPD         Y4, Y3, Y3
+	VFMADD213PD    (DX), Y2, Y3
+	VADDPD         3536(AX), Y3, Y3
+	MOVQ           1768(AX)(CX*8), SI
+	VMOVUPD        Y3, (SI)
+	VINSERTF128    $0x01, 32(DX), Y0, Y0
+	VINSERTF128    $0x01, 32(BX), Y1, Y1
+	VMULPS         Y0, Y1, Y2
+	MOVQ           592(AX)(CX*8), DX
+	MOVQ           1168(AX)(CX*8), BX
+	VBROADCASTSD   2896(AX)(CX*8), Y3
+	VMOVUPD        (BX), Y4
+	VSUBPD         (DX), Y4, Y4
+	MOVQ           2320(AX)(CX*8), SI
+	VMOVUPD        (SI), Y5
+	VADDPD         32(SI), Y5, Y5
+	VFNMADD213PD   (SI), Y3, Y5
+	VFNMADD231PD   Y3, Y5, Y5
+	VADDPD         Y5, Y4, Y4
+	VFMADD213PD    (DX), Y3, Y4
+	VADDPD         3536(AX), Y4, Y4
+	MOVQ           1744(AX)(CX*8), SI
+	VMOVUPD        Y4, (SI)
+	VBROADCASTF128 32(DX), Y3
+	VBROADCASTF128 32(BX), Y4
+	MOVQ           624(AX)(CX*8), DX
+	MOVQ           1200(AX)(CX*8), BX
+	VBROADCASTSD   2928(AX)(CX*8), Y5
+	VMOVUPD        (BX), Y6
+	VSUBPD         (DX), Y6, Y6
+	MOVQ           2352(AX)(CX*8), SI
+	VMOVUPD        (SI), Y7
+	VADDPD         32(SI), Y7, Y7
+	VFNMADD213PD   (SI), Y5, Y7
+	VFNMADD231PD   Y5, Y7, Y7
+	VADDPD         Y7, Y6, Y6
+	VFMADD213PD    (DX), Y5, Y6
+	VADDPD         3536(AX), Y6, Y6
+	MOVQ           1776(AX)(CX*8), SI
+	VMOVUPD        Y6, (SI)
+	VINSERTF128    $0x01, 32(DX), Y3, Y3
+	VINSERTF128    $0x01, 32(BX), Y4, Y4
+	VMULPS         Y3, Y4, Y5
+	VHADDPS        Y5, Y2, Y2
+	MOVQ           600(AX)(CX*8), DX
+	MOVQ           1176(AX)(CX*8), BX
+	VBROADCASTSD   2904(AX)(CX*8), Y5
+	VMOVUPD        (BX), Y6
+	VSUBPD         (DX), Y6, Y6
+	MOVQ           2328(AX)(CX*8), SI
+	VMOVUPD        (SI), Y7
+	VADDPD         32(SI), Y7, Y7
+	VFNMADD213PD   (SI), Y5, Y7
+	VFNMADD231PD   Y5, Y7, Y7
+	VADDPD         Y7, Y6, Y6
+	VFMADD213PD    (DX), Y5, Y6
+	VADDPD         3536(AX), Y6, Y6
+	MOVQ           1752(AX)(CX*8), SI
+	VMOVUPD        Y6, (SI)
+	VBROADCASTF128 32(DX), Y5
+	VBROADCASTF128 32(BX), Y6
+	MOVQ           632(AX)(CX*8), DX
+	MOVQ           1208(AX)(CX*8), BX
+	VBROADCASTSD   2936(AX)(CX*8), Y7
+	VMOVUPD        (BX), Y8
+	VSUBPD         (DX), Y8, Y8
+	MOVQ           2360(AX)(CX*8), SI
+	VMOVUPD        (SI), Y9
+	VADDPD         32(SI), Y9, Y9
+	VFNMADD213PD   (SI), Y7, Y9
+	VFNMADD231PD   Y7, Y9, Y9
+	VADDPD         Y9, Y8, Y8
+	VFMADD213PD    (DX), Y7, Y8
+	VADDPD         3536(AX), Y8, Y8
+	MOVQ           1784(AX)(CX*8), SI
+	VMOVUPD        Y8, (SI)
+	VINSERTF128    $0x01, 32(DX), Y5, Y5
+	VINSERTF128    $0x01, 32(BX), Y6, Y6
+	VMULPS         Y5, Y6, Y7
+	MOVQ           608(AX)(CX*8), DX
+	MOVQ           1184(AX)(CX*8), BX
+	VBROADCASTSD   2912(AX)(CX*8), Y8
+	VMOVUPD        (BX), Y9
+	VSUBPD         (DX), Y9, Y9
+	MOVQ           2336(AX)(CX*8), SI
+	VMOVUPD        (SI), Y10
+	VADDPD         32(SI), Y10, Y10
+	VFNMADD213PD   (SI), Y8, Y10
+	VFNMADD231PD   Y8, Y10, Y10
+	VADDPD         Y10, Y9, Y9
+	VFMADD213PD    (DX), Y8, Y9
+	VADDPD         3536(AX), Y9, Y9
+	MOVQ           1760(AX)(CX*8), SI
+	VMOVUPD        Y9, (SI)
+	VBROADCASTF128 32(DX), Y8
+	VBROADCASTF128 32(BX), Y9
+	MOVQ           640(AX)(CX*8), DX
+	MOVQ           1216(AX)(CX*8), BX
+	VBROADCASTSD   2944(AX)(CX*8), Y10
+	VMOVUPD        (BX), Y11
+	VSUBPD         (DX), Y11, Y11
+	MOVQ           2368(AX)(CX*8), SI
+	VMOVUPD        (SI), Y12
+	VADDPD         32(SI), Y12, Y12
+	VFNMADD213PD   (SI), Y10, Y12
+	VFNMADD231PD   Y10, Y12, Y12
+	VADDPD         Y12, Y11, Y11
+	VFMADD213PD    (DX), Y10, Y11
+	VADDPD         3536(AX), Y11, Y11
+	MOVQ           1792(AX)(CX*8), SI
+	VMOVUPD        Y11, (SI)
+	VINSERTF128    $0x01, 32(DX), Y8, Y8
+	VINSERTF128    $0x01, 32(BX), Y9, Y9
+	VMULPS         Y8, Y9, Y10
+	VHADDPS        Y10, Y7, Y7
+	VHADDPS        Y7, Y2, Y2
+	VXORPD         Y10, Y10, Y10
+	VCVTPD2PSY     2888(AX)(CX*8), X10
+	VCVTPD2PSY     2920(AX)(CX*8), X7
+	VINSERTF128    $0x01, X7, Y10, Y10
+	VMOVUPS        one<>+0(SB), Y7
+	VSUBPS         Y10, Y7, Y7
+	VANDPS         signs<>+0(SB), Y2, Y11
+	VXORPS         Y11, Y2, Y2
+	VSUBPS         one<>+0(SB), Y2, Y2
+	VMULPS         Y7, Y7, Y12
+	VSUBPS         square3<>+0(SB), Y12, Y13
+	VMULPS         factor3<>+0(SB), Y13, Y13
+	VFMADD213PS    one<>+0(SB), Y2, Y13
+	VSUBPS         square2<>+0(SB), Y12, Y14
+	VMULPS         factor2<>+0(SB), Y14, Y14
+	VMULPS         Y2, Y14, Y14
+	VFMADD213PS    one<>+0(SB), Y14, Y13
+	VSUBPS         square1<>+0(SB), Y12, Y12
+	VMULPS         factor1<>+0(SB), Y12, Y12
+	VMULPS         Y2, Y12, Y12
+	VFMADD213PS    one<>+0(SB), Y12, Y13
+	VMULPS         Y13, Y7, Y7
+	VMULPS         Y10, Y10, Y12
+	VSUBPS         square3<>+0(SB), Y12, Y13
+	VMULPS         factor3<>+0(SB), Y13, Y13
+	VFMADD213PS    one<>+0(SB), Y2, Y13
+	VSUBPS         square2<>+0(SB), Y12, Y14
+	VMULPS         factor2<>+0(SB), Y14, Y14
+	VMULPS         Y2, Y14, Y14
+	VFMADD213PS    one<>+0(SB), Y14, Y13
+	VSUBPS         square1<>+0(SB), Y12, Y12
+	VMULPS         factor1<>+0(SB), Y12, Y12
+	VMULPS         Y2, Y12, Y12
+	VFMADD213PS    one<>+0(SB), Y12, Y13
+	VMULPS         Y13, Y10, Y10
+	VXORPS         Y11, Y10, Y10
+	VPERMILPS      $0x00, Y7, Y2
+	VMULPS         Y2, Y0, Y0
+	VPERMILPS      $0x00, Y10, Y2
+	VFMADD231PS    Y2, Y1, Y0
+	VCVTPS2PD      X0, Y1
+	MOVQ           1736(AX)(CX*8), DX
+	VMOVUPD        Y1, 24(DX)
+	VEXTRACTF128   $0x01, Y0, X2
+	VCVTPS2PD      X2, Y1
+	MOVQ           1768(AX)(CX*8), DX
+	VMOVUPD        Y1, 24(DX)
+	VPERMILPS      $0x55, Y7, Y0
+	VMULPS         Y0, Y3, Y3
+	VPERMILPS      $0x55, Y10, Y0
+	VFMADD231PS    Y0, Y4, Y3
+	VCVTPS2PD      X3, Y0
+	MOVQ           1744(AX)(CX*8), DX
+	VMOVUPD        Y0, 24(DX)
+	VEXTRACTF128   $0x01, Y3, X0
+	VCVTPS2PD      X0, Y0
+	MOVQ           1776(AX)(CX*8), DX
+	VMOVUPD        Y0, 24(DX)
+	VPERMILPS      $0xaa, Y7, Y0
+	VMULPS         Y0, Y5, Y5
+	VPERMILPS      $0xaa, Y10, Y0
+	VFMADD231PS    Y0, Y6, Y5
+	VCVTPS2PD      X5, Y0
+	MOVQ           1752(AX)(CX*8), DX
+	VMOVUPD        Y0, 24(DX)
+	VEXTRACTF128   $0x01, Y5, X0
+	VCVTPS2PD      X0, Y0
+	MOVQ           1784(AX)(CX*8), DX
+	VMOVUPD        Y0, 24(DX)
+	VPERMILPS      $0xff, Y7, Y0
+	VMULPS         Y0, Y8, Y8
+	VPERMILPS      $0xff, Y10, Y0
+	VFMADD231PS    Y0, Y9, Y8
+	VCVTPS2PD      X8, Y0
+	MOVQ           1760(AX)(CX*8), DX
+	VMOVUPD        Y0, 24(DX)
+	VEXTRACTF128   $0x01, Y8, X0
+	VCVTPS2PD      X0, Y0
+	MOVQ           1792(AX)(CX*8), DX
+	VMOVUPD        Y0, 24(DX)
+	ADDQ           $0x08, CX
+	CMPQ           CX, (AX)
+	JLT            eight
 	VZEROUPPER
 	RET
+
+// func noteAboardAVX2(job uintptr)
+TEXT ·noteAboardAVX2(SB), NOSPLIT, $0-8
+	MOVQ job+0(FP), AX
+	XORL CX, CX
+	XORL DX, DX
+	MOVQ 11696(AX), DI
+
+line:
+	MOVQ    9280(AX)(CX*8), BX
+	MOVQ    56(BX), R8
+	ANDQ    containerBits<>+0(SB), R8
+	MOVBLZX 11584(AX)(CX*1), BX
+	IMUL3Q  $0x40, BX, SI
+	LEAQ    448(AX)(SI*1), SI
+	MOVQ    R8, 56(SI)
+	MOVB    BL, 384(AX)(DX*1)
+
+	// Count it unless it is stuck.
+	BTQ  BX, DI
+	SBBQ $-1, DX
+	INCQ CX
+	CMPQ CX, 8120(AX)
+	JLT  line
+	MOVQ DX, 376(AX)
+	RET
+
+DATA containerBits<>+0(SB)/8, $0xffffffff00ffffff
+DATA containerBits<>+8(SB)/8, $0xffffffff00ffffff
+DATA containerBits<>+16(SB)/8, $0xffffffff00ffffff
+DATA containerBits<>+24(SB)/8, $0xffffffff00ffffff
+GLOBL containerBits<>(SB), RODATA|NOPTR, $32
+
+// func drawPlannedAVX2(job uintptr)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·drawPlannedAVX2(SB), NOSPLIT, $0-8
+	MOVQ         job+0(FP), AX
+	VBROADCASTSD 240(AX), Y0
+	XORL         CX, CX
+	XORL         DX, DX
+
+row:
+	MOVBLZX    312(AX)(CX*1), BX
+	MOVQ       (AX), R9
+	MOVL       (R9)(BX*8), SI
+	CMPQ       SI, 104(AX)
+	JAE        keep
+	SHLQ       $0x05, SI
+	ADDQ       96(AX), SI
+	MOVL       4(R9)(BX*8), R8
+	CMPL       R8, (SI)
+	JNE        keep
+	CMPB       14(SI), $0x20
+	JNE        keep
+	TESTB      $0x14, 15(SI)
+	JNZ        keep
+	MOVL       (R9)(BX*8), DI
+	MOVQ       192(AX), R10
+	MOVQ       (R10), R8
+	MOVL       (R8)(DI*4), DI
+	MOVQ       24(R10), R10
+	MOVL       DI, R8
+	SHRL       $0x06, R8
+	ANDL       $0x3f, DI
+	IMUL3L     $0x000000c8, DI, DI
+	ADDQ       (R10)(R8*8), DI
+	PREFETCHT0 4096(DI)
+	PREFETCHT0 4160(DI)
+	PREFETCHT0 4224(DI)
+	PREFETCHT0 4288(DI)
+	VUCOMISD   8(DI), X0
+	JAE        keep
+
+	// A row with the segment's state has had its scale and container written.
+	MOVBLZX      24(DI), R8
+	MOVQ         48(AX), R10
+	CMPB         R8, (R10)(BX*1)
+	JNE          keep
+	VBROADCASTSD (DI), Y1
+	VSUBPD       Y1, Y0, Y1
+	VMULSD       X1, X1, X2
+	VMULSD       192(DI), X2, X2
+	VUCOMISD     wideAngle<>+0(SB), X2
+	JA           keep
+
+	// The cosine's series is in the first lane, and that of sin θ / θ in the second.
+	VMOVDDUP     X2, X2
+	VMOVUPD      series5<>+0(SB), Y3
+	VFMADD213PD  series4<>+0(SB), X2, X3
+	VFMADD213PD  series3<>+0(SB), X2, X3
+	VFMADD213PD  series2<>+0(SB), X2, X3
+	VFMADD213PD  series1<>+0(SB), X2, X3
+	VFMADD213PD  series0<>+0(SB), X2, X3
+	VBROADCASTSD X3, Y2
+	VMULPD       160(DI), Y1, Y4
+	VPERMPD      $0x55, Y3, Y3
+	VMULPD       128(DI), Y2, Y2
+	VFMADD231PD  Y4, Y3, Y2
+	VMOVUPD      104(DI), Y3
+	VFMADD213PD  80(DI), Y1, Y3
+	VFMADD213PD  56(DI), Y1, Y3
+	VFMADD213PD  32(DI), Y1, Y3
+	TESTB        $0x80, 15(SI)
+	JZ           true
+	MOVL         (R9)(BX*8), R9
+	MOVQ         200(AX), R10
+	MOVQ         (R10), R8
+	MOVL         (R8)(R9*4), R9
+	MOVQ         24(R10), R10
+	MOVL         R9, R8
+	SHRL         $0x06, R8
+	ANDL         $0x3f, R9
+	IMUL3L       $0x00000040, R9, R9
+	ADDQ         (R10)(R8*8), R9
+	PREFETCHT0   2048(R9)
+	VMOVSD       56(R9), X4
+	VMULSD       248(AX), X4, X4
+	VUCOMISD     fadedOut<>+0(SB), X4
+	JBE          keep
+	VMOVSD       X4, 56(R9)
+	VSUBSD       fadedOut<>+0(SB), X4, X4
+	VMULSD       stretch<>+0(SB), X4, X4
+	VBROADCASTSD X4, Y5
+	VFMADD231PD  (R9), Y5, Y3
+
+	// The squared length of the blended turn is 1 − 2w(1 − w)(1 − turn.w).
+	VMOVSD       unit<>+0(SB), X7
+	VSUBSD       X4, X7, X6
+	VSUBSD       24(R9), X7, X7
+	VADDSD       X7, X7, X7
+	VMULSD       X4, X6, X4
+	VFNMADD213SD unit<>+0(SB), X7, X4
+	VSQRTSD      X4, X4, X4
+	VMOVSD       unit<>+0(SB), X7
+	VDIVSD       X4, X7, X4
+	VPERMPD      $0xb1, Y2, Y6
+	VXORPD       signs1010<>+0(SB), Y6, Y6
+	VPERMPD      $0x4e, Y2, Y7
+	VXORPD       signs1001<>+0(SB), Y7, Y7
+	VPERMPD      $0x1b, Y2, Y8
+	VXORPD       signs1100<>+0(SB), Y8, Y8
+	VBROADCASTSD 24(R9), Y9
+	VMULPD       Y2, Y9, Y9
+	VBROADCASTSD 32(R9), Y10
+	VFMADD231PD  Y10, Y6, Y9
+	VBROADCASTSD 40(R9), Y6
+	VFMADD231PD  Y6, Y7, Y9
+	VBROADCASTSD 48(R9), Y6
+	VFMADD231PD  Y6, Y8, Y9
+	VSUBPD       Y2, Y9, Y9
+	VFMADD231PD  Y9, Y5, Y2
+	VBROADCASTSD X4, Y4
+	VMULPD       Y4, Y2, Y2
+
+true:
+	INCQ     272(AX)
+	MOVWLZX  12(SI), SI
+	ADDQ     SI, 288(AX)
+	CMPB     25(DI), $0x00
+	JE       counted
+	INCQ     280(AX)
+	VUCOMISD 296(AX), X1
+	JBE      counted
+	VMOVSD   X1, 296(AX)
+
+counted:
+	IMUL3Q     $0x50, BX, SI
+	ADDQ       24(AX), SI
+	PREFETCHT0 2048(SI)
+	PREFETCHT0 2088(SI)
+	CMPQ       16(DI), $0x00
+	JE         world
+	IMUL3Q     $0x40, BX, SI
+	LEAQ       448(AX)(SI*1), SI
+	MOVQ       376(AX), R8
+	MOVB       BL, 384(AX)(R8*1)
+	INCQ       376(AX)
+	MOVQ       16(DI), R8
+	MOVQ       R8, 56(SI)
+	JMP        store
+
+world:
+	VADDPD 216(AX), Y3, Y3
+
+store:
+	VMOVUPD Y3, (SI)
+	VMOVUPD Y2, 24(SI)
+
+next:
+	INCQ CX
+	CMPQ CX, 304(AX)
+	JLT  row
+	MOVQ DX, 304(AX)
+	VZEROUPPER
+	RET
+
+keep:
+	MOVB BL, 312(AX)(DX*1)
+	INCQ DX
+	JMP  next
+
+DATA wideAngle<>+0(SB)/8, $(0.617)
+DATA wideAngle<>+8(SB)/8, $(0.617)
+DATA wideAngle<>+16(SB)/8, $(0.617)
+DATA wideAngle<>+24(SB)/8, $(0.617)
+GLOBL wideAngle<>(SB), RODATA|NOPTR, $32
+
+DATA series0<>+0(SB)/8, $(1.0)
+DATA series0<>+8(SB)/8, $(1.0)
+DATA series0<>+16(SB)/8, $(1.0)
+DATA series0<>+24(SB)/8, $(1.0)
+GLOBL series0<>(SB), RODATA|NOPTR, $32
+
+DATA series1<>+0(SB)/8, $(-0.5)
+DATA series1<>+8(SB)/8, $(-0.16666666666666666)
+DATA series1<>+16(SB)/8, $(-0.5)
+DATA series1<>+24(SB)/8, $(-0.16666666666666666)
+GLOBL series1<>(SB), RODATA|NOPTR, $32
+
+DATA series2<>+0(SB)/8, $(0.041666666666666664)
+DATA series2<>+8(SB)/8, $(0.008333333333333333)
+DATA series2<>+16(SB)/8, $(0.041666666666666664)
+DATA series2<>+24(SB)/8, $(0.008333333333333333)
+GLOBL series2<>(SB), RODATA|NOPTR, $32
+
+DATA series3<>+0(SB)/8, $(-0.0013888888888888887)
+DATA series3<>+8(SB)/8, $(-0.00019841269841269839)
+DATA series3<>+16(SB)/8, $(-0.0013888888888888887)
+DATA series3<>+24(SB)/8, $(-0.00019841269841269839)
+GLOBL series3<>(SB), RODATA|NOPTR, $32
+
+DATA series4<>+0(SB)/8, $(0.000024801587301587298)
+DATA series4<>+8(SB)/8, $(0.000002755731922398589)
+DATA series4<>+16(SB)/8, $(0.000024801587301587298)
+DATA series4<>+24(SB)/8, $(0.000002755731922398589)
+GLOBL series4<>(SB), RODATA|NOPTR, $32
+
+DATA series5<>+0(SB)/8, $(-0.0000002755731922398589)
+DATA series5<>+8(SB)/8, $(-0.000000025052108385441717)
+DATA series5<>+16(SB)/8, $(-0.0000002755731922398589)
+DATA series5<>+24(SB)/8, $(-0.000000025052108385441717)
+GLOBL series5<>(SB), RODATA|NOPTR, $32
+
+DATA unit<>+0(SB)/8, $(1.0)
+DATA unit<>+8(SB)/8, $(1.0)
+DATA unit<>+16(SB)/8, $(1.0)
+DATA unit<>+24(SB)/8, $(1.0)
+GLOBL unit<>(SB), RODATA|NOPTR, $32
+
+DATA fadedOut<>+0(SB)/8, $(0.000911882)
+DATA fadedOut<>+8(SB)/8, $(0.000911882)
+DATA fadedOut<>+16(SB)/8, $(0.000911882)
+DATA fadedOut<>+24(SB)/8, $(0.000911882)
+GLOBL fadedOut<>(SB), RODATA|NOPTR, $32
+
+DATA stretch<>+0(SB)/8, $(1.00091271428773)
+DATA stretch<>+8(SB)/8, $(1.00091271428773)
+DATA stretch<>+16(SB)/8, $(1.00091271428773)
+DATA stretch<>+24(SB)/8, $(1.00091271428773)
+GLOBL stretch<>(SB), RODATA|NOPTR, $32
+
+DATA signs1010<>+0(SB)/8, $0x8000000000000000
+DATA signs1010<>+8(SB)/8, $0x0000000000000000
+DATA signs1010<>+16(SB)/8, $0x8000000000000000
+DATA signs1010<>+24(SB)/8, $0x0000000000000000
+GLOBL signs1010<>(SB), RODATA|NOPTR, $32
+
+DATA signs1001<>+0(SB)/8, $0x8000000000000000
+DATA signs1001<>+8(SB)/8, $0x0000000000000000
+DATA signs1001<>+16(SB)/8, $0x0000000000000000
+DATA signs1001<>+24(SB)/8, $0x8000000000000000
+GLOBL signs1001<>(SB), RODATA|NOPTR, $32
+
+DATA signs1100<>+0(SB)/8, $0x8000000000000000
+DATA signs1100<>+8(SB)/8, $0x8000000000000000
+DATA signs1100<>+16(SB)/8, $0x0000000000000000
+DATA signs1100<>+24(SB)/8, $0x0000000000000000
+GLOBL signs1100<>(SB), RODATA|NOPTR, $32
+
+// func placeAboardAVX2(job uintptr)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·placeAboardAVX2(SB), NOSPLIT, $0-8
+	MOVQ   job+0(FP), AX
+	XORL   CX, CX
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	VXORPD Y7, Y7, Y7
+	VXORPD Y8, Y8, Y8
+	XORL   DX, DX
+	XORL   BX, BX
+
+row:
+	MOVBLZX    384(AX)(DX*1), SI
+	IMUL3Q     $0x40, SI, DI
+	LEAQ       448(AX)(DI*1), DI
+	MOVQ       56(DI), R9
+	CMPQ       R9, CX
+	JE         framed
+	MOVL       R9, R10
+	MOVQ       208(AX), R11
+	MOVQ       (R11), R8
+	MOVL       (R8)(R10*4), R10
+	MOVQ       24(R11), R11
+	MOVL       R10, R8
+	SHRL       $0x06, R8
+	ANDL       $0x3f, R10
+	IMUL3L     $0x00000090, R10, R10
+	ADDQ       (R11)(R8*8), R10
+	PREFETCHT0 2048(R10)
+	MOVL       60(DI), R8
+	CMPL       R8, 56(R10)
+	JNE        keep
+	CMPB       60(R10), $0x10
+	JAE        keep
+	CMPB       61(R10), $0x00
+	JNE        keep
+	MOVQ       R9, CX
+	VMOVUPD    (R10), Y0
+	VMOVUPD    24(R10), Y1
+	VPERMPD    $0xb1, Y1, Y2
+	VXORPD     signs1001<>+0(SB), Y2, Y2
+	VMOVAPD    Y2, Y2
+	VPERMPD    $0x4e, Y1, Y3
+	VXORPD     signs1100<>+0(SB), Y3, Y3
+	VMOVAPD    Y3, Y3
+	VPERMPD    $0x1b, Y1, Y4
+	VXORPD     signs1010<>+0(SB), Y4, Y4
+	VMOVAPD    Y4, Y4
+	VPERMPD    $0x39, Y1, Y5
+	VXORPD     signs1110<>+0(SB), Y5, Y5
+	VMOVAPD    Y5, Y5
+	VPERMPD    $0x2c, Y1, Y6
+	VXORPD     signs0010<>+0(SB), Y6, Y6
+	VMOVAPD    Y6, Y6
+	VPERMPD    $0x13, Y1, Y7
+	VXORPD     signs1000<>+0(SB), Y7, Y7
+	VMOVAPD    Y7, Y7
+	VPERMPD    $0x06, Y1, Y8
+	VXORPD     signs0100<>+0(SB), Y8, Y8
+	VMOVAPD    Y8, Y8
+
+framed:
+	VBROADCASTSD (DI), Y9
+	VMULPD       Y2, Y9, Y9
+	VBROADCASTSD 8(DI), Y10
+	VFMADD231PD  Y10, Y3, Y9
+	VBROADCASTSD 16(DI), Y10
+	VFMADD231PD  Y10, Y4, Y9
+	VPERMPD      $0x00, Y9, Y10
+	VMULPD       Y10, Y5, Y10
+	VPERMPD      $0x55, Y9, Y11
+	VFMADD231PD  Y11, Y6, Y10
+	VPERMPD      $0xaa, Y9, Y11
+	VFMADD231PD  Y11, Y7, Y10
+	VPERMPD      $0xff, Y9, Y9
+	VFMADD231PD  Y9, Y8, Y10
+	VADDPD       Y0, Y10, Y10
+	VADDPD       216(AX), Y10, Y10
+	IMUL3Q       $0x50, SI, R8
+	ADDQ         24(AX), R8
+	VMOVUPD      Y10, (R8)
+	VBROADCASTSD 24(DI), Y9
+	VMULPD       Y1, Y9, Y9
+	VBROADCASTSD 32(DI), Y10
+	VFMADD231PD  Y10, Y2, Y9
+	VBROADCASTSD 40(DI), Y10
+	VFMADD231PD  Y10, Y3, Y9
+	VBROADCASTSD 48(DI), Y10
+	VFMADD231PD  Y10, Y4, Y9
+	VMOVUPD      Y9, 24(R8)
+	CMPQ         80(AX), $0x00
+	JE           next
+	IMUL3Q       $0x40, SI, SI
+	ADDQ         72(AX), SI
+	PREFETCHT0   2048(SI)
+	MOVQ         R9, (SI)
+	VMOVUPD      (DI), Y10
+	VMOVUPD      Y10, 8(SI)
+	VMOVUPD      24(DI), Y10
+	VMOVUPD      Y10, 32(SI)
+
+next:
+	INCQ DX
+	CMPQ DX, 376(AX)
+	JLT  row
+	MOVQ BX, 376(AX)
+	VZEROUPPER
+	RET
+
+keep:
+	MOVB SI, 384(AX)(BX*1)
+	INCQ BX
+	JMP  next
+
+DATA signs1110<>+0(SB)/8, $0x8000000000000000
+DATA signs1110<>+8(SB)/8, $0x8000000000000000
+DATA signs1110<>+16(SB)/8, $0x8000000000000000
+DATA signs1110<>+24(SB)/8, $0x0000000000000000
+GLOBL signs1110<>(SB), RODATA|NOPTR, $32
+
+DATA signs0010<>+0(SB)/8, $0x0000000000000000
+DATA signs0010<>+8(SB)/8, $0x0000000000000000
+DATA signs0010<>+16(SB)/8, $0x8000000000000000
+DATA signs0010<>+24(SB)/8, $0x0000000000000000
+GLOBL signs0010<>(SB), RODATA|NOPTR, $32
+
+DATA signs1000<>+0(SB)/8, $0x8000000000000000
+DATA signs1000<>+8(SB)/8, $0x0000000000000000
+DATA signs1000<>+16(SB)/8, $0x0000000000000000
+DATA signs1000<>+24(SB)/8, $0x0000000000000000
+GLOBL signs1000<>(SB), RODATA|NOPTR, $32
+
+DATA signs0100<>+0(SB)/8, $0x0000000000000000
+DATA signs0100<>+8(SB)/8, $0x8000000000000000
+DATA signs0100<>+16(SB)/8, $0x0000000000000000
+DATA signs0100<>+24(SB)/8, $0x0000000000000000
+GLOBL signs0100<>(SB), RODATA|NOPTR, $32
 
 // func appendRecordsAVX2(job uintptr) int
 // Requires: AVX, MMX+
@@ -976,11 +2040,11 @@ row:
 	MOVL     4(CX)(SI*8), R12
 	CMPL     R12, (R9)
 	JNE      done
-	MOVWLZX  20(R9), R12
+	MOVWLZX  12(R9), R12
 	DECL     R12
 	CMPL     R12, $0x000003ff
 	JAE      done
-	TESTB    $0x04, 23(R9)
+	TESTB    $0x04, 15(R9)
 	JNZ      done
 	VUCOMISD 24(R9), X0
 	JBE      done
@@ -1001,7 +2065,7 @@ row:
 	JB         done
 	VUCOMISS   longest<>+0(SB), X4
 	JA         done
-	MOVL       16(R9), R10
+	MOVL       20(R9), R10
 	MOVBLZX    R10, R12
 	SHRL       $0x08, R10
 	SHLL       $0x06, R12
@@ -1031,14 +2095,14 @@ write:
 	VMOVUPS  X3, 32(R8)
 
 	// One word holds next, which is zero, and prev.
-	MOVL   16(R9), R12
+	MOVL   20(R9), R12
 	SHLQ   $0x20, R12
 	MOVQ   R12, 48(R8)
 	MOVQ   R11, 56(R8)
 	MOVL   DI, 48(R10)
-	MOVL   DI, 16(R9)
+	MOVL   DI, 20(R9)
 	VMOVSD X0, 24(R9)
-	INCW   20(R9)
+	INCW   12(R9)
 	INCQ   SI
 	INCL   DI
 	ADDQ   $0x40, R8

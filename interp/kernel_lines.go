@@ -17,11 +17,12 @@ func (l *rowList) add(row int) {
 	l.n++
 }
 
-// lineJob is a block of rows for the line kernel.
+// lineJob is a block of rows for the kernel to draw.
 type lineJob struct {
 	ids        []ID
 	transforms []Transform
 	states     []State
+	containers []Aboard
 	tracks     []track
 	pages      []*page
 	freed      []int32
@@ -29,12 +30,16 @@ type lineJob struct {
 	// empty otherwise.
 	bends []bend
 
-	origin            vec
-	tick, snapSquared float64
+	segments    *table[segment]
+	corrections *table[correction]
+	frames      *table[frame]
+
+	origin                  vec
+	tick, fade, snapSquared float64
 	// unchanging is the bits of space that must be the same along a line.
 	unchanging space
 
-	samples, depth uint64
+	tally
 	// left lists the rows that the kernel could not draw, and aboard the
 	// passengers, whose poses it has put in locals.
 	left, aboard rowList
@@ -103,6 +108,18 @@ func drawLines(job *lineJob) {
 		local.position, local.rotation, local.container = position, rotation, b.container()
 		job.aboard.add(i)
 	}
+}
+
+// reject hands back a row that has been counted as drawn.
+func (job *lineJob) reject(row int) {
+	index := job.ids[row].Index
+	t := &job.tracks[index]
+	job.samples--
+	job.depth -= uint64(t.ahead)
+	if t.mode == modePlanned && job.segments.at(index).starved {
+		job.starved--
+	}
+	job.left.add(row)
 }
 
 func (job *lineJob) at(r ref) *record { return &job.pages[r>>pageBits][r%pageSize] }

@@ -29,7 +29,8 @@ type log struct {
 	// live counts each page's records in use. An open page counts all of its
 	// unwritten slots too, so it cannot be recycled under its lane.
 	live []int32
-	// free pages are ready for use; vacant ones have been left to the collector.
+	// free pages are ready for use. vacant has the first page of each slab that
+	// has been left to the collector.
 	free, vacant []uint32
 	// idle is the shortest that free has been since the last trim.
 	idle int
@@ -62,28 +63,6 @@ func (l *log) open() lane {
 	return lane{page: ref(p << pageBits)}
 }
 
-// reserve makes sure that n pages can be opened without the tables growing.
-func (l *log) reserve(n int) {
-	for len(l.free) < n {
-		if len(l.vacant) == 0 {
-			l.grow()
-		}
-		last := len(l.vacant) - 1
-		p := l.vacant[last]
-		l.vacant, l.free = l.vacant[:last], append(l.free, p)
-		l.pages[p] = new(page)
-	}
-}
-
-func (l *log) grow() {
-	for len(l.vacant) == 0 {
-		if p := len(l.pages); p > 0 {
-			l.vacant = append(l.vacant, uint32(p))
-		}
-		l.pages, l.sides, l.live = append(l.pages, nil), append(l.sides, sidePage{}), append(l.live, 0)
-	}
-}
-
 func (l *log) release(r ref) { l.releaseFrom(uint32(r>>pageBits), 1) }
 
 func (l *log) releaseFrom(p uint32, records int32) {
@@ -94,18 +73,6 @@ func (l *log) releaseFrom(p uint32, records int32) {
 
 // sparse says whether a record is among the last few that hold its page.
 func (l *log) sparse(r ref) bool { return l.live[r>>pageBits] <= pageSize/4 }
-
-// trim gives up the pages that nothing has needed since the last trim.
-func (l *log) trim() {
-	const spare = 2
-	n := max(l.idle-spare, 0)
-	for _, p := range l.free[:n] {
-		l.pages[p], l.sides[p] = nil, sidePage{}
-	}
-	l.vacant = append(l.vacant, l.free[:n]...)
-	l.free = l.free[:copy(l.free, l.free[n:])]
-	l.idle = len(l.free)
-}
 
 // motion and scale may only be read for a record whose marks report them.
 func (l *log) motion(r ref) *motion { return &l.sides[r>>pageBits].motions[r%pageSize] }

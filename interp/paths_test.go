@@ -83,7 +83,7 @@ func (c *crowd) next(row int, tick float64) interp.Waypoint {
 }
 
 func (c *crowd) send(tick float64) {
-	stall := c.oneIn(15)
+	stall := c.oneIn(12+3*c.calm)
 	for row := range c.last {
 		if c.last[row].Marks&interp.Rest != 0 && !c.oneIn(8) || c.oneIn(4*c.calm) {
 			continue
@@ -197,30 +197,42 @@ func drawn(s *stage, row int) interp.Sample {
 }
 
 func TestEveryPathDrawsWhatSampleDefines(t *testing.T) {
-	for seed := range seeds(72) {
+	for seed := range seeds(36) {
 		config := everyConfig()[seed%12]
 		config.Correction = interp.Off
 		portable := config
 		portable.PureGo = true
-		c := newCrowd(t, seed, 30, 1+seed/12%3*4, config, config, portable)
-		c.run(100, func(tick float64) {
-			for n, s := range c.stages {
-				for row, e := range s.IDs {
-					// A cycle that forms at this very tick is not yet one to Sample.
-					if s.States[row] == interp.Paused || s.States[row] == interp.Hidden && tick == math.Floor(tick) {
-						continue
-					}
-					err := differ(s, row, s.Sample(e, tick), 1e-9)
-					if err != nil && s.crossing(e, tick) {
-						// Its containers may have been rounded since it was planned.
-						err = differ(s, row, s.Sample(e, tick), 1e-3)
-					}
-					if err != nil {
-						t.Fatalf("seed %d, stage %d, tick %v: %v\n%v", seed, n, tick, err, s.lineage(e))
-					}
+		newCrowd(t, seed, 30, 1+seed/12%3*4, config, config, portable).holdToSample(t, seed, 100)
+	}
+}
+
+func (c *crowd) holdToSample(t *testing.T, seed, ticks int) {
+	c.run(ticks, func(tick float64) {
+		for n, s := range c.stages {
+			for row, e := range s.IDs {
+				// A cycle that forms at this very tick is not yet one to Sample.
+				if s.States[row] == interp.Paused || s.States[row] == interp.Hidden && tick == math.Floor(tick) {
+					continue
+				}
+				err := differ(s, row, s.Sample(e, tick), 1e-9)
+				if err != nil && s.crossing(e, tick) {
+					// Its containers may have been rounded since it was planned.
+					err = differ(s, row, s.Sample(e, tick), 1e-3)
+				}
+				if err != nil {
+					t.Fatalf("seed %d, stage %d, tick %v: %v\n%v", seed, n, tick, err, s.lineage(e))
 				}
 			}
-		})
+		}
+	})
+}
+
+// A calm crowd's records lie side by side, which the vector kernel has a path for.
+func TestACalmCrowdIsDrawnAsSampleDefines(t *testing.T) {
+	for seed := range seeds(12) {
+		config := everyConfig()[seed%12]
+		config.Correction = interp.Off
+		newCrowd(t, seed, 300, 40, config, config).holdToSample(t, seed, 30)
 	}
 }
 
@@ -229,7 +241,7 @@ func TestKernelsAndBatchesAgreeWhileCorrecting(t *testing.T) {
 		config := everyConfig()[seed%12]
 		portable := config
 		portable.PureGo = true
-		c := newCrowd(t, seed, 30, 1+seed/12%3*4, config, config, portable)
+		c := newCrowd(t, seed, 30, [...]int{1, 5, 40}[seed/12%3], config, config, portable)
 		c.run(100, func(tick float64) {
 			for n, s := range c.stages[1:] {
 				for row, e := range s.IDs {

@@ -124,21 +124,29 @@ func (s *Store) slotFor(id ID, t *track, tick float64) ref {
 		return s.begin(id, t, tick)
 	}
 	p := t.newest
-	if tick <= t.newestTick {
-		for p != t.from && s.log.at(p).tick > tick {
-			p = s.log.at(p).prev
+	if tick > t.newestTick {
+		// This only writes to the record before, so it need not wait for it.
+		r := s.newRecord(t, tick)
+		s.log.at(r).prev, s.log.at(p).next = p, r
+		if t.newest, t.newestTick, t.ahead = r, tick, t.ahead+1; t.to == 0 {
+			t.to = r
+			t.invalidate()
 		}
-		switch at := s.log.at(p).tick; {
-		case at == tick:
-			if p == t.from || p == t.to {
-				t.invalidate()
-			}
-			return p
-		case at > tick && t.is(started):
-			return 0
-		case at > tick:
-			return s.prepend(t, tick)
+		return r
+	}
+	for p != t.from && s.log.at(p).tick > tick {
+		p = s.log.at(p).prev
+	}
+	switch at := s.log.at(p).tick; {
+	case at == tick:
+		if p == t.from || p == t.to {
+			t.invalidate()
 		}
+		return p
+	case at > tick && t.is(started):
+		return 0
+	case at > tick:
+		return s.prepend(t, tick)
 	}
 	r := s.newRecord(t, tick)
 	s.linkAfter(t, p, r)

@@ -24,18 +24,23 @@ type segment struct {
 	spin           float64
 }
 
+// wideAngle is the square of half of a right angle. Up to it, six terms give the
+// sine and the cosine to ten places.
+const wideAngle = 0.617
+
 // at returns the pose in the segment's container.
 func (g *segment) at(tick float64) (vec, quat) {
 	u := tick - g.start
 	position := g.c0.along(g.c1.along(g.c2.along(g.c3, u), u), u)
 	x := g.spin * u * u
-	if x > smallAngle {
+	if x > wideAngle {
 		angle := math.Sqrt(x)
 		sin, cos := math.Sincos(angle)
 		return position, g.q.blend(cos, g.turn, u*sin/angle)
 	}
-	cos := 1 - x*(1.0/2-x*(1.0/24-x*(1.0/720)))
-	sinc := 1 - x*(1.0/6-x*(1.0/120-x*(1.0/5040)))
+	xx := x * x
+	cos := 1 - x*(1.0/2) + xx*(1.0/24-x*(1.0/720)) + xx*xx*(1.0/40320-x*(1.0/3628800))
+	sinc := 1 - x*(1.0/6) + xx*(1.0/120-x*(1.0/5040)) + xx*xx*(1.0/362880-x*(1.0/39916800))
 	return position, g.q.blend(cos, g.turn, u*sinc)
 }
 

@@ -5,17 +5,26 @@ const (
 	chunkSize = 1 << chunkBits
 )
 
-// table holds a value for each entity index, in chunks that are made on first
-// use, so that only the entities that need a feature pay for it.
-type table[T any] struct{ chunks []*[chunkSize]T }
+// table holds a value for some entity indexes, so that only the entities that
+// need a feature pay for it. The values lie side by side, in the order in which
+// they were first needed, and never move.
+type table[T any] struct {
+	// slots is by index. Slot 0 is for the indexes with no value.
+	slots  []uint32
+	chunks []*[chunkSize]T
+	last   uint32
+}
 
 // at returns a value that ensure has made.
-func (t *table[T]) at(index uint32) *T { return &t.chunks[index>>chunkBits][index%chunkSize] }
+func (t *table[T]) at(index uint32) *T {
+	slot := t.slots[index]
+	return &t.chunks[slot>>chunkBits][slot%chunkSize]
+}
 
 // find returns nil if the value was never made.
 func (t *table[T]) find(index uint32) *T {
-	if c := int(index >> chunkBits); c < len(t.chunks) && t.chunks[c] != nil {
-		return &t.chunks[c][index%chunkSize]
+	if int(index) < len(t.slots) && t.slots[index] != 0 {
+		return t.at(index)
 	}
 	return nil
 }
@@ -24,10 +33,12 @@ func (t *table[T]) ensure(index uint32) *T {
 	if v := t.find(index); v != nil {
 		return v
 	}
-	c := int(index >> chunkBits)
-	if c >= len(t.chunks) {
-		t.chunks = append(t.chunks, make([]*[chunkSize]T, c+1-len(t.chunks))...)
+	if short := int(index) + 1 - len(t.slots); short > 0 {
+		t.slots = append(t.slots, make([]uint32, short)...)
 	}
-	t.chunks[c] = new([chunkSize]T)
+	if t.last++; int(t.last>>chunkBits) == len(t.chunks) {
+		t.chunks = append(t.chunks, new([chunkSize]T))
+	}
+	t.slots[index] = t.last
 	return t.at(index)
 }

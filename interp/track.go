@@ -6,12 +6,13 @@ type track struct {
 	// The entity's records run from head to newest. The current segment starts
 	// at from and ends at to, which is 0 when there is nothing ahead. Records
 	// before from are kept for the curve, or as a container's history.
-	head, from, to, newest ref
+	from, to ref
 	// ahead counts the records after from.
-	ahead      uint16
-	mode       mode
-	flags      flags
-	newestTick float64
+	ahead        uint16
+	mode         mode
+	flags        flags
+	head, newest ref
+	newestTick   float64
 }
 
 // mode says what the next update has to do for a track. The kernel takes a row

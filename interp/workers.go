@@ -20,7 +20,6 @@ type worker struct {
 	job   lineJob
 	// freed counts, for each page, the records that the kernel has popped.
 	freed   []int32
-	tally   tally
 	scratch segment
 	// putOff lists the rows left for the caller's goroutine.
 	putOff []rowAt
@@ -85,7 +84,7 @@ func (c *crew) collect() {
 				w.freed[p] = 0
 			}
 		}
-		w.store.stats.absorb(&w.tally)
+		w.store.stats.absorb(&w.job.tally)
 	}
 }
 

@@ -20,8 +20,11 @@ type game struct {
 	builder     *arche.Builder
 	// entities is by slot.
 	entities []ecs.Entity
-	batch    interp.Batch
-	err      error
+	// batches are the updates that have been sent, and arrived how many of them
+	// this frame gets.
+	batches []interp.Batch
+	arrived int
+	err     error
 }
 
 // feed is the game's system that hands over the waypoints.
@@ -39,6 +42,7 @@ func newGame(w *workload, config *interp.Config, extend func(*ecs.World)) (*game
 		ids = append(ids, ecs.ComponentID[components.Container](g.world.Arche))
 	}
 	g.builder = arche.NewBuilder(g.world.Arche, ids...)
+	g.batches = make([]interp.Batch, max(w.burst, 1))
 	g.entities = populate(g.builder, len(w.poses))
 	g.world.AddSystem(feed{g}, system)
 	if extend != nil {
@@ -56,8 +60,15 @@ func populate(builder *arche.Builder, n int) []ecs.Entity {
 }
 
 func (g *game) prepare() error {
-	b := &g.batch
-	*b = interp.Batch{Tick: g.tick, IDs: b.IDs[:0], Poses: g.update, Marks: g.marks, Containers: b.Containers[:0]}
+	if g.arrived = 0; len(g.senders) == 0 {
+		return nil
+	}
+	n := int(g.tick) % len(g.batches)
+	if n == len(g.batches)-1 {
+		g.arrived = len(g.batches)
+	}
+	b := &g.batches[n]
+	*b = interp.Batch{Tick: g.tick, IDs: b.IDs[:0], Poses: g.updates[n], Marks: g.marks, Containers: b.Containers[:0]}
 	for _, slot := range g.senders {
 		b.IDs = append(b.IDs, systems.ID(g.entities[slot]))
 		if ship := g.shipOf(slot); ship >= 0 {
@@ -86,13 +97,19 @@ func (f feed) Update(world *ecs.Arche) {
 		f.entities[slot] = f.builder.New()
 	}
 	f.system.SetRenderTick(f.renderTick)
-	if !f.shuffled {
-		f.err = cmp.Or(f.err, f.system.AddWaypoints(&f.batch))
-		return
+	for i := range f.arrived {
+		if f.shuffled {
+			f.oneByOne(&f.batches[i])
+		} else {
+			f.err = cmp.Or(f.err, f.system.AddWaypoints(&f.batches[i]))
+		}
 	}
-	w := interp.Waypoint{Tick: f.tick}
-	for i, id := range f.batch.IDs {
-		w.Position, w.Rotation = f.update[i].Position, f.update[i].Rotation
+}
+
+func (f feed) oneByOne(b *interp.Batch) {
+	w := interp.Waypoint{Tick: b.Tick}
+	for i, id := range b.IDs {
+		w.Position, w.Rotation = b.Poses[i].Position, b.Poses[i].Rotation
 		if err := f.system.AddWaypoint(systems.Entity(id), &w); err != nil {
 			f.err = err
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"runtime"
+	"runtime/debug"
 	"runtime/pprof"
 	"slices"
 	"time"
@@ -55,6 +56,7 @@ func (o *options) measure(ctx context.Context, s *scenario, n int) ([]result, er
 	if len(names) == 0 {
 		names = s.variants()
 	}
+	debug.FreeOSMemory() // so that each size starts as a new process would
 	contenders := make([]*contender, len(names))
 	for i, name := range names {
 		var err error
@@ -97,6 +99,9 @@ func (o *options) enter(ctx context.Context, s *scenario, n int, name string) (*
 	c.framesPerRound = min(max(work/n/6, 1), 500) * 6
 	if isBaseline(name) {
 		s = s.baseline()
+	}
+	if period := s.burst * framesPerTick; period > 0 {
+		c.framesPerRound = (c.framesPerRound + period - 1) / period * period
 	}
 	c.input = newWorkload(s, n)
 	var err error

@@ -13,6 +13,9 @@ type scenario struct {
 	// waypoints, in units and in radians.
 	slack float64
 
+	// burst, if set, holds the updates back and lets that many through at once.
+	burst int
+
 	shuffled, ships, resting, churn, wire bool
 	// depth, if set, makes a frame one Shift, over buffers of that many waypoints.
 	depth int
@@ -25,7 +28,11 @@ var scenarios = []scenario{
 	{name: "shuffled", about: "waypoints are pushed one by one, in random order", shuffled: true},
 	{name: "smooth", about: "the smooth curve", config: interp.Config{Curve: interp.Smooth}, slack: 0.02},
 	{
-		name: "starved", about: "every entity extrapolates, and each waypoint starts a correction",
+		name: "starved", about: "the link stalls: everything extrapolates, and is corrected by a burst every 200 ms",
+		config: interp.Config{Extrapolation: interp.Estimated}, early: 2.25, burst: 4, slack: 1.5,
+	},
+	{
+		name: "correcting", about: "every waypoint is late: everything extrapolates, and is corrected every 50 ms",
 		config: interp.Config{Extrapolation: interp.Estimated}, early: 2.25, slack: 0.3,
 	},
 	{name: "passengers", about: "nine in ten ride on moving ships", ships: true},

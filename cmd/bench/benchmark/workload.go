@@ -38,6 +38,8 @@ type workload struct {
 	update           []interp.Pose
 	marks            []interp.Marks
 	replaced         []int32
+	// updates has room for the updates of a burst.
+	updates [][]interp.Pose
 	// owed is the fraction of a replacement that is due.
 	owed float64
 }
@@ -51,7 +53,10 @@ type move struct {
 func newWorkload(s *scenario, n int) *workload {
 	w := &workload{
 		scenario: s, dice: rand.New(rand.NewPCG(1, 2)), frame: -1, poses: make([]interp.Pose, n), moves: make([]move, n),
-		senders: make([]int32, 0, n), update: make([]interp.Pose, 0, n), probes: map[int32]*trail{},
+		senders: make([]int32, 0, n), probes: map[int32]*trail{},
+	}
+	for range max(s.burst, 1) {
+		w.updates = append(w.updates, make([]interp.Pose, n))
 	}
 	for slot := range int32(n) {
 		w.spawn(slot)
@@ -138,9 +143,12 @@ func (w *workload) send(tick int) {
 	if w.shuffled {
 		w.dice.Shuffle(len(w.senders), func(i, j int) { w.senders[i], w.senders[j] = w.senders[j], w.senders[i] })
 	}
-	for _, slot := range w.senders {
-		w.update = append(w.update, w.poses[slot])
+	update := &w.updates[tick%len(w.updates)]
+	*update = (*update)[:len(w.senders)]
+	for i, slot := range w.senders {
+		(*update)[i] = w.poses[slot]
 	}
+	w.update = *update
 	for slot, t := range w.probes {
 		if w.sends(slot, tick) {
 			t.add(w.tick, w.poses[slot])
@@ -171,5 +179,5 @@ func (w *workload) warmUp() int {
 	if w.ships {
 		return frameRate + 18 // the ships' history is full
 	}
-	return max(18, (w.depth+1)/2*2*framesPerTick)
+	return max(24, (w.depth+1)/2*2*framesPerTick, 3*w.burst*framesPerTick)
 }

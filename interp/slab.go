@@ -1,0 +1,66 @@
+package interp
+
+import "slices"
+
+// A small log allocates a page at a time. A large one allocates slabs, which the
+// operating system can back with huge pages: the processor then spends far less
+// on translating the addresses of records that are out of order.
+const (
+	firstSlabPage = 256
+	slabPages     = 128
+)
+
+// slabOf returns the pages that are allocated and given up together with p.
+func slabOf(p uint32) (first, count uint32) {
+	if p < firstSlabPage {
+		return p, 1
+	}
+	return p - p%slabPages, slabPages
+}
+
+// reserve makes sure that n pages can be opened without the tables growing.
+func (l *log) reserve(n int) {
+	for len(l.free) < n {
+		first, count := slabOf(uint32(max(len(l.pages), 1)))
+		if last := len(l.vacant) - 1; last >= 0 {
+			first, count = slabOf(l.vacant[last])
+			l.vacant = l.vacant[:last]
+		}
+		for len(l.pages) < int(first+count) {
+			l.pages, l.sides, l.live = append(l.pages, nil), append(l.sides, sidePage{}), append(l.live, 0)
+		}
+		slab := make([]page, count)
+		if count > 1 {
+			adviseHuge(slab)
+		}
+		for i := range slices.Backward(slab) {
+			l.pages[first+uint32(i)] = &slab[i]
+			l.free = append(l.free, first+uint32(i))
+		}
+	}
+}
+
+// trim gives up as many pages as have gone unneeded since the last trim. It
+// takes the highest and has the lowest opened first, so that slabs fall empty.
+func (l *log) trim() {
+	const spare = 2
+	surplus := l.idle - spare
+	if surplus > 0 {
+		slices.Sort(l.free)
+		slices.Reverse(l.free)
+	}
+	for i := 0; i < len(l.free) && surplus > 0; i++ {
+		first, count := slabOf(l.free[i])
+		end := i + int(count)
+		if int(count) > surplus || end > len(l.free) || l.free[end-1] != first {
+			continue
+		}
+		clear(l.pages[first:][:count])
+		clear(l.sides[first:][:count])
+		clear(l.free[i:end])
+		l.vacant = append(l.vacant, first)
+		i, surplus = end-1, surplus-int(count)
+	}
+	l.free = slices.DeleteFunc(l.free, func(p uint32) bool { return p == 0 })
+	l.idle = len(l.free)
+}
