@@ -58,7 +58,8 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		Subprotocols: []string{subprotocols[hello.Protocol]},
 		CheckOrigin:  func(*http.Request) bool { return true }, // greet has checked it
 	}
-	conn, err := upgrader.Upgrade(w, r, nil)
+	hijacker := &corkingWriter{ResponseWriter: w, cork: &cork{}}
+	conn, err := upgrader.Upgrade(hijacker, r, nil)
 	if err != nil {
 		l.close(closeBroken, err.Error())
 		s.door.socketGone()
@@ -67,7 +68,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	// Returning lets net/http free its own buffers and its deep stack.
 	go func() {
 		defer s.door.socketGone()
-		(&socket{conn: conn, line: &l.Line, limit: s.config.Limits.MessageSize}).run()
+		(&socket{conn: conn, cork: hijacker.cork, line: &l.Line, limit: s.config.Limits.MessageSize}).run()
 	}()
 }
 

@@ -19,7 +19,7 @@ type entry struct {
 	message *wire.Message
 	id      uint64
 	tick    float64
-	// If serial is not zero, the keyframe for that stay in the slot goes first.
+	// If serial is not zero, the message is about that stay in the slot.
 	slot   int32
 	serial uint32
 	sentIn float64

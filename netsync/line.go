@@ -84,13 +84,13 @@ func (l *Line) Put(p Packet, at time.Time) bool {
 		return true
 	}
 	if p.Type == PingPacket && l.queued() < 4*maxQueued {
-		l.send(Packet{Type: PongPacket, Data: p.Data}, 0)
+		l.send(0, Packet{Type: PongPacket, Data: p.Data})
 	}
 	return l.receive(p, at)
 }
 
-// send queues a copy of the packet. A socket writes it after the delay.
-func (l *Line) send(p Packet, delay time.Duration) {
+// send queues copies of the packets. A socket writes them after the delay.
+func (l *Line) send(delay time.Duration, packets ...Packet) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.closed != nil {
@@ -99,7 +99,9 @@ func (l *Line) send(p Packet, delay time.Duration) {
 	if l.socket != nil && l.out.len() == 0 {
 		l.socket.due.Reset(delay)
 	}
-	l.out.push(p, time.Time{})
+	for _, p := range packets {
+		l.out.push(p, time.Time{})
+	}
 }
 
 // close ends the line from either side. The first cause stands, and goes to the
@@ -127,6 +129,13 @@ func (l *Line) queued() int {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.out.len()
+}
+
+func (l *Line) pingIsNext() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	q := &l.out
+	return q.next < len(q.draining.packets) && q.draining.packets[q.next].Type == PingPacket
 }
 
 // drained tells a waiting reader that the inbox has room, and collects the

@@ -87,5 +87,5 @@ func (c *Client) sendOne(m *wire.Message) {
 
 func (c *Client) flush() {
 	c.buffer = c.link.frame.End()
-	c.link.send(Packet{Type: BinaryPacket, Data: c.buffer}, 0)
+	c.link.send(0, Packet{Type: BinaryPacket, Data: c.buffer})
 }

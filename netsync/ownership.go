@@ -103,11 +103,11 @@ func (p *Peer) announce() {
 		// The client has moved on from the last pose that it sent, and is still
 		// moving until it hears. It rejoins the path that much further along.
 		rejoin := wire.RoundTick(r.last.Tick() + p.ticksToHear())
-		p.journal.add(entry{message: &wire.Message{Type: wire.TypeDisown, ID: r.id, Tick: rejoin}})
-		// The client has been ignoring the entity's poses.
+		e := entry{message: &wire.Message{Type: wire.TypeDisown, ID: r.id, Tick: rejoin}}
 		if i := p.slotOf(r); i >= 0 {
-			p.outdate(i, p.sentTick)
+			e.slot, e.serial = int32(i), p.notes[i].serial
 		}
+		p.journal.add(e)
 	}
 	p.released = nil
 	for _, r := range p.owned {

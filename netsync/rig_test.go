@@ -256,7 +256,7 @@ func (p *player) cut() {
 }
 
 // peer returns the server's side of the i'th client to join.
-func (r *rig) peer(i int) *netsync.Peer { return r.messages(netsync.Joined)[i].Peer }
+func (h *host) peer(i int) *netsync.Peer { return h.messages(netsync.Joined)[i].Peer }
 
 func (r *rig) run(d time.Duration) {
 	for end := r.beat + int(d*beatsPerSecond/time.Second); r.beat < end; r.beat++ {

@@ -66,7 +66,7 @@ func (s *Server) connect(l *link, now time.Time) {
 	greeting = wire.AppendLine(greeting, &wire.Message{
 		Type: wire.TypeWelcome, ID: p.id, Seq: p.heard, Welcome: &wire.Welcome{Precision: s.precision, Resumed: resumed},
 	})
-	l.send(Packet{Type: TextPacket, Data: greeting}, 0)
+	l.send(0, Packet{Type: TextPacket, Data: greeting})
 }
 
 func (s *Server) join(l *link) *Peer {

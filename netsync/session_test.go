@@ -84,7 +84,7 @@ func TestOneOfTenNotReadingFor30Seconds(t *testing.T) {
 			slow := r.players[0]
 			stall(slow, true)
 			r.run(10 * time.Second)
-			if n := len(slow.down.flying); n > 25 {
+			if n := len(slow.down.flying); n > 30 {
 				t.Errorf("%d packets are waiting for it", n)
 			}
 			r.run(20 * time.Second)

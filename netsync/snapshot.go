@@ -1,6 +1,7 @@
 package netsync
 
 import (
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"math"
@@ -36,11 +37,12 @@ func (p *Peer) send(now time.Time) {
 	default:
 		due := now.Add(p.offset)
 		s.buffer = p.snapshot(&l.frame)
-		l.send(Packet{Type: BinaryPacket, Data: s.buffer}, p.wait(due))
+		packets, size := append(make([]Packet, 0, 2), Packet{Data: s.buffer}), len(s.buffer)
 		if number, ok := l.window.ping(due, s.present()); ok {
-			s.buffer = binary.BigEndian.AppendUint64(s.buffer[:0], number)
-			l.send(Packet{Type: PingPacket, Data: s.buffer}, 0)
+			s.buffer = binary.BigEndian.AppendUint64(s.buffer, number)
+			packets = append(packets, Packet{Type: PingPacket, Data: s.buffer[size:]})
 		}
+		l.send(p.wait(due), packets...)
 	}
 }
 
@@ -97,14 +99,17 @@ func (p *Peer) writeJournal(f *wire.Frame) (updates int) {
 	s, j := p.server, &p.journal
 	for ; j.sent < len(j.entries); j.sent++ {
 		e := &j.entries[j.sent]
-		m := e.message
-		if m == nil {
-			m = &s.message
-			m.Type, m.ID, m.Tick = wire.TypeDespawn, e.id, e.tick
-		} else if e.serial != 0 && p.notes[e.slot].serial == e.serial {
+		switch m := e.message; {
+		case m == nil:
+			s.message.Type, s.message.ID, s.message.Tick = wire.TypeDespawn, e.id, e.tick
+		case e.serial == 0 || p.notes[e.slot].serial != e.serial:
+		case m.Type == wire.TypeDisown:
+			// The client has been ignoring the entity's poses until here.
+			p.outdate(int(e.slot), p.sentTick)
+		default:
 			updates += p.writeKeyframe(f, int(e.slot))
 		}
-		f.Message(m)
+		f.Message(cmp.Or(e.message, &s.message))
 		e.sentIn = s.present()
 	}
 	return updates

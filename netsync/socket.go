@@ -17,6 +17,7 @@ const linger = time.Second
 // socket carries a line over a websocket, with one reader and one writer.
 type socket struct {
 	conn *websocket.Conn
+	cork *cork // nil on a client
 	line *Line
 	// limit bounds a message, in bytes. idle bounds the wait for one, if set.
 	limit int
@@ -81,6 +82,9 @@ var frameTypes = [...]int{
 func (s *socket) write() {
 	for range s.due.C {
 		for p, ok := s.line.Take(); ok; p, ok = s.line.Take() {
+			if s.cork != nil {
+				s.cork.hold(len(p.Data) <= corkSize && p.Type <= TextPacket && s.line.pingIsNext())
+			}
 			if p.Type == ClosePacket {
 				if p.Code != closeBroken {
 					_ = s.conn.WriteMessage(websocket.CloseMessage, websocket.FormatCloseMessage(p.Code, string(p.Data)))

@@ -6,7 +6,8 @@ import (
 )
 
 const (
-	pingEvery = 200 * time.Millisecond
+	// pingEvery is long because an answer costs both ends as much as a snapshot.
+	pingEvery = 400 * time.Millisecond
 	// maxBehind is how much later than the least round trip an answer may be.
 	maxBehind = 500 * time.Millisecond
 	// firstRoundTrip stands in for the least until one has been measured.

@@ -35,6 +35,7 @@ type Offset struct {
 
 	base     float64 // the first lateness, which keeps the others small
 	usual    float64 // follows their median
+	cover    float64 // what all but 2% of them stay under
 	value    float64
 	interval float64
 	stamp    float64
@@ -81,8 +82,11 @@ func (o *Offset) Observe(stamp, arrival float64, steady bool) bool {
 	o.lateness[o.stamps%window] = float32(late)
 	o.stamps++
 	o.usual += math.Copysign(min(math.Abs(late-o.usual), 2*slew*gap), late-o.usual)
-	seen := o.lateness[:min(o.stamps, window)]
-	miss := largest(seen, len(seen)/48) + o.interval + margin - o.value
+	// The cover matters at once when it rises, and can wait when it falls.
+	if seen := o.lateness[:min(o.stamps, window)]; late > o.cover || o.stamps%16 == 0 {
+		o.cover = largest(seen, len(seen)/48)
+	}
+	miss := o.cover + o.interval + margin - o.value
 	if miss > -stall && (miss < 0 || o.stamps > warmUp) {
 		miss = math.Copysign(min(math.Abs(miss), slew*gap), miss)
 	}
@@ -109,10 +113,14 @@ func (o *Offset) measure(gap float64) {
 func largest(values []float32, rank int) float64 {
 	top := [3]float32{-math.MaxFloat32, -math.MaxFloat32, -math.MaxFloat32}
 	for _, v := range values {
-		for i := 0; i < len(top) && v > top[2]; i++ {
-			if v > top[i] {
-				top[i], v = v, top[i]
-			}
+		switch {
+		case v <= top[2]:
+		case v <= top[1]:
+			top[2] = v
+		case v <= top[0]:
+			top[1], top[2] = v, top[1]
+		default:
+			top = [3]float32{v, top[0], top[1]}
 		}
 	}
 	return float64(top[rank])
