@@ -178,6 +178,8 @@ func (s *Server) captureValues(r *replica, tick float64, ours bool) {
 		}
 		if ours && v.Latch() == interp.Simulation {
 			at = tick
+		} else if r.forwarded && r.values[i].value == wire.Narrow(v.Kind(), value) {
+			at = max(at, s.present()) // a change before this would have come by now
 		}
 		// Whatever the store was told, a value is due neither far ahead nor
 		// at a tick that the wire cannot hold.
@@ -248,9 +250,29 @@ func (s *Server) finishSend() {
 				l.remove(r, s.tick())
 			}
 		default:
+			if s.config.Sent != nil && !r.forwarded {
+				s.report(r)
+			}
 			r.pending = r.pending[:0]
 		}
 	}
 	s.events = slices.Delete(s.events, 0, len(s.events))
 	s.interest.changed = false
+}
+
+// report shows the Sent hook an entity's waypoints of this send.
+func (s *Server) report(r *replica) {
+	for i := range r.pending {
+		s.precision.Restore(&r.pending[i], &s.message)
+		w := &s.message.Pose
+		w.Tick, w.Marks = s.message.Tick, w.Marks|interp.Absolute
+		if id := s.message.Container; id != 0 {
+			c := s.byID[id]
+			if c == nil {
+				continue
+			}
+			w.Container = systems.ID(c.entity)
+		}
+		s.config.Sent(r.entity, w)
+	}
 }

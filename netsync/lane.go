@@ -113,7 +113,7 @@ func (s *Server) encode(l *lane) {
 			if r.owner != nil {
 				gap = max(gap, r.owner.restamp.Interval()*s.time.TickRate)
 			}
-			t.addValues(&s.items, r.values, s.variables, l.sentTick, gap, s.time.TickRate)
+			t.addValues(&s.items, r.values, s.variables, l.sentTick, gap, s.time.TickRate, r.owner == nil)
 		}
 		if items := s.items.sorted(); len(items) > 0 {
 			l.updates[i] = l.encoded.Add(&t.Track, items)

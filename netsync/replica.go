@@ -196,6 +196,10 @@ func (s *Server) Forward(e ecs.Entity, w *interp.Waypoint) error {
 	if r.owner != nil {
 		return fmt.Errorf("entity %v has an owner, whose poses are sent", systems.ID(e))
 	}
+	if r.version > 0 && w.Tick == r.last.Tick() {
+		r.forwarded = true // a source that takes over starts from what was last sent
+		return nil
+	}
 	absolute := *w
 	var container *replica
 	if w.Container != (interp.ID{}) {

@@ -49,6 +49,10 @@ type ServerConfig struct {
 	// Visible, if set, is asked at each send about each entity within Radius.
 	// It must not change the world or the server.
 	Visible func(*Peer, ecs.Entity) bool
+	// Sent, if set, sees each new waypoint as clients get it, with an absolute
+	// position, but none that was forwarded. It must not change the world or the
+	// server, or keep the pointer.
+	Sent func(ecs.Entity, *interp.Waypoint)
 
 	// CheckPose, if set, sees each pose from an owner while the entity still
 	// has the last one. If it edits the pose, the others see the edited one. If

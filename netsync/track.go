@@ -66,8 +66,9 @@ func (t *track) addPose(items *itemList, p *wire.Point) {
 }
 
 // addValues lists the variables that have changed. gap is the ticks between two
-// of the entity's updates, and second those in a second.
-func (t *track) addValues(items *itemList, values []stamped, variables []*interp.Variable, lastSend, gap, second float64) {
+// of the entity's updates, and second those in a second. watched says that the
+// tick of a value moves on while it stands still.
+func (t *track) addValues(items *itemList, values []stamped, variables []*interp.Variable, lastSend, gap, second float64, watched bool) {
 	if missing := len(values) - len(t.values); missing > 0 {
 		t.values = append(t.values, make([]valueTrack, missing)...)
 	}
@@ -86,6 +87,9 @@ func (t *track) addValues(items *itemList, values []stamped, variables []*interp
 			start, least := now.tick-gap, gap/2
 			if variables[i].Latch() == interp.Animation {
 				start, least = max(v.heldAt, now.tick-second), 0
+			}
+			if watched && v.heldAt <= old.tick {
+				start = old.tick // two values came between sends, and it never stood
 			}
 			if start = wire.RoundTick(start); variables[i].Kind() != interp.Step && start > old.tick+least && start < now.tick {
 				old.tick = start
