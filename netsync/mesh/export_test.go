@@ -1,0 +1,17 @@
+package mesh
+
+import "time"
+
+// Flush waits until NATS has all that the worker has sent, and the worker all
+// that NATS had for it by then. In an outage it does not wait.
+func (w *Worker) Flush() {
+	for w.link.queued.Load() > 0 {
+		time.Sleep(50 * time.Microsecond)
+	}
+	w.link.subscribe()
+	for w.link.conn.IsConnected() {
+		if w.link.conn.FlushTimeout(100*time.Millisecond) == nil {
+			return
+		}
+	}
+}

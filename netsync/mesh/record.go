@@ -1,0 +1,132 @@
+package mesh
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/go-gl/mathgl/mgl64"
+
+	"github.com/driftless/driftless/internal/wire"
+	"github.com/driftless/driftless/interp"
+	"github.com/driftless/driftless/netsync"
+)
+
+// record says who owns an entity. It is stored as JSON under the entity's id.
+// Only its owner writes it, and only by revision.
+type record struct {
+	Epoch uint64 `json:"epoch"`
+	Owner int    `json:"owner"`
+	// Boot is the run of the owner that simulates the entity. While it is 0 the
+	// record is an offer: nobody simulates it, and all there is of it is here.
+	Boot uint64 `json:"boot,omitempty"`
+	// Tick is the last that the members were simulated for.
+	Tick int64 `json:"tick,omitempty"`
+	// Members are the entity and its passengers, each after its container.
+	Members []member `json:"members,omitempty"`
+}
+
+// member is a frozen entity. Nothing in it is rounded.
+type member struct {
+	identity
+	// Transform is absolute. Local counts if there is a Container.
+	Transform interp.Transform  `json:"transform"`
+	Container uint64            `json:"container,omitempty"`
+	Local     interp.Pose       `json:"local,omitzero"`
+	Velocity  *netsync.Velocity `json:"velocity,omitempty"`
+	// Marks are those of its waypoint at the record's tick.
+	Marks  interp.Marks `json:"marks,omitempty"`
+	Values []namedValue `json:"values,omitempty"`
+	State  []byte       `json:"state,omitempty"`
+}
+
+// namedValue has one of the types, or none for a null.
+type namedValue struct {
+	Name   string      `json:"name"`
+	Number *float64    `json:"number,omitempty"`
+	Vector *mgl64.Vec3 `json:"vector,omitempty"`
+	Bool   *bool       `json:"bool,omitempty"`
+	Text   []byte      `json:"text,omitzero"`
+}
+
+func nameValue(name string, v interp.Value) namedValue {
+	n := namedValue{Name: name}
+	switch v.Type() {
+	case interp.NumberType:
+		n.Number = new(v.Number())
+	case interp.VectorType:
+		n.Vector = new(v.Vector())
+	case interp.BoolType:
+		n.Bool = new(v.Bool())
+	case interp.TextType:
+		n.Text = append([]byte{}, v.Text()...)
+	}
+	return n
+}
+
+func (n *namedValue) value() interp.Value {
+	switch {
+	case n.Number != nil:
+		return interp.NumberValue(*n.Number)
+	case n.Vector != nil:
+		return interp.VectorValue(*n.Vector)
+	case n.Bool != nil:
+		return interp.BoolValue(*n.Bool)
+	case n.Text != nil:
+		return interp.TextValue(string(n.Text))
+	}
+	return interp.Value{}
+}
+
+// waypoint returns the member's pose as other workers would have been sent it.
+func (m *member) waypoint(tick int64) wire.Message {
+	t := &m.Transform
+	w := interp.Waypoint{Tick: float64(tick), Position: t.Position, Rotation: t.Rotation, Marks: m.Marks}
+	if m.Container != 0 {
+		w.Position, w.Rotation = m.Local.Position, m.Local.Rotation
+	}
+	if w.Rotation == (mgl64.Quat{}) {
+		w.Rotation.W = 1
+	}
+	if m.Marks&interp.HasScale != 0 {
+		w.Scale = t.Scale
+	}
+	if m.Velocity != nil && m.Marks&interp.Rest == 0 {
+		w.Velocity, w.AngularVelocity = m.Velocity.Linear, m.Velocity.Angular
+	}
+	return wire.Message{Type: wire.TypeWaypoint, ID: m.ID, Tick: w.Tick, HasPose: true, Pose: w, Container: m.Container}
+}
+
+// validate finds whatever would stop a worker from taking the members over.
+func (r *record) validate() error {
+	if r.Boot == 0 && len(r.Members) == 0 || r.Tick < 0 || r.Tick > maxTick {
+		return errors.New("it offers no entity, or its tick is out of range")
+	}
+	seen := make(map[uint64]bool, len(r.Members))
+	for i := range r.Members {
+		m := &r.Members[i]
+		if m.ID == 0 || m.ID >= wire.MaxID || seen[m.ID] || len(m.Kind) > wire.MaxName || len(m.Data) > wire.MaxData-labelRoom {
+			return fmt.Errorf("entity %d: its id, kind or data is out of range", m.ID)
+		}
+		seen[m.ID] = true
+		w := m.waypoint(r.Tick)
+		if err := w.Pose.Validate(); err != nil {
+			return fmt.Errorf("entity %d: %w", m.ID, err)
+		}
+	}
+	return nil
+}
+
+func decodeRecord(data []byte) (*record, error) {
+	r := &record{}
+	if err := json.Unmarshal(data, r); err != nil {
+		return nil, err
+	}
+	return r, r.validate()
+}
+
+// held returns the record of an entity that a worker simulates.
+func held(by sender, epoch uint64) []byte {
+	data, _ := json.Marshal(&record{Epoch: epoch, Owner: by.region, Boot: by.boot}) // whole numbers cannot fail
+	return data
+}

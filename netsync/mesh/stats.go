@@ -1,0 +1,40 @@
+package mesh
+
+// Stats describes a worker. Its counts run from the join.
+type Stats struct {
+	// Connected says whether NATS is there.
+	Connected bool
+	// Entities are simulated here, and Ghosts elsewhere. Cells are subscribed to,
+	// and Peers are the other workers that are being heard.
+	Entities, Ghosts, Cells, Peers int
+	// Departing counts the handovers that no receiver has answered yet.
+	Departing int
+	// Granted and Revoked count the entities that came and went.
+	Granted, Revoked uint64
+
+	// These count frames, beats and requests for keyframes, and their payloads.
+	MessagesSent, MessagesReceived, BytesSent, BytesReceived uint64
+	// Updates counts the waypoints that ghosts have had.
+	Updates uint64
+	// Gaps counts the times that a cell had to wait for a keyframe, and Unsent the
+	// messages that NATS could not take.
+	Gaps, Unsent uint64
+	// Stale counts waypoints from an entity's earlier owner, and Malformed the
+	// messages and records that made no sense. Both are dropped.
+	Stale, Malformed uint64
+}
+
+// Stats returns the worker's statistics. Its server has its own.
+func (w *Worker) Stats() Stats {
+	s := w.stats
+	s.Connected, s.Unsent = w.link.connected.Load(), w.link.unsent.Load()
+	s.Entities, s.Ghosts, s.Cells = len(w.byID), len(w.present), len(w.cells)
+	s.Departing = int(w.courier.departing.Load())
+	s.Malformed += w.courier.malformed.Load()
+	for _, p := range w.peers {
+		if p.alive {
+			s.Peers++
+		}
+	}
+	return s
+}

@@ -1,0 +1,237 @@
+package mesh
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"sync/atomic"
+
+	"github.com/driftless/driftless/components"
+	"github.com/driftless/driftless/ecs"
+	"github.com/driftless/driftless/internal/receive"
+	"github.com/driftless/driftless/internal/wire"
+	"github.com/driftless/driftless/interp"
+	"github.com/driftless/driftless/netsync"
+	"github.com/driftless/driftless/systems"
+)
+
+// Worker is one process's part in a mesh. It is an [ecs.System], to be scheduled
+// after those that move things. Only the goroutine that steps the world may use it.
+//
+// A ghost has an InterpolationComponent. The game simulates the entities that
+// have none.
+type Worker struct {
+	config Config
+	self   sender
+	home   block
+
+	world     *ecs.World
+	time      *ecs.Time
+	system    *systems.InterpolationSystem
+	receiver  *receive.Receiver
+	server    *netsync.Server
+	precision wire.Precision
+	// The components' ids.
+	transformID, containerID, velocityID ecs.ID
+
+	link    *link
+	courier *courier
+	clock   clock
+	failure atomic.Pointer[error]
+
+	// step counts updates. The others are in steps too, and lag in ticks.
+	step, every, beatSteps, timeout int64
+	lag                             float64
+
+	publisher
+	interest
+	ghosts
+	peers map[int]*peer
+
+	// events is this step's list, and upcoming starts the next.
+	events, upcoming []systems.Event
+	stats            Stats
+	// complainAt is the step from which another bad message is logged.
+	complainAt int64
+}
+
+func newWorker(world *ecs.World, config *Config) (*Worker, error) {
+	a, t := world.Arche, ecs.TimeOf(world.Arche)
+	c, err := config.withDefaults(t.TickRate)
+	if err != nil {
+		return nil, err
+	}
+	w := &Worker{
+		config: c, self: sender{region: c.Region}, home: c.Grid.blockOf(c.Region), world: world, time: t,
+		transformID: ecs.ComponentID[components.Transform](a),
+		containerID: ecs.ComponentID[components.Container](a),
+		velocityID:  ecs.ComponentID[netsync.Velocity](a),
+		clock:       clock{now: c.Server.Now, base: c.Server.Now()},
+		every:       int64(math.Round(t.TickRate / c.Server.SendRate)),
+		lag:         wire.RoundTick(max(c.Server.Lag, 0).Seconds() * t.TickRate),
+		publisher:   publisher{byID: map[uint64]*source{}, byEntity: map[ecs.Entity]*source{}, byCell: map[cell]*outlet{}},
+		interest:    interest{subjects: map[string]*subscription{}, cells: map[cell]*subscription{}, strays: map[cell]bool{}},
+		ghosts:      ghosts{present: map[uint64]*ghost{}, departed: map[uint64]departed{}, inlets: map[inletKey]*inlet{}},
+		peers:       map[int]*peer{},
+	}
+	w.beatSteps, w.timeout = w.steps(beat), w.steps(c.Timeout)
+	s := c.Server
+	w.system, err = systems.NewInterpolationSystem(&interp.Config{
+		TickRate: t.TickRate, SendRate: s.SendRate, Curve: s.Curve, Extrapolation: interp.Estimated, SnapDistance: s.SnapDistance,
+	})
+	if err != nil {
+		return nil, err
+	}
+	w.system.Initialize(a)
+	w.receiver = receive.New(a, w.system, nil)
+	s.Interpolation, s.Sent = w.system, w.take
+	if w.server, err = netsync.NewServer(world, &s); err != nil {
+		return nil, err
+	}
+	w.precision, err = wire.NewPrecision(s.Precision, s.RotationBits)
+	return w, err
+}
+
+// Server returns the worker's server, whose clients see the ghosts too. Mount it
+// on a mux, and use it for teleports, owners and inputs. The worker updates it.
+// What is replicated or emitted through it alone does not reach other workers.
+func (w *Worker) Server() *netsync.Server { return w.server }
+
+// Interpolation returns the system that holds the world's origin, variables and
+// passengers. The worker updates it. Declare variables before the first step.
+func (w *Worker) Interpolation() *systems.InterpolationSystem { return w.system }
+
+// Events returns what has happened since the last step, in order. Read it before
+// simulating. Beside a ghost's Spawned, Despawned and Signaled it holds:
+//
+//   - Granted: the game simulates the entity from this step on. Data is what
+//     [Config.Save] gave, and Tick is the last tick that it was simulated for.
+//   - Revoked: the entity has been handed over, and is a ghost now.
+//   - Faulted: see [LostError]. Another error says why an entity stays here.
+func (w *Worker) Events() []systems.Event { return w.events }
+
+// Replicate shares an entity of the game's with the other workers and with
+// clients, and returns an id that no other entity of the mesh has. It needs a
+// Transform. Removing it from the world despawns it everywhere.
+func (w *Worker) Replicate(e ecs.Entity, spawn *netsync.Spawn) (uint64, error) {
+	var s netsync.Spawn
+	if spawn != nil {
+		s = *spawn
+	}
+	switch {
+	case s.ID != 0:
+		return 0, fmt.Errorf("the id is %d: leave it zero, as the mesh chooses ids", s.ID)
+	case len(s.Data) > wire.MaxData-labelRoom:
+		return 0, fmt.Errorf("the payload has %d bytes: the most is %d", len(s.Data), wire.MaxData-labelRoom)
+	case e.IsZero() || !w.world.Alive(e) || w.transform(e) == nil:
+		return 0, fmt.Errorf("entity %v must be alive and have a Transform, which says whose it is", systems.ID(e))
+	case w.spawned == math.MaxUint32:
+		return 0, errors.New("this worker has used all of its ids: restart it")
+	}
+	s.ID = w.self.boot<<32 | uint64(w.spawned+1)
+	if _, err := w.server.Replicate(e, &s); err != nil {
+		return 0, err
+	}
+	if err := w.receiver.Adopt(s.ID, e, s.Kind); err != nil {
+		w.server.Forget(e)
+		return 0, err
+	}
+	w.spawned++
+	w.addSource(&source{identity: identity{s.ID, 0, s.Kind, slices.Clone(s.Data), s.Always}, entity: e})
+	return s.ID, nil
+}
+
+// Emit sends an event about one of this worker's entities to the workers and
+// clients that see it.
+func (w *Worker) Emit(e ecs.Entity, name string, data []byte) error {
+	s, err := w.source(e)
+	if err != nil {
+		return err
+	}
+	if err := w.server.Emit(e, name, data); err != nil {
+		return err
+	}
+	m := wire.Message{Type: wire.TypeEvent, ID: s.ID, Tick: float64(w.time.Tick), Name: name, Data: slices.Clone(data)}
+	w.emitted = append(w.emitted, emitted{s, m})
+	return nil
+}
+
+// Pin keeps an entity with this worker wherever it goes, or lets it go again.
+// The worker then holds ghosts around it too. One that a client owns is always
+// kept, as the client's connection is here.
+func (w *Worker) Pin(e ecs.Entity, pinned bool) error {
+	s, err := w.source(e)
+	if err == nil {
+		s.pinned = pinned
+	}
+	return err
+}
+
+func (w *Worker) source(e ecs.Entity) (*source, error) {
+	if s := w.byEntity[e]; s != nil {
+		return s, nil
+	}
+	return nil, fmt.Errorf("entity %v is not this worker's: it is a ghost, or has not been replicated", systems.ID(e))
+}
+
+// Err returns why the worker cannot go on, or nil. An outage is no such reason.
+func (w *Worker) Err() error {
+	if err := w.failure.Load(); err != nil {
+		return *err
+	}
+	return nil
+}
+
+func (w *Worker) fail(err error) { w.failure.CompareAndSwap(nil, new(fmt.Errorf("mesh: %w", err))) }
+
+// Initialize does nothing: the worker has had its world from the start.
+func (w *Worker) Initialize(*ecs.Arche) {}
+
+// receive is the system that runs before the game's.
+func (w *Worker) receive(*ecs.Arche) {
+	w.step++
+	clear(w.events)
+	w.events, w.upcoming = w.upcoming, w.events[:0]
+	for range len(w.link.inbox) {
+		w.hear(<-w.link.inbox)
+	}
+	w.draw()
+	w.takeOver()
+	if w.step%w.beatSteps == 0 {
+		w.watchPeers()
+		w.expire()
+	}
+	w.forward()
+}
+
+// Update updates the server and, when a send is due, publishes this worker's
+// entities and hands over those that have left. It never waits for NATS.
+func (w *Worker) Update(a *ecs.Arche) {
+	w.server.Update(a)
+	if w.time.Tick%w.every == 0 {
+		w.publish()
+		w.handOver()
+	}
+}
+
+// Finalize leaves the mesh and shuts the server down. To the others, the worker
+// has died.
+func (w *Worker) Finalize(a *ecs.Arche) {
+	w.courier.close()
+	w.server.Finalize(a)
+	w.system.Finalize(a)
+}
+
+func (w *Worker) transform(e ecs.Entity) *components.Transform {
+	return (*components.Transform)(w.world.GetUnchecked(e, w.transformID))
+}
+
+// seat returns nil for an entity that rides in nothing.
+func (w *Worker) seat(e ecs.Entity) *components.Container {
+	c := (*components.Container)(w.world.GetUnchecked(e, w.containerID))
+	if c == nil || c.Entity.IsZero() || !w.world.Alive(c.Entity) {
+		return nil
+	}
+	return c
+}
