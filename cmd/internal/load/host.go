@@ -85,7 +85,7 @@ func (h *host) stop() error {
 	close(h.stopping)
 	h.stopped.Wait()
 	h.world.Close()
-	return errors.Join(h.failure(), err, h.site.close())
+	return errors.Join(h.failure(), err, h.close())
 }
 
 // A site is an HTTP server on a free loopback port.

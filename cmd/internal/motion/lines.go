@@ -43,7 +43,7 @@ func (l *lines) readAhead() error {
 	var head []line
 	for len(head) < headRows && l.bytes < 4*maxLineBytes {
 		ln, err := l.next()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			break
 		}
 		if err != nil {
@@ -91,7 +91,7 @@ func (l *lines) nextRow(s separator, cells []string) (line, []string, error) {
 	cells, open := s.split(cells[:0], ln.text)
 	for joined := 0; open; joined++ {
 		more, err := l.next()
-		if err == io.EOF || joined == maxCellLines || len(ln.text) > maxLineBytes {
+		if errors.Is(err, io.EOF) || joined == maxCellLines || len(ln.text) > maxLineBytes {
 			return ln, cells, ln.fault(errors.New("a quote opens and is not closed"))
 		}
 		if err != nil {

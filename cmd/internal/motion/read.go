@@ -66,7 +66,7 @@ func (t *table) read(r io.Reader) (*Motion, error) {
 	var ln line
 	var cells []string
 	for {
-		if ln, cells, err = source.nextRow(t.separator, cells); err == io.EOF {
+		if ln, cells, err = source.nextRow(t.separator, cells); errors.Is(err, io.EOF) {
 			return t.finish()
 		}
 		if err == nil {
@@ -88,7 +88,7 @@ func (t *table) readTimes(r io.Reader) error {
 	decimalMark := findMark(source.ahead, ';', t.options)
 	for first := true; ; first = false {
 		ln, cells, err := source.nextRow(';', nil)
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return nil
 		}
 		if err != nil {
