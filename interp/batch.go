@@ -65,10 +65,10 @@ func (s *Store) PushBatch(b *Batch) error {
 	}
 	var first error
 	var w Waypoint
-	n := &s.crew.workers[0].lane
+	n, job := &s.crew.workers[0].lane, s.newAppendJob(b)
 	for i := 0; i < len(b.IDs); i++ {
 		if plain {
-			if i = s.appendRows(n, b, i, len(b.IDs)); i == len(b.IDs) {
+			if i = s.appendRows(n, &job, i, len(b.IDs)); i == len(b.IDs) {
 				break
 			}
 		}
@@ -104,25 +104,25 @@ func (s *Store) pushRow(b *Batch, i int, w *Waypoint) error {
 	return s.Push(b.IDs[i], w)
 }
 
-// appendRows gives rows to the kernel, from i until end, the first that it
-// leaves to Push, or the end of the lane's page. It returns where it stopped.
-func (s *Store) appendRows(n *lane, b *Batch, i, end int) int {
-	count := min(end-i, int(n.room()))
-	if count == 0 {
-		return i
-	}
-	first := n.page + ref(n.used)
-	job := appendJob{
-		ids: b.IDs[i : i+count], poses: b.Poses[i : i+count],
-		containers: rows(b.Containers, i, i+count), marks: rows(b.Marks, i, i+count),
-		tracks: s.tracks, pages: s.log.pages, first: first, tick: b.Tick,
-	}
+func (s *Store) newAppendJob(b *Batch) appendJob {
+	job := appendJob{ids: b.IDs, poses: b.Poses, containers: b.Containers, marks: b.Marks, tick: b.Tick}
 	if !b.Absolute {
 		job.origin = s.origin
 	}
-	done := s.appendKernel(&job)
-	n.used += int32(done)
-	return i + done
+	return job
+}
+
+// appendRows gives rows to the kernel, from i until end, the first that it
+// leaves to Push, or the end of the lane's page. It returns where it stopped.
+func (s *Store) appendRows(n *lane, job *appendJob, i, end int) int {
+	if n.room() == 0 {
+		return i
+	}
+	job.tracks, job.pages = s.tracks, s.log.pages
+	job.row, job.end, job.first = i, min(end, i+int(n.room())), n.page+ref(n.used)
+	stop := s.appendKernel(job)
+	n.used += int32(stop - i)
+	return stop
 }
 
 // ascending proves that no two rows share a track.

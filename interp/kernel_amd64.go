@@ -4,6 +4,7 @@ package interp
 
 import (
 	"math/bits"
+	"unsafe"
 
 	"golang.org/x/sys/cpu"
 )
@@ -22,7 +23,19 @@ type lineList struct {
 	track, from, to, out, bend [blockSize + lanes]uintptr
 	share                      [blockSize + lanes]float64
 	rows                       [blockSize + lanes]uint8
-	origin                     [4]float64
+	// ahead is how many bytes ahead to read, which is none if the records are
+	// scattered.
+	ahead  uintptr
+	origin [4]float64
+}
+
+// lookAhead guesses from three neighbours whether the next block's records follow
+// these.
+func (l *lineList) lookAhead() {
+	const recordSize = unsafe.Sizeof(record{})
+	if l.ahead = 0; l.n > 2 && l.from[2]-l.from[0] <= 8*recordSize {
+		l.ahead = uintptr(l.n) * recordSize
+	}
 }
 
 type vectorScratch struct {
@@ -54,12 +67,14 @@ func drawLinesAVX2(job *lineJob) {
 	}
 	listLinesAVX2(job)
 	for _, v.list = range [...]*lineList{&v.world, &v.aboard} {
-		switch {
-		case v.list.n == 0:
-		case smooth:
+		if v.list.n == 0 {
+			continue
+		}
+		v.list.lookAhead()
+		if smooth {
 			popCurvesAVX2(job)
 			blendCurvesAVX2(v.list)
-		default:
+		} else {
 			popLinesAVX2(job)
 			blendLinesAVX2(v.list)
 		}

@@ -162,7 +162,7 @@ ends:
 	VMOVUPD        (SI), Y2
 	VSUBPD         (BX), Y2, Y2
 	VFMADD213PD    (BX), Y1, Y2
-	VADDPD         8088(AX), Y2, Y2
+	VADDPD         8096(AX), Y2, Y2
 	VMOVUPD        Y2, (DX)
 	VBROADCASTF128 32(BX), Y1
 	VBROADCASTF128 32(SI), Y2
@@ -170,7 +170,7 @@ ends:
 	VMOVUPD        256(SI), Y4
 	VSUBPD         256(BX), Y4, Y4
 	VFMADD213PD    256(BX), Y3, Y4
-	VADDPD         8088(AX), Y4, Y4
+	VADDPD         8096(AX), Y4, Y4
 	VMOVUPD        Y4, 320(DX)
 	VINSERTF128    $0x01, 288(BX), Y1, Y1
 	VINSERTF128    $0x01, 288(SI), Y2, Y2
@@ -179,7 +179,7 @@ ends:
 	VMOVUPD        64(SI), Y5
 	VSUBPD         64(BX), Y5, Y5
 	VFMADD213PD    64(BX), Y4, Y5
-	VADDPD         8088(AX), Y5, Y5
+	VADDPD         8096(AX), Y5, Y5
 	VMOVUPD        Y5, 80(DX)
 	VBROADCASTF128 96(BX), Y4
 	VBROADCASTF128 96(SI), Y5
@@ -187,7 +187,7 @@ ends:
 	VMOVUPD        320(SI), Y7
 	VSUBPD         320(BX), Y7, Y7
 	VFMADD213PD    320(BX), Y6, Y7
-	VADDPD         8088(AX), Y7, Y7
+	VADDPD         8096(AX), Y7, Y7
 	VMOVUPD        Y7, 400(DX)
 	VINSERTF128    $0x01, 352(BX), Y4, Y4
 	VINSERTF128    $0x01, 352(SI), Y5, Y5
@@ -197,7 +197,7 @@ ends:
 	VMOVUPD        128(SI), Y7
 	VSUBPD         128(BX), Y7, Y7
 	VFMADD213PD    128(BX), Y6, Y7
-	VADDPD         8088(AX), Y7, Y7
+	VADDPD         8096(AX), Y7, Y7
 	VMOVUPD        Y7, 160(DX)
 	VBROADCASTF128 160(BX), Y6
 	VBROADCASTF128 160(SI), Y7
@@ -205,7 +205,7 @@ ends:
 	VMOVUPD        384(SI), Y9
 	VSUBPD         384(BX), Y9, Y9
 	VFMADD213PD    384(BX), Y8, Y9
-	VADDPD         8088(AX), Y9, Y9
+	VADDPD         8096(AX), Y9, Y9
 	VMOVUPD        Y9, 480(DX)
 	VINSERTF128    $0x01, 416(BX), Y6, Y6
 	VINSERTF128    $0x01, 416(SI), Y7, Y7
@@ -214,7 +214,7 @@ ends:
 	VMOVUPD        192(SI), Y10
 	VSUBPD         192(BX), Y10, Y10
 	VFMADD213PD    192(BX), Y9, Y10
-	VADDPD         8088(AX), Y10, Y10
+	VADDPD         8096(AX), Y10, Y10
 	VMOVUPD        Y10, 240(DX)
 	VBROADCASTF128 224(BX), Y9
 	VBROADCASTF128 224(SI), Y10
@@ -222,7 +222,7 @@ ends:
 	VMOVUPD        448(SI), Y12
 	VSUBPD         448(BX), Y12, Y12
 	VFMADD213PD    448(BX), Y11, Y12
-	VADDPD         8088(AX), Y12, Y12
+	VADDPD         8096(AX), Y12, Y12
 	VMOVUPD        Y12, 560(DX)
 	VINSERTF128    $0x01, 480(BX), Y9, Y9
 	VINSERTF128    $0x01, 480(SI), Y10, Y10
@@ -640,7 +640,7 @@ TEXT ·listLinesAVX2(SB), NOSPLIT, $0-8
 	MOVQ (AX), R9
 	MOVQ 48(AX), R10
 	MOVQ 120(AX), R11
-	MOVQ DI, 8120(AX)
+	MOVQ DI, 8128(AX)
 
 row:
 	BSFQ       R8, CX
@@ -671,8 +671,8 @@ line:
 	ADDQ       BX, SI
 	IMUL3Q     $0x50, CX, R12
 	ADDQ       24(AX), R12
-	PREFETCHT0 (R12)
-	PREFETCHT0 55(R12)
+	PREFETCHT0 2048(R12)
+	PREFETCHT0 2103(R12)
 	CMPB       14(DX), $0x01
 	JNE        aboard
 	CMPQ       176(AX), $0x00
@@ -714,21 +714,21 @@ done:
 	RET
 
 aboard:
-	MOVQ       8120(AX), R13
+	MOVQ       8128(AX), R13
 	CMPQ       176(AX), $0x00
 	JE         inContainer
 	MOVL       (R9)(CX*8), BX
 	IMUL3Q     $0x40, BX, BX
 	ADDQ       168(AX), BX
 	PREFETCHT0 (BX)
-	MOVQ       BX, 10432(AX)(R13*8)
+	MOVQ       BX, 10440(AX)(R13*8)
 
 inContainer:
 	IMUL3Q     $0x40, CX, R12
 	LEAQ       448(AX)(R12*1), R12
-	MOVB       CL, 11584(AX)(R13*1)
-	MOVQ       R12, 9856(AX)(R13*8)
-	MOVQ       DX, 8128(AX)(R13*8)
+	MOVB       CL, 11592(AX)(R13*1)
+	MOVQ       R12, 9864(AX)(R13*8)
+	MOVQ       DX, 8136(AX)(R13*8)
 	MOVL       4(DX), R12
 	MOVBLZX    R12, BX
 	SHRL       $0x08, R12
@@ -736,7 +736,7 @@ inContainer:
 	MOVQ       (R11)(R12*8), R12
 	ADDQ       BX, R12
 	PREFETCHT0 (R12)
-	MOVQ       R12, 8704(AX)(R13*8)
+	MOVQ       R12, 8712(AX)(R13*8)
 	MOVL       8(DX), R12
 	MOVBLZX    R12, BX
 	SHRL       $0x08, R12
@@ -744,9 +744,9 @@ inContainer:
 	MOVQ       (R11)(R12*8), R12
 	ADDQ       BX, R12
 	PREFETCHT0 (R12)
-	MOVQ       R12, 9280(AX)(R13*8)
+	MOVQ       R12, 9288(AX)(R13*8)
 	INCQ       R13
-	MOVQ       R13, 8120(AX)
+	MOVQ       R13, 8128(AX)
 	JMP        next
 
 leave:
@@ -759,7 +759,7 @@ leave:
 // Requires: AVX, MMX+
 TEXT ·popLinesAVX2(SB), NOSPLIT, $0-8
 	MOVQ         job+0(FP), AX
-	MOVQ         11688(AX), DI
+	MOVQ         11704(AX), DI
 	MOVQ         120(AX), R8
 	VBROADCASTSD 240(AX), Y0
 	MOVQ         (DI), CX
@@ -846,6 +846,8 @@ pop:
 	SHLL         $0x06, DX
 	MOVQ         (R8)(SI*8), SI
 	ADDQ         DX, SI
+	MOVQ         3536(DI), DX
+	PREFETCHT0   (SI)(DX*1)
 	MOVQ         56(SI), DX
 	XORQ         56(BX), DX
 	TESTQ        DX, 264(AX)
@@ -923,10 +925,10 @@ done:
 
 stuck:
 	MOVBLZX 3464(DI)(CX*1), DX
-	MOVQ    11696(AX), BX
+	MOVQ    11712(AX), BX
 	BTSQ    DX, BX
-	MOVQ    BX, 11696(AX)
-	LEAQ    11704(AX), DX
+	MOVQ    BX, 11712(AX)
+	LEAQ    11720(AX), DX
 	MOVQ    DX, 1736(DI)(CX*8)
 	JMP     popped
 
@@ -934,7 +936,7 @@ stuck:
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·popCurvesAVX2(SB), NOSPLIT, $0-8
 	MOVQ         job+0(FP), AX
-	MOVQ         11688(AX), R8
+	MOVQ         11704(AX), R8
 	MOVQ         120(AX), R9
 	VBROADCASTSD 240(AX), Y0
 	MOVQ         (R8), CX
@@ -1021,6 +1023,8 @@ pop:
 	SHLL         $0x06, DI
 	MOVQ         (R9)(SI*8), SI
 	ADDQ         DI, SI
+	MOVQ         3536(R8), DI
+	PREFETCHT0   (SI)(DI*1)
 	MOVQ         56(SI), DI
 	XORQ         56(BX), DI
 	TESTQ        DI, 264(AX)
@@ -1146,10 +1150,10 @@ done:
 
 stuck:
 	MOVBLZX 3464(R8)(CX*1), DI
-	MOVQ    11696(AX), DX
+	MOVQ    11712(AX), DX
 	BTSQ    DI, DX
-	MOVQ    DX, 11696(AX)
-	LEAQ    11704(AX), DI
+	MOVQ    DX, 11712(AX)
+	LEAQ    11720(AX), DI
 	MOVQ    DI, 1736(R8)(CX*8)
 	JMP     popped
 
@@ -1166,104 +1170,121 @@ DATA overKink<>+24(SB)/8, $(2.0408163265306127)
 GLOBL overKink<>(SB), RODATA|NOPTR, $32
 
 // func blendLinesAVX2(job uintptr)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·blendLinesAVX2(SB), NOSPLIT, $0-8
 	MOVQ job+0(FP), AX
 	XORL CX, CX
+	MOVQ 3536(AX), DX
 
 eight:
-	MOVQ           584(AX)(CX*8), DX
-	MOVQ           1160(AX)(CX*8), BX
+	MOVQ           584(AX)(CX*8), BX
+	PREFETCHT0     (BX)(DX*1)
+	MOVQ           1160(AX)(CX*8), SI
+	PREFETCHT0     (SI)(DX*1)
 	VBROADCASTSD   2888(AX)(CX*8), Y0
-	VMOVUPD        (BX), Y1
-	VSUBPD         (DX), Y1, Y1
-	VFMADD213PD    (DX), Y0, Y1
-	VADDPD         3536(AX), Y1, Y1
-	MOVQ           1736(AX)(CX*8), SI
-	VMOVUPD        Y1, (SI)
-	VBROADCASTF128 32(DX), Y0
-	VBROADCASTF128 32(BX), Y1
-	MOVQ           616(AX)(CX*8), DX
-	MOVQ           1192(AX)(CX*8), BX
+	VMOVUPD        (SI), Y1
+	VSUBPD         (BX), Y1, Y1
+	VFMADD213PD    (BX), Y0, Y1
+	VADDPD         3544(AX), Y1, Y1
+	MOVQ           1736(AX)(CX*8), DI
+	VMOVUPD        Y1, (DI)
+	VBROADCASTF128 32(BX), Y0
+	VBROADCASTF128 32(SI), Y1
+	MOVQ           616(AX)(CX*8), BX
+	PREFETCHT0     (BX)(DX*1)
+	MOVQ           1192(AX)(CX*8), SI
+	PREFETCHT0     (SI)(DX*1)
 	VBROADCASTSD   2920(AX)(CX*8), Y2
-	VMOVUPD        (BX), Y3
-	VSUBPD         (DX), Y3, Y3
-	VFMADD213PD    (DX), Y2, Y3
-	VADDPD         3536(AX), Y3, Y3
-	MOVQ           1768(AX)(CX*8), SI
-	VMOVUPD        Y3, (SI)
-	VINSERTF128    $0x01, 32(DX), Y0, Y0
-	VINSERTF128    $0x01, 32(BX), Y1, Y1
+	VMOVUPD        (SI), Y3
+	VSUBPD         (BX), Y3, Y3
+	VFMADD213PD    (BX), Y2, Y3
+	VADDPD         3544(AX), Y3, Y3
+	MOVQ           1768(AX)(CX*8), DI
+	VMOVUPD        Y3, (DI)
+	VINSERTF128    $0x01, 32(BX), Y0, Y0
+	VINSERTF128    $0x01, 32(SI), Y1, Y1
 	VMULPS         Y0, Y1, Y2
-	MOVQ           592(AX)(CX*8), DX
-	MOVQ           1168(AX)(CX*8), BX
+	MOVQ           592(AX)(CX*8), BX
+	PREFETCHT0     (BX)(DX*1)
+	MOVQ           1168(AX)(CX*8), SI
+	PREFETCHT0     (SI)(DX*1)
 	VBROADCASTSD   2896(AX)(CX*8), Y3
-	VMOVUPD        (BX), Y4
-	VSUBPD         (DX), Y4, Y4
-	VFMADD213PD    (DX), Y3, Y4
-	VADDPD         3536(AX), Y4, Y4
-	MOVQ           1744(AX)(CX*8), SI
-	VMOVUPD        Y4, (SI)
-	VBROADCASTF128 32(DX), Y3
-	VBROADCASTF128 32(BX), Y4
-	MOVQ           624(AX)(CX*8), DX
-	MOVQ           1200(AX)(CX*8), BX
+	VMOVUPD        (SI), Y4
+	VSUBPD         (BX), Y4, Y4
+	VFMADD213PD    (BX), Y3, Y4
+	VADDPD         3544(AX), Y4, Y4
+	MOVQ           1744(AX)(CX*8), DI
+	VMOVUPD        Y4, (DI)
+	VBROADCASTF128 32(BX), Y3
+	VBROADCASTF128 32(SI), Y4
+	MOVQ           624(AX)(CX*8), BX
+	PREFETCHT0     (BX)(DX*1)
+	MOVQ           1200(AX)(CX*8), SI
+	PREFETCHT0     (SI)(DX*1)
 	VBROADCASTSD   2928(AX)(CX*8), Y5
-	VMOVUPD        (BX), Y6
-	VSUBPD         (DX), Y6, Y6
-	VFMADD213PD    (DX), Y5, Y6
-	VADDPD         3536(AX), Y6, Y6
-	MOVQ           1776(AX)(CX*8), SI
-	VMOVUPD        Y6, (SI)
-	VINSERTF128    $0x01, 32(DX), Y3, Y3
-	VINSERTF128    $0x01, 32(BX), Y4, Y4
+	VMOVUPD        (SI), Y6
+	VSUBPD         (BX), Y6, Y6
+	VFMADD213PD    (BX), Y5, Y6
+	VADDPD         3544(AX), Y6, Y6
+	MOVQ           1776(AX)(CX*8), DI
+	VMOVUPD        Y6, (DI)
+	VINSERTF128    $0x01, 32(BX), Y3, Y3
+	VINSERTF128    $0x01, 32(SI), Y4, Y4
 	VMULPS         Y3, Y4, Y5
 	VHADDPS        Y5, Y2, Y2
-	MOVQ           600(AX)(CX*8), DX
-	MOVQ           1176(AX)(CX*8), BX
+	MOVQ           600(AX)(CX*8), BX
+	PREFETCHT0     (BX)(DX*1)
+	MOVQ           1176(AX)(CX*8), SI
+	PREFETCHT0     (SI)(DX*1)
 	VBROADCASTSD   2904(AX)(CX*8), Y5
-	VMOVUPD        (BX), Y6
-	VSUBPD         (DX), Y6, Y6
-	VFMADD213PD    (DX), Y5, Y6
-	VADDPD         3536(AX), Y6, Y6
-	MOVQ           1752(AX)(CX*8), SI
-	VMOVUPD        Y6, (SI)
-	VBROADCASTF128 32(DX), Y5
-	VBROADCASTF128 32(BX), Y6
-	MOVQ           632(AX)(CX*8), DX
-	MOVQ           1208(AX)(CX*8), BX
+	VMOVUPD        (SI), Y6
+	VSUBPD         (BX), Y6, Y6
+	VFMADD213PD    (BX), Y5, Y6
+	VADDPD         3544(AX), Y6, Y6
+	MOVQ           1752(AX)(CX*8), DI
+	VMOVUPD        Y6, (DI)
+	VBROADCASTF128 32(BX), Y5
+	VBROADCASTF128 32(SI), Y6
+	MOVQ           632(AX)(CX*8), BX
+	PREFETCHT0     (BX)(DX*1)
+	MOVQ           1208(AX)(CX*8), SI
+	PREFETCHT0     (SI)(DX*1)
 	VBROADCASTSD   2936(AX)(CX*8), Y7
-	VMOVUPD        (BX), Y8
-	VSUBPD         (DX), Y8, Y8
-	VFMADD213PD    (DX), Y7, Y8
-	VADDPD         3536(AX), Y8, Y8
-	MOVQ           1784(AX)(CX*8), SI
-	VMOVUPD        Y8, (SI)
-	VINSERTF128    $0x01, 32(DX), Y5, Y5
-	VINSERTF128    $0x01, 32(BX), Y6, Y6
+	VMOVUPD        (SI), Y8
+	VSUBPD         (BX), Y8, Y8
+	VFMADD213PD    (BX), Y7, Y8
+	VADDPD         3544(AX), Y8, Y8
+	MOVQ           1784(AX)(CX*8), DI
+	VMOVUPD        Y8, (DI)
+	VINSERTF128    $0x01, 32(BX), Y5, Y5
+	VINSERTF128    $0x01, 32(SI), Y6, Y6
 	VMULPS         Y5, Y6, Y7
-	MOVQ           608(AX)(CX*8), DX
-	MOVQ           1184(AX)(CX*8), BX
+	MOVQ           608(AX)(CX*8), BX
+	PREFETCHT0     (BX)(DX*1)
+	MOVQ           1184(AX)(CX*8), SI
+	PREFETCHT0     (SI)(DX*1)
 	VBROADCASTSD   2912(AX)(CX*8), Y8
-	VMOVUPD        (BX), Y9
-	VSUBPD         (DX), Y9, Y9
-	VFMADD213PD    (DX), Y8, Y9
-	VADDPD         3536(AX), Y9, Y9
-	MOVQ           1760(AX)(CX*8), SI
-	VMOVUPD        Y9, (SI)
-	VBROADCASTF128 32(DX), Y8
-	VBROADCASTF128 32(BX), Y9
-	MOVQ           640(AX)(CX*8), DX
-	MOVQ           1216(AX)(CX*8), BX
+	VMOVUPD        (SI), Y9
+	VSUBPD         (BX), Y9, Y9
+	VFMADD213PD    (BX), Y8, Y9
+	VADDPD         3544(AX), Y9, Y9
+	MOVQ           1760(AX)(CX*8), DI
+	VMOVUPD        Y9, (DI)
+	VBROADCASTF128 32(BX), Y8
+	VBROADCASTF128 32(SI), Y9
+	MOVQ           640(AX)(CX*8), BX
+	PREFETCHT0     (BX)(DX*1)
+	MOVQ           1216(AX)(CX*8), SI
+	PREFETCHT0     (SI)(DX*1)
 	VBROADCASTSD   2944(AX)(CX*8), Y10
-	VMOVUPD        (BX), Y11
-	VSUBPD         (DX), Y11, Y11
-	VFMADD213PD    (DX), Y10, Y11
-	VADDPD         3536(AX), Y11, Y11
-	MOVQ           1792(AX)(CX*8), SI
-	VMOVUPD        Y11, (SI)
-	VINSERTF128    $0x01, 32(DX), Y8, Y8
-	VINSERTF128    $0x01, 32(BX), Y9, Y9
+	VMOVUPD        (SI), Y11
+	VSUBPD         (BX), Y11, Y11
+	VFMADD213PD    (BX), Y10, Y11
+	VADDPD         3544(AX), Y11, Y11
+	MOVQ           1792(AX)(CX*8), DI
+	VMOVUPD        Y11, (DI)
+	VINSERTF128    $0x01, 32(BX), Y8, Y8
+	VINSERTF128    $0x01, 32(SI), Y9, Y9
 	VMULPS         Y8, Y9, Y10
 	VHADDPS        Y10, Y7, Y7
 	VHADDPS        Y7, Y2, Y2
@@ -1308,45 +1329,45 @@ eight:
 	VPERMILPS      $0x00, Y10, Y2
 	VFMADD231PS    Y2, Y1, Y0
 	VCVTPS2PD      X0, Y1
-	MOVQ           1736(AX)(CX*8), DX
-	VMOVUPD        Y1, 24(DX)
+	MOVQ           1736(AX)(CX*8), BX
+	VMOVUPD        Y1, 24(BX)
 	VEXTRACTF128   $0x01, Y0, X2
 	VCVTPS2PD      X2, Y1
-	MOVQ           1768(AX)(CX*8), DX
-	VMOVUPD        Y1, 24(DX)
+	MOVQ           1768(AX)(CX*8), BX
+	VMOVUPD        Y1, 24(BX)
 	VPERMILPS      $0x55, Y7, Y0
 	VMULPS         Y0, Y3, Y3
 	VPERMILPS      $0x55, Y10, Y0
 	VFMADD231PS    Y0, Y4, Y3
 	VCVTPS2PD      X3, Y0
-	MOVQ           1744(AX)(CX*8), DX
-	VMOVUPD        Y0, 24(DX)
+	MOVQ           1744(AX)(CX*8), BX
+	VMOVUPD        Y0, 24(BX)
 	VEXTRACTF128   $0x01, Y3, X0
 	VCVTPS2PD      X0, Y0
-	MOVQ           1776(AX)(CX*8), DX
-	VMOVUPD        Y0, 24(DX)
+	MOVQ           1776(AX)(CX*8), BX
+	VMOVUPD        Y0, 24(BX)
 	VPERMILPS      $0xaa, Y7, Y0
 	VMULPS         Y0, Y5, Y5
 	VPERMILPS      $0xaa, Y10, Y0
 	VFMADD231PS    Y0, Y6, Y5
 	VCVTPS2PD      X5, Y0
-	MOVQ           1752(AX)(CX*8), DX
-	VMOVUPD        Y0, 24(DX)
+	MOVQ           1752(AX)(CX*8), BX
+	VMOVUPD        Y0, 24(BX)
 	VEXTRACTF128   $0x01, Y5, X0
 	VCVTPS2PD      X0, Y0
-	MOVQ           1784(AX)(CX*8), DX
-	VMOVUPD        Y0, 24(DX)
+	MOVQ           1784(AX)(CX*8), BX
+	VMOVUPD        Y0, 24(BX)
 	VPERMILPS      $0xff, Y7, Y0
 	VMULPS         Y0, Y8, Y8
 	VPERMILPS      $0xff, Y10, Y0
 	VFMADD231PS    Y0, Y9, Y8
 	VCVTPS2PD      X8, Y0
-	MOVQ           1760(AX)(CX*8), DX
-	VMOVUPD        Y0, 24(DX)
+	MOVQ           1760(AX)(CX*8), BX
+	VMOVUPD        Y0, 24(BX)
 	VEXTRACTF128   $0x01, Y8, X0
 	VCVTPS2PD      X0, Y0
-	MOVQ           1792(AX)(CX*8), DX
-	VMOVUPD        Y0, 24(DX)
+	MOVQ           1792(AX)(CX*8), BX
+	VMOVUPD        Y0, 24(BX)
 	ADDQ           $0x08, CX
 	CMPQ           CX, (AX)
 	JLT            eight
@@ -1354,152 +1375,177 @@ eight:
 	RET
 
 // func blendCurvesAVX2(job uintptr)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·blendCurvesAVX2(SB), NOSPLIT, $0-8
 	MOVQ job+0(FP), AX
 	XORL CX, CX
+	MOVQ 3536(AX), DX
 
 eight:
-	MOVQ           584(AX)(CX*8), DX
-	MOVQ           1160(AX)(CX*8), BX
+	MOVQ           584(AX)(CX*8), BX
+	PREFETCHT0     (BX)(DX*1)
+	MOVQ           1160(AX)(CX*8), SI
+	PREFETCHT0     (SI)(DX*1)
 	VBROADCASTSD   2888(AX)(CX*8), Y0
-	VMOVUPD        (BX), Y1
-	VSUBPD         (DX), Y1, Y1
-	MOVQ           2312(AX)(CX*8), SI
-	VMOVUPD        (SI), Y2
-	VADDPD         32(SI), Y2, Y2
-	VFNMADD213PD   (SI), Y0, Y2
+	VMOVUPD        (SI), Y1
+	VSUBPD         (BX), Y1, Y1
+	MOVQ           2312(AX)(CX*8), DI
+	PREFETCHT0     (DI)(DX*1)
+	VMOVUPD        (DI), Y2
+	VADDPD         32(DI), Y2, Y2
+	VFNMADD213PD   (DI), Y0, Y2
 	VFNMADD231PD   Y0, Y2, Y2
 	VADDPD         Y2, Y1, Y1
-	VFMADD213PD    (DX), Y0, Y1
-	VADDPD         3536(AX), Y1, Y1
-	MOVQ           1736(AX)(CX*8), SI
-	VMOVUPD        Y1, (SI)
-	VBROADCASTF128 32(DX), Y0
-	VBROADCASTF128 32(BX), Y1
-	MOVQ           616(AX)(CX*8), DX
-	MOVQ           1192(AX)(CX*8), BX
+	VFMADD213PD    (BX), Y0, Y1
+	VADDPD         3544(AX), Y1, Y1
+	MOVQ           1736(AX)(CX*8), DI
+	VMOVUPD        Y1, (DI)
+	VBROADCASTF128 32(BX), Y0
+	VBROADCASTF128 32(SI), Y1
+	MOVQ           616(AX)(CX*8), BX
+	PREFETCHT0     (BX)(DX*1)
+	MOVQ           1192(AX)(CX*8), SI
+	PREFETCHT0     (SI)(DX*1)
 	VBROADCASTSD   2920(AX)(CX*8), Y2
-	VMOVUPD        (BX), Y3
-	VSUBPD         (DX), Y3, Y3
-	MOVQ           2344(AX)(CX*8), SI
-	VMOVUPD        (SI), Y4
-	VADDPD         32(SI), Y4, Y4
-	VFNMADD213PD   (SI), Y2, Y4
+	VMOVUPD        (SI), Y3
+	VSUBPD         (BX), Y3, Y3
+	MOVQ           2344(AX)(CX*8), DI
+	PREFETCHT0     (DI)(DX*1)
+	VMOVUPD        (DI), Y4
+	VADDPD         32(DI), Y4, Y4
+	VFNMADD213PD   (DI), Y2, Y4
 	VFNMADD231PD   Y2, Y4, Y4
 	VADDPD         Y4, Y3, Y3
-	VFMADD213PD    (DX), Y2, Y3
-	VADDPD         3536(AX), Y3, Y3
-	MOVQ           1768(AX)(CX*8), SI
-	VMOVUPD        Y3, (SI)
-	VINSERTF128    $0x01, 32(DX), Y0, Y0
-	VINSERTF128    $0x01, 32(BX), Y1, Y1
+	VFMADD213PD    (BX), Y2, Y3
+	VADDPD         3544(AX), Y3, Y3
+	MOVQ           1768(AX)(CX*8), DI
+	VMOVUPD        Y3, (DI)
+	VINSERTF128    $0x01, 32(BX), Y0, Y0
+	VINSERTF128    $0x01, 32(SI), Y1, Y1
 	VMULPS         Y0, Y1, Y2
-	MOVQ           592(AX)(CX*8), DX
-	MOVQ           1168(AX)(CX*8), BX
+	MOVQ           592(AX)(CX*8), BX
+	PREFETCHT0     (BX)(DX*1)
+	MOVQ           1168(AX)(CX*8), SI
+	PREFETCHT0     (SI)(DX*1)
 	VBROADCASTSD   2896(AX)(CX*8), Y3
-	VMOVUPD        (BX), Y4
-	VSUBPD         (DX), Y4, Y4
-	MOVQ           2320(AX)(CX*8), SI
-	VMOVUPD        (SI), Y5
-	VADDPD         32(SI), Y5, Y5
-	VFNMADD213PD   (SI), Y3, Y5
+	VMOVUPD        (SI), Y4
+	VSUBPD         (BX), Y4, Y4
+	MOVQ           2320(AX)(CX*8), DI
+	PREFETCHT0     (DI)(DX*1)
+	VMOVUPD        (DI), Y5
+	VADDPD         32(DI), Y5, Y5
+	VFNMADD213PD   (DI), Y3, Y5
 	VFNMADD231PD   Y3, Y5, Y5
 	VADDPD         Y5, Y4, Y4
-	VFMADD213PD    (DX), Y3, Y4
-	VADDPD         3536(AX), Y4, Y4
-	MOVQ           1744(AX)(CX*8), SI
-	VMOVUPD        Y4, (SI)
-	VBROADCASTF128 32(DX), Y3
-	VBROADCASTF128 32(BX), Y4
-	MOVQ           624(AX)(CX*8), DX
-	MOVQ           1200(AX)(CX*8), BX
+	VFMADD213PD    (BX), Y3, Y4
+	VADDPD         3544(AX), Y4, Y4
+	MOVQ           1744(AX)(CX*8), DI
+	VMOVUPD        Y4, (DI)
+	VBROADCASTF128 32(BX), Y3
+	VBROADCASTF128 32(SI), Y4
+	MOVQ           624(AX)(CX*8), BX
+	PREFETCHT0     (BX)(DX*1)
+	MOVQ           1200(AX)(CX*8), SI
+	PREFETCHT0     (SI)(DX*1)
 	VBROADCASTSD   2928(AX)(CX*8), Y5
-	VMOVUPD        (BX), Y6
-	VSUBPD         (DX), Y6, Y6
-	MOVQ           2352(AX)(CX*8), SI
-	VMOVUPD        (SI), Y7
-	VADDPD         32(SI), Y7, Y7
-	VFNMADD213PD   (SI), Y5, Y7
+	VMOVUPD        (SI), Y6
+	VSUBPD         (BX), Y6, Y6
+	MOVQ           2352(AX)(CX*8), DI
+	PREFETCHT0     (DI)(DX*1)
+	VMOVUPD        (DI), Y7
+	VADDPD         32(DI), Y7, Y7
+	VFNMADD213PD   (DI), Y5, Y7
 	VFNMADD231PD   Y5, Y7, Y7
 	VADDPD         Y7, Y6, Y6
-	VFMADD213PD    (DX), Y5, Y6
-	VADDPD         3536(AX), Y6, Y6
-	MOVQ           1776(AX)(CX*8), SI
-	VMOVUPD        Y6, (SI)
-	VINSERTF128    $0x01, 32(DX), Y3, Y3
-	VINSERTF128    $0x01, 32(BX), Y4, Y4
+	VFMADD213PD    (BX), Y5, Y6
+	VADDPD         3544(AX), Y6, Y6
+	MOVQ           1776(AX)(CX*8), DI
+	VMOVUPD        Y6, (DI)
+	VINSERTF128    $0x01, 32(BX), Y3, Y3
+	VINSERTF128    $0x01, 32(SI), Y4, Y4
 	VMULPS         Y3, Y4, Y5
 	VHADDPS        Y5, Y2, Y2
-	MOVQ           600(AX)(CX*8), DX
-	MOVQ           1176(AX)(CX*8), BX
+	MOVQ           600(AX)(CX*8), BX
+	PREFETCHT0     (BX)(DX*1)
+	MOVQ           1176(AX)(CX*8), SI
+	PREFETCHT0     (SI)(DX*1)
 	VBROADCASTSD   2904(AX)(CX*8), Y5
-	VMOVUPD        (BX), Y6
-	VSUBPD         (DX), Y6, Y6
-	MOVQ           2328(AX)(CX*8), SI
-	VMOVUPD        (SI), Y7
-	VADDPD         32(SI), Y7, Y7
-	VFNMADD213PD   (SI), Y5, Y7
+	VMOVUPD        (SI), Y6
+	VSUBPD         (BX), Y6, Y6
+	MOVQ           2328(AX)(CX*8), DI
+	PREFETCHT0     (DI)(DX*1)
+	VMOVUPD        (DI), Y7
+	VADDPD         32(DI), Y7, Y7
+	VFNMADD213PD   (DI), Y5, Y7
 	VFNMADD231PD   Y5, Y7, Y7
 	VADDPD         Y7, Y6, Y6
-	VFMADD213PD    (DX), Y5, Y6
-	VADDPD         3536(AX), Y6, Y6
-	MOVQ           1752(AX)(CX*8), SI
-	VMOVUPD        Y6, (SI)
-	VBROADCASTF128 32(DX), Y5
-	VBROADCASTF128 32(BX), Y6
-	MOVQ           632(AX)(CX*8), DX
-	MOVQ           1208(AX)(CX*8), BX
+	VFMADD213PD    (BX), Y5, Y6
+	VADDPD         3544(AX), Y6, Y6
+	MOVQ           1752(AX)(CX*8), DI
+	VMOVUPD        Y6, (DI)
+	VBROADCASTF128 32(BX), Y5
+	VBROADCASTF128 32(SI), Y6
+	MOVQ           632(AX)(CX*8), BX
+	PREFETCHT0     (BX)(DX*1)
+	MOVQ           1208(AX)(CX*8), SI
+	PREFETCHT0     (SI)(DX*1)
 	VBROADCASTSD   2936(AX)(CX*8), Y7
-	VMOVUPD        (BX), Y8
-	VSUBPD         (DX), Y8, Y8
-	MOVQ           2360(AX)(CX*8), SI
-	VMOVUPD        (SI), Y9
-	VADDPD         32(SI), Y9, Y9
-	VFNMADD213PD   (SI), Y7, Y9
+	VMOVUPD        (SI), Y8
+	VSUBPD         (BX), Y8, Y8
+	MOVQ           2360(AX)(CX*8), DI
+	PREFETCHT0     (DI)(DX*1)
+	VMOVUPD        (DI), Y9
+	VADDPD         32(DI), Y9, Y9
+	VFNMADD213PD   (DI), Y7, Y9
 	VFNMADD231PD   Y7, Y9, Y9
 	VADDPD         Y9, Y8, Y8
-	VFMADD213PD    (DX), Y7, Y8
-	VADDPD         3536(AX), Y8, Y8
-	MOVQ           1784(AX)(CX*8), SI
-	VMOVUPD        Y8, (SI)
-	VINSERTF128    $0x01, 32(DX), Y5, Y5
-	VINSERTF128    $0x01, 32(BX), Y6, Y6
+	VFMADD213PD    (BX), Y7, Y8
+	VADDPD         3544(AX), Y8, Y8
+	MOVQ           1784(AX)(CX*8), DI
+	VMOVUPD        Y8, (DI)
+	VINSERTF128    $0x01, 32(BX), Y5, Y5
+	VINSERTF128    $0x01, 32(SI), Y6, Y6
 	VMULPS         Y5, Y6, Y7
-	MOVQ           608(AX)(CX*8), DX
-	MOVQ           1184(AX)(CX*8), BX
+	MOVQ           608(AX)(CX*8), BX
+	PREFETCHT0     (BX)(DX*1)
+	MOVQ           1184(AX)(CX*8), SI
+	PREFETCHT0     (SI)(DX*1)
 	VBROADCASTSD   2912(AX)(CX*8), Y8
-	VMOVUPD        (BX), Y9
-	VSUBPD         (DX), Y9, Y9
-	MOVQ           2336(AX)(CX*8), SI
-	VMOVUPD        (SI), Y10
-	VADDPD         32(SI), Y10, Y10
-	VFNMADD213PD   (SI), Y8, Y10
+	VMOVUPD        (SI), Y9
+	VSUBPD         (BX), Y9, Y9
+	MOVQ           2336(AX)(CX*8), DI
+	PREFETCHT0     (DI)(DX*1)
+	VMOVUPD        (DI), Y10
+	VADDPD         32(DI), Y10, Y10
+	VFNMADD213PD   (DI), Y8, Y10
 	VFNMADD231PD   Y8, Y10, Y10
 	VADDPD         Y10, Y9, Y9
-	VFMADD213PD    (DX), Y8, Y9
-	VADDPD         3536(AX), Y9, Y9
-	MOVQ           1760(AX)(CX*8), SI
-	VMOVUPD        Y9, (SI)
-	VBROADCASTF128 32(DX), Y8
-	VBROADCASTF128 32(BX), Y9
-	MOVQ           640(AX)(CX*8), DX
-	MOVQ           1216(AX)(CX*8), BX
+	VFMADD213PD    (BX), Y8, Y9
+	VADDPD         3544(AX), Y9, Y9
+	MOVQ           1760(AX)(CX*8), DI
+	VMOVUPD        Y9, (DI)
+	VBROADCASTF128 32(BX), Y8
+	VBROADCASTF128 32(SI), Y9
+	MOVQ           640(AX)(CX*8), BX
+	PREFETCHT0     (BX)(DX*1)
+	MOVQ           1216(AX)(CX*8), SI
+	PREFETCHT0     (SI)(DX*1)
 	VBROADCASTSD   2944(AX)(CX*8), Y10
-	VMOVUPD        (BX), Y11
-	VSUBPD         (DX), Y11, Y11
-	MOVQ           2368(AX)(CX*8), SI
-	VMOVUPD        (SI), Y12
-	VADDPD         32(SI), Y12, Y12
-	VFNMADD213PD   (SI), Y10, Y12
+	VMOVUPD        (SI), Y11
+	VSUBPD         (BX), Y11, Y11
+	MOVQ           2368(AX)(CX*8), DI
+	PREFETCHT0     (DI)(DX*1)
+	VMOVUPD        (DI), Y12
+	VADDPD         32(DI), Y12, Y12
+	VFNMADD213PD   (DI), Y10, Y12
 	VFNMADD231PD   Y10, Y12, Y12
 	VADDPD         Y12, Y11, Y11
-	VFMADD213PD    (DX), Y10, Y11
-	VADDPD         3536(AX), Y11, Y11
-	MOVQ           1792(AX)(CX*8), SI
-	VMOVUPD        Y11, (SI)
-	VINSERTF128    $0x01, 32(DX), Y8, Y8
-	VINSERTF128    $0x01, 32(BX), Y9, Y9
+	VFMADD213PD    (BX), Y10, Y11
+	VADDPD         3544(AX), Y11, Y11
+	MOVQ           1792(AX)(CX*8), DI
+	VMOVUPD        Y11, (DI)
+	VINSERTF128    $0x01, 32(BX), Y8, Y8
+	VINSERTF128    $0x01, 32(SI), Y9, Y9
 	VMULPS         Y8, Y9, Y10
 	VHADDPS        Y10, Y7, Y7
 	VHADDPS        Y7, Y2, Y2
@@ -1544,45 +1590,45 @@ eight:
 	VPERMILPS      $0x00, Y10, Y2
 	VFMADD231PS    Y2, Y1, Y0
 	VCVTPS2PD      X0, Y1
-	MOVQ           1736(AX)(CX*8), DX
-	VMOVUPD        Y1, 24(DX)
+	MOVQ           1736(AX)(CX*8), BX
+	VMOVUPD        Y1, 24(BX)
 	VEXTRACTF128   $0x01, Y0, X2
 	VCVTPS2PD      X2, Y1
-	MOVQ           1768(AX)(CX*8), DX
-	VMOVUPD        Y1, 24(DX)
+	MOVQ           1768(AX)(CX*8), BX
+	VMOVUPD        Y1, 24(BX)
 	VPERMILPS      $0x55, Y7, Y0
 	VMULPS         Y0, Y3, Y3
 	VPERMILPS      $0x55, Y10, Y0
 	VFMADD231PS    Y0, Y4, Y3
 	VCVTPS2PD      X3, Y0
-	MOVQ           1744(AX)(CX*8), DX
-	VMOVUPD        Y0, 24(DX)
+	MOVQ           1744(AX)(CX*8), BX
+	VMOVUPD        Y0, 24(BX)
 	VEXTRACTF128   $0x01, Y3, X0
 	VCVTPS2PD      X0, Y0
-	MOVQ           1776(AX)(CX*8), DX
-	VMOVUPD        Y0, 24(DX)
+	MOVQ           1776(AX)(CX*8), BX
+	VMOVUPD        Y0, 24(BX)
 	VPERMILPS      $0xaa, Y7, Y0
 	VMULPS         Y0, Y5, Y5
 	VPERMILPS      $0xaa, Y10, Y0
 	VFMADD231PS    Y0, Y6, Y5
 	VCVTPS2PD      X5, Y0
-	MOVQ           1752(AX)(CX*8), DX
-	VMOVUPD        Y0, 24(DX)
+	MOVQ           1752(AX)(CX*8), BX
+	VMOVUPD        Y0, 24(BX)
 	VEXTRACTF128   $0x01, Y5, X0
 	VCVTPS2PD      X0, Y0
-	MOVQ           1784(AX)(CX*8), DX
-	VMOVUPD        Y0, 24(DX)
+	MOVQ           1784(AX)(CX*8), BX
+	VMOVUPD        Y0, 24(BX)
 	VPERMILPS      $0xff, Y7, Y0
 	VMULPS         Y0, Y8, Y8
 	VPERMILPS      $0xff, Y10, Y0
 	VFMADD231PS    Y0, Y9, Y8
 	VCVTPS2PD      X8, Y0
-	MOVQ           1760(AX)(CX*8), DX
-	VMOVUPD        Y0, 24(DX)
+	MOVQ           1760(AX)(CX*8), BX
+	VMOVUPD        Y0, 24(BX)
 	VEXTRACTF128   $0x01, Y8, X0
 	VCVTPS2PD      X0, Y0
-	MOVQ           1792(AX)(CX*8), DX
-	VMOVUPD        Y0, 24(DX)
+	MOVQ           1792(AX)(CX*8), BX
+	VMOVUPD        Y0, 24(BX)
 	ADDQ           $0x08, CX
 	CMPQ           CX, (AX)
 	JLT            eight
@@ -1594,13 +1640,13 @@ TEXT ·noteAboardAVX2(SB), NOSPLIT, $0-8
 	MOVQ job+0(FP), AX
 	XORL CX, CX
 	XORL DX, DX
-	MOVQ 11696(AX), DI
+	MOVQ 11712(AX), DI
 
 line:
-	MOVQ    9280(AX)(CX*8), BX
+	MOVQ    9288(AX)(CX*8), BX
 	MOVQ    56(BX), R8
 	ANDQ    containerBits<>+0(SB), R8
-	MOVBLZX 11584(AX)(CX*1), BX
+	MOVBLZX 11592(AX)(CX*1), BX
 	IMUL3Q  $0x40, BX, SI
 	LEAQ    448(AX)(SI*1), SI
 	MOVQ    R8, 56(SI)
@@ -1610,7 +1656,7 @@ line:
 	BTQ  BX, DI
 	SBBQ $-1, DX
 	INCQ CX
-	CMPQ CX, 8120(AX)
+	CMPQ CX, 8128(AX)
 	JLT  line
 	MOVQ DX, 376(AX)
 	RET
@@ -2015,34 +2061,34 @@ GLOBL signs0100<>(SB), RODATA|NOPTR, $32
 // Requires: AVX, MMX+
 TEXT ·appendRecordsAVX2(SB), NOSPLIT, $0-16
 	MOVQ         job+0(FP), AX
-	MOVQ         (AX), CX
-	MOVQ         24(AX), DX
-	MOVQ         120(AX), BX
-	XORL         SI, SI
-	MOVL         176(AX), DI
+	MOVQ         176(AX), CX
+	MOVQ         (AX), DX
+	IMUL3Q       $0x38, CX, BX
+	ADDQ         24(AX), BX
+	MOVQ         120(AX), SI
+	MOVL         192(AX), DI
 	MOVL         DI, R8
 	MOVBLZX      R8, R12
 	SHRL         $0x08, R8
 	SHLL         $0x06, R12
-	MOVQ         (BX)(R8*8), R8
+	MOVQ         (SI)(R8*8), R8
 	ADDQ         R12, R8
 	VBROADCASTSD 168(AX), Y0
 	VMOVUPD      144(AX), Y1
 
 row:
-	CMPQ     SI, 8(AX)
+	CMPQ     CX, 184(AX)
 	JGE      done
-	MOVL     (CX)(SI*8), R9
+	MOVL     (DX)(CX*8), R9
 	CMPQ     R9, 104(AX)
 	JAE      done
 	SHLQ     $0x05, R9
 	ADDQ     96(AX), R9
-	MOVL     4(CX)(SI*8), R12
+	MOVL     4(DX)(CX*8), R12
 	CMPL     R12, (R9)
 	JNE      done
 	MOVWLZX  12(R9), R12
-	DECL     R12
-	CMPL     R12, $0x000003ff
+	CMPL     R12, $0x00000400
 	JAE      done
 	TESTB    $0x04, 15(R9)
 	JNZ      done
@@ -2050,12 +2096,12 @@ row:
 	JBE      done
 
 	// The position's fourth lane is the rotation's first. NaN fails both tests.
-	VMOVUPD    (DX), Y2
+	VMOVUPD    (BX), Y2
 	VANDPD     magnitudes<>+0(SB), Y2, Y3
 	VCMPPD     $0x16, maxMagnitude<>+0(SB), Y3, Y3
 	VTESTPD    Y3, Y3
 	JNZ        done
-	VCVTPD2PSY 24(DX), X3
+	VCVTPD2PSY 24(BX), X3
 	VMULPS     X3, X3, X4
 	VPERMILPS  $0x4e, X4, X5
 	VADDPS     X5, X4, X4
@@ -2066,15 +2112,17 @@ row:
 	VUCOMISS   longest<>+0(SB), X4
 	JA         done
 	MOVL       20(R9), R10
+	TESTL      R10, R10
+	JZ         done
 	MOVBLZX    R10, R12
 	SHRL       $0x08, R10
 	SHLL       $0x06, R12
-	MOVQ       (BX)(R10*8), R10
+	MOVQ       (SI)(R10*8), R10
 	ADDQ       R12, R10
 	PREFETCHT0 2048(R10)
 	PREFETCHT0 2048(R8)
 	PREFETCHT0 2048(R9)
-	PREFETCHT0 2048(DX)
+	PREFETCHT0 2048(BX)
 	MOVQ       $0xffffffff00ffffff, R11
 	ANDQ       56(R10), R11
 	CMPQ       56(AX), $0x00
@@ -2103,15 +2151,26 @@ write:
 	MOVL   DI, 20(R9)
 	VMOVSD X0, 24(R9)
 	INCW   12(R9)
-	INCQ   SI
-	INCL   DI
-	ADDQ   $0x40, R8
-	ADDQ   $0x38, DX
-	JMP    row
+	CMPL   8(R9), $0x00
+	JE     starved
+
+next:
+	INCQ CX
+	INCL DI
+	ADDQ $0x40, R8
+	ADDQ $0x38, BX
+	JMP  row
+
+starved:
+	MOVL DI, 8(R9)
+	CMPB 14(R9), $0x05
+	JE   next
+	MOVB $0x10, 14(R9)
+	JMP  next
 
 container:
 	MOVQ  48(AX), R12
-	CMPQ  R11, (R12)(SI*8)
+	CMPQ  R11, (R12)(CX*8)
 	JNE   done
 	TESTQ R11, R11
 	JZ    world
@@ -2119,7 +2178,7 @@ container:
 
 marks:
 	MOVQ    72(AX), R12
-	MOVBLZX (R12)(SI*1), R12
+	MOVBLZX (R12)(CX*1), R12
 	TESTB   $0xfc, R12
 	JNZ     done
 	SHLL    $0x18, R12
@@ -2127,7 +2186,7 @@ marks:
 	JMP     write
 
 done:
-	MOVQ SI, ret+8(FP)
+	MOVQ CX, ret+8(FP)
 	VZEROUPPER
 	RET
 

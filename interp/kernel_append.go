@@ -2,7 +2,7 @@ package interp
 
 import "math"
 
-// appendJob is a run of a batch's rows that fits in one page.
+// appendJob is a batch for the kernel to append.
 type appendJob struct {
 	ids   []ID
 	poses []Pose
@@ -14,34 +14,36 @@ type appendJob struct {
 	// origin is taken from positions in the world.
 	origin vec
 	tick   float64
-	// first is the slot for the first row.
-	first ref
+
+	// The rows from row up to end go to the slots from first on, in one page.
+	row, end int
+	first    ref
 }
 
-// appendMarks are the marks that the append kernel takes.
+// appendMarks are the marks that the kernel takes.
 const appendMarks = Teleport | Rest
 
 // appendRecords appends rows for as long as each is valid and simply follows its
-// entity's newest waypoint, in the same container and beyond the current
-// segment. It returns how many it has taken.
+// entity's newest waypoint, in the same container. It returns where it stopped.
 func appendRecords(job *appendJob) int {
 	tracks, pages, tick := job.tracks, job.pages, job.tick
-	poses, slots := job.poses[:len(job.ids)], pages[job.first>>pageBits]
-	for i, id := range job.ids {
+	ids, poses := job.ids[:job.end], job.poses[:job.end]
+	r, slots := job.first, pages[job.first>>pageBits]
+	for i := job.row; i < len(ids); i, r = i+1, r+1 {
 		var container ID
 		var marks Marks
-		if len(job.containers) > 0 {
+		if i < len(job.containers) {
 			container = job.containers[i]
 		}
-		if len(job.marks) > 0 {
+		if i < len(job.marks) {
 			marks = job.marks[i]
 		}
-		if int(id.Index) >= len(tracks) || marks&^appendMarks != 0 {
+		if int(ids[i].Index) >= len(tracks) || marks&^appendMarks != 0 {
 			return i
 		}
-		t := &tracks[id.Index]
+		t := &tracks[ids[i].Index]
 		p, q := vecOf(&poses[i].Position), quatOf(&poses[i].Rotation)
-		if t.generation != id.Generation || t.ahead-1 >= MaxWaypoints-1 || t.is(carries) || tick <= t.newestTick ||
+		if t.generation != ids[i].Generation || t.newest == 0 || t.ahead >= MaxWaypoints || t.is(carries) || tick <= t.newestTick ||
 			!(p.squared() <= MaxMagnitude*MaxMagnitude && math.Abs(q.dot(q)-1) <= unitSlack) {
 			return i
 		}
@@ -52,12 +54,10 @@ func appendRecords(job *appendJob) int {
 		if container == (ID{}) {
 			p = p.sub(job.origin)
 		}
-		r := job.first + ref(i)
 		rec := &slots[r%pageSize]
 		rec.set(tick, p, q, spaceOf(container, marks))
 		rec.prev, rec.next, before.next = t.newest, 0, r
-		t.newest, t.newestTick = r, tick
-		t.ahead++
+		t.follow(r, tick)
 	}
-	return len(job.ids)
+	return len(ids)
 }

@@ -83,7 +83,7 @@ func (c *crowd) next(row int, tick float64) interp.Waypoint {
 }
 
 func (c *crowd) send(tick float64) {
-	stall := c.oneIn(12+3*c.calm)
+	stall := c.oneIn(12 + 3*c.calm)
 	for row := range c.last {
 		if c.last[row].Marks&interp.Rest != 0 && !c.oneIn(8) || c.oneIn(4*c.calm) {
 			continue

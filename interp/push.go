@@ -128,10 +128,7 @@ func (s *Store) slotFor(id ID, t *track, tick float64) ref {
 		// This only writes to the record before, so it need not wait for it.
 		r := s.newRecord(t, tick)
 		s.log.at(r).prev, s.log.at(p).next = p, r
-		if t.newest, t.newestTick, t.ahead = r, tick, t.ahead+1; t.to == 0 {
-			t.to = r
-			t.invalidate()
-		}
+		t.follow(r, tick)
 		return r
 	}
 	for p != t.from && s.log.at(p).tick > tick {

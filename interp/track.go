@@ -62,6 +62,14 @@ func (t *track) invalidate() {
 	}
 }
 
+// follow makes a record that has been linked after the newest the newest.
+func (t *track) follow(r ref, tick float64) {
+	if t.newest, t.newestTick, t.ahead = r, tick, t.ahead+1; t.to == 0 {
+		t.to = r
+		t.invalidate()
+	}
+}
+
 // forgetShown drops what links the next frame to the last, so that it starts
 // with no glide.
 func (t *track) forgetShown() {

@@ -45,7 +45,7 @@ type crew struct {
 	workers []*worker
 	active  int
 	columns []Columns
-	batch   Batch
+	batch   appendJob
 	shares  []share
 	next    atomic.Int64
 	done    sync.WaitGroup
@@ -140,11 +140,11 @@ func (s *Store) drawShared(columns []Columns) {
 
 func (s *Store) pushShared(b *Batch) error {
 	c := &s.crew
-	c.batch = *b
+	c.batch = s.newAppendJob(b)
 	s.log.reserve(len(b.IDs)/pageSize + c.active)
 	c.divide(nil, len(b.IDs))
 	c.work()
-	c.batch = Batch{}
+	c.batch = appendJob{}
 
 	var first error
 	var waypoint Waypoint
@@ -161,14 +161,14 @@ func (s *Store) pushShared(b *Batch) error {
 }
 
 func (w *worker) push(i, end int) {
-	s := w.store
+	s, job := w.store, w.store.crew.batch
 	for i < end {
 		if w.lane.room() == 0 {
 			s.crew.opening.Lock()
 			w.lane = s.log.open()
 			s.crew.opening.Unlock()
 		}
-		if i = s.appendRows(&w.lane, &s.crew.batch, i, end); i < end && w.lane.room() > 0 {
+		if i = s.appendRows(&w.lane, &job, i, end); i < end && w.lane.room() > 0 {
 			w.putOff = append(w.putOff, rowAt{row: i})
 			i++
 		}

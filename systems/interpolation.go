@@ -28,6 +28,8 @@ type InterpolationSystem struct {
 	watched  []watch
 	// shifts wait for the running system to return, or for the next update.
 	shifts []mgl64.Vec3
+	// flush is applyShifts, made once because a method value allocates.
+	flush func()
 	// misplaced holds the game's passengers whose fault has been reported.
 	misplaced map[ecs.Entity]bool
 
@@ -42,7 +44,9 @@ func NewInterpolationSystem(config *interp.Config) (*InterpolationSystem, error)
 	if err != nil {
 		return nil, err
 	}
-	return &InterpolationSystem{store: store}, nil
+	s := &InterpolationSystem{store: store}
+	s.flush = s.applyShifts
+	return s, nil
 }
 
 // Initialize binds the system to its world. It panics if it has another.

@@ -21,7 +21,7 @@ func (s *InterpolationSystem) Shift(delta mgl64.Vec3) error {
 	if err := s.queueShift(delta); err != nil {
 		return err
 	}
-	s.world.time().Between(s.applyShifts)
+	s.world.time().Between(s.flush)
 	return nil
 }
 

@@ -23,7 +23,9 @@ type result struct {
 	Speedup        float64   `json:"speedup,omitempty"`
 	WorstFrameMs   float64   `json:"worst_frame_ms"`
 	BytesPerEntity float64   `json:"bytes_per_entity"`
-	AllocsPerFrame float64   `json:"allocs_per_frame"`
+	// AllocsPerFrame is rounded down, as go test does, since the runtime makes a
+	// few of its own.
+	AllocsPerFrame uint64 `json:"allocs_per_frame"`
 	// MemoryGrowth is from a tenth of the ageing to its end, in percent.
 	MemoryGrowth *float64     `json:"memory_growth_percent,omitempty"`
 	Systems      []systemCost `json:"systems,omitempty"`
@@ -191,7 +193,7 @@ func (c *contender) round(ctx context.Context) error {
 func (c *contender) finish() result {
 	sorted := slices.Sorted(slices.Values(c.Rounds))
 	c.NsPerEntity = (sorted[len(sorted)/2] + sorted[(len(sorted)-1)/2]) / 2
-	c.AllocsPerFrame = float64(c.allocs) / float64(len(c.Rounds)*c.framesPerRound)
+	c.AllocsPerFrame = c.allocs / uint64(len(c.Rounds)*c.framesPerRound)
 	if v, ok := c.variant.(scheduled); ok {
 		for _, t := range v.schedule().Timings() {
 			if t.Steps > 0 {

@@ -49,7 +49,7 @@ func printTable(w io.Writer, s *scenario, results []result) error {
 			speedup = fmt.Sprintf("%.1f×", r.Speedup)
 		}
 		spread := fmt.Sprintf("±%.0f%%", 50*(slices.Max(r.Rounds)-slices.Min(r.Rounds))/r.NsPerEntity)
-		fmt.Fprintf(w, "  %-22s %8.2f %6s %9s %9.3f %9.0f %7.2g\n", name, r.NsPerEntity, spread, speedup, r.WorstFrameMs, r.BytesPerEntity, r.AllocsPerFrame)
+		fmt.Fprintf(w, "  %-22s %8.2f %6s %9s %9.3f %9.0f %7d\n", name, r.NsPerEntity, spread, speedup, r.WorstFrameMs, r.BytesPerEntity, r.AllocsPerFrame)
 		if r.MemoryGrowth != nil {
 			fmt.Fprintf(w, "    memory changed by %+.1f%% over the last nine tenths of its ageing\n", *r.MemoryGrowth)
 		}
@@ -68,7 +68,7 @@ func printBenchstatHeading(w io.Writer, m machine) {
 func printBenchstat(w io.Writer, _ *scenario, results []result) error {
 	for _, r := range results {
 		for _, ns := range r.Rounds {
-			_, err := fmt.Fprintf(w, "BenchmarkFrame/scenario=%s/entities=%d/variant=%s-%d\t%d\t%.3f ns/op\t%.0f B/entity\t%.3g allocs/frame\n",
+			_, err := fmt.Fprintf(w, "BenchmarkFrame/scenario=%s/entities=%d/variant=%s-%d\t%d\t%.3f ns/op\t%.0f B/entity\t%d allocs/frame\n",
 				r.Scenario, r.Entities, r.Variant, r.Cores, r.framesPerRound*r.Entities, ns, r.BytesPerEntity, r.AllocsPerFrame)
 			if err != nil {
 				return err

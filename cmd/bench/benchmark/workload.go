@@ -32,6 +32,9 @@ type workload struct {
 	// probes remembers the last waypoints of a few slots, to check results by.
 	probes map[int32]*trail
 
+	// sender, if the input goes by the wire, encodes it.
+	sender *sender
+
 	// This frame's input. Row i of the update is for the slot senders[i].
 	renderTick, tick float64
 	senders          []int32
@@ -176,6 +179,9 @@ func (w *workload) shifting() (mgl64.Vec3, bool) {
 // warmUp returns how many frames it takes to reach the steady state. It is even,
 // and a whole number of ticks.
 func (w *workload) warmUp() int {
+	if w.wire {
+		return (20 + len(w.poses)/4000*2) * framesPerTick // the server rations its keyframes
+	}
 	if w.ships {
 		return frameRate + 18 // the ships' history is full
 	}

@@ -21,8 +21,15 @@ type eight struct {
 // blendLines writes the pass that does the arithmetic for a padded list.
 func (g generator) blendLines(name string, smooth bool) {
 	list, i := g.fields("lineList", begin(name, "")), zero()
+	ahead := load(list("ahead"))
 	column := func(column, name string) func(int) place {
-		return func(line int) place { return g.fields(name, load(list(column).Idx(i, 8).Offset(8*line))) }
+		return func(line int) place {
+			at := load(list(column).Idx(i, 8).Offset(8 * line))
+			if column != "out" {
+				b.PREFETCHT0(op.Mem{Base: at, Index: ahead, Scale: 1})
+			}
+			return g.fields(name, at)
+		}
 	}
 	e := eight{g, column("from", "record"), column("to", "record"), column("out", "shown"), nil, list("share").Idx(i, 8), list("origin")}
 	if smooth {

@@ -135,6 +135,7 @@ func (l *popper) pop() {
 	b.TESTL(l.c.As32(), l.c.As32())
 	b.JZ(stuck)
 	l.lookUp(l.c, l.pages, l.scratch)
+	b.PREFETCHT0(op.Mem{Base: l.c, Index: load(l.list("ahead")), Scale: 1})
 	b.MOVQ(l.next("space"), l.scratch)
 	b.XORQ(l.to("space"), l.scratch)
 	b.TESTQ(l.scratch, l.job("unchanging"))
