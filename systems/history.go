@@ -27,8 +27,11 @@ type History struct {
 
 	pasts   []past // by the store's index; the first stands for the world
 	indexes map[ecs.Entity]uint32
-	free    []uint32
-	ended   []uint32 // to forget once their end is out of reach
+	// latest is a guess at indexes, by the entity's own index. A server adds
+	// for every entity at every send, where the map took a fifth of its time.
+	latest []uint32
+	free   []uint32
+	ended  []uint32 // to forget once their end is out of reach
 
 	newest, popped float64 // ticks
 }
@@ -63,6 +66,7 @@ func NewHistory(system *InterpolationSystem, span time.Duration) (*History, erro
 // Reset forgets everything, for a new timeline.
 func (h *History) Reset() {
 	h.store.Reset()
+	h.latest = nil
 	h.pasts, h.indexes, h.free, h.ended = make([]past, 1), map[ecs.Entity]uint32{}, nil, nil
 	h.newest, h.popped = math.Inf(-1), math.Inf(-1)
 	h.follow()
@@ -252,6 +256,17 @@ func (h *History) id(i uint32) interp.ID {
 
 // index finds the entity's past, or starts one that spans nothing yet.
 func (h *History) index(e ecs.Entity) uint32 {
+	if missing := int(e.ID()) + 1 - len(h.latest); missing > 0 {
+		h.latest = append(h.latest, make([]uint32, missing)...)
+	}
+	guess := &h.latest[e.ID()]
+	if *guess == 0 || h.pasts[*guess].entity != e {
+		*guess = h.find(e)
+	}
+	return *guess
+}
+
+func (h *History) find(e ecs.Entity) uint32 {
 	i, ok := h.indexes[e]
 	if ok {
 		return i

@@ -21,6 +21,7 @@ import (
 	"github.com/driftless/driftless/ecs"
 	"github.com/driftless/driftless/interp"
 	"github.com/driftless/driftless/netsync"
+	"github.com/driftless/driftless/netsync/metrics"
 )
 
 const shutdownTime = 5 * time.Second
@@ -146,7 +147,7 @@ func (s *serveCommand) listen(log *slog.Logger) (net.Listener, error) {
 
 func (s *serveCommand) routes(server *netsync.Server) *http.ServeMux {
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	registry.MustRegister(metrics.NewCollector(server), collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	figures := promhttp.HandlerFor(registry, promhttp.HandlerOpts{MaxRequestsInFlight: 4, DisableCompression: true})
 
 	mux := http.NewServeMux()
