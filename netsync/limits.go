@@ -64,14 +64,14 @@ func (l Limits) withDefaults() (Limits, error) {
 		{"Backlog", &l.Backlog, 4 << 20, maxSnapshot / 4},
 	} {
 		if *n.value = cmp.Or(*n.value, n.standard); *n.value < 1 || *n.value > n.most {
-			return l, fmt.Errorf("Limits.%s is %d: it must be from 1 to %d", n.name, *n.value, n.most)
+			return l, fmt.Errorf("the setting Limits.%s is %d: it must be from 1 to %d", n.name, *n.value, n.most)
 		}
 	}
 	l.Handshake = cmp.Or(l.Handshake, 10*time.Second)
 	l.Idle = cmp.Or(l.Idle, 45*time.Second)
 	l.Resume = cmp.Or(l.Resume, 30*time.Second)
 	if l.Handshake < 0 || l.Idle < 0 {
-		return l, fmt.Errorf("Limits.Handshake is %v and Limits.Idle is %v: neither may be negative", l.Handshake, l.Idle)
+		return l, fmt.Errorf("the setting Limits.Handshake is %v and Limits.Idle is %v: neither may be negative", l.Handshake, l.Idle)
 	}
 	return l, nil
 }

@@ -202,10 +202,12 @@ func TestAClientBacksOffUntilTheServerIsBackAndGivesUpWhenRefused(t *testing.T) 
 				g.Advance(50 * ms)
 			}
 		}
-		run(time.Second)
+		if run(time.Second); !strings.Contains(log.String(), `msg="client joined" peer=1`) {
+			t.Errorf("the server logged %s", &log)
+		}
 		h.Close()
-		if run(time.Minute); g.client.Connected() || attempts.Load() < 15 || attempts.Load() > 32 || !strings.Contains(log.String(), "client joined") {
-			t.Errorf("it tried %d times in a minute, and the server logged %s", attempts.Load(), &log)
+		if run(time.Minute); g.client.Connected() || attempts.Load() < 15 || attempts.Load() > 32 {
+			t.Errorf("it tried %d times in a minute", attempts.Load())
 		}
 		h = newHost(netsync.ServerConfig{})
 		handler.Store(h.server)
