@@ -19,7 +19,7 @@ type serverFlags struct {
 	TickRate  float64 `default:"20" help:"The server's ticks a second."`
 	SendRate  float64 `placeholder:"HZ" help:"Updates a second; it must divide the tick rate. Default: the tick rate."`
 	Precision float64 `default:"0.001" help:"The step to which positions are rounded."`
-	Curve     string  `enum:"linear,smooth" default:"linear" help:"The path between waypoints: ${enum}."`
+	Curve     string  `enum:"linear,smooth" default:"linear" help:"The path between waypoints: linear or smooth."`
 }
 
 func (f *serverFlags) curve() interp.Curve {
@@ -30,7 +30,7 @@ func (f *serverFlags) curve() interp.Curve {
 type clientFlags struct {
 	Link     string `placeholder:"NAME|FILE" help:"A simulated link: clean, wifi, mobile, lossy, figures such as latency=40ms,jitter=10ms,loss=1%,bandwidth=2Mbit, or a Mahimahi trace."`
 	Token    string `env:"DRIFTLESS_TOKEN" help:"The server's token."`
-	Protocol string `enum:"binary,json" default:"binary" help:"What clients that draw speak: ${enum}."`
+	Protocol string `enum:"binary,json" default:"binary" help:"binary or json. The light clients of run always speak binary."`
 }
 
 func (f *clientFlags) protocol() netsync.Protocol {

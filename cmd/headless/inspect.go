@@ -1,9 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
+	"strings"
 
 	"github.com/go-gl/mathgl/mgl64"
 
@@ -59,6 +61,7 @@ func (i *inspectCommand) Run(_ context.Context, c *console) error {
 	}
 	_, err = fmt.Fprintf(c.out, `format     %s
 columns    %s
+unused     %s
 times      %s
 rotation   %s
 entities   %d
@@ -66,7 +69,7 @@ samples    %d, over %.6g s, usually %.4g a second
 extent     %.10g to %.10g
 first      position %.10g, rotation (x y z w) %.4f
 last       position %.10g, rotation (x y z w) %.4f
-`, m.Format, m.Columns, m.Clock, m.Rotation, found.Entities, found.Samples, m.Seconds, m.Rate(),
+`, m.Format, m.Columns, cmp.Or(strings.Join(m.Unused, ", "), "none"), m.Clock, m.Rotation, found.Entities, found.Samples, m.Seconds, m.Rate(),
 		found.Min, found.Max, found.First.Pos, found.First.Rot, found.Last.Pos, found.Last.Rot)
 	return err
 }

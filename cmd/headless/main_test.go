@@ -59,6 +59,7 @@ func TestBadInputGetsOneLineThatNamesIt(t *testing.T) {
 	for line, want := range map[string]string{
 		"--nonsense":                           "--nonsense",
 		"run --clients 1000000":                "--clients is 1000000",
+		"run --clients 10000":                  "--visible",
 		"run --duration 0s":                    "--duration",
 		"run --send-rate 7":                    "rate",
 		"run --pattern dance":                  "circle, stroll",

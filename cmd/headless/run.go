@@ -37,7 +37,7 @@ type runCommand struct {
 	Movement movementFlags `embed:"" set:"pattern=wander"`
 	Server   serverFlags   `embed:"" group:"Server"`
 	Client   clientFlags   `embed:"" group:"Clients"`
-	Delay    string        `group:"Clients" enum:"adaptive,safe,fixed" default:"adaptive" help:"The observer's delay: ${enum}."`
+	Delay    string        `group:"Clients" enum:"adaptive,safe,fixed" default:"adaptive" help:"The observer's delay: adaptive, safe or fixed."`
 
 	Thresholds load.Thresholds `embed:"" group:"Verdict"`
 

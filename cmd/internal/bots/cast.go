@@ -56,7 +56,7 @@ func Ferry(home mgl64.Vec3, phase float64) []*Bot {
 	}
 	// A commuter rides every second lap.
 	commuter := func(x, laps float64) *Bot {
-		dock, seat := at(home[0]+x, home[1]-3.5, math.Pi/2).Pose, at(x, -1, math.Pi/2).Pose
+		dock, seat := at(home[0]+x, home[1]-3.5, math.Pi/2).Pose, at(x, -1, 1.4).Pose
 		dock.Position[2] = home[2]
 		return &Bot{Kind: "passenger", Ship: ship, Path: func(t float64) Place {
 			fromMidRide := math.Abs(math.Remainder(start+t+(laps-0.5)*ferryLap, 2*ferryLap))

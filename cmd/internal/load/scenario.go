@@ -1,6 +1,7 @@
 package load
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -21,6 +22,9 @@ const (
 	maxShips    = 10_000
 	maxDuration = 7 * 24 * time.Hour
 	maxTickRate = 240
+	// maxSightings bounds clients × the entities that each sees, and so keeps a
+	// run within a few gigabytes. A whole client takes ten times the memory.
+	maxSightings, maxVirtualSightings = 25_000_000, 2_500_000
 )
 
 // Scenario says what to run. Errors name its fields by the flags that set them.
@@ -84,7 +88,16 @@ func (s *Scenario) Validate() error {
 			return fmt.Errorf("--%s is %.10g: it must be from %.10g to %.10g", r.flag, r.value, r.low, r.high)
 		}
 	}
+	visible, most := s.population(), maxSightings
+	if s.limitsSight() {
+		visible = s.Visible
+	}
+	if s.Virtual {
+		most = maxVirtualSightings
+	}
 	switch {
+	case float64(s.Clients)*float64(visible) > float64(most):
+		return fmt.Errorf("%d clients that see %d entities each are more than %d in all: lower --visible or --clients", s.Clients, visible, most)
 	case s.Duration < 100*time.Millisecond || s.Duration > maxDuration:
 		return fmt.Errorf("--duration is %v: it must be from 100ms to %v", s.Duration, maxDuration)
 	case s.population() == 0:
@@ -97,7 +110,7 @@ func (s *Scenario) Validate() error {
 	if _, err := bots.Pattern(s.Pattern, [3]float64{}, 0); err != nil {
 		return err
 	}
-	return errors.Join(s.Link.Validate(), s.Thresholds.validate())
+	return cmp.Or(s.Link.Validate(), s.Thresholds.validate())
 }
 
 // population counts the entities that move.

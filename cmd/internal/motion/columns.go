@@ -45,6 +45,16 @@ func (c *columns) String() string {
 	return strings.Join(parts, ", ")
 }
 
+// unused returns the names in a header that have no role.
+func (c *columns) unused(header []string) (names []string) {
+	for i, name := range header {
+		if name != "" && !slices.ContainsFunc(c[:], func(c column) bool { return c.number == i+1 }) {
+			names = append(names, quote(name))
+		}
+	}
+	return names
+}
+
 // namesPosition reports whether a row names an x and a y column, by its own
 // words or by those in the options.
 func namesPosition(cells []string, o *Options) bool {
@@ -139,8 +149,9 @@ func (c *columns) settleRotation(numbered []column, o *Options) error {
 		clear(c[roleYaw : roleRoll+1])
 		return nil
 	}
-	if some := cmp.Or(q[:3]...); some.found() && !c[roleYaw].found() {
-		return fmt.Errorf("%v is part of a quaternion, but there is no q%s: name it with --columns q%[2]s=NAME, name angles with --columns yaw=NAME, or leave it out with --columns qx=,qy=,qz=",
+	// Columns such as rot_x with no w are angles in an unknown order, and unused.
+	if some := cmp.Or(q[:3]...); strings.ContainsAny(some.name, "qQ") && !c[roleYaw].found() {
+		return fmt.Errorf("%v is part of a quaternion, but there is no q%s: name it with --columns q%[2]s=NAME, or leave it out with --columns qx=,qy=,qz=",
 			some, axisWords[missing])
 	}
 	clear(q)

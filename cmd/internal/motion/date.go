@@ -11,6 +11,10 @@ import (
 var (
 	// clockPattern is a time of day, or minutes and seconds, that ends a cell.
 	clockPattern = regexp.MustCompile(`(?i)(?:(\d{1,6}):)?(\d{1,6}):(\d\d(?:[.,]\d+)?) ?([ap]m)? ?(z|utc|gmt|[-+]\d\d(?::?\d\d)?)?$`)
+	// compactPattern is ISO 8601 with no colons, and daysPattern what pandas
+	// puts before a span of time, or nothing.
+	compactPattern = regexp.MustCompile(`^(\d{8})[T_](\d\d)(\d\d)(\d\d)`)
+	daysPattern    = regexp.MustCompile(`^(?:(\d{1,5}) days?)?$`)
 	// dayMonthPattern is a date that does not say which part is the day.
 	dayMonthPattern = regexp.MustCompile(`^(\d\d?)([-/.])(\d\d?)[-/.](\d{4}|\d\d)$`)
 
@@ -34,6 +38,10 @@ func isDateOrClock(cell string) bool {
 }
 
 func (c *calendar) parse(cell string) (float64, error) {
+	if d, ok := parseSpan(cell); ok {
+		return d.Seconds(), nil
+	}
+	cell = compactPattern.ReplaceAllString(cell, "$1 $2:$3:$4")
 	date, seconds := cell, 0.0
 	if m := clockPattern.FindStringSubmatch(cell); m != nil {
 		date = strings.TrimRight(strings.TrimSuffix(cell, m[0]), "Tt_, ")
@@ -50,13 +58,23 @@ func (c *calendar) parse(cell string) (float64, error) {
 			}
 		}
 		seconds = hours*3600 + minutes*60 + rest - zoneSeconds(m[5])
-		if date == "" {
-			return seconds, nil
+		if days := daysPattern.FindStringSubmatch(date); days != nil {
+			return decimal(days[1])*86400 + seconds, nil
 		}
 	}
 	day, err := c.parseDate(date)
 	c.dated = true
 	return float64(day.Unix()) + seconds, err
+}
+
+// parseSpan reads a time with its unit, such as 250 ms, 1m30s or PT1.5S.
+func parseSpan(cell string) (time.Duration, bool) {
+	text := strings.TrimPrefix(strings.ToLower(cell), "pt")
+	if at := strings.LastIndexAny(text, "0123456789") + 1; units[strings.TrimSpace(text[at:])] != "" {
+		text = text[:at] + strings.TrimSuffix(units[strings.TrimSpace(text[at:])], "in") // min is m
+	}
+	d, err := time.ParseDuration(strings.Replace(text, ",", ".", 1))
+	return d, err == nil
 }
 
 func (c *calendar) parseDate(date string) (time.Time, error) {

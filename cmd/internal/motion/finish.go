@@ -18,7 +18,7 @@ func (t *table) finish() (*Motion, error) {
 	if n := len(t.clock.times); n > t.rows {
 		return nil, fmt.Errorf("%d rows, but %s holds %d times: it needs one for each row", t.rows, t.options.Times, n)
 	}
-	m := &Motion{Tracks: t.tracks, Format: t.format, Columns: t.columns.String(), Rotation: "none"}
+	m := &Motion{Tracks: t.tracks, Format: t.format, Columns: t.columns.String(), Unused: t.columns.unused(t.header), Rotation: "none"}
 	var err error
 	if m.Seconds, m.Clock, err = t.settleTimes(); err != nil {
 		return nil, err

@@ -74,7 +74,8 @@ func (l *layout) findHeader(head []line, o *Options) (index int, commented bool)
 	index = -1
 	for i, ln := range head {
 		if l.isData(ln, false) {
-			if index >= 0 {
+			// A title that mentions x and y is narrower than the details below it.
+			if cells, _ := l.separator.split(nil, ln.text); index >= 0 && (commented || len(cells) <= len(l.header) || i > index+maxDetailRows) {
 				break
 			}
 			continue

@@ -17,6 +17,8 @@ type Motion struct {
 	Seconds float64
 	// Format, Columns, Clock and Rotation say how the file was understood.
 	Format, Columns, Clock, Rotation string
+	// Unused has the quoted names of the columns that were not read.
+	Unused []string
 	// Notes lists what was left out or filled in.
 	Notes []string
 }

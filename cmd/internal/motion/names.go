@@ -36,7 +36,7 @@ var roleNames = [roles]string{"id", "time", "date", "frame", "x", "y", "z", "qx"
 // The words of which column names are made.
 var (
 	axisWords     = strings.Fields("x y z w")
-	positionWords = strings.Fields("p t pos position loc location coord coords coordinate translation trans center centre world global est")
+	positionWords = strings.Fields("p t c pos position loc location coord coords coordinate translation trans center centre world global est")
 	rotationWords = strings.Fields("q quat quaternion rot rotation ori orient orientation att attitude")
 	timeWords     = strings.Fields("t ts time times timestamp timestamps stamp datetime elapsed epoch unix utc clock timecode zeit temps tiempo")
 	frameWords    = strings.Fields("frame frames tick step timestep")
@@ -48,7 +48,7 @@ var (
 	otherWords = strings.Fields("v vel velocity speed a acc accel acceleration b bias d delta diff rate gyro angular omega twist " +
 		"scale size std sd var cov covariance sigma err error force mag dir direction zone total count type class prev next")
 
-	vocabulary = slices.Concat(axisWords, positionWords, rotationWords, timeWords, frameWords, entityWords, idWords, ordinalWords, yawWords, otherWords)
+	vocabulary = slices.Concat([]string{"r"}, axisWords, positionWords, rotationWords, timeWords, frameWords, entityWords, idWords, ordinalWords, yawWords, otherWords)
 
 	// units maps the spellings of a unit to the one that the flags use.
 	units = map[string]string{
@@ -152,7 +152,7 @@ func classify(words []string, unit string) heading {
 		return heading{}
 	case count(axisWords) == 1:
 		axis := role(slices.IndexFunc(axisWords, func(a string) bool { return has(a) }))
-		if has(rotationWords...) || axis == 3 && len(words) == 1 {
+		if has(rotationWords...) || axis == 3 && len(words) == 1 || has("r") && len(words) == 2 {
 			return fit(roleQX+axis, 1+count(rotationWords), axisWords, rotationWords)
 		}
 		if axis < 3 {

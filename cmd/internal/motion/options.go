@@ -17,6 +17,8 @@ const (
 	maxPosition  = 1e12
 	// headRows is how far down the header and the first samples are sought.
 	headRows = 1000
+	// maxDetailRows is how many rows with numbers may stand between a title and the header.
+	maxDetailRows = 10
 )
 
 // Options settles what a file leaves open. The zero value suits any file that

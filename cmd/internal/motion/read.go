@@ -77,38 +77,3 @@ func (t *table) read(r io.Reader) (*Motion, error) {
 		}
 	}
 }
-
-// readTimes reads a file with one time to a line, and perhaps a header.
-func (t *table) readTimes(r io.Reader) error {
-	source, k := newLines(r), &t.clock
-	if err := source.readAhead(); err != nil {
-		return err
-	}
-	k.calendar.order = t.options.DateOrder
-	decimalMark := findMark(source.ahead, ';', t.options)
-	for first := true; ; first = false {
-		ln, cells, err := source.nextRow(';', nil)
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
-		if err != nil {
-			return err
-		}
-		if len(cells) != 1 || len(k.times) == maxRows {
-			return ln.fault(fmt.Errorf("a file of times has one time in each of at most %d lines", maxRows))
-		}
-		v, err := decimalMark.parse(cells[0])
-		if errors.Is(err, errNotNumber) {
-			if v, err = k.calendar.parse(cells[0]); err == nil {
-				k.spelled++
-			}
-		}
-		if h := readHeading(cells[0]); err != nil && first && h.role == roleTime {
-			k.column.unit = h.unit
-		} else if err != nil {
-			return ln.fault(fmt.Errorf("%s %w", quote(cells[0]), err))
-		} else {
-			k.times = append(k.times, v)
-		}
-	}
-}

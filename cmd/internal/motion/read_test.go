@@ -60,6 +60,11 @@ func TestATableReadsTheSameHoweverItWasSaved(t *testing.T) {
 		"one open date":    timed("01/02/2024 1:00:00 PM", "01/02/2024 13:00:00,5"),
 		"month names":      timed("31 Jan 2024 10:00", "31 Jan 2024 10:00:00.5"),
 		"over midnight":    timed("23:59:59.75", "00:00:00.25"),
+		"units in cells":   timed("1s", "1500 ms"),
+		"ISO spans":        timed("PT59.75S", "PT1M0.25S"),
+		"pandas":           timed("0 days 23:59:59.75", "1 days 00:00:00.25"),
+		"compact ISO":      timed("20240131T101500Z", "20240131T101500.5Z"),
+		"centres":          "id,t,x_1,x_c,y_c,rot_x\n1,0,0,1250.5,-2,9\n1,0.5,0,1251.25,-2.5,9\n2,0,0,7,8,9\n",
 		"stopwatch":        timed("00:59.75", "01:00.25"),
 		"date and time":    "id,date,time,x,y\n1,2024-01-31,23:59:59.5,1250.5,-2\n1,2024-02-01,00:00:00,1251.25,-2.5\n2,2024-01-31,23:59:59.5,7,8\n",
 		"ROS":              "id,sec,nanosec,pose.position.x,pose.position.y\n1,9,750000000,1250.5,-2\n1,10,250000000,1251.25,-2.5\n2,9,750000000,7,8\n",
@@ -89,6 +94,7 @@ func TestEachFormatGivesItsRotation(t *testing.T) {
 		"yaw":         {"frame,x,y,z,psi_est\n7,1,2,3,0\n8,4,5,6,1.5707963\n", Options{Rate: 2}},
 		"degrees":     {text: "t,x,y,z,roll,pitch,Heading (°)\n0,1,2,3,0,0,0\n0.5,4,5,6,0,0,90\n"},
 		"numbered":    {"t,x,y,z,q0,q1,q2,q3\n0,1,2,3,2,0,0,0\n0.5,4,5,6,1,0,0,1\n", Options{Quaternion: "wxyz"}},
+		"rx":          {text: "t,px,py,pz,rx,ry,rz,rw\n0,1,2,3,0,0,0,1\n0.5,4,5,6,0,0,1,1\n"},
 		"by flags": {"0 1 2 3 0\n500 4 5 6 90\n", Options{TimeUnit: "ms", AngleUnit: "deg",
 			Columns: map[string]string{"time": "1", "x": "2", "y": "3", "z": "4", "yaw": "5"}}},
 		"by names": {"Zeit;Ost;Nord;z;yaw\n0;1;2;3;0\n0,5;4;5;6;1,5707963\n", Options{Columns: map[string]string{"x": "ost", "y": "nord"}}},
@@ -164,7 +170,7 @@ func TestKITTITakesOneTimeForEachRow(t *testing.T) {
 		return path
 	}
 	poses := write("poses.txt", strings.Repeat("1 0 0 1 0 1 0 2 0 0 1 3\n", 2))
-	for _, times := range []string{"0.000000e+00\n1.250000e-01\n", "0\r\n0,125\r\n", "time (ms)\n1000\n1125"} {
+	for _, times := range []string{"0.000000e+00\n1.250000e-01\n", "0\r\n0,125\r\n", "time (ms)\n1000\n1125", "Drive 1,\n0,first\n0.125,\n"} {
 		if m, err := Load(poses, Options{Times: write("times.txt", times)}); err != nil || m.Seconds != 0.125 {
 			t.Errorf("%q: got %+v, %v; want 0.125 s", times, m, err)
 		}

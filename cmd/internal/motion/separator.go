@@ -46,7 +46,7 @@ func isFigure(cell string) bool {
 	if _, err := point.parse(cell); err == nil {
 		return true
 	}
-	return len(cell) < 64 && (clockPattern.MatchString(cell) && !strings.ContainsAny(cell, ";|\t") && isDateOrClock(cell))
+	return len(cell) < 64 && strings.ContainsAny(cell, "0123456789") && !strings.ContainsAny(cell, ";|\t") && isDateOrClock(cell)
 }
 
 func countFigures(cells []string) int {

@@ -120,7 +120,9 @@ func (t *table) timeUnit(first, step float64, whole bool) (float64, string, erro
 	}
 	switch {
 	case k.spelled > 0:
-		return 1, "dates or times of day", nil
+		return 1, "dates, times of day or spans", nil
+	case k.frames && !k.column.found():
+		return 1 / o.Rate, fmt.Sprintf("frames, %v a second, in the order of the rows", o.Rate), nil
 	case k.frames, stated == "" && o.Rate != 0 && whole && first < 1e8:
 		return 1 / o.Rate, fmt.Sprintf("frames, %v a second", o.Rate), nil
 	case stated != "":
