@@ -22,12 +22,14 @@ import (
 	"github.com/driftless/driftless/interp"
 	"github.com/driftless/driftless/netsync"
 	"github.com/driftless/driftless/netsync/metrics"
+	"github.com/driftless/driftless/netsync/web"
 )
 
 const shutdownTime = 5 * time.Second
 
 type serveCommand struct {
 	Listen     string            `default:"127.0.0.1:7777" help:"The address to listen on. Port 0 picks a free one."`
+	Demo       bool              `help:"Fill the world with ships, passengers and drones, for the viewer."`
 	Duration   time.Duration     `placeholder:"TIME" help:"Stop after this long. Default: run until Ctrl-C."`
 	Server     serverFlags       `embed:""`
 	Radius     float64           `placeholder:"UNITS" help:"How far a player sees. Default: everything."`
@@ -47,6 +49,7 @@ func (*serveCommand) Help() string {
 Examples:
 
 	headless serve
+	headless serve --demo
 	headless serve --radius 50 --quiet
 	headless serve --var health=number --var team=step
 	DRIFTLESS_TOKEN=secret headless serve --listen :443 --tls-cert cert.pem --tls-key key.pem`
@@ -119,6 +122,13 @@ func (s *serveCommand) relay(log *slog.Logger) (*ecs.World, *netsync.Server, err
 			return nil, nil, err
 		}
 	}
+	if s.Demo {
+		crowd, err := bots.Harbour(world, server)
+		if err != nil {
+			return nil, nil, err
+		}
+		world.AddSystem(crowd)
+	}
 	world.AddSystem(server)
 	return world, server, nil
 }
@@ -152,6 +162,7 @@ func (s *serveCommand) routes(server *netsync.Server) *http.ServeMux {
 
 	mux := http.NewServeMux()
 	mux.Handle("/ws", server)
+	mux.Handle("/", web.Viewer())
 	mux.HandleFunc("GET /metrics", func(w http.ResponseWriter, r *http.Request) {
 		if s.Token != "" {
 			if _, err := netsync.RequireToken(s.Token)(r); err != nil {

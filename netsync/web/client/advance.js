@@ -1,0 +1,162 @@
+// Brings a track up to the render tick: pops, settles crossings, and fades out
+// the guesses that newer waypoints have proved wrong.
+
+import { changeSpace, convert, FUEL, jumps, plan, seek } from "./plan.js";
+import { copy, IDENTITY, multiply, newPose, normalise, rotate } from "./pose.js";
+import { evaluate } from "./segment.js";
+import { pop, push } from "./track.js";
+import { CONVERTED, SCALE, TELEPORT, Waypoint } from "./waypoint.js";
+
+/** @import { Pose } from "./pose.js" */
+/** @import { Track } from "./track.js" */
+
+/** e⁻⁷. A correction ends there, and its weight is stretched to reach exactly zero as it does. */
+const FADED_OUT = 0.000911882;
+
+// Working memory.
+const scratch = newPose(), restarted = new Waypoint();
+
+/**
+ * Sets `track.local` to the pose at the render tick. The track must have waypoints.
+ * @param {Track} track
+ */
+export function advance(track) {
+  const { segment, local, correction, planner: { scene } } = track;
+  if (track.stale || scene.tick >= segment.until) replan(track);
+  segment.tick = scene.tick;
+  evaluate(segment, local);
+  if (!track.fading) return;
+  const weight = ((track.fading *= scene.fade) - FADED_OUT) / (1 - FADED_OUT);
+  if (weight <= 0) {
+    track.fading = 0;
+    return;
+  }
+  for (let i = 0; i < 7; i++) scratch[i] = correction[i] * weight;
+  for (let i = 0; i < 3; i++) local[i] += scratch[i];
+  scratch[6] += 1 - weight;
+  normalise(scratch);
+  multiply(local, scratch, local);
+}
+
+/** @param {Track} track */
+function replan(track) {
+  const { segment, correction, planner } = track, { scene } = planner;
+  let space = segment.container, planned = false;
+  if (track.cached && (segment.guess ? track.stale || track.rides : track.stale && track.rides)) {
+    segment.tick = scene.last;
+    if (!pop(track) && !resumeCrossing(track) && segment.guess) {
+      planPopped(track);
+      correct(track, space);
+      planned = scene.tick < segment.until;
+      space = segment.container;
+    }
+  }
+  if (!planned) {
+    segment.tick = scene.tick;
+    pop(track);
+    planPopped(track);
+  }
+  track.stale = track.asleep = false;
+  track.cached = true;
+  if (!track.fading || space === segment.container) return;
+  // The offset stays the same in the world as the entity passes to another container.
+  planner.tick = scene.tick;
+  scene.fuel = FUEL;
+  if (!changeSpace(planner, IDENTITY, space, segment.container)) track.fading = 0;
+  rotate(correction, planner.pose, correction);
+  multiply(correction, planner.pose, correction);
+  multiply(correction, correction, planner.pose, 1, -1);
+}
+
+/**
+ * Plans a track that has been popped. The converted start of a crossing becomes
+ * a waypoint as soon as it is certain, so that it outlasts the containers' history.
+ * @param {Track} track
+ */
+function planPopped(track) {
+  const { segment, planner } = track, b = track.rides ? crossingAhead(track) : null;
+  if (b && planner.tick <= segment.tick && !planner.starved) {
+    if (jumps(planner, b)) {
+      b.marks |= TELEPORT;
+      b.snaps = true;
+    } else {
+      restart(track, planner.pose, b.container, CONVERTED);
+    }
+  }
+  planner.scene.fuel = FUEL;
+  plan(planner, seek(track, segment), segment);
+}
+
+/**
+ * If the current segment is a crossing, converts its start and returns its end.
+ * @param {Track} track
+ */
+function crossingAhead({ from: a, planner }) {
+  const b = a?.next;
+  planner.scene.fuel = FUEL;
+  return b && a.container !== b.container && !b.snaps && convert(planner, a, b) ? b : null;
+}
+
+/**
+ * Makes a crossing start from where the entity was last drawn, if a container's
+ * history does not reach back to its real start.
+ * @param {Track} track
+ */
+function resumeCrossing(track) {
+  const { planner } = track, { departure } = /** @type {Waypoint} */ (track.from);
+  if (!crossingAhead(track) || departure >= planner.scene.last || planner.tick === departure) return false;
+  planner.tick = planner.scene.last;
+  restart(track, track.local, track.segment.container, CONVERTED);
+  track.fading = 0;
+  return true;
+}
+
+/**
+ * Begins the current segment again from a pose, at `planner.tick`.
+ * @param {Track} track
+ * @param {Pose} pose
+ * @param {Track | null} container
+ * @param {number} marks
+ */
+export function restart(track, pose, container, marks) {
+  const a = /** @type {Waypoint} */ (track.from), { tick } = track.planner;
+  const { fading, cached } = track;
+  restarted.tick = Math.max(tick, a.tick);
+  restarted.marks = tick > a.tick ? marks : marks | (a.marks & (SCALE | TELEPORT));
+  restarted.container = container;
+  copy(restarted.pose, pose);
+  copy(restarted.scale, a.scale);
+  push(track, restarted);
+  restarted.container = null;
+  // A teleport that it kept has happened already.
+  track.fading = fading;
+  track.cached = cached;
+  if (tick > a.tick) pop(track);
+}
+
+/**
+ * Starts to fade from what was last drawn to the segment, which is the truth at
+ * the same render tick.
+ * @param {Track} track
+ * @param {Track | null} space the container that it was drawn in
+ */
+function correct(track, space) {
+  const { segment, correction, planner } = track, { scene } = planner, crossed = space !== segment.container;
+  track.fading = 0;
+  planner.tick = scene.last;
+  scene.fuel = FUEL;
+  if (!scene.settings.correction || (crossed && !changeSpace(planner, track.local, space, segment.container))) return;
+  const shown = crossed ? planner.pose : track.local;
+  let offset = 0, size = 0, turn = 0;
+  evaluate(segment, scratch);
+  multiply(correction, shown, scratch, 1, -1);
+  for (let i = 0; i < 3; i++) {
+    correction[i] = shown[i] - scratch[i];
+    offset += correction[i] * correction[i];
+    size += scratch[i] * scratch[i];
+    turn += correction[i + 3] * correction[i + 3];
+  }
+  if (correction[6] < 0) for (let i = 3; i < 7; i++) correction[i] *= -1;
+  // Less than this is rounding: the guess was right.
+  if (offset > 1e-18 + 1e-28 * size || turn > 1e-12) track.fading = 1;
+}

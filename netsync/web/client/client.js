@@ -1,0 +1,350 @@
+import { MAX_DATA, MAX_NAME } from "./bits.js";
+import { Connection, ConnectionError, LEFT, REFUSED } from "./connection.js";
+import { Decoder } from "./decoder.js";
+import { bytesOf, Encoder } from "./encoder.js";
+import { Owner } from "./owner.js";
+import { check, settingsOf } from "./settings.js";
+import { World } from "./world.js";
+
+/** @import { SocketClass } from "./connection.js" */
+/** @import { Line, Reader } from "./decoder.js" */
+/** @import { Signal } from "./encoder.js" */
+/** @import { Entity } from "./entity.js" */
+/** @import { Playback, Settings, VariableKind } from "./settings.js" */
+/** @import { FrameEvent } from "./world.js" */
+
+/**
+ * @typedef {object} ClientOptions
+ * @property {string} [token] For a server that wants one.
+ * @property {Playback} [playback]
+ * @property {Record<string, VariableKind>} [vars] Variables that the server must have, or the client closes.
+ * @property {number} [poseRate] Owned entities' poses per second. The server's send rate by default.
+ * @property {SocketClass} [WebSocket] The global one by default. Node 20 has none.
+ * @property {() => number} [now] The clock, in milliseconds. `performance.now` by default.
+ */
+
+/** The most inputs and events that the server has not yet read. */
+const MAX_UNACKED = 256;
+/** After this many milliseconds with no update, as in a hidden tab, arriving snapshots step the world. */
+const IDLE_AFTER = 250;
+/** Past this many unread events, those that no longer matter are dropped. */
+const MAX_UNREAD = 65536;
+/** Poses that would wait behind this many bytes are worth less than the next ones. */
+const MAX_BUFFERED = 65536;
+
+/** Connects to a driftless server, and moves its entities smoothly. */
+export class Client {
+  #world = new World();
+  #owner = new Owner(this.#world, (line) => this.#send(JSON.stringify(line)));
+  #options;
+  #now;
+  #connection;
+  #decoder = new Decoder(this.#reader());
+  #encoder = new Encoder();
+  /**
+   * The server's config, and the send rate that it grants.
+   * @type {object | undefined}
+   */
+  #told;
+  /** @type {number | undefined} */
+  #sendRate;
+  /** @type {Playback} */
+  #playback = {};
+  /** @type {Signal[]} */
+  #unacked = [];
+  #seq = 0;
+  /** The list that the last update returned. */
+  #listed = /** @type {FrameEvent[]} */ ([]);
+  // Local times: of the message being read, the last frame, the next poses and the last report of the delay.
+  #arrived = NaN;
+  #steppedAt = NaN;
+  #posesDue = -Infinity;
+  #reportedAt = NaN;
+  #reportedDelay = NaN;
+
+  /** @type {"connecting" | "connected" | "reconnecting" | "closed"} */
+  status = "connecting";
+  /**
+   * Why the last connection ended. It is null while connected, and after {@link close}.
+   * @type {ConnectionError | null}
+   */
+  error = null;
+  /** The server's number for this client, and in a relay for its player. It is 0 until connected. */
+  id = 0;
+  /** The number of the last input or event that the server's game had read when it made the newest snapshot. */
+  acked = 0;
+  /** Totals, and the tick of the newest snapshot. @readonly */
+  stats = { bytesReceived: 0, bytesSent: 0, snapshots: 0, updates: 0, reconnects: 0, tick: 0 };
+
+  /**
+   * Starts to connect. The client reconnects by itself, and resumes the same player, until it is closed.
+   * @param {string | URL} url In a page it may be relative, such as `/ws`.
+   * @param {ClientOptions} [options]
+   */
+  constructor(url, options = {}) {
+    const { token, playback = {}, poseRate = 1, WebSocket = globalThis.WebSocket, now = () => performance.now() } = options;
+    const address = new URL(url, globalThis.location?.href);
+    address.protocol = address.protocol.replace("http", "ws");
+    address.searchParams.set("session", crypto.getRandomValues(new Uint32Array(5)).join("-"));
+    if (token) address.searchParams.set("token", token);
+    check(WebSocket, "there is no global WebSocket: pass one in the options");
+    check(poseRate >= 1 && poseRate <= 240, "poseRate must be from 1 to 240");
+    this.#options = options;
+    this.#now = now;
+    /** @type {(error: ConnectionError | null) => void} */
+    let settle;
+    /**
+     * Resolves when the client has left, and rejects with a {@link ConnectionError} if it has had to give up.
+     * @type {Promise<void>}
+     * @readonly
+     */
+    this.closed = new Promise((resolve, reject) => (settle = (error) => (error ? reject(error) : resolve())));
+    this.closed.catch(() => {}); // the game may read `error` instead
+    this.#connection = new Connection(address, WebSocket, {
+      opening: (query) => {
+        query.set("tick", `${this.stats.tick}`);
+        this.#decoder = new Decoder(this.#reader());
+        this.#encoder = new Encoder();
+      },
+      message: (message) => this.#receive(message),
+      closed: (error, final) => {
+        this.status = final ? "closed" : this.id ? "reconnecting" : "connecting";
+        this.error = error.code === LEFT ? null : error;
+        if (final) settle(this.error);
+      },
+    });
+    this.setPlayback(playback);
+    this.#connection.open();
+  }
+
+  /**
+   * The entities that exist at the render tick, by network id.
+   * @returns {ReadonlyMap<number, Entity>}
+   */
+  get entities() {
+    return this.#world.entities;
+  }
+
+  /**
+   * The first entity that this client owns.
+   * @returns {Entity | undefined}
+   */
+  get player() {
+    return this.#world.owned[0]?.entity;
+  }
+
+  /** The tick that was last drawn, or null until a snapshot has been. */
+  get renderTick() {
+    const { tick } = this.#world.scene;
+    return tick > -Infinity ? tick : null;
+  }
+
+  /** The seconds that the render tick means to stay behind the freshest snapshot. */
+  get delay() {
+    return this.#world.clock.delay;
+  }
+
+  /**
+   * The sum of all shifts. A position minus it is absolute.
+   * @returns {readonly number[]}
+   */
+  get origin() {
+    return this.#world.scene.origin;
+  }
+
+  /** @returns {Readonly<Settings>} */
+  get settings() {
+    return this.#world.scene.settings;
+  }
+
+  /**
+   * Draws a frame, and sends the owned entities' poses when they are due. Call
+   * it once a frame, after moving them.
+   * @param {number} [now] The frame's time, as `requestAnimationFrame` gives it.
+   * @returns {readonly FrameEvent[]} What has happened, in order. It is good until the next update.
+   */
+  update(now = this.#now()) {
+    const world = this.#world, spare = this.#listed;
+    this.#step(now);
+    if (spare.length) spare.length = 0;
+    this.#listed = world.events;
+    world.events = spare;
+    return this.#listed;
+  }
+
+  /**
+   * Changes the given settings, with no jump. `undefined` restores a default.
+   * @param {Playback} playback
+   */
+  setPlayback(playback) {
+    for (const key in playback) {
+      check(/^(delay|interp(Ratio)?|curve|extrapolate|maxExtrapolation|correction|sendRate)$/.test(key), `${key} is no playback setting`);
+    }
+    settingsOf(playback);
+    Object.assign(this.#playback, playback);
+    this.#configure();
+  }
+
+  /**
+   * Adds a delta to every world position as the next update begins, which lists it.
+   * @param {ArrayLike<number>} delta
+   */
+  shift(delta) {
+    this.#world.shift(delta);
+  }
+
+  /**
+   * Sends up to 64 kB to the server's game at once, with the render tick.
+   * @param {string | Uint8Array} data
+   * @returns {number} Its number, for {@link acked}.
+   */
+  input(data) {
+    return this.#post("", data, 0);
+  }
+
+  /**
+   * Sends an event about an owned entity, or about the world.
+   * @param {string} name
+   * @param {string | Uint8Array} [data]
+   * @param {Entity} [entity]
+   */
+  emit(name, data = "", entity) {
+    check(name, "an event needs a name");
+    return this.#post(name, data, entity?.id ?? 0);
+  }
+
+  /** Leaves the server for good. */
+  close() {
+    if (this.status !== "closed") this.#connection.end(new ConnectionError(LEFT, ""));
+  }
+
+  /**
+   * @param {string} name
+   * @param {string | Uint8Array} data
+   * @param {number} id
+   */
+  #post(name, data, id) {
+    const signal = { seq: this.#seq + 1, id, tick: this.renderTick ?? 0, name: bytesOf(name), data: bytesOf(data) };
+    check(this.status !== "closed", "the client is closed");
+    check(signal.name.length <= MAX_NAME && signal.data.length <= MAX_DATA, "a name may have 255 bytes, and a payload 65536");
+    check(this.#unacked.length < MAX_UNACKED, "the server has yet to read the last 256 inputs and events");
+    this.#unacked.push(signal);
+    this.#signal(signal);
+    return ++this.#seq;
+  }
+
+  /** @param {Signal} signal */
+  #signal(signal) {
+    if (this.status === "connected") this.#send(this.#encoder.begin(signal.tick).signal(signal).finish());
+  }
+
+  /** @param {string | Uint8Array<ArrayBuffer>} message */
+  #send(message) {
+    if (this.status !== "connected") return;
+    this.stats.bytesSent += message.length;
+    this.#connection.socket?.send(message);
+  }
+
+  #configure() {
+    const told = this.#told ?? {};
+    this.#world.configure(settingsOf(told, { ...this.#playback, sendRate: this.#sendRate }));
+    this.#reportedDelay = NaN;
+  }
+
+  /** @param {number} now */
+  #step(now) {
+    const world = this.#world, tick = world.clock.advance(now), { delay } = world.clock, { sendRate, tickRate } = world.scene.settings;
+    this.#steppedAt = now;
+    if (isNaN(tick)) return;
+    world.step(tick);
+    this.#owner.takeOver();
+    const { socket } = this.#connection, { steps, names } = this.#decoder;
+    if (!socket || !steps) return;
+    // The server checks the render ticks of inputs against this delay.
+    if (isNaN(this.#reportedDelay) || (Math.abs(delay - this.#reportedDelay) >= 0.02 && now - this.#reportedAt >= 500)) {
+      const { curve, sendRate: wanted } = this.#playback;
+      this.#send(JSON.stringify({ type: "playback", send_rate: wanted || undefined, curve, delay }));
+      this.#reportedAt = now;
+      this.#reportedDelay = delay;
+    }
+    const interval = 1000 / (this.#options.poseRate ?? Math.min(sendRate, 120));
+    // The slack is for uneven frames, so that every third stays every third.
+    if (!world.owned.length || now < this.#posesDue - interval / 10) return;
+    if ((this.#posesDue += interval) <= now) this.#posesDue = now + interval;
+    const encoder = this.#encoder.begin((now / 1000) * tickRate);
+    if (socket.bufferedAmount < MAX_BUFFERED && this.#owner.write(encoder, steps, names)) this.#send(encoder.finish());
+  }
+
+  /** @param {string | Uint8Array} message */
+  #receive(message) {
+    const world = this.#world, now = (this.#arrived = this.#now());
+    this.stats.bytesReceived += message.length;
+    if (typeof message === "string") this.#decoder.text(message);
+    else this.#decoder.binary(message);
+    if (isNaN(this.#steppedAt)) this.#steppedAt = now;
+    if (now - this.#steppedAt < IDLE_AFTER) return;
+    this.#step(now);
+    if (world.events.length > MAX_UNREAD) world.thin();
+  }
+
+  /** @returns {Reader} */
+  #reader() {
+    const world = this.#world;
+    return {
+      tick: (tick, ack) => {
+        this.stats.tick = tick;
+        this.stats.snapshots++;
+        this.acked = Math.max(this.acked, ack);
+        while (this.#unacked[0]?.seq <= ack) this.#unacked.shift();
+        world.tick(tick, this.#arrived);
+      },
+      waypoint: (item) => {
+        this.stats.updates++;
+        world.waypoint(item);
+      },
+      despawn: (id, tick) => world.despawn(id, tick),
+      event: (id, tick, name, data, _, input) => {
+        check(!input, "a server may not send an input");
+        world.event(id, tick, name, data);
+      },
+      line: (line) => this.#line(line),
+    };
+  }
+
+  /** @param {Line} line */
+  #line(line) {
+    const { type } = line;
+    if (this.status !== "connected") return type === "config" ? this.#config(line) : this.#welcome(line);
+    if (type === "shift") return this.shift(line.delta ?? []);
+    if (type === "own" || type === "disown") return this.#owner[type](line);
+    check(type === "playback", `a server may not send ${type}`);
+    this.#sendRate = line.send_rate;
+    this.#configure();
+  }
+
+  /** @param {Line} config */
+  #config(config) {
+    const { vars } = settingsOf((this.#told = config));
+    for (const [name, kind] of Object.entries(this.#options.vars ?? {})) {
+      if (vars[name] !== kind) throw new ConnectionError(REFUSED, `the server has no ${kind} variable ${name}`);
+    }
+  }
+
+  /** @param {Line} welcome */
+  #welcome({ type, id, resumed, seq = 0 }) {
+    check(type === "welcome" && this.#told && id, "the server must begin with config and welcome");
+    if (this.id) this.stats.reconnects++;
+    if (this.id && !resumed) {
+      this.#world.clock.reset();
+      this.#world.forget();
+      this.#owner.holdings.clear();
+      this.#unacked = [];
+      this.#sendRate = undefined;
+    }
+    this.id = id;
+    this.status = "connected";
+    this.error = null;
+    this.#configure();
+    for (const signal of this.#unacked) if (signal.seq > seq) this.#signal(signal);
+  }
+}

@@ -1,0 +1,118 @@
+/**
+ * What the client needs of a WebSocket. A browser's will do, as will Node's and
+ * that of the `ws` package.
+ * @typedef {object} Socket
+ * @property {string} binaryType
+ * @property {number} bufferedAmount
+ * @property {(data: string | Uint8Array<ArrayBuffer>) => void} send
+ * @property {(code?: number, reason?: string) => void} close
+ * @property {((type: "message", listener: (event: {data: unknown}) => void) => void)
+ *   & ((type: "close", listener: (event: {code: number, reason: string}) => void) => void)
+ *   & ((type: "error", listener: () => void) => void)} addEventListener
+ */
+
+/** @typedef {new (url: string, protocol: string) => Socket} SocketClass */
+
+/**
+ * @typedef {object} Listener
+ * @property {(query: URLSearchParams) => void} opening A connection begins, and may add to its query.
+ * @property {(message: string | Uint8Array) => void} message What it throws ends the connection for good.
+ * @property {(error: ConnectionError, final: boolean) => void} closed
+ */
+
+/** Why a connection ended. */
+export class ConnectionError extends Error {
+  /** @override */
+  name = "ConnectionError";
+
+  /**
+   * @param {number} code
+   * @param {string} reason
+   */
+  constructor(code, reason) {
+    super(`the connection closed with code ${code}${reason && `: ${reason}`}`);
+    /** The websocket status: 1002 for a malformed message. @readonly */
+    this.code = code;
+  }
+}
+
+export const LEFT = 1000;
+export const REFUSED = 1008;
+const MALFORMED = 1002;
+const BROKEN = 1006;
+/** The close codes after which connecting again would be wrong or of no use. */
+const FINAL = [LEFT, MALFORMED, REFUSED, 1009, 4000, 4001];
+
+// In milliseconds. The wait between attempts doubles from the first to the last.
+const FIRST_RETRY = 100;
+const LAST_RETRY = 5000;
+/** A connection that carries nothing from one look to the next is dead. */
+const LOOK_EVERY = 7500;
+
+/** Keeps one websocket open, and opens another when it breaks. */
+export class Connection {
+  /** @type {Socket | null} */
+  socket = null;
+  #url;
+  #Socket;
+  #listener;
+  #wait = FIRST_RETRY;
+  #openedAt = 0;
+  #heard = false;
+  /** @type {ReturnType<typeof setTimeout> | undefined} */
+  #timer;
+
+  /**
+   * @param {URL} url
+   * @param {SocketClass} Socket
+   * @param {Listener} listener
+   */
+  constructor(url, Socket, listener) {
+    this.#url = url;
+    this.#Socket = Socket;
+    this.#listener = listener;
+  }
+
+  open() {
+    this.#listener.opening(this.#url.searchParams);
+    const socket = (this.socket = new this.#Socket(this.#url.href, "driftless.v1"));
+    socket.binaryType = "arraybuffer";
+    socket.addEventListener("message", ({ data }) => {
+      if (socket !== this.socket) return;
+      this.#heard = true;
+      try {
+        this.#listener.message(typeof data === "string" ? data : new Uint8Array(/** @type {ArrayBuffer} */ (data)));
+      } catch (error) {
+        this.end(error instanceof ConnectionError ? error : new ConnectionError(MALFORMED, /** @type {Error} */ (error).message));
+      }
+    });
+    socket.addEventListener("close", ({ code, reason }) => socket === this.socket && this.end(new ConnectionError(code, reason)));
+    // A close follows every error, but Node throws one that nobody listens for.
+    socket.addEventListener("error", () => {});
+    this.#openedAt = Date.now();
+    this.#heard = true;
+    this.#look();
+  }
+
+  #look() {
+    if (!this.#heard) return this.end(new ConnectionError(BROKEN, "the server is silent"));
+    this.#heard = false;
+    this.#timer = setTimeout(() => this.#look(), LOOK_EVERY);
+  }
+
+  /** @param {ConnectionError} error */
+  end(error) {
+    const { socket } = this, final = FINAL.includes(error.code);
+    this.socket = null;
+    clearTimeout(this.#timer);
+    // A browser may send only 1000, which leaves for good, or a private code.
+    socket?.close(final ? LEFT : 4999);
+    if (!final) {
+      if (Date.now() - this.#openedAt > LAST_RETRY) this.#wait = FIRST_RETRY;
+      // Up to half shorter, so that a crowd does not come back all at once.
+      this.#timer = setTimeout(() => this.open(), this.#wait * (1 - Math.random() / 2));
+      this.#wait = Math.min(2 * this.#wait, LAST_RETRY);
+    }
+    this.#listener.closed(error, final);
+  }
+}

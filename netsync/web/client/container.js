@@ -1,0 +1,93 @@
+// What only containers need: their place in the world, their history, and what
+// becomes of their passengers when they go.
+
+import { restart } from "./advance.js";
+import { changeSpace, FUEL } from "./plan.js";
+import { copy, IDENTITY, place } from "./pose.js";
+import { forgetShown, pop, release } from "./track.js";
+import { MAX_DEPTH, REST } from "./waypoint.js";
+
+/** @import { Track } from "./track.js" */
+/** @import { Waypoint } from "./waypoint.js" */
+
+/**
+ * Takes a track's local pose out through the containers around it. It reads
+ * only their local poses, so the order does not matter, and a cycle is just
+ * too deep. The depth is −1 if a container has no pose yet.
+ * @param {Track} track
+ */
+export function nest(track) {
+  let depth = 0;
+  copy(track.world, track.local);
+  for (let outer = track.segment.container; outer && depth <= MAX_DEPTH; outer = outer.segment.container, depth++) {
+    if (!outer.started) {
+      depth = -1;
+      break;
+    }
+    place(track.world, outer.local, track.world);
+  }
+  track.depth = depth;
+}
+
+/**
+ * Releases the waypoints that no crossing can need: those over a second old.
+ * @param {Track} track
+ */
+export function trimHistory(track) {
+  const { tick, settings } = track.planner.scene, { from } = track;
+  // The segment at the horizon starts this many waypoints in.
+  const lead = settings.curve === "smooth" ? 2 : 1;
+  while (track.head && track.head !== from) {
+    let horizon = track.head, count = 0;
+    for (; count <= lead && horizon !== from; count++) horizon = /** @type {Waypoint} */ (horizon.next);
+    if (count <= lead || tick < horizon.tick + settings.tickRate) return;
+    release(track, track.head);
+  }
+}
+
+/**
+ * Notes where a container was last, before its waypoints go.
+ * @param {Track} track
+ */
+export function depart(track) {
+  const { planner, newest } = track;
+  track.departed = track.depth >= 0 && track.depth <= MAX_DEPTH;
+  track.depth = -1;
+  if (track.departed || !newest) return;
+  planner.tick = track.started ? planner.scene.tick : newest.tick;
+  planner.scene.fuel = FUEL;
+  track.departed = changeSpace(planner, IDENTITY, track, null);
+  copy(track.world, planner.pose);
+}
+
+/**
+ * Leaves a passenger whose container has gone at rest in the world, where it
+ * was last drawn, and drops its later waypoints in that container.
+ * @param {Track} track
+ */
+export function strand(track) {
+  const { segment, planner, from: start } = track, { scene } = planner;
+  let waypoint = start;
+  while (waypoint && !waypoint.container?.departed) waypoint = waypoint.next;
+  if (!start || !waypoint) return;
+  const container = track.cached ? segment.container : start.container;
+  if (!track.cached) copy(track.local, start.pose);
+  segment.tick = scene.last;
+  pop(track);
+  const from = /** @type {Waypoint} */ (track.from);
+  for (waypoint = from; waypoint.next;) {
+    if (waypoint.next.container?.departed) {
+      release(track, waypoint.next);
+      track.ahead--;
+    } else {
+      waypoint = waypoint.next;
+    }
+  }
+  track.stale = true;
+  planner.tick = Math.max(scene.last, -1e18);
+  scene.fuel = FUEL;
+  if (from.container?.departed && changeSpace(planner, track.local, container, null)) {
+    restart(track, planner.pose, null, REST);
+    forgetShown(track);
+  }
+}

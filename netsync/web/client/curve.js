@@ -1,0 +1,113 @@
+import { copy, doubles } from "./pose.js";
+import { CONVERTED, REST } from "./waypoint.js";
+
+/** @import { Segment } from "./segment.js" */
+/** @import { Waypoint } from "./waypoint.js" */
+
+/** How much the velocity must change, as a share of the larger, to count as a stop or a bounce. */
+const KINK_RATIO = 0.7;
+
+/** The mean velocity between two waypoints, and how many ticks that took. With no span there is none. */
+class Leg {
+  slope = doubles(3);
+  span = NaN;
+}
+
+// Working memory: three legs in a row, and the velocities at a segment's ends.
+const earlier = new Leg(), before = new Leg(), current = new Leg();
+const leave = doubles(3), arrive = doubles(3);
+
+/**
+ * Finds the leg that ends at a waypoint, and returns the one that starts it.
+ * There is none across a teleport or a crossing, and an entity that was at rest
+ * has stood still for ever.
+ * @param {Leg} leg
+ * @param {Waypoint | null} b
+ */
+function legInto(leg, b) {
+  const a = b?.prev;
+  leg.span = leg.slope[0] = leg.slope[1] = leg.slope[2] = 0;
+  if (b && b.marks & REST) {
+    leg.span = Infinity;
+  } else if (a && a.container === b.container && !b.snaps && !((a.marks | b.marks) & CONVERTED)) {
+    leg.span = b.tick - a.departure;
+    for (let i = 0; i < 3; i++) leg.slope[i] = (b.pose[i] - a.pose[i]) * (1 / leg.span);
+    return a;
+  }
+  return null;
+}
+
+/**
+ * Writes the velocity at a leg's end: the slope there of the parabola through
+ * it and the leg before.
+ * @param {number[]} out
+ * @param {Leg} leg
+ * @param {Leg} previous
+ */
+function tangent(out, { slope, span }, previous) {
+  const k = previous.span ? span / (span + previous.span) : 0;
+  for (let i = 0; i < 3; i++) out[i] = slope[i] + (slope[i] - previous.slope[i]) * k;
+}
+
+/**
+ * If the path breaks between two legs, keeps a velocity between 0 and 3 times
+ * the slope on each axis, which is what a cubic needs to stay between its ends.
+ * @param {number[]} velocity
+ * @param {Leg} leg
+ * @param {Leg} previous
+ */
+function limitAtKink(velocity, { slope }, previous) {
+  let change = 0, now = 0, then = 0;
+  for (let i = 0; i < 3; i++) {
+    const a = previous.slope[i], b = slope[i];
+    change += (b - a) * (b - a);
+    now += b * b;
+    then += a * a;
+  }
+  if (!previous.span || change / (KINK_RATIO * KINK_RATIO) <= Math.max(now, then)) return;
+  for (let i = 0; i < 3; i++) {
+    velocity[i] = Math.min(Math.max(velocity[i], Math.min(0, 3 * slope[i])), Math.max(0, 3 * slope[i]));
+  }
+}
+
+/**
+ * Writes the velocity with which the curve reaches a waypoint, and says whether
+ * a leg leads there.
+ * @param {number[]} out
+ * @param {Waypoint | null} waypoint
+ */
+export function arrival(out, waypoint) {
+  const start = legInto(before, waypoint);
+  if (start) {
+    legInto(earlier, start);
+    tangent(out, before, earlier);
+    limitAtKink(out, before, earlier);
+  }
+  return !!start;
+}
+
+/**
+ * Bends a line into a cubic. Each end's velocity is the reported one, or else
+ * comes from that waypoint and the two before it, so the shape depends on
+ * nothing after the segment's end.
+ * @param {Segment} segment
+ * @param {Waypoint | null} start null if it was in another container
+ * @param {number[] | null} reportedStart
+ * @param {number[] | null} reportedEnd
+ */
+export function curve(segment, start, reportedStart, reportedEnd) {
+  const { rate, bend } = segment, perTick = 1 / (current.span = segment.until - segment.start);
+  copy(current.slope, rate);
+  if (!arrival(leave, start)) copy(leave, before.span ? before.slope : rate);
+  tangent(arrive, current, before);
+  if (reportedStart) copy(leave, reportedStart);
+  if (reportedEnd) copy(arrive, reportedEnd);
+  limitAtKink(leave, current, before);
+  limitAtKink(arrive, current, before);
+  for (let i = 0; i < 3; i++) {
+    const early = leave[i] - rate[i], late = arrive[i] - rate[i];
+    rate[i] = leave[i];
+    bend[i] = -(late + 2 * early) * perTick;
+    bend[i + 3] = (early + late) * perTick * perTick;
+  }
+}

@@ -1,0 +1,102 @@
+// Writes entities' poses for a frame.
+
+import { advance } from "./advance.js";
+import { nest } from "./container.js";
+import { readPlacement, writePlacement } from "./entity.js";
+import { copy, normalise, place, ZERO } from "./pose.js";
+import { forgetShown, pop, push, release } from "./track.js";
+import { MAX_DEPTH, SCALE, Waypoint } from "./waypoint.js";
+
+/** @import { Scene } from "./scene.js" */
+/** @import { Track } from "./track.js" */
+
+// Working memory.
+const noted = new Waypoint();
+
+/**
+ * Takes the pose that the game wrote to its own entity as the waypoint for the
+ * render tick. Passengers then ride it and cross to it like any other.
+ * @param {Track} track
+ */
+export function note(track) {
+  const { entity, planner: { scene } } = track, { pose } = noted;
+  if (!track.aboard?.head) track.aboard = entity.container = null;
+  readPlacement(track.aboard ? entity.local : entity, pose);
+  let size = 0;
+  for (let i = 0; i < 7; i++) size += Math.abs(pose[i]);
+  if (!(size <= 1e18)) throw new RangeError(`entity ${entity.id} needs a finite position, and a rotation that is not zero`);
+  if (!track.aboard) for (let i = 0; i < 3; i++) pose[i] -= scene.origin[i];
+  for (; track.ahead; track.ahead--) release(track, /** @type {Waypoint} */ (track.newest));
+  if (track.from) track.from.tick = Math.min(track.from.tick, scene.tick);
+  noted.tick = scene.tick;
+  noted.container = track.aboard;
+  push(track, noted);
+  noted.container = null;
+  forgetShown(track);
+}
+
+/**
+ * Places every container before anything is drawn, so that each passenger lands
+ * under this frame's pose.
+ * @param {Scene} scene
+ */
+export function placeContainers({ containers }) {
+  for (let i = 0; i < containers.length; i++) {
+    if (!containers[i].head) continue;
+    advance(containers[i]);
+    normalise(containers[i].local);
+  }
+  for (let i = 0; i < containers.length; i++) if (containers[i].head) nest(containers[i]);
+}
+
+/**
+ * Writes an entity. It reports one that has just turned out to be nested too
+ * deep, or in a cycle.
+ * @param {Track} track
+ */
+export function draw(track) {
+  const { entity, segment } = track, { scene } = track.planner;
+  if (!track.head || (track.asleep && !track.stale && !entity.paused)) return false;
+  if (entity.paused && !entity.owned) {
+    entity.state = "paused";
+    if (track.carries) return false;
+    segment.tick = scene.tick;
+    pop(track);
+    forgetShown(track);
+    return false;
+  }
+  if (!track.carries) advance(track);
+  const outer = segment.container;
+  if (outer) {
+    if (!outer.started || outer.depth < 0 || outer.depth >= MAX_DEPTH) {
+      const faulty = outer.depth >= MAX_DEPTH, fresh = faulty && !track.faulty;
+      if (!entity.owned) entity.state = "hidden";
+      if (!track.carries) forgetShown(track);
+      track.faulty = faulty;
+      return fresh;
+    }
+    place(track.world, outer.world, track.local);
+    if (!entity.owned) writePlacement(entity.local, track.local, ZERO);
+  }
+  if (outer || !entity.owned) writePlacement(entity, outer ? track.world : track.local, scene.origin);
+  if (track.scale && !entity.owned) drawScale(track, track.scale);
+  entity.container = outer && outer.entity;
+  entity.state = segment.state;
+  track.faulty = false;
+  track.asleep = segment.state === "resting" && !outer && !track.carries && !track.fading && segment.until === Infinity;
+  return false;
+}
+
+/**
+ * @param {Track} track
+ * @param {number[]} oldest the scale from before its waypoints
+ */
+function drawScale({ from, segment, entity: { scale } }, oldest) {
+  const next = from?.next;
+  let reported = from;
+  while (reported && !(reported.marks & SCALE)) reported = reported.prev;
+  copy(scale, reported ? reported.scale : oldest);
+  if (!segment.leads || !next || !(next.marks & SCALE)) return;
+  const t = (segment.tick - segment.start) / (next.tick - segment.start);
+  for (let i = 0; i < 3; i++) scale[i] += (next.scale[i] - scale[i]) * t;
+}

@@ -1,0 +1,13 @@
+// The browser client of driftless. docs/browser.md is its manual.
+
+export { Client } from "./client.js";
+export { ConnectionError } from "./connection.js";
+
+/** @typedef {import("./client.js").ClientOptions} ClientOptions */
+/** @typedef {import("./entity.js").BufferedWaypoint} BufferedWaypoint */
+/** @typedef {import("./entity.js").Entity} Entity */
+/** @typedef {import("./entity.js").State} State */
+/** @typedef {import("./settings.js").Playback} Playback */
+/** @typedef {import("./settings.js").Settings} Settings */
+/** @typedef {import("./variable.js").Value} Value */
+/** @typedef {import("./world.js").FrameEvent} FrameEvent */

@@ -1,0 +1,86 @@
+import { check } from "./settings.js";
+import { AWAITED, GONE, Track } from "./track.js";
+
+/** @import { Planner } from "./plan.js" */
+
+/** The most entities that are tracked, with those awaited and those lately despawned. */
+const MAX_LIVES = 2 ** 18;
+/** How many seconds a despawn is remembered, so that a late waypoint does not bring the entity back. */
+const MOURNING = 10;
+
+/**
+ * Finds tracks by network id. Despawns cut an id's timeline into lives, so a
+ * message finds its entity by its tick, in whatever order it comes.
+ */
+export class Lives {
+  /**
+   * Each id's tracks, in the order of their ends.
+   * @type {Map<number, Track[]>}
+   */
+  #byId = new Map();
+  #planner;
+  /** @type {Track[]} */
+  all = [];
+
+  /** @param {Planner} planner */
+  constructor(planner) {
+    this.#planner = planner;
+  }
+
+  /** @param {number} id */
+  of(id) {
+    return this.#byId.get(id) ?? [];
+  }
+
+  /**
+   * Returns the first life of an id that ends after a tick.
+   * @param {number} id
+   * @param {{tick: number}} when
+   */
+  at(id, { tick }) {
+    const tracks = this.of(id);
+    for (let i = 0; i < tracks.length; i++) if (tick < tracks[i].end) return tracks[i];
+    return null;
+  }
+
+  /** @param {number} id */
+  add(id, end = Infinity) {
+    const track = new Track(this.#planner, id), tracks = [...this.of(id), track];
+    check(this.all.push(track) <= MAX_LIVES && tracks.length <= 4096, "there are too many entities");
+    track.end = end;
+    this.#byId.set(id, tracks.sort((a, b) => a.end - b.end));
+    return track;
+  }
+
+  /** Forgets the lives that no message should name any more. */
+  sweep() {
+    const { all } = this, { scene } = this.#planner, long = scene.tick - MOURNING * scene.settings.tickRate;
+    let kept = 0;
+    for (let i = 0; i < all.length; i++) {
+      const { aboard, stage } = all[i];
+      if (aboard && stage !== GONE) aboard.wanted = true;
+    }
+    for (let i = 0; i < all.length; i++) {
+      const track = all[i], { id } = track.entity;
+      if (track.end === Infinity ? track.stage !== AWAITED || track.wanted : track.end > long) {
+        all[kept++] = track;
+        track.wanted = false;
+      } else {
+        this.#forget(id, track);
+      }
+    }
+    all.length = kept;
+  }
+
+  /**
+   * @param {number} id
+   * @param {Track} track
+   */
+  #forget(id, track) {
+    const tracks = this.of(id), { containers } = this.#planner.scene;
+    tracks.splice(tracks.indexOf(track), 1);
+    if (!tracks.length) this.#byId.delete(id);
+    if (containers.includes(track)) containers.splice(containers.indexOf(track), 1);
+    track.stage = GONE;
+  }
+}

@@ -1,0 +1,133 @@
+import { quantise } from "./encoder.js";
+import { readPlacement, writePlacement } from "./entity.js";
+import { copy, newPose, normalise, place, ZERO } from "./pose.js";
+import { check, isBounded, isVector } from "./settings.js";
+import { SHOWN } from "./track.js";
+import { REST, SCALE, TELEPORT } from "./waypoint.js";
+
+/** @import { Line } from "./decoder.js" */
+/** @import { Encoder } from "./encoder.js" */
+/** @import { Steps } from "./format.js" */
+/** @import { Track } from "./track.js" */
+/** @import { Value } from "./variable.js" */
+/** @import { World } from "./world.js" */
+
+/**
+ * One entity that the server has granted.
+ * @typedef {object} Holding
+ * @property {Track} track
+ * @property {Line & {tick: number}} grant
+ * @property {string} sent The last pose sent on this connection and in this epoch, if any.
+ * @property {boolean} [rests]
+ * @property {boolean} [scaled]
+ */
+
+/** A client's side of ownership. */
+export class Owner {
+  /** @type {Map<number, Holding>} */
+  holdings = new Map();
+  #world;
+  #send;
+  #pose = newPose();
+
+  /**
+   * @param {World} world
+   * @param {(line: Line) => void} send
+   */
+  constructor(world, send) {
+    this.#world = world;
+    this.#send = send;
+  }
+
+  /** @param {Line} line */
+  own({ id = 0, tick = 0, epoch = 0, rot = [0, 0, 0, 1], ...rest }) {
+    check(isBounded(tick) && (!rest.pos || isVector(rest.pos)) && isVector(rot, 4) && rot.some(Boolean), "an own has a bad pose");
+    // Its keyframe came first, so one that cannot be found has gone.
+    const track = this.#world.lives.at(id, { tick }), before = this.holdings.get(id);
+    if (!track) return;
+    const holding = { track, grant: { ...rest, id, tick, epoch, rot }, sent: "" };
+    this.holdings.set(id, holding);
+    if (track.entity.owned) this.#confirm(holding, before?.grant.epoch !== epoch);
+  }
+
+  /** @param {Line} line */
+  disown({ id = 0, tick = 0 }) {
+    const world = this.#world, track = this.holdings.get(id)?.track;
+    this.holdings.delete(id);
+    if (!track?.entity.owned) return;
+    world.release(track);
+    for (const series of track.variables.values()) series.ours = series.due = false;
+    // It moves on from where the game left it. The server's waypoints must come after that.
+    track.returned = Math.max(+tick || 0, world.scene.tick + 1 / 256);
+    world.events.push({ type: "disown", tick: world.scene.tick, entity: track.entity });
+  }
+
+  /** Starts to move each granted entity once it has been drawn up to the pose that it was granted at. */
+  takeOver() {
+    if (this.holdings.size === this.#world.owned.length) return;
+    for (const [id, holding] of this.holdings) {
+      const { track, grant } = holding;
+      if (track.stage > SHOWN) this.holdings.delete(id);
+      if (track.stage !== SHOWN || track.entity.owned || this.#world.scene.tick < grant.tick) continue;
+      track.entity.owned = true;
+      this.#world.owned.push(track);
+      this.#confirm(holding, true);
+    }
+  }
+
+  /**
+   * @param {Holding} holding
+   * @param {boolean} moved
+   */
+  #confirm({ track, grant }, moved) {
+    const { lives, scene, events } = this.#world, { entity } = track, { id, epoch, pos, rot = [], container } = grant;
+    const outer = container ? lives.at(container, grant) : null, pose = this.#pose;
+    if (moved && pos && (outer || !container)) {
+      copy(pose, [...pos, ...rot]);
+      normalise(pose);
+      writePlacement(entity.local, pose, ZERO);
+      if (outer) place(pose, outer.world, pose);
+      writePlacement(entity, pose, scene.origin);
+      entity.container = (track.aboard = outer) && outer.entity;
+      track.teleported = false;
+    }
+    if (moved) events.push({ type: "own", tick: scene.tick, entity });
+    this.#send({ type: "own", id, epoch });
+  }
+
+  /**
+   * Writes what has changed of the owned entities, and says whether anything
+   * has. The first unchanged pose is marked as rest, and those after it left out.
+   * @param {Encoder} encoder
+   * @param {Steps} steps
+   * @param {string[]} names the server's variables
+   */
+  write(encoder, steps, names) {
+    let news = false;
+    for (const [id, holding] of this.holdings) {
+      const { track } = holding, { entity, teleported } = track, { container, scale } = entity, pose = this.#pose;
+      if (!entity.owned) continue;
+      readPlacement(container ? entity.local : entity, pose);
+      if (!container) for (let i = 0; i < 3; i++) pose[i] -= this.#world.scene.origin[i];
+      const point = { ...quantise(steps, pose), container: container?.id ?? 0, scale }, text = JSON.stringify(point);
+      /** @type {[number, Value][]} */
+      const variables = [];
+      names.forEach((name, index) => {
+        const series = track.variables.get(name);
+        if (series?.ours && (series.due || !holding.sent)) variables.push([index, series.keys[0].value]);
+        if (series) series.due = false;
+      });
+      const rests = text === holding.sent && !teleported;
+      holding.scaled ||= scale.some((part) => part !== 1);
+      if (!(rests && holding.rests) || variables.length) {
+        const marks = (rests ? REST : 0) | (teleported ? TELEPORT : 0) | (holding.scaled ? SCALE : 0);
+        encoder.waypoint(id, marks, rests && holding.rests ? null : point, variables);
+        news = true;
+      }
+      holding.sent = text;
+      holding.rests = rests;
+      track.teleported = false;
+    }
+    return news;
+  }
+}

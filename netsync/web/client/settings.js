@@ -1,0 +1,82 @@
+/**
+ * How a client draws. Times are in seconds.
+ * @typedef {object} Playback
+ * @property {"adaptive" | "safe" | "fixed"} [delay] How far to stay behind the server.
+ * @property {number} [interp] The least fixed delay, 0.1 by default.
+ * @property {number} [interpRatio] The least fixed delay in send intervals, 2 by default.
+ * @property {"linear" | "smooth"} [curve] The server's by default.
+ * @property {"reported" | "estimated" | "off"} [extrapolate] The server's by default.
+ * @property {number} [maxExtrapolation] 0.25 by default.
+ * @property {number} [correction] The time constant with which a wrong guess fades, 0.1 by default.
+ * @property {number} [sendRate] Asks for fewer snapshots a second.
+ */
+
+/** @typedef {"number" | "vector" | "angle" | "loop" | "step"} VariableKind */
+
+/**
+ * The settings in force: the server's, under the client's playback.
+ * @typedef {Required<Playback> & {
+ *   tickRate: number, up: "z" | "y", snapDistance: number, minRatio: number, maxRatio: number,
+ *   vars: Record<string, VariableKind>,
+ * }} Settings
+ */
+
+/** @type {Record<string, string[]>} */
+const CHOICES = {
+  up: ["z", "y"],
+  curve: ["linear", "smooth"],
+  extrapolate: ["reported", "estimated", "off"],
+  delay: ["adaptive", "safe", "fixed"],
+};
+
+/**
+ * Throws a RangeError unless a rule holds.
+ * @param {unknown} holds
+ * @param {string} message
+ * @returns {asserts holds}
+ */
+export function check(holds, message) {
+  if (!holds) throw new RangeError(message);
+}
+
+/**
+ * @param {unknown} value
+ * @returns {value is number} Whether no arithmetic on it can overflow.
+ */
+export const isBounded = (value) => typeof value === "number" && Math.abs(value) <= 1e18;
+
+/**
+ * @param {unknown} value
+ * @returns {value is number[]}
+ */
+export const isVector = (value, length = 3) => Array.isArray(value) && value.length === length && value.every(isBounded);
+
+/**
+ * Lays settings over the defaults, and checks them.
+ * @param {...object} layers Keys may be spelt as on the wire. Unknown ones are ignored.
+ * @returns {Settings}
+ */
+export function settingsOf(...layers) {
+  /** @type {Record<string, unknown>} */
+  const settings = {
+    tickRate: 20, sendRate: 0, up: "z", curve: "linear", extrapolate: "reported", delay: "adaptive", interp: 0.1,
+    interpRatio: 2, maxExtrapolation: 0.25, correction: 0.1, snapDistance: 0, minRatio: 0, maxRatio: 0, vars: {},
+  };
+  for (const [name, value] of layers.flatMap(Object.entries)) {
+    const key = name.replace(/_(.)/g, (_, letter) => letter.toUpperCase()), choices = CHOICES[key];
+    if (value === undefined || !Object.hasOwn(settings, key)) continue;
+    if (key === "vars") {
+      for (const [variable, kind] of Object.entries(value)) {
+        check(/^(number|vector|angle|loop|step)$/.test(kind), `variable ${variable} has the unknown kind ${kind}`);
+      }
+    } else if (choices) {
+      check(choices.includes(value), `${name} is ${value}: it must be one of ${choices}`);
+    } else {
+      const least = key === "tickRate" ? 0.001 : 0;
+      check(isBounded(value) && value >= least, `${name} is ${value}: it must be a number from ${least}`);
+    }
+    settings[key] = value;
+  }
+  settings.sendRate ||= settings.tickRate;
+  return /** @type {Settings} */ (settings);
+}

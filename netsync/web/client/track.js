@@ -1,0 +1,251 @@
+import { Entity } from "./entity.js";
+import { jumps } from "./plan.js";
+import { copy, doubles, newPose } from "./pose.js";
+import { Segment } from "./segment.js";
+import { ANGULAR_VELOCITY, MAX_WAYPOINTS, MIN_SPAN, REST, SCALE, TELEPORT, VELOCITY, Waypoint } from "./waypoint.js";
+
+/** @import { Planner } from "./plan.js" */
+/** @import { Series } from "./variable.js" */
+
+// The stages of a track's life.
+/** No waypoint has come yet. */
+export const AWAITED = 0;
+/** Its spawn is on the timeline. */
+export const SCHEDULED = 1;
+/** Its spawn has been listed. */
+export const SHOWN = 2;
+/** Its despawn has been listed. It is kept a while, to turn late waypoints away. */
+export const GONE = 3;
+
+/** All that is known of one entity. A network id that is used again has another track. */
+export class Track {
+  /**
+   * The waypoints run from head to newest, and the current segment starts at
+   * from. Those before it are kept for the curve, or as a container's history.
+   * @type {Waypoint | null}
+   */
+  head = null;
+  /** @type {Waypoint | null} */
+  from = null;
+  /** @type {Waypoint | null} */
+  newest = null;
+  /** How many come after from. */
+  ahead = 0;
+  /** A frame has reached from, so older waypoints are late. */
+  started = false;
+
+  segment = new Segment();
+  /** The segment must be planned again. */
+  stale = true;
+  /** The last frame drew the segment. */
+  cached = false;
+  /** It rests in the world, and has been drawn there. */
+  asleep = false;
+  /** What the last frame drew, in the segment's container. */
+  local = newPose();
+  /** The gap between a guess and the truth, and how much of it is left. */
+  correction = newPose();
+  fading = 0;
+  /**
+   * The scale from before the oldest waypoint, once any has been reported.
+   * @type {number[] | null}
+   */
+  scale = null;
+
+  /** It is a container, or has been a passenger. */
+  carries = false;
+  rides = false;
+  /** The absolute pose of a container or a passenger, and how many containers are around it. */
+  world = newPose();
+  depth = -1;
+  /** It is a container that has gone, and world is where it was last. */
+  departed = false;
+  /** It has been reported as nested wrongly. */
+  faulty = false;
+
+  stage = AWAITED;
+  /** It lives from its earliest waypoint up to its despawn. */
+  start = Infinity;
+  end = Infinity;
+  /** A passenger waits for it. Only a sweep looks at this. */
+  wanted = false;
+  /** The frames draw it. */
+  active = false;
+  /**
+   * The container of the last waypoint.
+   * @type {Track | null}
+   */
+  aboard = null;
+  /**
+   * Waypoints that named this container after its despawn.
+   * @type {[Track, Waypoint][]}
+   */
+  stranded = [];
+  /** @type {Map<string, Series>} */
+  variables = new Map();
+  /** The game has made its entity jump since the last pose that was sent. */
+  teleported = false;
+  /** The game moved it up to this tick, so earlier poses from the server must not be drawn. */
+  returned = -Infinity;
+
+  /**
+   * @param {Planner} planner
+   * @param {number} id
+   */
+  constructor(planner, id) {
+    this.planner = planner;
+    this.entity = new Entity(id, this);
+  }
+}
+
+/**
+ * Drops what links the next frame to the last, so that it starts with no glide.
+ * @param {Track} track
+ */
+export function forgetShown(track) {
+  track.cached = false;
+  track.fading = 0;
+  track.stale = true;
+}
+
+/**
+ * Makes two waypoints neighbours, and works out how one leads to the other.
+ * @param {Track} track
+ * @param {Waypoint | null} a
+ * @param {Waypoint | null} b
+ */
+export function join(track, a, b) {
+  if (a) a.next = b;
+  else track.head = b;
+  if (b) b.prev = a;
+  else track.newest = a;
+  if (!a || !b) return;
+  // One at rest waits until a send interval before the next.
+  const { planner } = track, { settings } = planner.scene, start = b.tick - settings.tickRate / settings.sendRate;
+  a.departure = a.marks & REST && start > a.tick && start < b.tick ? start : a.tick;
+  b.snaps = !!(b.marks & TELEPORT) || b.tick - a.tick < MIN_SPAN || (a.container === b.container && jumps(planner, b, a.pose));
+}
+
+/**
+ * Adds a copy of a waypoint. A second one for a tick replaces the first, and
+ * one that is older than the current segment is dropped.
+ * @param {Track} track
+ * @param {Waypoint} source
+ */
+export function push(track, source) {
+  const { scene } = track.planner, { tick, marks, container } = source, { from } = track;
+  if (container) {
+    track.rides = true;
+    if (!container.carries) {
+      container.carries = container.stale = true;
+      scene.containers.push(container);
+    }
+  }
+  let prev = track.newest, next = null, waypoint;
+  while (prev && prev.tick > tick) {
+    if (prev === from && track.started) return;
+    next = prev;
+    prev = prev.prev;
+  }
+  if (prev && prev.tick === tick) {
+    waypoint = prev;
+    prev = waypoint.prev;
+  } else {
+    waypoint = scene.spare ?? new Waypoint();
+    scene.spare = waypoint.next;
+    if (from) track.ahead++;
+    if (!prev) {
+      track.from = waypoint;
+      forgetShown(track);
+    }
+  }
+  waypoint.tick = tick;
+  waypoint.marks = marks;
+  waypoint.container = container;
+  // Rotations keep the precision that the Go store gives them, so that the two decide alike.
+  for (let i = 0; i < 7; i++) waypoint.pose[i] = i < 3 ? source.pose[i] : Math.fround(source.pose[i]);
+  if (marks & (VELOCITY | ANGULAR_VELOCITY)) copy(waypoint.motion, source.motion);
+  if (marks & SCALE) {
+    copy(waypoint.scale, source.scale);
+    track.scale ??= doubles(3).fill(1);
+  }
+  join(track, prev, waypoint);
+  join(track, waypoint, next);
+  if (prev === from || waypoint === from) track.stale = true;
+  if (waypoint === from && marks & TELEPORT) forgetShown(track);
+  if (track.ahead > MAX_WAYPOINTS) {
+    stepOn(track);
+    keepBehind(track, 0);
+    forgetShown(track);
+  }
+}
+
+/**
+ * Takes a waypoint out, and keeps it to use again.
+ * @param {Track} track
+ * @param {Waypoint} waypoint
+ */
+export function release(track, waypoint) {
+  const { scene } = track.planner;
+  if (!waypoint.prev && track.scale && waypoint.marks & SCALE) copy(track.scale, waypoint.scale);
+  join(track, waypoint.prev, waypoint.next);
+  waypoint.container = waypoint.prev = null;
+  waypoint.next = scene.spare;
+  scene.spare = waypoint;
+}
+
+/**
+ * Forgets every waypoint.
+ * @param {Track} track
+ */
+export function clear(track) {
+  while (track.head) release(track, track.head);
+  track.from = null;
+  track.ahead = 0;
+  track.started = false;
+  forgetShown(track);
+}
+
+/**
+ * Makes the end of the current segment the start of the next.
+ * @param {Track} track
+ */
+export function stepOn(track) {
+  track.from = /** @type {Waypoint} */ (track.from).next;
+  track.ahead--;
+  track.started = true;
+}
+
+/**
+ * Releases all but some of the waypoints before the current segment.
+ * @param {Track} track
+ * @param {number} count
+ */
+export function keepBehind(track, count) {
+  let oldest = track.from;
+  while (count-- && oldest?.prev) oldest = oldest.prev;
+  while (track.head && track.head !== oldest) release(track, track.head);
+}
+
+/**
+ * Moves the start of the current segment up to the segment's tick, and releases
+ * what no longer shapes the path. A teleport on the way ends any correction,
+ * and is reported.
+ * @param {Track} track
+ */
+export function pop(track) {
+  const { tick } = track.segment, { settings } = track.planner.scene;
+  let a = /** @type {Waypoint} */ (track.from), snapped = false;
+  if (a.tick > tick) return false;
+  track.started = true;
+  while (a.next && a.next.tick <= tick) {
+    a = a.next;
+    snapped ||= a.snaps;
+    stepOn(track);
+  }
+  if (snapped) track.fading = 0;
+  if (!track.carries) {
+    keepBehind(track, a.marks & REST ? 0 : settings.curve === "smooth" ? 2 : !a.next && settings.extrapolate === "estimated" ? 1 : 0);
+  }
+  return snapped;
+}

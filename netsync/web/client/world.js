@@ -1,0 +1,318 @@
+import { Clock } from "./clock.js";
+import { depart, strand, trimHistory } from "./container.js";
+import { draw, note, placeContainers } from "./draw.js";
+import { Lives } from "./lives.js";
+import { Planner } from "./plan.js";
+import { Scene } from "./scene.js";
+import { check, isVector } from "./settings.js";
+import { AWAITED, clear, forgetShown, GONE, join, push, SCHEDULED, SHOWN } from "./track.js";
+import { checkValue, countUpTo, newSeries, pushValue } from "./variable.js";
+import { NO_POSE, REST } from "./waypoint.js";
+
+/** @import { Item } from "./decoder.js" */
+/** @import { Entity } from "./entity.js" */
+/** @import { Settings } from "./settings.js" */
+/** @import { Track } from "./track.js" */
+
+/**
+ * Something that happened in a frame. `own` and `disown` say that an entity has
+ * become this client's to move, or no longer is. A `fault` is an entity hidden
+ * because its containers form a cycle or nest too deep.
+ * @typedef {{type: "spawn" | "despawn" | "own" | "disown" | "fault", tick: number, entity: Entity}
+ *   | {type: "event", tick: number, id: number, entity: Entity | null, name: string, data: Uint8Array | null}
+ *   | {type: "shift", tick: number, delta: number[], entity?: undefined}} FrameEvent
+ */
+
+/** @typedef {{tick: number, event: FrameEvent, track: Track | null, size: number}} Entry */
+
+/** The most bytes of events and spawns that wait for their ticks. Each counts 256 and its payload. */
+const MAX_PENDING = 2 ** 27;
+/** The most waypoints that are kept in case their container's id is used again. */
+const MAX_STRANDED = 256;
+const SWEEP_EVERY = 64;
+
+/** Turns what a server says into frames. It knows no socket and no wall clock. */
+export class World {
+  scene = new Scene();
+  clock = new Clock(this.scene.settings);
+  #planner = new Planner(this.scene);
+  lives = new Lives(this.#planner);
+  /**
+   * The entities that have spawned, by network id.
+   * @type {Map<number, Entity>}
+   */
+  entities = new Map();
+  /**
+   * What has happened since the list was last emptied.
+   * @type {FrameEvent[]}
+   */
+  events = [];
+  /**
+   * The entities that the game moves.
+   * @type {Track[]}
+   */
+  owned = [];
+  /** @type {Track[]} */
+  #drawn = [];
+  /**
+   * What waits for its tick, and the spawns that wait for a container.
+   * @type {Entry[]}
+   */
+  #agenda = [];
+  /** @type {Entry[]} */
+  #due = [];
+  #pending = 0;
+  /** @type {number[][]} */
+  #shifts = [];
+  #frames = 0;
+
+  /** @param {Settings} settings */
+  configure(settings) {
+    const { scene } = this, before = scene.settings;
+    this.clock.configure((scene.settings = settings));
+    const keys = /** @type {const} */ (["sendRate", "curve", "extrapolate", "maxExtrapolation", "correction", "snapDistance"]);
+    if (keys.every((key) => before[key] === settings[key])) return;
+    for (const track of this.lives.all) {
+      track.stale = true;
+      for (let waypoint = track.head; waypoint; waypoint = waypoint.next) join(track, waypoint, waypoint.next);
+    }
+  }
+
+  /** Drops all that a sender said before it restarted. The next frame despawns every entity. */
+  forget() {
+    for (const track of this.lives.all) {
+      const { entity } = track;
+      if (track.stage === SHOWN) this.events.push({ type: "despawn", tick: this.scene.tick, entity });
+      this.#end(track);
+      track.stage = GONE;
+    }
+    Object.assign(this.scene, { tick: -Infinity, containers: [], spare: null });
+    this.lives = new Lives(this.#planner);
+    this.entities.clear();
+    this.#drawn = [];
+    this.#agenda = [];
+    this.#due = [];
+    this.#pending = 0;
+  }
+
+  /**
+   * Notes that the snapshot for a tick has arrived, at a local time in milliseconds.
+   * @param {number} tick
+   * @param {number} at
+   */
+  tick(tick, at) {
+    if (this.clock.observe(tick, at)) this.forget();
+  }
+
+  /** @param {Item} item It is not kept. */
+  waypoint(item) {
+    const { id, waypoint, names, values } = item, { scene } = this;
+    for (let i = 0; i < item.count; i++) checkValue(scene.settings, names[i], values[i]);
+    const track = this.lives.at(id, waypoint) ?? this.lives.add(id);
+    if (track.stage === GONE) return;
+    if (waypoint.tick < track.returned && waypoint.marks & REST) waypoint.tick = track.returned;
+    if (!(waypoint.marks & NO_POSE) && !track.entity.owned && waypoint.tick >= track.returned) {
+      waypoint.container = track.aboard = item.containerId ? this.#containerOf(track, item) : null;
+      // A passenger whose container has gone stays where it was.
+      if (track.aboard?.stage !== GONE) push(track, waypoint);
+    }
+    for (let i = 0; i < item.count; i++) {
+      let series = track.variables.get(names[i]);
+      if (!series) track.variables.set(names[i], (series = newSeries()));
+      if (!series.ours) pushValue(scene, series, { tick: waypoint.tick, value: values[i], marks: waypoint.marks });
+    }
+    if (waypoint.tick < track.start && track.stage < SHOWN) this.#spawn(track, item);
+  }
+
+  /**
+   * @param {Track} passenger
+   * @param {Item} item
+   */
+  #containerOf(passenger, item) {
+    const { containerId, waypoint } = item, track = this.lives.at(containerId, waypoint), { aboard } = passenger;
+    if (track && track.stage !== AWAITED) return track;
+    // The sender may not know yet that the container has gone. The passenger
+    // stays where it was, unless the id turns out to have been used again.
+    const rode = aboard?.entity.id === containerId && waypoint.tick >= aboard.end;
+    const last = rode ? aboard : this.lives.of(containerId).findLast(({ end }) => end <= waypoint.tick);
+    if (!last || passenger.stage === AWAITED || (!rode && last.stage === AWAITED)) return track ?? this.lives.add(containerId);
+    if (last.stranded.push([passenger, structuredClone({ ...waypoint, container: null })]) > MAX_STRANDED) last.stranded.shift();
+    return last;
+  }
+
+  /**
+   * Puts a spawn on the timeline. A waypoint that comes out of order does it
+   * again, and the frames list whichever comes up first.
+   * @param {Track} track
+   * @param {Item} item
+   */
+  #spawn(track, { id, kind, data, waypoint: { tick } }) {
+    const { entity } = track, first = track.stage === AWAITED;
+    if (!entity.kind && !entity.data) Object.assign(entity, { kind, data });
+    track.start = tick;
+    track.stage = SCHEDULED;
+    this.#schedule({ type: "spawn", tick, entity }, track, data);
+    if (!first) return;
+    const lives = this.lives.of(id);
+    for (const [passenger, waypoint] of lives[lives.indexOf(track) - 1]?.stranded.splice(0) ?? []) {
+      if (waypoint.tick < tick || passenger.aboard?.entity.id !== id || passenger.entity.owned || passenger.stage === GONE) continue;
+      waypoint.container = passenger.aboard = track;
+      push(passenger, waypoint);
+    }
+    if (track.end < Infinity) this.#schedule({ type: "despawn", tick: track.end, entity }, track);
+  }
+
+  /**
+   * @param {number} id
+   * @param {number} tick
+   */
+  despawn(id, tick) {
+    const track = this.lives.at(id, { tick });
+    if (track && (track.stage === AWAITED || track.start <= tick)) {
+      track.end = tick;
+      if (track.stage !== AWAITED) this.#schedule({ type: "despawn", tick, entity: track.entity }, track);
+    } else if (!this.lives.of(id).some(({ end }) => end === tick)) {
+      // It ends a life whose waypoints have not come.
+      this.lives.add(id, tick);
+    }
+  }
+
+  /**
+   * @param {number} id
+   * @param {number} tick
+   * @param {string} name
+   * @param {Uint8Array | null} data
+   */
+  event(id, tick, name, data) {
+    this.#schedule({ type: "event", tick, id, entity: null, name, data }, null, data);
+  }
+
+  /**
+   * Moves the origin as the next frame begins.
+   * @param {ArrayLike<number>} delta
+   */
+  shift(delta) {
+    const parts = Array.from(delta);
+    check(isVector(parts), `a shift of ${parts} is not three finite numbers`);
+    this.#shifts.push(parts);
+  }
+
+  /**
+   * @param {FrameEvent} event
+   * @param {Track | null} track
+   * @param {Uint8Array | null} [data]
+   */
+  #schedule(event, track, data) {
+    const size = 256 + (data?.length ?? 0);
+    check((this.#pending += size) <= MAX_PENDING, "too many events wait for their ticks");
+    this.#agenda.splice(countUpTo(this.#agenda, event), 0, { tick: event.tick, event, track, size });
+  }
+
+  /**
+   * Draws a frame.
+   * @param {number} tick
+   */
+  step(tick) {
+    const { scene, owned } = this, { settings } = scene;
+    if (this.#shifts.length) this.#applyShifts(tick);
+    const departures = this.#agenda.length > 0 && this.#agenda[0].tick <= tick && this.#begin(tick);
+    scene.last = scene.tick;
+    scene.tick = tick;
+    scene.fade = Math.exp((scene.last - tick) / (settings.correction * settings.tickRate)) || 0;
+    if (tick < scene.last) this.lives.all.forEach(forgetShown);
+    if (departures) this.lives.all.forEach(strand);
+    for (let i = 0; i < owned.length; i++) note(owned[i]);
+    placeContainers(scene);
+    for (let i = 0, drawn = this.#drawn; i < drawn.length; i++) {
+      if (draw(drawn[i])) this.events.push({ type: "fault", tick, entity: drawn[i].entity });
+    }
+    for (let i = 0; i < scene.containers.length; i++) trimHistory(scene.containers[i]);
+    if (this.#due.length) this.#list();
+    if (++this.#frames % SWEEP_EVERY === 0) this.lives.sweep();
+  }
+
+  /** @param {number} tick */
+  #applyShifts(tick) {
+    for (const delta of this.#shifts.splice(0)) {
+      for (const position of [this.scene.origin, ...this.#drawn.map(({ entity }) => entity.position)]) {
+        for (let i = 0; i < 3; i++) position[i] += delta[i];
+      }
+      this.events.push({ type: "shift", tick, delta });
+    }
+  }
+
+  /**
+   * Starts and ends the lives that are due, and says whether a container went.
+   * @param {number} tick
+   */
+  #begin(tick) {
+    let departures = false;
+    for (const entry of this.#agenda.splice(0, countUpTo(this.#agenda, { tick }))) {
+      const { event: { type }, track } = entry;
+      this.#pending -= entry.size;
+      this.#due.push(entry);
+      if (!track || track.stage === GONE) continue;
+      if (type === "spawn") {
+        if (!track.active) this.#drawn.push(track);
+        track.active = true;
+      } else {
+        if (track.carries && !track.departed) depart(track);
+        departures ||= track.carries;
+        this.#end(track);
+      }
+    }
+    this.#drawn = this.#drawn.filter(({ active }) => active);
+    return departures;
+  }
+
+  /** @param {Track} track */
+  #end(track) {
+    clear(track);
+    track.variables.clear();
+    track.active = false;
+    track.entity.state = "hidden";
+    this.release(track);
+  }
+
+  /**
+   * Takes an entity back from the game.
+   * @param {Track} track
+   */
+  release(track) {
+    if (track.entity.owned) this.owned.splice(this.owned.indexOf(track), 1);
+    track.entity.owned = false;
+  }
+
+  /** Drops the unread events that a game can do without: its own events, and lives that it never saw. */
+  thin() {
+    const brief = new Set(this.events.map(({ type, entity }) => type === "spawn" && this.entities.get(entity.id) !== entity && entity));
+    this.events = this.events.filter(({ type, entity }) => type !== "event" && !(entity && brief.has(entity)));
+  }
+
+  /** Lists what was due, now that it is known which spawns could be placed. */
+  #list() {
+    for (const entry of this.#due.splice(0)) {
+      const { event, track, tick } = entry;
+      if (event.type === "event") {
+        // One at the very tick of a despawn, such as an explosion, is about the entity that goes.
+        event.entity = this.lives.of(event.id).filter((life) => life.start <= tick && tick <= life.end).pop()?.entity ?? null;
+      } else if (track) {
+        const { entity, stage } = track;
+        if (event.type === "despawn") {
+          track.stage = GONE;
+          if (stage !== SHOWN) continue;
+          if (this.entities.get(entity.id) === entity) this.entities.delete(entity.id);
+        } else if (stage !== SCHEDULED) {
+          continue;
+        } else if (track.head && entity.state === "hidden") {
+          this.#due.push(entry);
+          continue;
+        } else {
+          track.stage = SHOWN;
+          this.entities.set(entity.id, entity);
+        }
+      }
+      this.events.push(event);
+    }
+  }
+}

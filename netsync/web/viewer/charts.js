@@ -1,0 +1,80 @@
+import { blank, colours, find, setText } from "./page.js";
+
+/** @import { Client, Entity } from "../client/driftless.js" */
+
+/** A chart has this many points, each of this many milliseconds. */
+const POINTS = 100;
+const PERIOD = 200;
+/** A rate is taken over this many points. */
+const SMOOTHING = 5;
+
+class Chart {
+  /** @type {number[]} */
+  #values = [];
+  #canvas;
+  #figure;
+  #style;
+
+  /**
+   * @param {string} name
+   * @param {{colour: string, least: number, format: (value: number) => string}} style `least` is the lowest top of the scale.
+   */
+  constructor(name, style) {
+    this.#canvas = find(`#chart-${name} canvas`, HTMLCanvasElement);
+    this.#figure = find(`#chart-${name} span`, HTMLElement);
+    this.#style = style;
+  }
+
+  /** @param {number} value */
+  add(value) {
+    const values = this.#values, { colour, least, format } = this.#style, { context, width, height } = blank(this.#canvas);
+    if (values.push(value) > POINTS) values.shift();
+    setText(this.#figure, format(value));
+    const top = Math.max(least, ...values) * 1.25, xOf = (/** @type {number} */ i) => width - ((values.length - 1 - i) * width) / (POINTS - 1);
+    context.fillStyle = colours.line;
+    context.fillRect(0, height - 1, width, 1);
+    context.beginPath();
+    values.forEach((point, i) => context.lineTo(xOf(i), (height - 1) * (1 - point / top)));
+    Object.assign(context, { strokeStyle: colour, lineWidth: 1.5 }).stroke();
+    context.lineTo(width, height);
+    context.lineTo(xOf(0), height);
+    const wash = (context.fillStyle = context.createLinearGradient(0, 0, 0, height));
+    wash.addColorStop(0, `${colour}55`);
+    wash.addColorStop(1, `${colour}05`);
+    context.fill();
+  }
+}
+
+/** The client's health over the last twenty seconds. */
+export class Charts {
+  #delay = new Chart("delay", { colour: colours.drawn, least: 100, format: (ms) => `${ms.toFixed(0)} ms` });
+  #buffer = new Chart("buffer", { colour: colours.player, least: 2, format: (depth) => `${depth.toFixed(1)} ahead` });
+  #starved = new Chart("starved", { colour: colours.guessed, least: 20, format: (share) => `${share.toFixed(0)}%` });
+  #bandwidth = new Chart("bandwidth", { colour: colours.raw, least: 1, format: (rate) => `${rate.toFixed(1)} kB/s` });
+  /** Sums over the moving entities of each frame since the last point. */
+  #tally = { samples: 0, depth: 0, starved: 0 };
+  /** @type {{at: number, bytes: number}[]} */
+  #received = [];
+
+  /**
+   * @param {Client} client
+   * @param {Entity[]} entities
+   * @param {number} now
+   */
+  follow(client, entities, now) {
+    const tally = this.#tally, received = this.#received;
+    for (const { owned, state, buffered } of entities) {
+      if (owned || state === "resting") continue;
+      tally.samples++;
+      tally.depth += buffered;
+      if (state !== "interpolated" && !buffered) tally.starved++;
+    }
+    if (client.renderTick === null || now - (received.at(-1)?.at ?? -Infinity) < PERIOD) return;
+    if (received.push({ at: now, bytes: client.stats.bytesReceived }) > SMOOTHING + 1) received.shift();
+    this.#delay.add(client.delay * 1000);
+    this.#buffer.add(tally.depth / tally.samples || 0);
+    this.#starved.add((100 * tally.starved) / tally.samples || 0);
+    this.#bandwidth.add((client.stats.bytesReceived - received[0].bytes) / (now - received[0].at) || 0);
+    this.#tally = { samples: 0, depth: 0, starved: 0 };
+  }
+}

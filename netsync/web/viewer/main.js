@@ -1,0 +1,99 @@
+import { Client } from "../client/driftless.js";
+import { Camera } from "./camera.js";
+import { Charts } from "./charts.js";
+import { connectControls } from "./controls.js";
+import { listenForGestures } from "./gestures.js";
+import { axesOf, covers, placed, spotOf } from "./ground.js";
+import { Inspector } from "./inspector.js";
+import { Keyboard } from "./keyboard.js";
+import { socketThrough, Weather } from "./link.js";
+import { WorldMap } from "./map.js";
+import { Messages } from "./messages.js";
+import { find } from "./page.js";
+import { Pilot } from "./pilot.js";
+import { Trails } from "./trails.js";
+
+/** @import { FrameEvent } from "../client/driftless.js" */
+/** @import { Point } from "./ground.js" */
+
+/** How near to a marker a tap must be, and how fast the keys pan, in pixels. */
+const TAP_RADIUS = 18;
+const PAN_SPEED = 600;
+const ZOOM_STEP = 1.3;
+
+const weather = new Weather();
+const client = new Client("ws", { token: new URLSearchParams(location.search).get("token") ?? undefined, WebSocket: socketThrough(weather) });
+const canvas = find("#map", HTMLCanvasElement), follow = find("#follow", HTMLInputElement);
+const camera = new Camera(), trails = new Trails(), pilot = new Pilot(), charts = new Charts();
+const map = new WorldMap(canvas, camera, client, trails), inspector = new Inspector(client), messages = new Messages(client);
+
+const fit = () => camera.fit(placed(client).map((entity) => spotOf(axesOf(client), entity)));
+const zoomIn = () => camera.zoom(ZOOM_STEP), zoomOut = () => camera.zoom(1 / ZOOM_STEP);
+const keyboard = new Keyboard({ "+": zoomIn, "=": zoomIn, "-": zoomOut, 0: fit, Escape: () => inspector.select(undefined) });
+find("#zoom-in", HTMLElement).addEventListener("click", zoomIn);
+find("#zoom-out", HTMLElement).addEventListener("click", zoomOut);
+find("#fit", HTMLElement).addEventListener("click", fit);
+listenForGestures(canvas, camera, { tap, drag: () => (follow.checked = false) });
+connectControls(client, weather);
+// Leaving for good takes the player out of the other tabs at once.
+addEventListener("pagehide", ({ persisted }) => persisted || client.close());
+
+/**
+ * Selects what is under a tap, or else sends the player there.
+ * @param {Point} pixel
+ */
+function tap(pixel) {
+  const axes = axesOf(client), point = camera.toGround(pixel), entities = placed(client).filter(({ kind }) => kind !== "dock");
+  const distances = entities.map((entity) => spotOf(axes, entity)).map(({ x, y }) => Math.hypot(x - point.x, y - point.y) * camera.scale);
+  const nearest = distances.reduce((a, b) => Math.min(a, b), TAP_RADIUS);
+  const hit = entities[distances.indexOf(nearest)] ?? entities.find((entity) => covers(axes, entity, point));
+  if (hit) inspector.select(hit);
+  else pilot.destination = point;
+}
+
+let fitted = false;
+
+/** @param {FrameEvent} event */
+function handle(event) {
+  messages.tell(event);
+  if (event.type === "shift") {
+    const [x, y] = axesOf(client).map((axis) => event.delta[axis]);
+    trails.shift({ x, y });
+    for (const point of pilot.destination ? [camera, pilot.destination] : [camera]) {
+      point.x += x;
+      point.y += y;
+    }
+  } else if (event.type !== "event") {
+    inspector.outdated = true;
+    if (event.type !== "despawn") return;
+    trails.forget(event.entity);
+    if (inspector.selected === event.entity) inspector.select(undefined);
+  }
+}
+
+let lastFrame = performance.now();
+
+/** @param {number} now */
+function frame(now) {
+  const seconds = Math.min(Math.max(now - lastFrame, 0) / 1000, 0.1), { direction, panning } = keyboard;
+  requestAnimationFrame(frame);
+  lastFrame = now;
+  camera.width = canvas.clientWidth;
+  camera.height = canvas.clientHeight;
+  if (panning) camera.pan(-direction.x * PAN_SPEED * seconds, direction.y * PAN_SPEED * seconds);
+  pilot.steer(client, panning ? { x: 0, y: 0 } : direction, seconds);
+  client.update(now).forEach(handle);
+
+  const entities = placed(client), followed = follow.checked && (inspector.selected ?? client.player);
+  if (!fitted && (fitted = client.player !== undefined || (entities.length > 0 && client.stats.snapshots > 10))) fit();
+  if (followed) ({ x: camera.x, y: camera.y } = spotOf(axesOf(client), followed));
+  trails.follow(client, entities);
+  map.paint(entities, { selected: inspector.selected, destination: pilot.destination, speech: messages.speech });
+  charts.follow(client, entities, now);
+  inspector.paint(now);
+  messages.paint(now);
+}
+requestAnimationFrame(frame);
+
+// For the browser's console.
+Object.assign(globalThis, { viewer: { client, camera } });
