@@ -44,7 +44,7 @@ type serveCommand struct {
 }
 
 func (*serveCommand) Help() string {
-	return `Each client gets a player to move, and sees the others. The websocket is at /ws, and Prometheus metrics are at /metrics.
+	return `Each client gets a player to move, and sees the others. The websocket is at /ws, the viewer at /, and Prometheus metrics are at /metrics.
 
 Examples:
 
@@ -80,7 +80,8 @@ func (s *serveCommand) Run(ctx context.Context, c *console) error {
 		served <- site.Serve(listener)
 		cancel()
 	}()
-	fmt.Fprintf(c.out, "listening on %s://%s/ws\n", map[bool]string{true: "ws", false: "wss"}[s.TLSCert == ""], listener.Addr())
+	secure := map[bool]string{true: "s"}[s.TLSCert != ""]
+	fmt.Fprintf(c.out, "listening on ws%[1]s://%[2]s/ws\nthe viewer is at http%[1]s://%[2]s/\n", secure, listener.Addr())
 
 	_ = world.Run(ctx) // it ends only with the context
 	closing, stop := context.WithTimeout(context.Background(), shutdownTime)

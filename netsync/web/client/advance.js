@@ -21,11 +21,19 @@ const scratch = newPose(), restarted = new Waypoint();
  * @param {Track} track
  */
 export function advance(track) {
-  const { segment, local, correction, planner: { scene } } = track;
+  const { segment, local, planner: { scene } } = track;
   if (track.stale || scene.tick >= segment.until) replan(track);
   segment.tick = scene.tick;
   evaluate(segment, local);
-  if (!track.fading) return;
+  if (track.fading) fade(track);
+}
+
+/**
+ * Adds what is left of the correction.
+ * @param {Track} track
+ */
+function fade(track) {
+  const { local, correction, planner: { scene } } = track;
   const weight = ((track.fading *= scene.fade) - FADED_OUT) / (1 - FADED_OUT);
   if (weight <= 0) {
     track.fading = 0;
@@ -40,7 +48,7 @@ export function advance(track) {
 
 /** @param {Track} track */
 function replan(track) {
-  const { segment, correction, planner } = track, { scene } = planner;
+  const { segment, planner } = track, { scene } = planner;
   let space = segment.container, planned = false;
   if (track.cached && (segment.guess ? track.stale || track.rides : track.stale && track.rides)) {
     segment.tick = scene.last;
@@ -60,6 +68,7 @@ function replan(track) {
   track.cached = true;
   if (!track.fading || space === segment.container) return;
   // The offset stays the same in the world as the entity passes to another container.
+  const { correction } = track;
   planner.tick = scene.tick;
   scene.fuel = FUEL;
   if (!changeSpace(planner, IDENTITY, space, segment.container)) track.fading = 0;
@@ -125,7 +134,7 @@ export function restart(track, pose, container, marks) {
   restarted.marks = tick > a.tick ? marks : marks | (a.marks & (SCALE | TELEPORT));
   restarted.container = container;
   copy(restarted.pose, pose);
-  copy(restarted.scale, a.scale);
+  restarted.scale = a.scale;
   push(track, restarted);
   restarted.container = null;
   // A teleport that it kept has happened already.
@@ -141,6 +150,7 @@ export function restart(track, pose, container, marks) {
  * @param {Track | null} space the container that it was drawn in
  */
 function correct(track, space) {
+  if (track.correction === IDENTITY) track.correction = newPose();
   const { segment, correction, planner } = track, { scene } = planner, crossed = space !== segment.container;
   track.fading = 0;
   planner.tick = scene.last;

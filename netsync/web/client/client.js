@@ -166,6 +166,8 @@ export class Client {
   update(now = this.#now()) {
     const world = this.#world, spare = this.#listed;
     this.#step(now);
+    // This comes last, so that the game has moved an entity before its first pose is sent.
+    this.#owner.takeOver();
     if (spare.length) spare.length = 0;
     this.#listed = world.events;
     world.events = spare;
@@ -253,13 +255,11 @@ export class Client {
 
   /** @param {number} now */
   #step(now) {
-    const world = this.#world, tick = world.clock.advance(now), { delay } = world.clock, { sendRate, tickRate } = world.scene.settings;
+    const world = this.#world, tick = world.clock.advance(now), { delay } = world.clock, { sendRate } = world.scene.settings;
     this.#steppedAt = now;
     if (isNaN(tick)) return;
     world.step(tick);
-    this.#owner.takeOver();
-    const { socket } = this.#connection, { steps, names } = this.#decoder;
-    if (!socket || !steps) return;
+    if (this.status !== "connected") return;
     // The server checks the render ticks of inputs against this delay.
     if (isNaN(this.#reportedDelay) || (Math.abs(delay - this.#reportedDelay) >= 0.02 && now - this.#reportedAt >= 500)) {
       const { curve, sendRate: wanted } = this.#playback;
@@ -271,8 +271,13 @@ export class Client {
     // The slack is for uneven frames, so that every third stays every third.
     if (!world.owned.length || now < this.#posesDue - interval / 10) return;
     if ((this.#posesDue += interval) <= now) this.#posesDue = now + interval;
-    const encoder = this.#encoder.begin((now / 1000) * tickRate);
-    if (socket.bufferedAmount < MAX_BUFFERED && this.#owner.write(encoder, steps, names)) this.#send(encoder.finish());
+    if ((this.#connection.socket?.bufferedAmount ?? 0) < MAX_BUFFERED) this.#sendPoses();
+  }
+
+  /** @param {number} [leaving] */
+  #sendPoses(leaving) {
+    const encoder = this.#encoder.begin((this.#steppedAt / 1000) * this.settings.tickRate), { steps, names } = this.#decoder;
+    if (steps && this.#owner.write(encoder, steps, names, leaving)) this.#send(encoder.finish());
   }
 
   /** @param {string | Uint8Array} message */
@@ -303,10 +308,7 @@ export class Client {
         world.waypoint(item);
       },
       despawn: (id, tick) => world.despawn(id, tick),
-      event: (id, tick, name, data, _, input) => {
-        check(!input, "a server may not send an input");
-        world.event(id, tick, name, data);
-      },
+      event: (id, tick, name, data) => world.event(id, tick, name, data),
       line: (line) => this.#line(line),
     };
   }
@@ -316,6 +318,7 @@ export class Client {
     const { type } = line;
     if (this.status !== "connected") return type === "config" ? this.#config(line) : this.#welcome(line);
     if (type === "shift") return this.shift(line.delta ?? []);
+    if (type === "disown") this.#sendPoses(line.id);
     if (type === "own" || type === "disown") return this.#owner[type](line);
     check(type === "playback", `a server may not send ${type}`);
     this.#sendRate = line.send_rate;

@@ -96,7 +96,8 @@ export function arrival(out, waypoint) {
  * @param {number[] | null} reportedEnd
  */
 export function curve(segment, start, reportedStart, reportedEnd) {
-  const { rate, bend } = segment, perTick = 1 / (current.span = segment.until - segment.start);
+  const { rate } = segment, bend = (segment.bend = segment.ownBend ??= doubles(6));
+  const perTick = 1 / (current.span = segment.until - segment.start);
   copy(current.slope, rate);
   if (!arrival(leave, start)) copy(leave, before.span ? before.slope : rate);
   tangent(arrive, current, before);

@@ -36,7 +36,8 @@ import { ANGULAR_VELOCITY, NO_POSE, REST, SCALE, TELEPORT, VELOCITY, Waypoint, W
  * @property {(tick: number, ack: number) => void} tick
  * @property {(item: Item) => void} waypoint
  * @property {(id: number, tick: number) => void} despawn
- * @property {(id: number, tick: number, name: string, data: Uint8Array | null, seq: number, input: boolean) => void} event
+ * @property {(id: number, tick: number, name: string, data: Uint8Array | null, seq: number) => void} event
+ * @property {(seq: number, tick: number, data: Uint8Array | null) => void} [input] Only a client sends one.
  * @property {(line: Line) => void} line
  */
 
@@ -48,11 +49,12 @@ const MARKS = REST | TELEPORT | SCALE | VELOCITY | ANGULAR_VELOCITY | WORLD_VELO
 /** One waypoint as it arrives: a pose, variables, or both. */
 export class Item {
   id = 0;
+  slot = 0;
   containerId = 0;
   kind = "";
   /** @type {Uint8Array | null} */
   data = null;
-  waypoint = new Waypoint();
+  waypoint = Object.assign(new Waypoint(), { motion: doubles(7), scale: doubles(3) });
   /** How many of the names and values are this waypoint's. */
   count = 0;
   /** @type {string[]} */
@@ -61,26 +63,18 @@ export class Item {
   values = [];
 }
 
-/** What the next pose of one entity is predicted from. */
-class Slot {
-  id = 0;
-  parts = doubles(6);
-  slopes = doubles(6);
-  orders = [0, 0, 0, 0, 0, 0];
-  tick = 0;
-  step = 0;
-  form = 0;
-  container = 0;
-  started = false;
-  resting = false;
-}
+// A slot is what the next pose of one entity is predicted from. All of them lie
+// in one array, which a snapshot goes through in order. These are the offsets.
+const PARTS = 0, SLOPES = 6, ORDERS = 12, ID = 18, TICK = 19, STEP = 20, FORM = 21, CONTAINER = 22;
+/** 0 before the first pose, and then 1 if the last was at rest and 2 if not. */
+const MOTION = 23;
+const SLOT_SIZE = 24;
 
 /** Reads the messages of one connection. After it has thrown it is out of step. */
 export class Decoder {
   #bits = new BitReader();
   #item = new Item();
-  /** @type {Slot[]} */
-  #slots = [];
+  #slots = new Float64Array(0);
   #frame = 0;
   #ack = 0;
   #reader;
@@ -121,45 +115,54 @@ export class Decoder {
       if (code === UPDATE) {
         item.kind = "";
         item.data = null;
-        this.#items(this.#slots[next++]);
+        this.#items(next++);
       } else if (code === SKIP) {
         next += bits.uint() + 1;
       } else if (code === KEYFRAME) {
-        const index = bits.uint(), slot = new Slot();
-        check(index < MAX_SLOTS && (slot.id = bits.uint()), "a keyframe has a bad slot or id");
-        item.kind = bits.text(MAX_NAME);
-        item.data = bits.bytes(MAX_DATA);
-        this.#items((this.#slots[index] = slot));
+        this.#keyframe();
       } else if (code === LINE) {
         this.text(bits.text(MAX_LINE));
+      } else if (code === INPUT && reader.input) {
+        reader.input(bits.uint(), bits.float(8), bits.bytes(MAX_DATA));
       } else {
-        check(code === DESPAWN || code === EVENT || code === INPUT, "a record has an unknown code");
+        check(code === DESPAWN || code === EVENT, "a record has an unknown code");
         const id = bits.uint(), tick = tickOf(this.#frame + bits.int());
         if (code === DESPAWN) {
           check(id, "a despawn has no id");
           reader.despawn(id, tick);
         } else {
           const seq = bits.uint();
-          reader.event(id, tick, bits.text(MAX_NAME), bits.bytes(MAX_DATA), seq, code === INPUT);
+          reader.event(id, tick, bits.text(MAX_NAME), bits.bytes(MAX_DATA), seq);
         }
       }
     }
     check(bits.done, "bytes follow the end of the message");
   }
 
-  /** @param {Slot | undefined} slot */
+  #keyframe() {
+    const bits = this.#bits, slot = bits.uint(), id = bits.uint(), at = slot * SLOT_SIZE, before = this.#slots;
+    check(slot < MAX_SLOTS && id, "a keyframe has a bad slot or id");
+    if (at >= before.length) (this.#slots = new Float64Array(2 * at + SLOT_SIZE)).set(before);
+    this.#slots.fill(0, at, at + SLOT_SIZE)[at + ID] = id;
+    this.#item.kind = bits.text(MAX_NAME);
+    this.#item.data = bits.bytes(MAX_DATA);
+    this.#items(slot);
+  }
+
+  /** @param {number} slot */
   #items(slot) {
-    const bits = this.#bits, item = this.#item, { waypoint } = item;
-    check(slot, "an update has had no keyframe");
-    item.id = slot.id;
+    const bits = this.#bits, item = this.#item, { waypoint } = item, slots = this.#slots, at = slot * SLOT_SIZE;
+    check(at < slots.length && slots[at + ID], "an update has had no keyframe");
+    item.id = slots[at + ID];
+    item.slot = slot;
     for (let flags = MORE; flags & MORE;) {
       flags = bits.uint();
-      let tick = slot.step > 0 && !(flags & NO_POSE) ? slot.tick + slot.step : this.#frame;
+      let tick = slots[at + STEP] > 0 && !(flags & NO_POSE) ? slots[at + TICK] + slots[at + STEP] : this.#frame;
       if (flags & HAS_TICK) tick += bits.int();
       check(flags < 4096 && Math.abs(tick) <= MAX_TICK, "a waypoint has bad flags or a bad tick");
       waypoint.tick = tick / TICK_STEPS;
       waypoint.marks = flags & NO_POSE || flags & MARKS;
-      if (!(flags & NO_POSE)) this.#pose(slot, flags);
+      if (!(flags & NO_POSE)) this.#pose(at, flags);
       item.count = 0;
       for (let more = flags & HAS_VARIABLES, last = -1; more; more = bits.take(1)) {
         const index = bits.uint();
@@ -172,36 +175,42 @@ export class Decoder {
   }
 
   /**
-   * @param {Slot} slot
+   * @param {number} at
    * @param {number} flags
    */
-  #pose(slot, flags) {
-    const bits = this.#bits, { waypoint } = this.#item, { pose } = waypoint, steps = /** @type {Steps} */ (this.steps);
-    const { parts, slopes, orders, step } = slot, tick = waypoint.tick * TICK_STEPS, span = tick - slot.tick, rests = !!(flags & REST);
-    const form = flags & HAS_FORM ? bits.take(3) : slot.form, container = flags & HAS_CONTAINER ? bits.uint() : slot.container;
-    const carried = !slot.started || flags & TELEPORT || container !== slot.container ? 0 : form === slot.form ? 6 : 3;
-    const leftOut = 3 + (form & 3);
-    let squares = 1;
-    for (let i = 0; i < 6; i++) {
-      let slope = i < carried ? slopes[i] : 0;
-      if (step > 0 && span !== step) slope = span > 0 && span <= 4 * step ? Math.floor((slope * span) / step + 0.5) : 0;
-      const code = bits.uint(i < carried ? orders[i] : 0), half = Math.floor(code / 2), keeps = i < carried && !rests;
-      slope += code & 1 ? -half - 1 : half;
-      const part = (parts[i] += slope);
-      check(Math.abs(part) <= MAX_PART, "a pose is out of range");
-      slopes[i] = keeps ? slope : 0;
-      orders[i] = keeps ? 32 - Math.clz32(Math.min(half, 0xffff)) : 0;
-      const value = (pose[i < leftOut ? i : i + 1] = part / steps[i < 3 ? 0 : 1 + (form >> 2)]);
-      if (i >= 3) squares -= value * value;
+  #pose(at, flags) {
+    const bits = this.#bits, slots = this.#slots, item = this.#item, { waypoint } = item, { pose } = waypoint;
+    const steps = /** @type {Steps} */ (this.steps), step = slots[at + STEP], span = waypoint.tick * TICK_STEPS - slots[at + TICK];
+    const form = flags & HAS_FORM ? bits.take(3) : slots[at + FORM] | 0;
+    const container = (item.containerId = flags & HAS_CONTAINER ? bits.uint() : slots[at + CONTAINER]);
+    const carried = !slots[at + MOTION] || flags & TELEPORT || container !== slots[at + CONTAINER] ? 0 : form === slots[at + FORM] ? 6 : 3;
+    for (let i = at + carried; i < at + 6; i++) slots[i + SLOPES] = slots[i + ORDERS] = 0;
+    for (let i = at; step > 0 && span !== step && i < at + 6; i++) {
+      slots[i + SLOPES] = span > 0 && span <= 4 * step ? Math.floor((slots[i + SLOPES] * span) / step + 0.5) : 0;
     }
-    pose[leftOut] = Math.sqrt(Math.max(squares, 0));
+    for (let i = at; i < at + 6; i++) {
+      // The sign is worked out with no branch, which would be guessed wrong half the time.
+      const code = bits.uint(slots[i + ORDERS] | 0), odd = code & 1;
+      check(Math.abs((slots[i + PARTS] += slots[i + SLOPES] += (code - odd) * 0.5 - odd * code)) <= MAX_PART, "a pose is out of range");
+      slots[i + ORDERS] = code < 2 ** 17 ? 31 - Math.clz32(code | 1) : 16;
+    }
+    for (let i = flags & REST ? at : at + carried; i < at + 6; i++) slots[i + SLOPES] = slots[i + ORDERS] = 0;
+    slots[at + STEP] = flags & REST || slots[at + MOTION] < 2 ? 0 : span;
+    slots[at + TICK] += span;
+    slots[at + FORM] = form;
+    slots[at + CONTAINER] = container;
+    slots[at + MOTION] = flags & REST ? 1 : 2;
+
+    const leftOut = form & 3, perTurn = steps[1 + (form >> 2)];
+    let squares = 1;
+    for (let i = 0; i < 3; i++) {
+      pose[i] = slots[at + PARTS + i] / steps[0];
+      // One further along from the part that is left out.
+      const part = (pose[i + 4 + ((i - leftOut) >> 31)] = slots[at + PARTS + 3 + i] / perTurn);
+      squares -= part * part;
+    }
+    pose[3 + leftOut] = squares > 0 ? Math.sqrt(squares) : 0;
     if (squares < 0) normalise(pose);
-    slot.step = rests || slot.resting || !slot.started ? 0 : span;
-    slot.tick = tick;
-    slot.form = form;
-    slot.container = this.#item.containerId = container;
-    slot.started = true;
-    slot.resting = rests;
     if (flags & SCALE) for (let i = 0; i < 3; i++) waypoint.scale[i] = bits.float();
     if (flags & VELOCITY) for (let i = 0; i < 3; i++) waypoint.motion[i] = bits.int(6) / steps[0];
     if (flags & ANGULAR_VELOCITY) for (let i = 3; i < 6; i++) waypoint.motion[i] = bits.int(6) / 1024;

@@ -24,7 +24,7 @@ export function note(track) {
   readPlacement(track.aboard ? entity.local : entity, pose);
   let size = 0;
   for (let i = 0; i < 7; i++) size += Math.abs(pose[i]);
-  if (!(size <= 1e18)) throw new RangeError(`entity ${entity.id} needs a finite position, and a rotation that is not zero`);
+  if (!(size <= 1e18)) return;
   if (!track.aboard) for (let i = 0; i < 3; i++) pose[i] -= scene.origin[i];
   for (; track.ahead; track.ahead--) release(track, /** @type {Waypoint} */ (track.newest));
   if (track.from) track.from.tick = Math.min(track.from.tick, scene.tick);

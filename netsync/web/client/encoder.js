@@ -1,6 +1,5 @@
 import { BitWriter } from "./bits.js";
-import { END, EVENT, HAS_CONTAINER, HAS_FORM, HAS_VARIABLES, INPUT, KEYFRAME, MAX_PART, TICK_STEPS } from "./format.js";
-import { check } from "./settings.js";
+import { END, EVENT, HAS_CONTAINER, HAS_FORM, HAS_VARIABLES, INPUT, KEYFRAME, TICK_STEPS } from "./format.js";
 import { NO_POSE, SCALE } from "./waypoint.js";
 
 /** @import { Steps } from "./format.js" */
@@ -30,7 +29,6 @@ export function quantise(steps, pose) {
   for (let i = 3; i < 6; i++) if (Math.abs(pose[i]) > Math.abs(pose[largest])) largest = i;
   const perTurn = steps[2] * Math.sign(pose[largest]);
   const parts = pose.map((part, i) => Math.round(part * (i < 3 ? steps[0] : perTurn))).filter((_, i) => i !== largest);
-  check(parts.every((part) => Math.abs(part) < MAX_PART), "a position is too far out for the server's precision");
   return { form: largest + 1, parts };
 }
 
@@ -49,8 +47,9 @@ export class Encoder {
   }
 
   /** @param {Signal} signal */
-  signal({ seq, id, name, data }) {
-    this.#bits.uint(name.length ? EVENT : INPUT).uint(id).int(0).uint(seq).bytes(name).bytes(data);
+  signal({ seq, id, tick, name, data }) {
+    if (name.length) this.#bits.uint(EVENT).uint(id).int(0).uint(seq).bytes(name).bytes(data);
+    else this.#bits.uint(INPUT).uint(seq).float(tick, 8).bytes(data);
     return this;
   }
 

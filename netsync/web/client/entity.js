@@ -1,7 +1,7 @@
 import { changeSpace, FUEL } from "./plan.js";
 import { copy, doubles, localise, newPose, normalise } from "./pose.js";
 import { check } from "./settings.js";
-import { checkValue, newSeries, sampleValue } from "./variable.js";
+import { checkValue, sampleValue, seriesOf } from "./variable.js";
 import { MAX_DEPTH, REST, TELEPORT } from "./waypoint.js";
 
 /** @import { Pose } from "./pose.js" */
@@ -40,8 +40,13 @@ export function readPlacement({ position, rotation }, out) {
  * @param {number[]} origin
  */
 export function writePlacement({ position, rotation }, pose, origin) {
-  for (let i = 0; i < 3; i++) position[i] = pose[i] + origin[i];
-  for (let i = 0; i < 4; i++) rotation[i] = pose[i + 3];
+  rotation[3] = pose[6];
+  rotation[2] = pose[5];
+  rotation[1] = pose[4];
+  rotation[0] = pose[3];
+  position[2] = pose[2] + origin[2];
+  position[1] = pose[1] + origin[1];
+  position[0] = pose[0] + origin[0];
 }
 
 /** An entity at the render tick. Each frame writes the same arrays again. */
@@ -122,7 +127,7 @@ export class Entity {
    * @returns {Value | undefined}
    */
   get(name) {
-    const series = this.#track.variables.get(name);
+    const series = this.#track.variables?.get(name);
     return series && sampleValue(this.#track.planner.scene, series, name);
   }
 
@@ -132,12 +137,12 @@ export class Entity {
    * @param {Value} value
    */
   set(name, value) {
-    const { variables, planner: { scene } } = this.#own(), series = variables.get(name) ?? newSeries();
+    const { scene } = this.#own().planner;
     checkValue(scene.settings, name, value);
+    const series = seriesOf(this.#track, name);
     if (series.ours && JSON.stringify(series.keys[0].value) === JSON.stringify(value)) return;
     series.keys = [{ tick: scene.tick, value: Array.isArray(value) ? [...value] : value, marks: REST }];
     series.ours = series.due = true;
-    variables.set(name, series);
   }
 
   /** Marks the pose just written to an owned entity as a jump. */

@@ -61,23 +61,20 @@ export class Lives {
       if (aboard && stage !== GONE) aboard.wanted = true;
     }
     for (let i = 0; i < all.length; i++) {
-      const track = all[i], { id } = track.entity;
+      const track = all[i];
       if (track.end === Infinity ? track.stage !== AWAITED || track.wanted : track.end > long) {
         all[kept++] = track;
         track.wanted = false;
       } else {
-        this.#forget(id, track);
+        this.#forget(track);
       }
     }
     all.length = kept;
   }
 
-  /**
-   * @param {number} id
-   * @param {Track} track
-   */
-  #forget(id, track) {
-    const tracks = this.of(id), { containers } = this.#planner.scene;
+  /** @param {Track} track */
+  #forget(track) {
+    const { id } = track, tracks = this.of(id), { containers } = this.#planner.scene;
     tracks.splice(tracks.indexOf(track), 1);
     if (!tracks.length) this.#byId.delete(id);
     if (containers.includes(track)) containers.splice(containers.indexOf(track), 1);

@@ -1,5 +1,6 @@
 import { quantise } from "./encoder.js";
 import { readPlacement, writePlacement } from "./entity.js";
+import { MAX_PART } from "./format.js";
 import { copy, newPose, normalise, place, ZERO } from "./pose.js";
 import { check, isBounded, isVector } from "./settings.js";
 import { SHOWN } from "./track.js";
@@ -20,6 +21,7 @@ import { REST, SCALE, TELEPORT } from "./waypoint.js";
  * @property {string} sent The last pose sent on this connection and in this epoch, if any.
  * @property {boolean} [rests]
  * @property {boolean} [scaled]
+ * @property {boolean} [faulty] Its pose cannot be sent, and the game has been told.
  */
 
 /** A client's side of ownership. */
@@ -56,7 +58,7 @@ export class Owner {
     this.holdings.delete(id);
     if (!track?.entity.owned) return;
     world.release(track);
-    for (const series of track.variables.values()) series.ours = series.due = false;
+    for (const series of track.variables?.values() ?? []) series.ours = series.due = false;
     // It moves on from where the game left it. The server's waypoints must come after that.
     track.returned = Math.max(+tick || 0, world.scene.tick + 1 / 256);
     world.events.push({ type: "disown", tick: world.scene.tick, entity: track.entity });
@@ -101,23 +103,29 @@ export class Owner {
    * @param {Encoder} encoder
    * @param {Steps} steps
    * @param {string[]} names the server's variables
+   * @param {number} [leaving] Write only this entity, at rest, for its next owner to start from.
    */
-  write(encoder, steps, names) {
+  write(encoder, steps, names, leaving) {
     let news = false;
     for (const [id, holding] of this.holdings) {
       const { track } = holding, { entity, teleported } = track, { container, scale } = entity, pose = this.#pose;
-      if (!entity.owned) continue;
+      if (!entity.owned || (leaving && leaving !== id)) continue;
+      if (leaving) holding.rests = false;
       readPlacement(container ? entity.local : entity, pose);
       if (!container) for (let i = 0; i < 3; i++) pose[i] -= this.#world.scene.origin[i];
       const point = { ...quantise(steps, pose), container: container?.id ?? 0, scale }, text = JSON.stringify(point);
+      const faulty = !point.parts.every((part) => Math.abs(part) < MAX_PART) || !isVector(scale);
+      if (faulty && !holding.faulty) this.#world.events.push({ type: "fault", tick: this.#world.scene.tick, entity });
+      holding.faulty = faulty;
+      if (faulty) continue;
       /** @type {[number, Value][]} */
       const variables = [];
       names.forEach((name, index) => {
-        const series = track.variables.get(name);
+        const series = track.variables?.get(name);
         if (series?.ours && (series.due || !holding.sent)) variables.push([index, series.keys[0].value]);
         if (series) series.due = false;
       });
-      const rests = text === holding.sent && !teleported;
+      const rests = !!leaving || (text === holding.sent && !teleported);
       holding.scaled ||= scale.some((part) => part !== 1);
       if (!(rests && holding.rests) || variables.length) {
         const marks = (rests ? REST : 0) | (teleported ? TELEPORT : 0) | (holding.scaled ? SCALE : 0);

@@ -5,12 +5,11 @@
 
 /** @typedef {number[]} Pose */
 
-/**
- * Returns zeros that the engine already stores as unboxed doubles.
- * @param {number} length
- * @returns {number[]}
- */
-export const doubles = (length) => Array(length).fill(0.5).fill(0);
+/** Having once held a fraction, this array and its slices store unboxed doubles. */
+export const ZERO = [0.5, 0, 0, 0, 0, 0, 0].fill(0);
+
+/** @param {number} length up to 7 */
+export const doubles = (length) => ZERO.slice(0, length);
 
 /** @returns {Pose} */
 export function newPose() {
@@ -19,7 +18,6 @@ export function newPose() {
   return pose;
 }
 
-export const ZERO = doubles(7);
 export const IDENTITY = newPose();
 
 /**

@@ -1,4 +1,4 @@
-import { copy, doubles, multiply, newPose, ZERO } from "./pose.js";
+import { doubles, multiply, newPose, ZERO } from "./pose.js";
 
 /** @import { State } from "./entity.js" */
 /** @import { Pose } from "./pose.js" */
@@ -34,7 +34,10 @@ export class Segment {
   leads = false;
   pose = newPose();
   rate = doubles(7);
-  bend = doubles(6);
+  /** ZERO unless it is curved, and then its own array, so that a line never touches one. */
+  bend = ZERO;
+  /** @type {number[] | null} */
+  ownBend = null;
 }
 
 /**
@@ -51,8 +54,13 @@ export function evaluate(segment, out) {
     cos = Math.cos(angle);
     sinc = Math.sin(angle) / angle;
   }
-  for (let i = 0; i < 3; i++) out[i] = pose[i] + u * (rate[i] + u * (bend[i] + u * bend[i + 3]));
-  for (let i = 3; i < 7; i++) out[i] = pose[i] * cos + rate[i] * u * sinc;
+  out[6] = pose[6] * cos + rate[6] * (sinc *= u);
+  out[5] = pose[5] * cos + rate[5] * sinc;
+  out[4] = pose[4] * cos + rate[4] * sinc;
+  out[3] = pose[3] * cos + rate[3] * sinc;
+  out[2] = pose[2] + u * (rate[2] + u * (bend[2] + u * bend[5]));
+  out[1] = pose[1] + u * (rate[1] + u * (bend[1] + u * bend[4]));
+  out[0] = pose[0] + u * (rate[0] + u * (bend[0] + u * bend[3]));
 }
 
 /**
@@ -75,10 +83,13 @@ export function hold(segment, waypoint, state) {
  * @param {Pose} pose
  */
 export function stand(segment, pose) {
-  copy(segment.pose, pose);
-  copy(segment.rate, ZERO);
-  copy(segment.bend, ZERO);
+  const { pose: start, rate } = segment;
+  for (let i = 0; i < 7; i++) {
+    start[i] = pose[i];
+    rate[i] = 0;
+  }
   segment.spin = 0;
+  segment.bend = ZERO;
 }
 
 /**

@@ -1,6 +1,6 @@
 import { Entity } from "./entity.js";
 import { jumps } from "./plan.js";
-import { copy, doubles, newPose } from "./pose.js";
+import { copy, doubles, IDENTITY, newPose, ZERO } from "./pose.js";
 import { Segment } from "./segment.js";
 import { ANGULAR_VELOCITY, MAX_WAYPOINTS, MIN_SPAN, REST, SCALE, TELEPORT, VELOCITY, Waypoint } from "./waypoint.js";
 
@@ -44,7 +44,7 @@ export class Track {
   /** What the last frame drew, in the segment's container. */
   local = newPose();
   /** The gap between a guess and the truth, and how much of it is left. */
-  correction = newPose();
+  correction = IDENTITY;
   fading = 0;
   /**
    * The scale from before the oldest waypoint, once any has been reported.
@@ -78,11 +78,11 @@ export class Track {
   aboard = null;
   /**
    * Waypoints that named this container after its despawn.
-   * @type {[Track, Waypoint][]}
+   * @type {[Track, Waypoint][] | null}
    */
-  stranded = [];
-  /** @type {Map<string, Series>} */
-  variables = new Map();
+  stranded = null;
+  /** @type {Map<string, Series> | null} */
+  variables = null;
   /** The game has made its entity jump since the last pose that was sent. */
   teleported = false;
   /** The game moved it up to this tick, so earlier poses from the server must not be drawn. */
@@ -94,6 +94,7 @@ export class Track {
    */
   constructor(planner, id) {
     this.planner = planner;
+    this.id = id;
     this.entity = new Entity(id, this);
   }
 }
@@ -163,10 +164,10 @@ export function push(track, source) {
   waypoint.marks = marks;
   waypoint.container = container;
   // Rotations keep the precision that the Go store gives them, so that the two decide alike.
-  for (let i = 0; i < 7; i++) waypoint.pose[i] = i < 3 ? source.pose[i] : Math.fround(source.pose[i]);
-  if (marks & (VELOCITY | ANGULAR_VELOCITY)) copy(waypoint.motion, source.motion);
+  for (let i = 0, to = waypoint.pose, { pose } = source; i < 7; i++) to[i] = i < 3 ? pose[i] : Math.fround(pose[i]);
+  if (marks & (VELOCITY | ANGULAR_VELOCITY)) copy(waypoint.motion === ZERO ? (waypoint.motion = doubles(7)) : waypoint.motion, source.motion);
   if (marks & SCALE) {
-    copy(waypoint.scale, source.scale);
+    copy(waypoint.scale === ZERO ? (waypoint.scale = doubles(3)) : waypoint.scale, source.scale);
     track.scale ??= doubles(3).fill(1);
   }
   join(track, prev, waypoint);

@@ -4,6 +4,7 @@ import { MAX_WAYPOINTS, REST, TELEPORT } from "./waypoint.js";
 
 /** @import { Scene } from "./scene.js" */
 /** @import { Settings } from "./settings.js" */
+/** @import { Track } from "./track.js" */
 
 /** @typedef {number | boolean | string | null | number[]} Value */
 
@@ -17,8 +18,16 @@ import { MAX_WAYPOINTS, REST, TELEPORT } from "./waypoint.js";
  * @property {number[]} vector Where a vector is sampled to.
  */
 
-/** @returns {Series} */
-export const newSeries = () => ({ keys: [], begun: false, ours: false, due: false, vector: doubles(3) });
+/**
+ * Returns a track's series of a variable, which may be new.
+ * @param {Track} track
+ * @param {string} name
+ */
+export function seriesOf(track, name) {
+  let series = (track.variables ??= new Map()).get(name);
+  if (!series) track.variables.set(name, (series = { keys: [], begun: false, ours: false, due: false, vector: doubles(3) }));
+  return /** @type {Series} */ (series);
+}
 
 /**
  * Returns how many of a sorted list lie at or before a tick.

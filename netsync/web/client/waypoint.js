@@ -1,4 +1,4 @@
-import { doubles, newPose } from "./pose.js";
+import { newPose, ZERO } from "./pose.js";
 
 /** @import { Track } from "./track.js" */
 
@@ -36,7 +36,7 @@ export class Waypoint {
   departure = NaN;
   /** It is reached by a jump. */
   snaps = false;
-  /** The reported velocity and angular velocity, per second. */
-  motion = doubles(7);
-  scale = doubles(3);
+  /** The reported velocity and angular velocity, per second, and the scale. They are ZERO until one is reported. */
+  motion = ZERO;
+  scale = ZERO;
 }

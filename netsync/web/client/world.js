@@ -6,7 +6,7 @@ import { Planner } from "./plan.js";
 import { Scene } from "./scene.js";
 import { check, isVector } from "./settings.js";
 import { AWAITED, clear, forgetShown, GONE, join, push, SCHEDULED, SHOWN } from "./track.js";
-import { checkValue, countUpTo, newSeries, pushValue } from "./variable.js";
+import { checkValue, countUpTo, pushValue, seriesOf } from "./variable.js";
 import { NO_POSE, REST } from "./waypoint.js";
 
 /** @import { Item } from "./decoder.js" */
@@ -17,7 +17,8 @@ import { NO_POSE, REST } from "./waypoint.js";
 /**
  * Something that happened in a frame. `own` and `disown` say that an entity has
  * become this client's to move, or no longer is. A `fault` is an entity hidden
- * because its containers form a cycle or nest too deep.
+ * because its containers form a cycle or nest too deep, or an owned one whose
+ * pose is not finite or too far out to send.
  * @typedef {{type: "spawn" | "despawn" | "own" | "disown" | "fault", tick: number, entity: Entity}
  *   | {type: "event", tick: number, id: number, entity: Entity | null, name: string, data: Uint8Array | null}
  *   | {type: "shift", tick: number, delta: number[], entity?: undefined}} FrameEvent
@@ -54,6 +55,8 @@ export class World {
   owned = [];
   /** @type {Track[]} */
   #drawn = [];
+  /** @type {Track[]} */
+  #bySlot = [];
   /**
    * What waits for its tick, and the spawns that wait for a container.
    * @type {Entry[]}
@@ -90,6 +93,7 @@ export class World {
     this.lives = new Lives(this.#planner);
     this.entities.clear();
     this.#drawn = [];
+    this.#bySlot = [];
     this.#agenda = [];
     this.#due = [];
     this.#pending = 0;
@@ -108,7 +112,11 @@ export class World {
   waypoint(item) {
     const { id, waypoint, names, values } = item, { scene } = this;
     for (let i = 0; i < item.count; i++) checkValue(scene.settings, names[i], values[i]);
-    const track = this.lives.at(id, waypoint) ?? this.lives.add(id);
+    // Most waypoints are for the same life as the last in their slot.
+    let track = this.#bySlot[item.slot];
+    if (track?.id !== id || track.stage !== SHOWN || waypoint.tick < track.start || waypoint.tick >= track.end) {
+      track = this.#bySlot[item.slot] = this.lives.at(id, waypoint) ?? this.lives.add(id);
+    }
     if (track.stage === GONE) return;
     if (waypoint.tick < track.returned && waypoint.marks & REST) waypoint.tick = track.returned;
     if (!(waypoint.marks & NO_POSE) && !track.entity.owned && waypoint.tick >= track.returned) {
@@ -117,11 +125,10 @@ export class World {
       if (track.aboard?.stage !== GONE) push(track, waypoint);
     }
     for (let i = 0; i < item.count; i++) {
-      let series = track.variables.get(names[i]);
-      if (!series) track.variables.set(names[i], (series = newSeries()));
+      const series = seriesOf(track, names[i]);
       if (!series.ours) pushValue(scene, series, { tick: waypoint.tick, value: values[i], marks: waypoint.marks });
     }
-    if (waypoint.tick < track.start && track.stage < SHOWN) this.#spawn(track, item);
+    if (track.stage < SHOWN && waypoint.tick < track.start) this.#spawn(track, item);
   }
 
   /**
@@ -133,10 +140,10 @@ export class World {
     if (track && track.stage !== AWAITED) return track;
     // The sender may not know yet that the container has gone. The passenger
     // stays where it was, unless the id turns out to have been used again.
-    const rode = aboard?.entity.id === containerId && waypoint.tick >= aboard.end;
+    const rode = aboard?.id === containerId && waypoint.tick >= aboard.end;
     const last = rode ? aboard : this.lives.of(containerId).findLast(({ end }) => end <= waypoint.tick);
     if (!last || passenger.stage === AWAITED || (!rode && last.stage === AWAITED)) return track ?? this.lives.add(containerId);
-    if (last.stranded.push([passenger, structuredClone({ ...waypoint, container: null })]) > MAX_STRANDED) last.stranded.shift();
+    if ((last.stranded ??= []).push([passenger, structuredClone({ ...waypoint, container: null })]) > MAX_STRANDED) last.stranded.shift();
     return last;
   }
 
@@ -154,8 +161,8 @@ export class World {
     this.#schedule({ type: "spawn", tick, entity }, track, data);
     if (!first) return;
     const lives = this.lives.of(id);
-    for (const [passenger, waypoint] of lives[lives.indexOf(track) - 1]?.stranded.splice(0) ?? []) {
-      if (waypoint.tick < tick || passenger.aboard?.entity.id !== id || passenger.entity.owned || passenger.stage === GONE) continue;
+    for (const [passenger, waypoint] of lives[lives.indexOf(track) - 1]?.stranded?.splice(0) ?? []) {
+      if (waypoint.tick < tick || passenger.aboard?.id !== id || passenger.entity.owned || passenger.stage === GONE) continue;
       waypoint.container = passenger.aboard = track;
       push(passenger, waypoint);
     }
@@ -268,7 +275,7 @@ export class World {
   /** @param {Track} track */
   #end(track) {
     clear(track);
-    track.variables.clear();
+    track.variables = null;
     track.active = false;
     track.entity.state = "hidden";
     this.release(track);

@@ -26,11 +26,8 @@ export function transcriber(greeting) {
     tick: (tick, ack) => lines.push({ type: "tick", tick, at: 0, ...(ack && { ack }) }),
     waypoint: (item) => lines.push(lineOf(item)),
     despawn: (id, tick) => lines.push({ type: "despawn", id, tick }),
-    event: (id, tick, name, data, seq, input) => lines.push({
-      ...(input ? { type: "input", render_tick: tick } : { type: "event", tick, name, ...(id ? { id } : { world: true }) }),
-      ...(seq && { seq }),
-      ...payloadKeys(data),
-    }),
+    event: (id, tick, name, data, seq) => lines.push({ type: "event", tick, name, ...(id ? { id } : { world: true }), ...(seq && { seq }), ...payloadKeys(data) }),
+    input: (seq, tick, data) => lines.push({ type: "input", render_tick: tick, ...(seq && { seq }), ...payloadKeys(data) }),
     line: (line) => lines.push(line),
   });
   decoder.text(greeting);

@@ -1,34 +1,42 @@
 // A websocket behind a simulated link. Like TCP it keeps the order, and a loss shows as a stall.
 
 /**
- * One way, in milliseconds, and the share of messages that must be sent again.
- * @type {Record<string, {latency: number, jitter: number, loss: number}>}
+ * The links of netsync/nettest. Times are one way, in milliseconds; a pause comes now and then.
+ * @type {Record<string, {latency: number, jitter: number, loss: number, pause: number}>}
  */
 const LINKS = {
-  clean: { latency: 0, jitter: 0, loss: 0 },
-  wifi: { latency: 10, jitter: 8, loss: 0.002 },
-  mobile: { latency: 40, jitter: 25, loss: 0.01 },
-  lossy: { latency: 60, jitter: 25, loss: 0.08 },
+  clean: { latency: 0, jitter: 0, loss: 0, pause: 0 },
+  wifi: { latency: 20, jitter: 7, loss: 0, pause: 75 },
+  mobile: { latency: 45, jitter: 15, loss: 0.002, pause: 150 },
+  lossy: { latency: 30, jitter: 2, loss: 0.01, pause: 0 },
 };
 
 /** TCP's least wait before it sends again, on top of a round trip. */
 const RETRANSMISSION = 200;
+const PAUSE_EVERY = 5000;
+
+/** @param {number} mean */
+const exponential = (mean) => -mean * Math.log(1 - Math.random());
 
 /** The link's condition, which the page changes while it runs. */
 export class Weather {
   name = "clean";
   #stalledUntil = 0;
+  #nextPause = 0;
 
   /** @param {number} milliseconds */
   stall(milliseconds) {
-    this.#stalledUntil = performance.now() + milliseconds;
+    this.#stalledUntil = Math.max(this.#stalledUntil, performance.now() + milliseconds);
   }
 
   /** Returns when a message that sets off now will arrive. */
   arrival() {
-    const { latency, jitter, loss } = LINKS[this.name], lost = Math.random() < loss;
-    const transit = latency - jitter * Math.log(1 - Math.random()) + (lost ? RETRANSMISSION + 2 * latency : 0);
-    return Math.max(performance.now() + transit, this.#stalledUntil);
+    const { latency, jitter, loss, pause } = LINKS[this.name], now = performance.now();
+    if (now >= this.#nextPause) {
+      this.stall(exponential(pause));
+      this.#nextPause = now + exponential(PAUSE_EVERY);
+    }
+    return Math.max(now, this.#stalledUntil) + latency + exponential(jitter) + (Math.random() < loss ? RETRANSMISSION + 2 * latency : 0);
   }
 }
 

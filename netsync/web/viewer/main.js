@@ -51,7 +51,7 @@ function tap(pixel) {
   else pilot.destination = point;
 }
 
-let fitted = false;
+const arrived = new WeakSet();
 
 /** @param {FrameEvent} event */
 function handle(event) {
@@ -65,13 +65,15 @@ function handle(event) {
     }
   } else if (event.type !== "event") {
     inspector.outdated = true;
+    if (event.type === "own" && event.entity.id === client.id && !arrived.has(event.entity)) pilot.arrive(client);
+    if (event.type === "own") arrived.add(event.entity);
     if (event.type !== "despawn") return;
     trails.forget(event.entity);
     if (inspector.selected === event.entity) inspector.select(undefined);
   }
 }
 
-let lastFrame = performance.now();
+let lastFrame = performance.now(), fitted = false;
 
 /** @param {number} now */
 function frame(now) {

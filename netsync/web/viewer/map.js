@@ -86,7 +86,7 @@ export class WorldMap {
       context.rect(Math.round(x) + 0.5, -1, 0, height + 2);
       context.rect(-1, Math.round(y) + 0.5, width + 2, 0);
       context.textAlign = "left";
-      context.fillText(caption(point.x), x + 4, 12);
+      if (x < width - 45) context.fillText(caption(point.x), x + 4, 12);
       context.textAlign = "right";
       if (y > 30 && y < height - 60) context.fillText(caption(point.y), width - 5, y - 4);
     }
@@ -146,8 +146,9 @@ export class WorldMap {
    */
   #newest(axes, entity) {
     const update = this.#trails.of(entity)?.raw.at(-1);
-    if (!update || entity.container || entity.owned || (update.rest && entity.state === "resting")) return;
-    this.#shape(update, this.#outline(axes, entity), `${colours.raw}14`, `${colours.raw}d0`);
+    const spot = spotOf(axes, entity);
+    if (!update || entity.container || entity.owned || (update.x === spot.x && update.y === spot.y)) return;
+    this.#shape(update, this.#outline(axes, entity), "transparent", `${colours.raw}d0`);
   }
 
   /**
@@ -177,7 +178,7 @@ export class WorldMap {
    */
   #reach(axes, entity) {
     const size = this.#pixels(axes, entity), radius = entity.kind === "passenger" || entity.container ? 0.5 : 0.75;
-    return size ? Math.max(...size) * 0.68 : Math.max(this.#camera.scale * radius, 7 * radius);
+    return size ? Math.max(...size) * 0.68 : Math.max(this.#camera.scale * radius, 8 * radius);
   }
 
   /**

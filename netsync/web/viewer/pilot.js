@@ -6,6 +6,7 @@ import { axesOf, covers, placed, spotOf } from "./ground.js";
 /** Units a second, and the time constant, in seconds, with which the player gets up to that. */
 const SPEED = 11;
 const EASE = 0.12;
+const GOLDEN_ANGLE = 2.4;
 
 /** Moves the visitor's player, on and off ships. */
 export class Pilot {
@@ -15,6 +16,17 @@ export class Pilot {
    */
   destination = null;
   #velocity = { x: 0, y: 0 };
+
+  /**
+   * Puts a new player a little way from where all the others start.
+   * @param {Client} client
+   */
+  arrive(client) {
+    const { player } = client, [a, b] = axesOf(client), angle = client.id * GOLDEN_ANGLE;
+    if (!player || player.container) return;
+    player.position[a] += 4 * Math.cos(angle);
+    player.position[b] += 4 * Math.sin(angle);
+  }
 
   /**
    * @param {Client} client

@@ -1,0 +1,187 @@
+// The viewer in real Chromium, against the real server. The machine may be busy,
+// so what is asserted holds for frames of any length.
+
+/* global viewer */
+
+import assert from "node:assert/strict";
+import { after, before, test } from "node:test";
+
+import { WebSocket } from "ws";
+
+import { launch } from "./chromium.js";
+import { serve } from "./headless.js";
+
+let browser, server;
+before(async () => ([browser, server] = await Promise.all([launch(), serve(["--demo"])])));
+after(() => Promise.all([browser?.close(), server?.stop()]));
+
+const until = (page, condition, argument) => page.waitForFunction(condition, argument, { timeout: 30_000 });
+const live = (page) => until(page, () => globalThis.viewer?.client.player && viewer.client.settings.sendRate === 5);
+
+/** Opens the viewer. The test fails if the page logs an error, or asks any other host for anything. */
+async function open(t, { from = server, query = "", expected = /^$/, ready = live, ...options } = {}) {
+  const context = await browser.newContext({ viewport: { width: 1000, height: 640 }, ...options }), page = await context.newPage(), faults = [];
+  page.on("console", (message) => ["error", "warning"].includes(message.type()) && !expected.test(message.text()) && faults.push(message.text()));
+  page.on("pageerror", (error) => faults.push(error.stack));
+  page.on("request", (request) => request.url().startsWith(from.page) || faults.push(request.url()));
+  t.after(async () => {
+    await context.close();
+    assert.deepEqual(faults, []);
+  });
+  await page.goto(from.page + query);
+  await ready(page);
+  return page;
+}
+
+/** Returns what the page drew in some frames in a row. It can press a button in the middle. */
+const film = (page, count, button) => page.evaluate(async ([count, button]) => {
+  const { client, camera } = viewer, frames = [];
+  while (frames.length < count) {
+    const time = await new Promise(requestAnimationFrame);
+    const entities = [...client.entities.values()].map(({ id, kind, state, correcting, position: [x, y], yaw, container }) => (
+      { id, kind, state, correcting, x, y, yaw, container: container?.id, pixel: camera.toScreen({ x, y }) }
+    ));
+    frames.push({ time, tick: client.renderTick, entities, origin: [...client.origin], snapshots: client.stats.snapshots });
+    if (button && frames.length === count / 2) document.querySelector(button).click();
+  }
+  return frames;
+}, [count, button]);
+
+const pairs = (list) => list.slice(1).map((next, i) => [list[i], next]);
+const ofKind = (frame, kind) => frame.entities.find((entity) => entity.kind === kind);
+const distance = (a, b) => Math.hypot(a.x - b.x, a.y - b.y);
+const interpolated = (...entities) => entities.every(({ state, correcting }) => state === "interpolated" && !correcting);
+
+/** The demonstration's ferries go round a circle of 14 units in 16 seconds, at 20 ticks a second. */
+const FERRY_STEP = (2 * Math.PI * 14) / 16 / 20;
+
+test("the page connects, and paints the world and its charts", async (t) => {
+  const page = await open(t);
+  await page.getByText(/^Live · \d\d entities/).waitFor();
+  await until(page, () => parseFloat(document.querySelector("#chart-bandwidth span").textContent) > 0);
+  const shipIsPainted = await page.evaluate(() => {
+    const [x, y] = [...viewer.client.entities.values()].find(({ kind }) => kind === "ship").position, pixel = viewer.camera.toScreen({ x, y });
+    return document.querySelector("#map").getContext("2d").getImageData(pixel.x, pixel.y, 1, 1).data[3] === 255;
+  });
+  assert.ok(shipIsPainted);
+});
+
+test("a ship advances evenly between updates, and its passenger stays fixed to it", async (t) => {
+  const page = await open(t);
+  await page.getByLabel("Fixed", { exact: true }).check();
+  await until(page, () => [...viewer.client.entities.values()].find(({ kind }) => kind === "ship").buffered >= 2);
+  const frames = await film(page, 120), speeds = [];
+  let between = 0;
+  for (const [a, b] of pairs(frames)) {
+    const [from, to] = [ofKind(a, "ship"), ofKind(b, "ship")];
+    assert.ok(b.tick >= a.tick);
+    if (!interpolated(from, to) || b.tick === a.tick) continue;
+    const share = distance(from, to) / (FERRY_STEP * (b.tick - a.tick));
+    assert.ok(Math.abs(share - 1) < 0.03, `it moved at ${share} of its speed`);
+    speeds.push(distance(from, to) / (FERRY_STEP * (b.time - a.time) * 0.02));
+    if (a.snapshots === b.snapshots) between++;
+  }
+  assert.ok(between > 20, `it moved in only ${between} frames with no update`);
+  const even = speeds.filter((speed) => Math.abs(speed - 1) < 0.14).length;
+  assert.ok(even > 0.8 * speeds.length, `only ${even} of ${speeds.length} frames kept pace with the wall clock`);
+
+  // The first passenger stands 3 units towards the bow.
+  for (const frame of frames) {
+    const ship = ofKind(frame, "ship"), passenger = frame.entities.find(({ id }) => id === ship.id + 1);
+    assert.equal(passenger.container, ship.id);
+    assert.ok(distance(passenger, { x: ship.x + 3 * Math.cos(ship.yaw), y: ship.y + 3 * Math.sin(ship.yaw) }) < 1e-6);
+  }
+});
+
+test("a shift moves every position, and nothing on the screen", async (t) => {
+  const page = await open(t), frames = await film(page, 20, "#shift"), scale = await page.evaluate(() => viewer.camera.scale);
+  const [a, b] = pairs(frames).find(([a, b]) => a.origin[0] !== b.origin[0]);
+  for (const from of a.entities.filter(({ kind }) => kind !== "teleport")) {
+    const to = b.entities.find(({ id }) => id === from.id);
+    if (!to) continue; // the player of a test before has left
+    assert.ok(distance(from, to) > 1000);
+    // Nothing flies faster than 30 units a second, even as it is corrected.
+    assert.ok(distance(from.pixel, to.pixel) / scale <= (from.kind === "dock" ? 1e-6 : 3 * (b.tick - a.tick)), `${from.kind} jumped`);
+  }
+  await page.getByText("Every position just moved").waitFor();
+});
+
+test("a second tab sees the first move by keyboard, and come to rest", async (t) => {
+  const [first, second] = [await open(t), await open(t)], id = await first.evaluate(() => viewer.client.id);
+  const [, y] = await (await until(second, (id) => viewer.client.entities.get(id)?.position, id)).jsonValue();
+  await first.keyboard.down("ArrowUp");
+  await until(second, ([id, y]) => viewer.client.entities.get(id).position[1] > y + 28, [id, y]);
+  await first.keyboard.up("ArrowUp");
+  await until(second, (id) => viewer.client.entities.get(id).state === "resting" && !viewer.client.entities.get(id).correcting, id);
+  const own = await first.evaluate(() => viewer.client.player.position), seen = await second.evaluate((id) => viewer.client.entities.get(id).position, id);
+  assert.ok(Math.hypot(own[0] - seen[0], own[1] - seen[1]) < 0.01, `it is at ${own}, and seen at ${seen}`);
+  await first.goto("about:blank");
+  await until(second, (id) => !viewer.client.entities.has(id), id);
+});
+
+test("the page says that it is disconnected, and recovers when the server restarts", async (t) => {
+  let own = await serve(["--demo"]);
+  t.after(() => own.stop());
+  const page = await open(t, { from: own, expected: /WebSocket connection/ });
+  await own.stop("SIGKILL");
+  await page.getByText("Disconnected. Reconnecting").waitFor();
+  own = await serve(["--demo"], own.port);
+  await until(page, () => viewer.client.stats.reconnects === 1);
+  await live(page);
+  const frames = await film(page, 20);
+  assert.equal(frames[0].entities.filter(({ kind }) => kind === "ship").length, 2);
+  assert.ok(distance(ofKind(frames[0], "ship"), ofKind(frames.at(-1), "ship")) > 0);
+  await page.getByText(/^Live/).waitFor();
+});
+
+test("a token in the page's address is passed on, and its lack is explained", async (t) => {
+  const guarded = await serve(["--token", "secret"]);
+  t.after(() => guarded.stop());
+  await open(t, { from: guarded, expected: /WebSocket connection/, ready: (page) => page.getByText("?token=").waitFor() });
+  await open(t, { from: guarded, query: "?token=secret" });
+});
+
+test("the controls act at once, and an entity shows its buffer", async (t) => {
+  const page = await open(t);
+  for (const label of ["Linear", "Off", "Safe", "All", "Mobile"]) await page.getByLabel(label, { exact: true }).check();
+  await until(page, () => viewer.client.settings.sendRate === 20);
+  const { curve, extrapolate, delay } = await page.evaluate(() => viewer.client.settings);
+  assert.deepEqual([curve, extrapolate, delay], ["linear", "off", "safe"]);
+
+  const [frame] = await film(page, 1), buoy = ofKind(frame, "buoy");
+  await page.mouse.click(buoy.pixel.x, buoy.pixel.y);
+  await until(page, () => /^\d+\.\d/.test(document.querySelector("#waypoints").textContent) && document.querySelector("#entity").value);
+  await page.getByRole("button", { name: "Stall the link" }).click();
+  await until(page, () => parseFloat(document.querySelector("#chart-starved span").textContent) > 50);
+
+  const view = () => page.evaluate(() => ({ ...viewer.camera })), start = await view();
+  await page.mouse.move(300, 300);
+  await page.mouse.down();
+  await page.mouse.move(360, 300, { steps: 2 });
+  await page.mouse.up();
+  assert.ok(Math.abs((await view()).x - (start.x - 60 / start.scale)) < 1e-6);
+  await page.keyboard.press("+");
+  assert.ok((await view()).scale > start.scale);
+});
+
+test("what others say is shown as text", async (t) => {
+  const markup = "<img src=x onerror=alert(1)>", own = await serve(["--var", "<b>name=step"]);
+  t.after(() => own.stop());
+  const page = await open(t, { from: own }), socket = new WebSocket(own.url);
+  t.after(() => socket.terminate());
+  const id = await new Promise((resolve) => socket.once("message", (greeting) => resolve(JSON.parse(`${greeting}`.trim().split("\n")[1]).id)));
+  socket.send(JSON.stringify({ type: "waypoint", id, tick: 1, pos: [1, 1, 0], rest: true, vars: { "<b>name": markup } }));
+  socket.send(JSON.stringify({ type: "event", world: true, tick: 1, name: markup }));
+  await page.locator("#log").getByText(markup).waitFor();
+  await page.locator("#entity").selectOption(`${id}`);
+  await page.locator("#facts").getByText(markup).waitFor();
+  assert.equal(await page.locator("aside img, aside b").count(), 0);
+});
+
+test("at phone width nothing sticks out, and a tap steers", async (t) => {
+  const page = await open(t, { viewport: { width: 320, height: 640 }, hasTouch: true, isMobile: true });
+  await page.touchscreen.tap(200, 75);
+  await until(page, () => viewer.client.player.position[1] > 10);
+  await page.locator("#entity").selectOption({ index: 1 });
+  assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 320);
+});
