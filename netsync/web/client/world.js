@@ -118,15 +118,15 @@ export class World {
       track = this.#bySlot[item.slot] = this.lives.at(id, waypoint) ?? this.lives.add(id);
     }
     if (track.stage === GONE) return;
+    for (let i = 0; i < item.count; i++) {
+      const series = seriesOf(track, names[i]);
+      if (!series.ours) pushValue(scene, series, { tick: waypoint.tick, value: values[i], marks: waypoint.marks });
+    }
     if (waypoint.tick < track.returned && waypoint.marks & REST) waypoint.tick = track.returned;
     if (!(waypoint.marks & NO_POSE) && !track.entity.owned && waypoint.tick >= track.returned) {
       waypoint.container = track.aboard = item.containerId ? this.#containerOf(track, item) : null;
       // A passenger whose container has gone stays where it was.
       if (track.aboard?.stage !== GONE) push(track, waypoint);
-    }
-    for (let i = 0; i < item.count; i++) {
-      const series = seriesOf(track, names[i]);
-      if (!series.ours) pushValue(scene, series, { tick: waypoint.tick, value: values[i], marks: waypoint.marks });
     }
     if (track.stage < SHOWN && waypoint.tick < track.start) this.#spawn(track, item);
   }
