@@ -50,6 +50,11 @@ linters:
             - {pkg: github.com/driftless/driftless/netsync/, desc: sub-packages import netsync and never the reverse}
             - {pkg: github.com/nats-io, desc: only netsync/mesh links NATS}
             - {pkg: github.com/prometheus, desc: only netsync/metrics links Prometheus}
+        broker:
+          files: ["**/netsync/**", "!$test"]
+          deny:
+            - {pkg: github.com/driftless/driftless/internal/broker, desc: the library links no NATS server}
+            - {pkg: github.com/nats-io/nats-server, desc: the library links no NATS server}
         library:
           files: ["!**/cmd/**"]
           deny:

@@ -22,6 +22,13 @@ type serverFlags struct {
 	Curve     string  `enum:"linear,smooth" default:"linear" help:"The path between waypoints: linear or smooth."`
 }
 
+func (f *serverFlags) checkTickRate() error {
+	if !(f.TickRate >= 1 && f.TickRate <= 1000) {
+		return fmt.Errorf("--tick-rate is %v: it must be from 1 to 1000", f.TickRate)
+	}
+	return nil
+}
+
 func (f *serverFlags) curve() interp.Curve {
 	return map[string]interp.Curve{"smooth": interp.Smooth}[f.Curve]
 }

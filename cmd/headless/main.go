@@ -27,6 +27,7 @@ type commands struct {
 	Run     runCommand     `cmd:"" default:"withargs" help:"Run a server, bots and an observer, and report how it went (the default)."`
 	Serve   serveCommand   `cmd:"" help:"Run a relay that gives each client a player."`
 	Bot     botCommand     `cmd:"" help:"Join a relay with clients that move by themselves."`
+	Worker  workerCommand  `cmd:"" help:"Run one worker of a mesh, on a NATS server."`
 	Replay  replayCommand  `cmd:"" help:"Run a recording or a scenario, and print its frames."`
 	Inspect inspectCommand `cmd:"" help:"Show what a motion file holds and how it was understood."`
 }

@@ -29,6 +29,7 @@ type runCommand struct {
 	Clients   int     `group:"Load" placeholder:"N" help:"Clients that each move a player."`
 	Entities  int     `group:"Load" placeholder:"N" help:"Entities that the server moves."`
 	Ships     int     `group:"Load" placeholder:"N" help:"Ships that the server moves, each with four passengers."`
+	Workers   int     `group:"Load" placeholder:"N" help:"Split the world between this many workers, on an embedded NATS server. Entities and ships cross their borders."`
 	Visible   int     `group:"Load" placeholder:"N" help:"About how many entities each client sees. Default: all."`
 	Radius    float64 `group:"Load" default:"50" help:"How far a client sees, with --visible."`
 	Churn     float64 `group:"Load" placeholder:"SHARE" help:"The share of clients and entities replaced each second, such as 0.01."`
@@ -56,6 +57,7 @@ Examples:
 	headless run --clients 500 --visible 100 --ramp --duration 5s
 	headless run --link mobile --virtual --duration 1h
 	headless run --motion flight.csv --entities 100 --json
+	headless run --workers 4
 	headless run --url ws://127.0.0.1:7777/ws --clients 200`
 }
 
@@ -105,7 +107,7 @@ func (r *runCommand) scenario(c *console, line *kong.Context) (*load.Scenario, e
 	s := &load.Scenario{
 		Duration: r.Duration, Seed: r.Seed, Virtual: r.Virtual, URL: r.URL, Token: r.Client.Token,
 		Clients: r.Clients, Entities: r.Entities, Ships: r.Ships, Pattern: r.Movement.Pattern, Variables: r.Variables,
-		Visible: r.Visible, Radius: r.Radius, Churn: r.Churn,
+		Visible: r.Visible, Radius: r.Radius, Churn: r.Churn, Workers: r.Workers,
 		TickRate: r.Server.TickRate, SendRate: cmp.Or(r.Server.SendRate, r.Server.TickRate), Precision: r.Server.Precision,
 		Curve: r.Server.curve(), Protocol: r.Client.protocol(), Thresholds: r.Thresholds,
 		Delay: map[string]interp.Delay{"safe": interp.Safe, "fixed": interp.Fixed}[r.Delay],
@@ -120,6 +122,8 @@ func (r *runCommand) scenario(c *console, line *kong.Context) (*load.Scenario, e
 	switch unsized := r.Clients == 0 && r.Entities == 0 && r.Ships == 0; {
 	case r.Clients == 0 && (r.Ramp || r.Echo):
 		s.Clients = 100
+	case r.Workers > 0 && r.Entities == 0 && r.Ships == 0:
+		s.Entities, s.Ships = 50*r.Workers, r.Workers
 	case !unsized:
 	case s.Motion != nil && r.URL != "":
 		s.Clients = len(s.Motion.Tracks)
@@ -134,6 +138,8 @@ func (r *runCommand) scenario(c *console, line *kong.Context) (*load.Scenario, e
 	switch {
 	case r.Virtual && (r.Ramp || r.Echo):
 		return nil, errors.New("--ramp and --echo measure this machine, so they cannot go with --virtual")
+	case r.Workers > 0 && (r.Ramp || r.Echo):
+		return nil, errors.New("--ramp and --echo measure one server, so they cannot go with --workers")
 	case r.Ramp && r.Record != "":
 		return nil, errors.New("--record takes one run, so it cannot go with --ramp")
 	}

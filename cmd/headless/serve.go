@@ -67,6 +67,13 @@ func (s *serveCommand) Run(ctx context.Context, c *console) error {
 		return err
 	}
 	defer world.Close()
+	return s.host(ctx, c, log, server, world.Run)
+}
+
+// host serves clients for as long as run steps the server's world.
+func (s *serveCommand) host(ctx context.Context, c *console, log *slog.Logger, server *netsync.Server, run func(context.Context) error) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
 	listener, err := s.listen(log)
 	if err != nil {
 		return err
@@ -83,7 +90,7 @@ func (s *serveCommand) Run(ctx context.Context, c *console) error {
 	secure := map[bool]string{true: "s"}[s.TLSCert != ""]
 	fmt.Fprintf(c.out, "listening on ws%[1]s://%[2]s/ws\nthe viewer is at http%[1]s://%[2]s/\n", secure, listener.Addr())
 
-	_ = world.Run(ctx) // it ends only with the context
+	_ = run(ctx) // the context has ended, or the caller knows what failed
 	closing, stop := context.WithTimeout(context.Background(), shutdownTime)
 	defer stop()
 	shutdownErr := cmp.Or(server.Shutdown(closing), site.Close())
@@ -94,8 +101,8 @@ func (s *serveCommand) Run(ctx context.Context, c *console) error {
 }
 
 func (s *serveCommand) relay(log *slog.Logger) (*ecs.World, *netsync.Server, error) {
-	if rate := s.Server.TickRate; !(rate >= 1 && rate <= 1000) {
-		return nil, nil, fmt.Errorf("--tick-rate is %v: it must be from 1 to 1000", rate)
+	if err := s.Server.checkTickRate(); err != nil {
+		return nil, nil, err
 	}
 	world := ecs.NewWorld(s.Server.TickRate)
 	config := &netsync.ServerConfig{

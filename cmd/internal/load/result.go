@@ -60,6 +60,8 @@ type Result struct {
 	Ceiling int         `json:"ceiling,omitempty"`
 	Echo    *EchoResult `json:"echo,omitempty"`
 
+	Mesh *MeshResult `json:"mesh,omitempty"`
+
 	Plots     []*Plot  `json:"-"`
 	Moments   []Moment `json:"-"`
 	Latencies []Bin    `json:"-"`

@@ -23,6 +23,8 @@ func Run(ctx context.Context, s *Scenario) (*Result, error) {
 	r, play := newRun(s), (*run).inRealTime
 	if s.Virtual {
 		play = (*run).inVirtualTime
+	} else if s.Workers > 0 {
+		play = (*run).acrossWorkers
 	}
 	result := &Result{Clients: s.Clients, Entities: s.population()}
 	if err := play(r, ctx, result); err != nil {

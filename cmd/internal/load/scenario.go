@@ -53,6 +53,8 @@ type Scenario struct {
 	Radius  float64
 	// Churn is the share of clients and entities that is replaced each second.
 	Churn float64
+	// Workers, if any, split the world. They share the clients, entities and ships.
+	Workers int
 
 	TickRate, SendRate, Precision float64
 	Link                          nettest.Link
@@ -70,6 +72,9 @@ type Scenario struct {
 
 // Validate returns an error that names the first flag at fault.
 func (s *Scenario) Validate() error {
+	if err := s.validateWorkers(); err != nil {
+		return err
+	}
 	for _, r := range []struct {
 		flag             string
 		value, low, high float64

@@ -87,6 +87,10 @@ func (s *Scenario) judge(r *Result) {
 	} else if t.MaxTick != nil {
 		r.Notes = append(r.Notes, "--max-tick was not checked: tick time is measured only in real time, on a server in this process.")
 	}
+	if m := r.Mesh; m != nil {
+		c.add("lost_entities", float64(m.Lost), new(0.0))
+		c.add("owned_twice", float64(m.OwnedTwice), new(0.0))
+	}
 	c = append(c, s.deliveryChecks(r.LatencyP99, r.DroppedClients)...)
 	if r.Checks, r.OK = c, c.ok() && r.Samples > 0; r.Samples == 0 {
 		r.Notes = append(r.Notes, "The observer drew no entity, so nothing was checked against its path.")

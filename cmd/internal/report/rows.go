@@ -34,6 +34,11 @@ func rowsOf(r *load.Result) []row {
 		add("tick time", "%s", spread(r.TickP50, r.TickP99, r.TickMax))
 	}
 	add("bandwidth", "%s bytes per update over %d updates; per client %s kB/s down, %s kB/s up", figure(r.BytesPerUpdate), r.Updates, figure(r.BytesDown/1e3), figure(r.BytesUp/1e3))
+	if m := r.Mesh; m != nil {
+		add("workers", "%d by %d, %d handovers, %d gaps, %d malformed messages", m.Columns, m.Rows, m.Handovers, m.Gaps, m.Malformed)
+		add(fmt.Sprint("worker ", m.Inner.Region), "%d entities, %d ghosts; %s kB/s in %.0f messages in, %s kB/s in %.0f out", m.Inner.Entities, m.Inner.Ghosts,
+			figure(m.Inner.BytesIn/1e3), m.Inner.MessagesIn, figure(m.Inner.BytesOut/1e3), m.Inner.MessagesOut)
+	}
 	if r.MemoryEnd > 0 {
 		add("this process", "%s", known(r.Cores, "%s cores, ")+known(r.MemoryPerClient, "%s kB per client, ")+
 			fmt.Sprintf("%s MB at the start and %s MB at the end", figure(r.MemoryStart), figure(r.MemoryEnd)))
