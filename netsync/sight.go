@@ -64,7 +64,7 @@ func (p *Peer) occupy(index int32) int32 {
 	}
 	i := p.firstVacant
 	if i == len(p.slots) {
-		p.slots, p.notes = append(p.slots, slot{}), append(p.notes, note{})
+		p.slots, p.notes = lengthen(p.slots), lengthen(p.notes)
 	}
 	p.serial++
 	p.slots[i] = slot{index, unsent}
@@ -72,6 +72,15 @@ func (p *Peer) occupy(index int32) int32 {
 	p.seen++
 	p.owed = true
 	return int32(i)
+}
+
+// lengthen adds an element. It grows by an eighth where append would double,
+// since slots are the largest part of what a client costs in memory.
+func lengthen[T any](s []T) []T {
+	if len(s) == cap(s) {
+		s = append(make([]T, 0, len(s)+len(s)/8+16), s...)
+	}
+	return s[:len(s)+1]
 }
 
 // secret returns the tick from which the client may know of an entity that comes

@@ -11,10 +11,6 @@ import (
 // MaxSlots bounds how many entities one connection carries at a time.
 const MaxSlots = 1 << 20
 
-// rowsAtOnce is few enough that the rows are still in the cache when they are
-// stored.
-const rowsAtOnce = 256
-
 // Decoder reads the messages of one direction of one connection, in either
 // encoding. It takes its precision, variables and axis from the config and the
 // welcome that it reads.
@@ -40,9 +36,7 @@ type Decoder struct {
 	lines   LineDecoder
 	item    Item
 	message Message
-	rows    Snapshot
-	// Whether any of the rows needs these columns.
-	ownTicks, aboard bool
+	rows    *rows // made when first needed
 }
 
 type slot struct {
@@ -93,9 +87,16 @@ func (d *Decoder) Binary(data []byte, visit func(*Message) error) error {
 	r.checkTick(d.tick)
 	d.message.Reset(TypeTick)
 	d.message.Tick, d.message.Seq = float64(d.tick)*TickStep, d.ack
-	d.rows.Reset(d.message.Tick)
+	if d.rows != nil {
+		d.rows.count = 0 // what a bad message left behind
+	}
 	err := d.deliver(visit)
 	for next := uint64(0); err == nil; {
+		if d.wantsRows() {
+			if next, err = d.run(next); err != nil {
+				break
+			}
+		}
 		switch op := r.uint(); op {
 		case opUpdate:
 			err = d.update(next, visit)
@@ -141,50 +142,12 @@ func (d *Decoder) update(index uint64, visit func(*Message) error) error {
 		return fmt.Errorf("an update is for slot %d, which has had no keyframe", index)
 	}
 	s := &d.slots[index]
-	if flags&^flagTick != 0 || d.Rows == nil && d.Tally == nil || !s.steady() {
+	if flags&^(flagTick|flagForm) != 0 || !d.wantsRows() {
 		return d.items(s, flags, "", nil, visit)
 	}
-	if flags != 0 { // a relayed entity's, while the relay's offset moves
-		step := s.step + d.r.int()
-		s.stretch(step)
-		s.step = step
-	}
-	s.readParts(&d.r)
-	s.tick += s.step
-	d.r.checkTick(s.tick)
-	if d.Tally != nil {
-		*d.Tally++
-		return nil
-	}
-	rows, n := &d.rows, len(d.rows.IDs)
-	rows.IDs = append(rows.IDs, s.id)
-	rows.Ticks = append(rows.Ticks, float64(s.tick)*TickStep)
-	rows.Containers = append(rows.Containers, s.container)
-	rows.Poses = slices.Grow(rows.Poses, 1)[:n+1]
-	d.precision.restorePose(&s.parts, s.form, &rows.Poses[n])
-	d.ownTicks = d.ownTicks || s.tick != d.tick
-	d.aboard = d.aboard || s.container != 0
-	if n+1 < rowsAtOnce {
-		return nil
-	}
-	return d.flush()
-}
-
-func (d *Decoder) flush() error {
-	rows := &d.rows
-	if err := d.r.check(); err != nil || len(rows.IDs) == 0 {
-		return err
-	}
-	if !d.ownTicks {
-		rows.Ticks = rows.Ticks[:0]
-	}
-	if !d.aboard {
-		rows.Containers = rows.Containers[:0]
-	}
-	err := d.Rows(rows)
-	rows.Reset(rows.Tick)
-	d.ownTicks, d.aboard = false, false
-	return err
+	d.r.item(&s.Track, d.tick, flags, 0, &d.item)
+	d.addRow(s)
+	return d.r.check()
 }
 
 func (d *Decoder) items(s *slot, flags uint64, kind string, data []byte, visit func(*Message) error) error {

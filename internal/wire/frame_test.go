@@ -130,3 +130,38 @@ func BenchmarkDecode(b *testing.B) {
 	}
 	b.ReportMetric(float64(b.Elapsed())/float64(b.N*entities*frames), "ns/update")
 }
+
+// FuzzRows holds the fast reader of plain updates equal to the plain one.
+func FuzzRows(f *testing.F) {
+	const entities = 300
+	crowd := func(t testing.TB, seed uint64, frames int) *stream {
+		s, all := newStream(t, 0, 0), make([]*wanderer, entities)
+		for tick := range frames {
+			s.send(float64(tick), 0, func() {
+				for i := range all {
+					if tick > 0 {
+						s.update(i, all[i].next(s, float64(tick)))
+						continue
+					}
+					all[i] = newWanderer(seed + uint64(i))
+					s.keyframe(i, uint64(i+1), "", nil, all[i].next(s, 0))
+				}
+			})
+		}
+		return s
+	}
+	s := crowd(f, 1, 6)
+	for _, last := range [][]byte{s.frames[5], s.frames[4], append(s.frames[5][:3:3], bytes.Repeat([]byte{0xff, 0xb7}, 200)...)} {
+		f.Add(last)
+	}
+	f.Fuzz(func(t *testing.T, last []byte) {
+		fast, plain := newReader(t, s.greeting, true), newReader(t, s.greeting, false)
+		for _, frame := range append(s.frames[:5:5], last) {
+			got, fastErr := fast.read(frame)
+			want, plainErr := plain.read(frame)
+			if (fastErr == nil) != (plainErr == nil) || fastErr == nil && !slices.EqualFunc(sorted(got), sorted(want), bytes.Equal) {
+				t.Fatalf("in rows: %v\n%s\none by one: %v\n%s", fastErr, got, plainErr, want)
+			}
+		}
+	})
+}

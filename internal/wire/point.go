@@ -191,18 +191,14 @@ func (c *Precision) restorePose(parts *[6]int64, form uint8, pose *interp.Pose) 
 	if rest := 1 - float64(a*a) - float64(b*b) - float64(d*d); rest > 0 {
 		largest = math.Sqrt(rest)
 	}
-	q := &pose.Rotation
-	switch form % fineForm {
-	case 0:
-		q.V[0], q.V[1], q.V[2], q.W = largest, a, b, d
-	case 1:
-		q.V[0], q.V[1], q.V[2], q.W = a, largest, b, d
-	case 2:
-		q.V[0], q.V[1], q.V[2], q.W = a, b, largest, d
-	default:
-		q.V[0], q.V[1], q.V[2], q.W = a, b, d, largest
-	}
+	// A table, since a branch on the form is often guessed wrong.
+	q, at := [4]float64{a, b, d, largest}, &formOrder[form%fineForm]
+	to := &pose.Rotation
+	to.V[0], to.V[1], to.V[2], to.W = q[at[0]&3], q[at[1]&3], q[at[2]&3], q[at[3]&3]
 }
+
+// formOrder says where x, y, z and w are among the three parts and the largest.
+var formOrder = [fineForm][4]uint8{{3, 0, 1, 2}, {0, 3, 1, 2}, {0, 1, 3, 2}, {0, 1, 2, 3}}
 
 // Position returns the point's position.
 func (c *Precision) Position(p *Point) mgl64.Vec3 {

@@ -74,7 +74,7 @@ func (t *Track) stretch(step int64) {
 func (t *Track) learn(i int, residual uint64) {
 	t.slopes[i] += unzigzag(residual)
 	t.parts[i] += t.slopes[i]
-	t.orders[i] = uint8(min(bits.Len64(residual>>1), maxOrder))
+	t.orders[i] = uint8(min(bits.Len64(residual|1)-1, maxOrder))
 }
 
 // finish makes p the last waypoint.
@@ -107,41 +107,16 @@ func (t *Track) write(w *bitWriter, p *Point) {
 	t.finish(p, carried)
 }
 
+var errPartRange = errors.New("a pose is beyond 2^46 steps")
+
 // read fills in the parts of p.
 func (t *Track) read(r *bitReader, p *Point) {
 	carried := t.aim(p)
-	t.readParts(r)
+	for i := range t.parts {
+		if t.learn(i, r.golomb(t.orders[i])); zigzag(t.parts[i]) >= 2*maxPart {
+			r.fail(errPartRange)
+		}
+	}
 	p.parts = t.parts
 	t.finish(p, carried)
-}
-
-// steady reports whether an item with no flag but the tick's needs only
-// [Track.stretch], [Track.readParts] and one more step on the tick.
-func (t *Track) steady() bool { return t.step > 0 }
-
-var errPartRange = errors.New("a pose is beyond 2^46 steps")
-
-func (t *Track) readParts(r *bitReader) {
-	var size uint64
-	word, left := r.peek(), uint(wordBits)
-	for i := range t.parts {
-		// Six small residuals fit in one word, which is read once.
-		order := uint(t.orders[i]) & 63
-		var residual uint64
-		if n := 2*uint(bits.LeadingZeros64(word)) + 1 + order; n <= left {
-			residual = word>>((64-n)&63) - 1<<order
-			word <<= n & 63
-			left -= n
-		} else {
-			r.at += wordBits - left
-			residual = r.golomb(uint8(order))
-			word, left = r.peek(), wordBits
-		}
-		t.learn(i, residual)
-		size |= zigzag(t.parts[i])
-	}
-	r.at += wordBits - left
-	if size >= 2*maxPart {
-		r.fail(errPartRange)
-	}
 }

@@ -1,0 +1,133 @@
+package wire
+
+import (
+	"encoding/binary"
+	"math/bits"
+
+	"github.com/driftless/driftless/interp"
+)
+
+// rowsAtOnce is few enough that the rows are still in the cache when they are
+// stored.
+const rowsAtOnce = 128
+
+// rows gathers the waypoints that have nothing but a pose.
+type rows struct {
+	count      int
+	ids        [rowsAtOnce]uint64
+	poses      [rowsAtOnce]interp.Pose
+	ticks      [rowsAtOnce]float64
+	containers [rowsAtOnce]uint64
+	// These are not zero if any row needs its tick, or its container.
+	ownTicks int64
+	aboard   uint64
+	snapshot Snapshot
+}
+
+func (d *Decoder) wantsRows() bool { return d.Rows != nil || d.Tally != nil }
+
+// run reads updates with no flag but the tick's for as long as they follow each
+// other, and returns the next slot. It leaves room for one more row.
+//
+// It computes what [bitReader.item] does, and leaves to that whatever is long,
+// out of range or near the end of the message.
+func (d *Decoder) run(next uint64) (uint64, error) {
+	const (
+		plain, ownTick = 0b11, 0b1011 // opUpdate, then the flags
+		ahead          = 32           // bytes that one update may read
+	)
+	if d.rows == nil && d.Tally == nil {
+		d.rows = &rows{}
+	}
+	data, at := d.r.data, d.r.at
+	for ; ; next++ {
+		if d.Tally == nil && d.rows.count == rowsAtOnce {
+			if err := d.flush(); err != nil {
+				return next, err
+			}
+		}
+		if next >= uint64(len(d.slots)) || at>>3+ahead > uint(len(data)) || d.slots[next].step <= 0 {
+			break
+		}
+		s, word, end := &d.slots[next], wordAt(data, at), at+2
+		step := s.step
+		if word>>62 != plain {
+			change, size := residual(word<<4, 0)
+			if word>>60 != ownTick || size > wordBits-4 {
+				break
+			}
+			step, end = step+unzigzag(change), at+4+size
+		}
+		word = wordAt(data, end)
+		x, nx := residual(word, s.orders[0])
+		y, ny := residual(word<<(nx&63), s.orders[1])
+		z, nz := residual(word<<((nx+ny)&63), s.orders[2])
+		if nx+ny+nz > wordBits {
+			break
+		}
+		end += nx + ny + nz
+		word = wordAt(data, end)
+		a, na := residual(word, s.orders[3])
+		b, nb := residual(word<<(na&63), s.orders[4])
+		c, nc := residual(word<<((na+nb)&63), s.orders[5])
+		if na+nb+nc > wordBits || zigzag(s.tick+step) > 2*MaxTick/TickStep {
+			break
+		}
+		if at = end + na + nb + nc; step != s.step {
+			s.stretch(step)
+		}
+		s.tick, s.step = s.tick+step, step
+		s.learn(0, x)
+		s.learn(1, y)
+		s.learn(2, z)
+		s.learn(3, a)
+		s.learn(4, b)
+		s.learn(5, c)
+		p := &s.parts
+		if uint64((p[0]+maxPart)|(p[1]+maxPart)|(p[2]+maxPart)|(p[3]+maxPart)|(p[4]+maxPart)|(p[5]+maxPart)) >= 2*maxPart {
+			return next, errPartRange
+		}
+		d.addRow(s)
+	}
+	d.r.at = at
+	return next, nil
+}
+
+func wordAt(data []byte, bit uint) uint64 { return binary.BigEndian.Uint64(data[bit>>3:]) << (bit & 7) }
+
+// residual reads the code at the top of a word. The value means nothing if the
+// size is more than the word holds.
+func residual(word uint64, order uint8) (value uint64, size uint) {
+	size = 2*uint(bits.LeadingZeros64(word|1)) + 1 + uint(order)
+	return word>>(-size&63) - 1<<(order&63), size
+}
+
+func (d *Decoder) addRow(s *slot) {
+	if d.Tally != nil {
+		*d.Tally++
+		return
+	}
+	r := d.rows
+	i := uint(r.count) % rowsAtOnce
+	r.count++
+	r.ids[i], r.ticks[i], r.containers[i] = s.id, float64(s.tick)*TickStep, s.container
+	r.ownTicks |= s.tick ^ d.tick
+	r.aboard |= s.container
+	d.precision.restorePose(&s.parts, s.form, &r.poses[i])
+}
+
+func (d *Decoder) flush() error {
+	r := d.rows
+	if r == nil || r.count == 0 {
+		return nil
+	}
+	r.snapshot = Snapshot{Tick: float64(d.tick) * TickStep, IDs: r.ids[:r.count], Poses: r.poses[:r.count]}
+	if r.ownTicks != 0 {
+		r.snapshot.Ticks = r.ticks[:r.count]
+	}
+	if r.aboard != 0 {
+		r.snapshot.Containers = r.containers[:r.count]
+	}
+	r.count, r.ownTicks, r.aboard = 0, 0, 0
+	return d.Rows(&r.snapshot)
+}
