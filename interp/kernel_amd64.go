@@ -18,6 +18,8 @@ const lanes = 8
 
 // lineList is the lines of a block that are being drawn. The addresses are of
 // memory that the job keeps alive, and that is on the heap and so stays put.
+//
+//nolint:unused // the assembly uses the fields
 type lineList struct {
 	n                          int
 	track, from, to, out, bend [blockSize + lanes]uintptr
@@ -38,6 +40,7 @@ func (l *lineList) lookAhead() {
 	}
 }
 
+//nolint:unused // the assembly uses the fields
 type vectorScratch struct {
 	// rest has a bit for each row that is not in a run.
 	rest          uint64

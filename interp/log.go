@@ -1,5 +1,7 @@
 package interp
 
+import "slices"
+
 const (
 	pageBits = 8
 	pageSize = 1 << pageBits
@@ -96,8 +98,13 @@ func (l *log) setScale(r ref, scale vec) {
 }
 
 // move copies a record to a lane and releases the original. Its neighbours
-// still link to the old place.
+// still link to the old place. The lane gets the lowest pages, so that what stays
+// for long does not pin a slab.
 func (l *log) move(old ref, to *lane) ref {
+	if last := len(l.free) - 1; to.room() == 0 && last > 0 {
+		lowest := slices.Index(l.free, slices.Min(l.free))
+		l.free[lowest], l.free[last] = l.free[last], l.free[lowest]
+	}
 	r := l.take(to)
 	rec := l.at(r)
 	*rec = *l.at(old)

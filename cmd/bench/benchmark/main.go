@@ -34,6 +34,7 @@ type options struct {
 	Entities   []int         `placeholder:"N" help:"Sizes, up to 2000000. By default 1000 to 1000000 for moving, and 100000 for the others."`
 	Variant    []string      `placeholder:"NAME" enum:"${variants}" help:"Only these of ${variants}."`
 	Rounds     int           `default:"7" help:"How many times each variant is timed."`
+	Frames     int           `placeholder:"N" help:"Frames in a round, a multiple of 6. By default enough for some tens of milliseconds."`
 	Age        time.Duration `default:"10m" help:"Simulated time before churn is timed, up to 1h."`
 	Systems    bool          `help:"Time each system of the schedule too."`
 	JSON       bool          `xor:"format" help:"Print a JSON object for each variant."`
@@ -102,6 +103,8 @@ func (o *options) settle(names []string) error {
 	switch {
 	case o.Rounds < 1 || o.Rounds > 1000:
 		return fmt.Errorf("--rounds is %d: it must be from 1 to 1000", o.Rounds)
+	case o.Frames < 0 || o.Frames > 60_000 || o.Frames%6 != 0:
+		return fmt.Errorf("--frames is %d: it must be a multiple of 6, up to 60000", o.Frames)
 	case o.Age < 0 || o.Age > time.Hour:
 		return fmt.Errorf("--age is %v: it must be from 0s to 1h", o.Age)
 	}

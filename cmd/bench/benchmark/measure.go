@@ -1,6 +1,7 @@
 package benchmark
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"runtime"
@@ -98,7 +99,7 @@ func (o *options) enter(ctx context.Context, s *scenario, n int, name string) (*
 	if name == textbook {
 		work /= 10
 	}
-	c.framesPerRound = min(max(work/n/6, 1), 500) * 6
+	c.framesPerRound = cmp.Or(o.Frames, min(max(work/n/6, 1), 500)*6)
 	if isBaseline(name) {
 		s = s.baseline()
 	}

@@ -1,0 +1,62 @@
+package interp_test
+
+import (
+	"fmt"
+	"log"
+
+	"github.com/go-gl/mathgl/mgl64"
+
+	"github.com/driftless/driftless/interp"
+)
+
+func ExampleStore() {
+	store, err := interp.NewStore(nil)
+	if err != nil {
+		log.Fatal(err)
+	}
+	player := interp.ID{Index: 1}
+	for _, w := range []interp.Waypoint{
+		{Tick: 100, Position: mgl64.Vec3{1000, 2000, 500}, Rotation: interp.ZUp.Yaw(0)},
+		{Tick: 200, Position: mgl64.Vec3{1100, 2050, 550}, Rotation: interp.ZUp.Yaw(1)},
+	} {
+		if err := store.Push(player, &w); err != nil {
+			log.Fatal(err)
+		}
+	}
+	sample := store.Sample(player, 150)
+	fmt.Println(sample.State, sample.Transform.Position)
+	// Output: interpolated [1050 2025 525]
+}
+
+// Without an ECS, keep the columns yourself and update them once a frame.
+func ExampleStore_Update() {
+	store, err := interp.NewStore(nil)
+	if err != nil {
+		log.Fatal(err)
+	}
+	ids := []interp.ID{{Index: 1}, {Index: 2}}
+	columns := interp.Columns{IDs: ids, Transforms: make([]interp.Transform, 2), States: make([]interp.State, 2)}
+	for tick := 0.0; tick < 3; tick++ {
+		err := store.PushBatch(&interp.Batch{Tick: tick, IDs: ids, Poses: []interp.Pose{
+			{Position: mgl64.Vec3{tick, 0, 0}, Rotation: mgl64.QuatIdent()},
+			{Position: mgl64.Vec3{0, 10 * tick, 0}, Rotation: mgl64.QuatIdent()},
+		}})
+		if err != nil {
+			log.Fatal(err)
+		}
+	}
+
+	store.Update(1.5, columns)
+	fmt.Println(columns.Transforms[0].Position, columns.Transforms[1].Position)
+	fmt.Println(store.Stats().Waypoints, "waypoints left")
+	// Output:
+	// [1.5 0 0] [0 15 0]
+	// 4 waypoints left
+}
+
+func ExamplePose_Place() {
+	ship := interp.Pose{Position: mgl64.Vec3{100, 0, 0}, Rotation: interp.ZUp.Yaw(mgl64.DegToRad(90))}
+	bow := ship.Place(interp.Pose{Position: mgl64.Vec3{10, 0, 0}, Rotation: mgl64.QuatIdent()})
+	fmt.Printf("%.0f\n", bow.Position)
+	// Output: [100 10 0]
+}
