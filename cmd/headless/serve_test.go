@@ -83,7 +83,7 @@ func TestTheTokenGuardsTheSocketAndTheMetrics(t *testing.T) {
 		}
 		body, _ := io.ReadAll(response.Body)
 		response.Body.Close()
-		if response.StatusCode != want || strings.Contains(string(body), "go_goroutines") != (want == http.StatusOK) {
+		if response.StatusCode != want || strings.Contains(string(body), "driftless_") != (want == http.StatusOK) {
 			t.Errorf("/metrics%s: status %d", query, response.StatusCode)
 		}
 	}
