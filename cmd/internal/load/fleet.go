@@ -106,9 +106,10 @@ func (f *fleet) sleep(d time.Duration) {
 	})
 }
 
-// due returns when the nth socket should send a step.
+// due returns when the nth socket should send a step. Those due in the same
+// millisecond share a wake-up.
 func (f *fleet) due(n int, step int64) time.Duration {
-	return seconds((float64(step) + float64(n)/float64(len(f.seats))) / f.SendRate)
+	return seconds((float64(step) + float64(n)/float64(len(f.seats))) / f.SendRate).Truncate(time.Millisecond)
 }
 
 func (f *fleet) keepSending(first, stride int) {

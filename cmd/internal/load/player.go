@@ -58,7 +58,10 @@ func (s *Scenario) adopt(ctx context.Context) error {
 	told := conn.Config.Interp
 	s.TickRate = cmp.Or(told.TickRate, 20)
 	s.SendRate, s.Precision = cmp.Or(told.SendRate, s.TickRate), conn.Welcome.Welcome.Precision.Step()
-	return conn.Close()
+	if err = conn.Close(); s.SendRate < 1 {
+		return fmt.Errorf("the server at --url sends %v updates a second: a run needs at least 1", s.SendRate)
+	}
+	return err
 }
 
 func (ps *players) dial(ctx context.Context, n int) (socket, error) {

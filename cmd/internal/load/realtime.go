@@ -3,7 +3,6 @@ package load
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"sync"
 
@@ -92,13 +91,7 @@ func (r *run) startObserver(ctx context.Context, url string) (o *observer, stop 
 		return nil, nil, err
 	}
 	o = newObserver(r, world, client)
-	connected := false
-	world.AddSystem(ecs.SystemFunc(func(*ecs.Arche) {
-		was := connected
-		if connected = client.Connected(); was && !connected {
-			r.drop(cmp.Or(client.Err(), errors.New("the observer lost its connection")))
-		}
-	}))
+	world.AddSystem(r.dropWatcher(client, func() {})) // it reconnects by itself
 	stepping, cancel := context.WithCancel(context.Background())
 	var stepped sync.WaitGroup
 	stepped.Go(func() { _ = world.Run(stepping) }) // it ends only when cancelled

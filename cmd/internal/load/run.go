@@ -1,11 +1,14 @@
 package load
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"sync/atomic"
 	"time"
 
+	"github.com/driftless/driftless/ecs"
 	"github.com/driftless/driftless/netsync"
 )
 
@@ -92,6 +95,19 @@ func (r *run) drop(reason error) {
 	if r.ended.Load() == 0 {
 		r.dropped.Add(1)
 		r.dropReason.CompareAndSwap(nil, &reason)
+	}
+}
+
+// dropWatcher is a system that counts each connection that a whole client
+// loses, and then calls lost.
+func (r *run) dropWatcher(client *netsync.Client, lost func()) ecs.SystemFunc {
+	connected := false
+	return func(*ecs.Arche) {
+		was := connected
+		if connected = client.Connected(); was && !connected {
+			r.drop(cmp.Or(client.Err(), errors.New("its connection was closed")))
+			lost()
+		}
 	}
 }
 

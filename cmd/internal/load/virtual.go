@@ -3,7 +3,6 @@ package load
 import (
 	"cmp"
 	"context"
-	"errors"
 	"time"
 
 	"github.com/driftless/driftless/cmd/internal/bots"
@@ -78,14 +77,7 @@ func (s *simulation) join(world *ecs.World, config *netsync.ClientConfig) (*nett
 			s.latency.record(transit)
 		}
 	}
-	connected := false
-	world.AddSystem(ecs.SystemFunc(func(*ecs.Arche) {
-		was := connected
-		if connected = c.Client.Connected(); was && !connected {
-			s.drop(cmp.Or(c.Client.Err(), errors.New("the server closed the connection")))
-			s.err = cmp.Or(s.err, c.Reconnect())
-		}
-	}))
+	world.AddSystem(s.dropWatcher(c.Client, func() { s.err = cmp.Or(s.err, c.Reconnect()) }))
 	return c, nil
 }
 
