@@ -38,7 +38,7 @@ func RequireToken(secret string) func(*http.Request) (string, error) {
 }
 
 // ServeHTTP upgrades a request to a websocket and returns. The connection then
-// has two goroutines of its own until it closes.
+// has a goroutine of its own until it closes.
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	hello, refused := s.greet(r)
 	var l *link
@@ -52,14 +52,13 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, refused.reason, refused.status)
 		return
 	}
-	// The read buffer is small and the write buffer shared, because a server has thousands.
+	// The buffers are small because a server has thousands, and writes its own frames.
 	upgrader := websocket.Upgrader{
-		HandshakeTimeout: s.config.Limits.Handshake, ReadBufferSize: 512, WriteBufferPool: &s.writeBuffers,
+		HandshakeTimeout: s.config.Limits.Handshake, ReadBufferSize: 256, WriteBufferSize: 1,
 		Subprotocols: []string{subprotocols[hello.Protocol]},
 		CheckOrigin:  func(*http.Request) bool { return true }, // greet has checked it
 	}
-	hijacker := &corkingWriter{ResponseWriter: w, cork: &cork{}}
-	conn, err := upgrader.Upgrade(hijacker, r, nil)
+	conn, err := upgrader.Upgrade(hijacker{w}, r, nil)
 	if err != nil {
 		l.close(closeBroken, err.Error())
 		s.door.socketGone()
@@ -68,7 +67,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	// Returning lets net/http free its own buffers and its deep stack.
 	go func() {
 		defer s.door.socketGone()
-		(&socket{conn: conn, cork: hijacker.cork, line: &l.Line, limit: s.config.Limits.MessageSize}).run()
+		(&socket{conn: conn, buffers: &s.writeBuffers, line: &l.Line, limit: s.config.Limits.MessageSize}).run()
 	}()
 }
 

@@ -96,8 +96,8 @@ func (l *Line) send(delay time.Duration, packets ...Packet) {
 	if l.closed != nil {
 		return
 	}
-	if l.socket != nil && l.out.len() == 0 {
-		l.socket.due.Reset(delay)
+	if l.socket != nil {
+		l.socket.wake(delay)
 	}
 	for _, p := range packets {
 		l.out.push(p, time.Time{})
@@ -129,13 +129,6 @@ func (l *Line) queued() int {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.out.len()
-}
-
-func (l *Line) pingIsNext() bool {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	q := &l.out
-	return q.next < len(q.draining.packets) && q.draining.packets[q.next].Type == PingPacket
 }
 
 // drained tells a waiting reader that the inbox has room, and collects the

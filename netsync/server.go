@@ -84,6 +84,7 @@ func NewServer(world *ecs.World, config *ServerConfig) (*Server, error) {
 		return nil, err
 	}
 	s.lag = wire.RoundTick(s.ticks(c.Lag))
+	s.writeBuffers.New = func() any { return new([]byte) }
 	s.door.init()
 	_, err = s.lane(1, c.Curve)
 	return s, err

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/gorilla/websocket"
@@ -14,43 +15,54 @@ import (
 // hear the answer.
 const linger = time.Second
 
-// socket carries a line over a websocket, with one reader and one writer.
+// socket carries a line over a websocket. It has one reader, and one writer that
+// exists only while there is something to write, which saves a stack.
 type socket struct {
 	conn *websocket.Conn
-	cork *cork // nil on a client
 	line *Line
+	// buffers holds a *[]byte for a server's frames. It is nil on a client, whose
+	// frames gorilla masks.
+	buffers *sync.Pool
 	// limit bounds a message, in bytes. idle bounds the wait for one, if set.
 	limit int
 	idle  time.Duration
 
-	due    *time.Timer   // wakes the writer
-	room   chan struct{} // wakes a reader that found the inbox full
-	cutOff *time.Timer
+	// These are under the line's lock.
+	due     *time.Timer // starts the writer
+	writing bool        // it has started or is due to; after its last write, for good
+	cutOff  *time.Timer
+
+	written chan struct{} // closed after the last write
+	room    chan struct{} // wakes a reader that found the inbox full
 }
 
 // run returns when the line has closed and the connection with it.
 func (s *socket) run() {
-	s.due, s.room = time.NewTimer(0), make(chan struct{}, 1)
+	s.written, s.room = make(chan struct{}), make(chan struct{}, 1)
 	s.line.mu.Lock()
+	s.due, s.writing = time.AfterFunc(0, s.write), true
 	if s.line.socket = s; s.line.closed != nil {
 		s.finish()
 	}
 	s.line.mu.Unlock()
 
-	written := make(chan struct{})
-	go func() {
-		defer close(written)
-		s.write()
-	}()
 	err := s.read()
 	if closed, ok := errors.AsType[*websocket.CloseError](err); ok {
 		s.line.close(closed.Code, closed.Text)
 	} else {
 		s.line.close(closeBroken, err.Error())
 	}
-	<-written
+	<-s.written
 	s.cutOff.Stop()
 	s.conn.Close()
+}
+
+// wake is called under the line's lock, when a packet has been queued.
+func (s *socket) wake(after time.Duration) {
+	if !s.writing {
+		s.writing = true
+		s.due.Reset(after)
+	}
 }
 
 // finish is called once, under the line's lock, when the line has closed.
@@ -61,7 +73,10 @@ func (s *socket) finish() {
 	}
 	// Closing the connection is the one way to end a blocked read or write.
 	s.cutOff = time.AfterFunc(grace, func() { s.conn.Close() })
-	s.due.Reset(0)
+	if s.due.Stop() {
+		s.writing = false
+	}
+	s.wake(0)
 	s.unblock()
 }
 
@@ -72,31 +87,50 @@ func (s *socket) unblock() {
 	}
 }
 
-var frameTypes = [...]int{
-	BinaryPacket: websocket.BinaryMessage,
-	TextPacket:   websocket.TextMessage,
-	PingPacket:   websocket.PingMessage,
-	PongPacket:   websocket.PongMessage,
-}
-
 func (s *socket) write() {
-	for range s.due.C {
-		for p, ok := s.line.Take(); ok; p, ok = s.line.Take() {
-			if s.cork != nil {
-				s.cork.hold(len(p.Data) <= corkSize && p.Type <= TextPacket && s.line.pingIsNext())
-			}
-			if p.Type == ClosePacket {
-				if p.Code != closeBroken {
-					_ = s.conn.WriteMessage(websocket.CloseMessage, websocket.FormatCloseMessage(p.Code, string(p.Data)))
-				}
-				return
-			}
-			// After a failure the reader fails too, and may first read why.
-			if s.conn.WriteMessage(frameTypes[p.Type], p.Data) != nil {
-				return
-			}
+	for {
+		// After a failure the reader fails too, and may first read why.
+		if closed, err := s.writeSome(); closed || err != nil {
+			close(s.written)
+			return
+		}
+		s.line.mu.Lock()
+		more := s.line.out.len() > 0
+		s.writing = more
+		s.line.mu.Unlock()
+		if !more {
+			return
 		}
 	}
+}
+
+// writeSome writes what is queued, on a server in one call.
+func (s *socket) writeSome() (closed bool, err error) {
+	const enough = 64 << 10
+	var frames *[]byte
+	if s.buffers != nil {
+		frames = s.buffers.Get().(*[]byte)
+		*frames = (*frames)[:0]
+		defer s.buffers.Put(frames)
+	}
+	for !closed && err == nil && (frames == nil || len(*frames) < enough) {
+		p, ok := s.line.Take()
+		if closed = p.Type == ClosePacket; !ok || p.Code == closeBroken {
+			break
+		}
+		if closed {
+			p.Data = websocket.FormatCloseMessage(p.Code, string(p.Data))
+		}
+		if frames != nil {
+			*frames = appendFrame(*frames, p.Type, p.Data)
+		} else {
+			err = s.conn.WriteMessage(frameTypes[p.Type], p.Data)
+		}
+	}
+	if frames != nil && len(*frames) > 0 {
+		_, err = s.conn.NetConn().Write(*frames)
+	}
+	return closed, err
 }
 
 func (s *socket) read() error {

@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -18,10 +19,12 @@ import (
 
 	"github.com/gorilla/websocket"
 
+	"github.com/driftless/driftless/ecs"
 	"github.com/driftless/driftless/internal/probe"
 	"github.com/driftless/driftless/internal/wire"
 	"github.com/driftless/driftless/interp"
 	"github.com/driftless/driftless/netsync"
+	"github.com/driftless/driftless/systems"
 )
 
 // serve runs a server in real time on loopback, and returns its address.
@@ -163,6 +166,27 @@ func TestAProbeMovesAndSeesOverLoopback(t *testing.T) {
 			t.Error("its pose never came back")
 		}
 	}
+}
+
+func TestMessagesOfEveryLengthArriveWhole(t *testing.T) {
+	bothTransports(t, func(t *testing.T) {
+		r := newRig(t, netsync.ServerConfig{})
+		p := r.joinClean()
+		r.run(200 * ms)
+		// The frame's length field grows at 126 and at 65536 bytes.
+		var sizes []int
+		for more := range 20 {
+			sizes = append(sizes, 105+more, 65517+more)
+		}
+		for _, size := range sizes {
+			check(r.server.Emit(ecs.Entity{}, "", make([]byte, size)))
+			r.run(50 * ms)
+		}
+		r.run(time.Second)
+		if !slices.EqualFunc(p.listed(systems.Signaled), sizes, func(e systems.Event, size int) bool { return len(e.Data) == size }) {
+			t.Errorf("%d of %d arrived: %v", len(p.listed(systems.Signaled)), len(sizes), p.client.Err())
+		}
+	})
 }
 
 func TestShutdownEndsASocketThatNobodyReads(t *testing.T) {
