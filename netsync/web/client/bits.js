@@ -9,8 +9,11 @@ const utf8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
 export const MAX_NAME = 255;
 export const MAX_DATA = 65536;
 
+/** @param {string | Uint8Array} data */
+export const bytesOf = (data) => (typeof data === "string" ? new TextEncoder().encode(data) : Uint8Array.from(data));
+
 /** @param {number} code */
-export const unzigzag = (code) => (code & 1 ? -(code + 1) / 2 : code / 2);
+const unzigzag = (code) => (code & 1 ? -(code + 1) / 2 : code / 2);
 
 export class BitReader {
   /** The message, and zeros after it, so that a word can be read at any bit. */

@@ -1,7 +1,7 @@
-import { MAX_DATA, MAX_NAME } from "./bits.js";
+import { bytesOf, MAX_DATA, MAX_NAME } from "./bits.js";
 import { Connection, ConnectionError, LEFT, REFUSED } from "./connection.js";
 import { Decoder } from "./decoder.js";
-import { bytesOf, Encoder } from "./encoder.js";
+import { Encoder } from "./encoder.js";
 import { Owner } from "./owner.js";
 import { check, settingsOf } from "./settings.js";
 import { World } from "./world.js";
@@ -165,6 +165,8 @@ export class Client {
    */
   update(now = this.#now()) {
     const world = this.#world, spare = this.#listed;
+    // Never in a step between frames, or the game would write its next pose from the old origin.
+    world.applyShifts();
     this.#step(now);
     // This comes last, so that the game has moved an entity before its first pose is sent.
     this.#owner.takeOver();

@@ -1,4 +1,4 @@
-import { BitWriter } from "./bits.js";
+import { BitWriter, bytesOf } from "./bits.js";
 import { END, EVENT, HAS_CONTAINER, HAS_FORM, HAS_VARIABLES, INPUT, KEYFRAME, TICK_STEPS } from "./format.js";
 import { NO_POSE, SCALE } from "./waypoint.js";
 
@@ -15,9 +15,6 @@ import { NO_POSE, SCALE } from "./waypoint.js";
  * A pose in the wire's whole numbers.
  * @typedef {{form: number, container: number, parts: number[], scale: number[]}} Point
  */
-
-/** @param {string | Uint8Array} data */
-export const bytesOf = (data) => (typeof data === "string" ? new TextEncoder().encode(data) : Uint8Array.from(data));
 
 /**
  * Rounds a pose for the wire, with a container's finer rotation. The server rounds it again if it is none.

@@ -1,3 +1,4 @@
+import { bytesOf } from "./bits.js";
 import { doubles } from "./pose.js";
 import { check, isBounded, isVector } from "./settings.js";
 import { MAX_WAYPOINTS, REST, TELEPORT } from "./waypoint.js";
@@ -5,6 +6,8 @@ import { MAX_WAYPOINTS, REST, TELEPORT } from "./waypoint.js";
 /** @import { Scene } from "./scene.js" */
 /** @import { Settings } from "./settings.js" */
 /** @import { Track } from "./track.js" */
+
+const MAX_TEXT = 1024;
 
 /** @typedef {number | boolean | string | null | number[]} Value */
 
@@ -53,7 +56,7 @@ export function countUpTo(list, { tick }) {
 export function checkValue({ vars }, name, value) {
   const kind = Object.hasOwn(vars, name) ? vars[name] : "undeclared";
   const fits = kind === "step"
-    ? value === null || value === !!value || isBounded(value) || (typeof value === "string" && value.length <= 1024)
+    ? value === null || value === !!value || isBounded(value) || (typeof value === "string" && bytesOf(value).length <= MAX_TEXT)
     : kind === "vector" ? isVector(value) : kind !== "undeclared" && isBounded(value);
   if (!fits) check(fits, `the ${kind} variable ${name} cannot take ${value}`);
 }

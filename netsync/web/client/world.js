@@ -30,6 +30,8 @@ import { NO_POSE, REST } from "./waypoint.js";
 const MAX_PENDING = 2 ** 27;
 /** The most waypoints that are kept in case their container's id is used again. */
 const MAX_STRANDED = 256;
+/** The most shifts that wait for a frame. Any more are added to the last. */
+const MAX_SHIFTS = 64;
 const SWEEP_EVERY = 64;
 
 /** Turns what a server says into frames. It knows no socket and no wall clock. */
@@ -195,13 +197,14 @@ export class World {
   }
 
   /**
-   * Moves the origin as the next frame begins.
+   * Asks for the origin to move.
    * @param {ArrayLike<number>} delta
    */
   shift(delta) {
     const parts = Array.from(delta);
     check(isVector(parts), `a shift of ${parts} is not three finite numbers`);
-    this.#shifts.push(parts);
+    const last = this.#shifts.length < MAX_SHIFTS ? [0, 0, 0] : (this.#shifts.pop() ?? []);
+    this.#shifts.push(parts.map((part, i) => part + last[i]));
   }
 
   /**
@@ -221,7 +224,6 @@ export class World {
    */
   step(tick) {
     const { scene, owned } = this, { settings } = scene;
-    if (this.#shifts.length) this.#applyShifts(tick);
     const departures = this.#agenda.length > 0 && this.#agenda[0].tick <= tick && this.#begin(tick);
     scene.last = scene.tick;
     scene.tick = tick;
@@ -238,13 +240,14 @@ export class World {
     if (++this.#frames % SWEEP_EVERY === 0) this.lives.sweep();
   }
 
-  /** @param {number} tick */
-  #applyShifts(tick) {
+  /** Moves the origin by the shifts that wait. */
+  applyShifts() {
+    if (!this.#shifts.length) return;
     for (const delta of this.#shifts.splice(0)) {
       for (const position of [this.scene.origin, ...this.#drawn.map(({ entity }) => entity.position)]) {
         for (let i = 0; i < 3; i++) position[i] += delta[i];
       }
-      this.events.push({ type: "shift", tick, delta });
+      this.events.push({ type: "shift", tick: this.scene.tick, delta });
     }
   }
 

@@ -22,9 +22,9 @@ for (let seed = 1; seed <= (process.env.SEEDS ?? 4); seed++) {
       const frame = replay.play(line);
       if (!frame) continue;
       assertSameFrame(frame, expected[count], TOLERANCE, `frame ${count++}`);
-      for (const entity of frame.entities) seen.add(entity.state).add(entity.container && "aboard");
+      for (const entity of frame.entities) seen.add(entity.state).add(entity.container && "aboard").add(entity.correcting && "correcting");
     }
     assert.equal(count, expected.length);
-    for (const what of ["interpolated", "held", "resting", "aboard"]) assert.ok(seen.has(what), `no entity was ${what}`);
+    for (const what of ["interpolated", "held", "resting", "aboard", "extrapolated", "correcting"]) assert.ok(seen.has(what), `no entity was ${what}`);
   });
 }

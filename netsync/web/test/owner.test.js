@@ -52,6 +52,7 @@ test("teleports, scale and variables are sent once, and the server's variables s
   assertMatches(rig.heard("waypoint"), [{ pos: null, vars: { health: 0.1 } }], 0, "variables alone");
   assert.equal(player.get("health"), 0.1);
   assert.throws(() => player.set("health", "full"), /number variable health/);
+  assert.throws(() => player.set("name", "é".repeat(513)), /step variable name/);
   assert.throws(() => player.set("constructor", 1), /undeclared/);
 });
 
@@ -77,6 +78,14 @@ test("passengers land under the pose that the game gives its own ship in that fr
   player.yaw = Math.PI / 2;
   client.update();
   assertMatches(client.entities.get(5).position, [40, 1, 0], 1e-6, "position");
+});
+
+test("a shift that comes while the tab is hidden waits until the game can hear of it", (t) => {
+  const rig = owning(t), { client } = rig;
+  for (let i = 0; i < 100; i++, rig.now += 50) rig.snapshot([line({ type: "shift", delta: [1, 0, 0] })]);
+  client.player.position[0] = 4;
+  rig.run(2);
+  assert.deepEqual([client.player.position[0], rig.heard("waypoint").at(-1).pos[0], rig.events.length], [104, 4, 64]);
 });
 
 test("a new epoch puts the entity back at once, and is answered", (t) => {

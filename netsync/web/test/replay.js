@@ -77,6 +77,7 @@ export class Replay {
   #frame(tick) {
     const { world } = this;
     if (Number.isNaN(tick)) return { render_tick: null, events: [], entities: [] };
+    world.applyShifts();
     world.step(tick);
     let buffered = 0;
     const entities = [];

@@ -1,8 +1,7 @@
 // A server in miniature, with no socket and a clock of its own, for exact tests of the client.
 
-import { BitWriter } from "../client/bits.js";
+import { BitWriter, bytesOf } from "../client/bits.js";
 import { Client } from "../client/driftless.js";
-import { bytesOf } from "../client/encoder.js";
 import { DESPAWN, END, EVENT, HAS_CONTAINER, HAS_FORM, HAS_TICK, HAS_VARIABLES, KEYFRAME, LINE } from "../client/format.js";
 import { REST } from "../client/waypoint.js";
 import { transcriber } from "./transcript.js";
