@@ -45,7 +45,7 @@ func fileWith(t *testing.T, name, text string) string {
 }
 
 func TestEveryCommandHasHelpWithExamples(t *testing.T) {
-	for _, command := range []string{"", "run", "serve", "bot", "inspect", "replay"} {
+	for _, command := range []string{"", "run", "serve", "bot", "worker", "inspect", "replay"} {
 		o := headless(t.Context(), strings.Fields(command+" --help")...)
 		if o.status != 0 || !strings.Contains(o.out, "Examples:") {
 			t.Errorf("%s --help: %+v", command, o)
@@ -60,6 +60,8 @@ func TestBadInputGetsOneLineThatNamesIt(t *testing.T) {
 		"--nonsense":                           "--nonsense",
 		"run --clients 1000000":                "--clients is 1000000",
 		"run --clients 10000":                  "--visible",
+		"run --workers 65":                     "--workers is 65",
+		"run --workers 4 --virtual":            "cannot go with --virtual",
 		"run --duration 0s":                    "--duration",
 		"run --send-rate 7":                    "rate",
 		"run --pattern dance":                  "circle, stroll",

@@ -21,7 +21,7 @@ const (
 	// The pause after a failure doubles likewise, so an outage costs little.
 	minPause = 10 * time.Millisecond
 	maxPause = time.Second
-	// maxRequests bounds a worker's requests that are under way.
+	// maxRequests bounds a worker's requests to the bucket that are under way.
 	maxRequests = 256
 	// maxTransfers bounds its handovers that are under way, in each direction.
 	maxTransfers = 4096
@@ -38,8 +38,10 @@ type courier struct {
 	ctx     context.Context
 	cancel  context.CancelFunc
 	running sync.WaitGroup
-	turns   chan struct{}
-	search  chan struct{}
+	// An offer waits for the other worker to use the bucket. If they shared their
+	// turns, two workers that offered each other much would wait for each other.
+	bucketTurns, offerTurns chan struct{}
+	search                  chan struct{}
 	// departing counts the departures that their receivers have not yet answered.
 	departing atomic.Int64
 	malformed atomic.Uint64
@@ -55,7 +57,8 @@ type courier struct {
 func newCourier(config *Config, self sender, l *link, b *bucket) *courier {
 	c := &courier{
 		config: config, self: self, link: l, bucket: b, claiming: map[[2]uint64]bool{},
-		turns: make(chan struct{}, maxRequests), search: make(chan struct{}, 1),
+		bucketTurns: make(chan struct{}, maxRequests), offerTurns: make(chan struct{}, maxTransfers),
+		search: make(chan struct{}, 1),
 	}
 	c.ctx, c.cancel = context.WithCancel(context.Background())
 	return c
@@ -70,21 +73,18 @@ func (c *courier) close() {
 	c.running.Wait()
 }
 
-// persist repeats a request until it succeeds, or the courier is closed.
-func (c *courier) persist(try func(context.Context) error) bool {
+// persist repeats a request until it succeeds, or the courier is closed. Each
+// try waits for room in turns.
+func (c *courier) persist(turns chan struct{}, try func(context.Context) error) bool {
 	for patience, pause := minPatience, minPause; ; pause = min(2*pause, maxPause) {
-		select {
-		case c.turns <- struct{}{}:
-		case <-c.ctx.Done():
-			return false
-		}
+		turns <- struct{}{} // those who have one give it back once the courier is closed
 		ctx, cancel := context.WithTimeout(c.ctx, patience)
 		err := try(ctx)
 		if ctx.Err() != nil {
 			patience = min(2*patience, maxPatience)
 		}
 		cancel()
-		if <-c.turns; err == nil {
+		if <-turns; err == nil {
 			return true
 		}
 		if !c.pause(pause) {
@@ -104,7 +104,7 @@ func (c *courier) pause(d time.Duration) bool {
 
 // drive runs a machine to its end.
 func (c *courier) drive(m machine) bool {
-	return c.persist(func(ctx context.Context) error {
+	return c.persist(c.bucketTurns, func(ctx context.Context) error {
 		for {
 			a := c.bucket.do(ctx, m.next())
 			if m.hear(a) {
@@ -127,7 +127,7 @@ func (c *courier) depart(d *departure, to int, epoch uint64) {
 		}
 		offer := envelope{topic: topicOffer, from: c.self, parts: 1, body: appendNumbers(nil, d.id, epoch)}
 		subject, data := topicOffer.subject(c.config.Name, to), offer.encode()
-		c.persist(func(ctx context.Context) error {
+		c.persist(c.offerTurns, func(ctx context.Context) error {
 			_, err := c.link.conn.RequestWithContext(ctx, subject, data)
 			return err
 		})
@@ -216,7 +216,7 @@ func (c *courier) sweep() {
 			return
 		}
 		for _, r := range list {
-			c.persist(func(ctx context.Context) error { return c.bucket.remove(ctx, r.id, r.revision) })
+			c.persist(c.bucketTurns, func(ctx context.Context) error { return c.bucket.remove(ctx, r.id, r.revision) })
 		}
 	}
 }

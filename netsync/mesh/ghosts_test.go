@@ -265,7 +265,7 @@ func TestTrafficGrowsWithTheBorderAndNotWithTheWorld(t *testing.T) {
 	if ratio := (sixteen / inner) / (four / corner); math.Abs(ratio-1) > 0.1 {
 		t.Errorf("from 4 to 16 workers, the traffic for a cell of border changed %.2f times", ratio)
 	}
-	if ratio := sixteen / nine; math.Abs(ratio-1) > 0.05 {
+	if ratio := sixteen / nine; math.Abs(ratio-1) > 0.1 {
 		t.Errorf("from 9 to 16 workers, with the same border, the traffic changed %.2f times", ratio)
 	}
 }

@@ -206,3 +206,42 @@ func TestARecordOverThePayloadLimitStaysWithItsWorker(t *testing.T) {
 		t.Fatalf("a state that fits was granted %d times", len(granted))
 	}
 }
+
+// crowd sends entities across the border at every step, half each way, and
+// returns how many were handed over.
+func crowd(t testing.TB, count int, more func(crossed int) bool) (crossed int) {
+	r := newRig(t, mesh.Config{Grid: pair}, nil)
+	for region, x := range []float64{5, -5} {
+		n := r.join(region)
+		n.game = func() {
+			for e := range n.orbits {
+				transformOf(n.World, e).Position[0] = x
+			}
+		}
+		for range count / 2 {
+			n.place(vec{})
+		}
+	}
+	for more(crossed) {
+		r.run(1)
+		crossed = int(r.nodes[0].worker.Stats().Granted + r.nodes[1].worker.Stats().Granted)
+	}
+	return crossed
+}
+
+func TestTwoCrowdsPassEachOther(t *testing.T) {
+	steps := 0
+	if crossed := crowd(t, 1200, func(int) bool { steps++; return steps <= 4 }); crossed < 2*1200 {
+		t.Fatalf("%d handovers in four steps", crossed)
+	}
+}
+
+// It covers both workers and the NATS server, with 100 handovers at a time.
+func BenchmarkHandover(b *testing.B) {
+	crowd(b, 100, func(crossed int) bool {
+		if crossed == 0 {
+			b.ResetTimer()
+		}
+		return crossed < b.N
+	})
+}

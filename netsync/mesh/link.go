@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"log/slog"
 	"net/url"
-	"regexp"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -48,7 +48,14 @@ type link struct {
 	unsent  atomic.Uint64
 }
 
-var userInfo = regexp.MustCompile(`[^/,]*@`)
+// withoutSecrets returns a list of URLs with all that comes before an @ left out.
+func withoutSecrets(urls string) string {
+	list := strings.Split(urls, ",")
+	for i, u := range list {
+		list[i] = u[strings.LastIndexByte(u, '@')+1:]
+	}
+	return strings.Join(list, ",")
+}
 
 func dial(c *Config) (*link, error) {
 	l := &link{
@@ -63,7 +70,7 @@ func dial(c *Config) (*link, error) {
 	}
 	var err error
 	if l.conn, err = nats.Connect(c.URL, slices.Concat(defaults, c.Options, []nats.Option{l.insist})...); err != nil {
-		shown := userInfo.ReplaceAllString(c.URL, "")
+		shown := withoutSecrets(c.URL)
 		if bad := (*url.Error)(nil); errors.As(err, &bad) {
 			err = errors.New("it is not a URL such as " + nats.DefaultURL) // the parser's error would show a password
 		}

@@ -51,7 +51,8 @@ func (w *Worker) take(e ecs.Entity, waypoint *interp.Waypoint) {
 		sent(e, waypoint)
 	}
 	s := w.byEntity[e]
-	if s == nil {
+	// What was forwarded in the step of a handover comes here too.
+	if s == nil || len(s.points) > 0 && waypoint.Tick <= s.points[len(s.points)-1].Tick() {
 		return
 	}
 	pose, container := *waypoint, uint64(0)

@@ -1,0 +1,117 @@
+// Command mesh splits a world between two workers, and sails a ship with a
+// passenger back and forth across their border. Each worker would be a process
+// of its own; here they share one, with a NATS server.
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log"
+
+	"github.com/go-gl/mathgl/mgl64"
+
+	"github.com/driftless/driftless/components"
+	"github.com/driftless/driftless/ecs"
+	"github.com/driftless/driftless/internal/broker"
+	"github.com/driftless/driftless/netsync"
+	"github.com/driftless/driftless/netsync/mesh"
+	"github.com/driftless/driftless/systems"
+)
+
+// sailing is the game's own component. Only the worker that simulates a ship has it.
+type sailing struct {
+	Speed     float64
+	Crossings int
+}
+
+func main() {
+	nats, err := broker.Start(nil)
+	if err != nil {
+		log.Fatal(err)
+	}
+	ctx, stop := context.WithCancel(context.Background())
+	ended := make(chan error)
+	for region := range 2 {
+		go func() {
+			err := work(ctx, nats.URL(), region, stop)
+			stop()
+			ended <- err
+		}()
+	}
+	err = errors.Join(<-ended, <-ended)
+	if nats.Close(); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func work(ctx context.Context, url string, region int, finish func()) error {
+	world := ecs.NewWorld(20)
+	defer world.Close()
+	sails := ecs.ComponentID[sailing](world.Arche)
+	transform := ecs.ComponentID[components.Transform](world.Arche)
+
+	worker, err := mesh.Join(ctx, world, &mesh.Config{
+		URL:    url,
+		Grid:   mesh.Grid{Columns: 2, Size: 100}, // they meet at x = 0
+		Region: region,
+		Save: func(e ecs.Entity) []byte {
+			state, _ := json.Marshal((*sailing)(world.Get(e, sails)))
+			return state
+		},
+	})
+	if err != nil {
+		return err
+	}
+
+	inward := float64(2*region - 1)
+	game := ecs.SystemFunc(func(w *ecs.Arche) {
+		for _, event := range worker.Events() {
+			switch {
+			case event.Type == systems.Granted && event.Name == "ship":
+				w.Add(event.Entity, sails)
+				if err := json.Unmarshal(event.Data, (*sailing)(w.Get(event.Entity, sails))); err != nil {
+					log.Print(err)
+				}
+			case event.Type == systems.Revoked && event.Name == "ship":
+				w.Remove(event.Entity, sails)
+			}
+			if event.Type == systems.Granted {
+				fmt.Printf("region %d takes over the %s\n", region, event.Name)
+			}
+		}
+		for query := w.Query(ecs.All(sails)); query.Next(); {
+			ship, at := (*sailing)(query.Get(sails)), &(*components.Transform)(query.Get(transform)).Position
+			// It turns round once it is well inside this worker's region.
+			if at[0] += ship.Speed / 20; at[0]*inward > 5 && ship.Speed*inward > 0 {
+				ship.Speed, ship.Crossings = -ship.Speed, ship.Crossings+1
+			}
+			if ship.Crossings == 2 {
+				finish()
+			}
+		}
+	})
+	world.AddSystem(game, worker)
+	if region == 0 {
+		if err := launch(world, worker); err != nil {
+			return err
+		}
+	}
+	if err := worker.Run(ctx); !errors.Is(err, context.Canceled) {
+		return err
+	}
+	return nil
+}
+
+func launch(world *ecs.World, worker *mesh.Worker) error {
+	sails := ecs.ComponentID[sailing](world.Arche)
+	transform := ecs.ComponentID[components.Transform](world.Arche)
+	ship, passenger := world.NewEntity(transform, sails), world.NewEntity(transform)
+	(*sailing)(world.Get(ship, sails)).Speed = 20
+	(*components.Transform)(world.Get(passenger, transform)).Position = mgl64.Vec3{0, 1, 2}
+
+	_, shipErr := worker.Replicate(ship, &netsync.Spawn{Kind: "ship"})
+	_, passengerErr := worker.Replicate(passenger, &netsync.Spawn{Kind: "passenger"})
+	return errors.Join(shipErr, passengerErr, worker.Interpolation().Board(passenger, ship))
+}
