@@ -83,8 +83,6 @@ func (g Grid) spotOf(absolute mgl64.Vec3, up interp.Axis) spot {
 
 func (s spot) cell() cell { return cell{int(s.x), int(s.y)} }
 
-func (c cell) compare(d cell) int { return cmp.Or(cmp.Compare(c.y, d.y), cmp.Compare(c.x, d.x)) }
-
 func (g Grid) regions() int { return g.Columns * g.Rows }
 
 func (g Grid) regionOf(c cell) int { return c.y/g.Cells*g.Columns + c.x/g.Cells }

@@ -198,7 +198,7 @@ func (s *station) keepTicking(ctx context.Context, ticks *stopwatch) {
 
 func (s *station) close() error {
 	s.Close()
-	return errors.Join(s.Err(), s.host.site.close())
+	return errors.Join(s.Err(), s.host.close())
 }
 
 // census lets the last handovers end, and then asks who has which bot.
