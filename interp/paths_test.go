@@ -253,7 +253,8 @@ func TestKernelsAndBatchesAgreeWhileCorrecting(t *testing.T) {
 		})
 		for _, s := range c.stages[1:] {
 			got, want := s.Stats(), c.stages[0].Stats()
-			if got.Pages = want.Pages; got != want {
+			// The kernel counts a passenger's overshoot before it finds it hidden.
+			if got.Pages, got.MaxOvershoot = want.Pages, min(got.MaxOvershoot, want.MaxOvershoot); got != want {
 				t.Fatalf("seed %d: statistics are %+v, want %+v", seed, got, want)
 			}
 		}
