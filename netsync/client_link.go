@@ -163,7 +163,7 @@ func (c *Client) greet(m *wire.Message) error {
 	if resumed {
 		change = wire.TypeSettings
 	} else if c.greeted {
-		change, c.sendRate, c.owner, c.unacked = wire.TypeReset, 0, owner{}, nil
+		change, c.sendRate, c.owner, c.unacked, c.stats.Tick = wire.TypeReset, 0, owner{}, nil, 0
 	}
 	if c.greeted {
 		c.stats.Reconnects++

@@ -28,6 +28,8 @@ type Peer struct {
 	// ending is why its session is to end at the next tick.
 	ending *CloseError
 	gone   bool
+	// welcomed says that the client has shown that it got a welcome.
+	welcomed bool
 
 	owned    []*replica
 	released []*replica // that it has yet to be told of

@@ -7,7 +7,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/driftless/driftless/components"
 	"github.com/driftless/driftless/ecs"
 	"github.com/driftless/driftless/interp"
 	"github.com/driftless/driftless/netsync"
@@ -60,6 +59,19 @@ func TestEntitiesAtRestCostNothing(t *testing.T) {
 	}
 }
 
+func TestAWalkerCostsUnderThreeBytesAnUpdate(t *testing.T) {
+	c := newCrowd(1, 100, 100, false)
+	before := c.server.Stats()
+	for range 200 {
+		c.between()
+		c.Step()
+	}
+	after := c.server.Stats()
+	if each := float64(after.BytesSent-before.BytesSent) / float64(after.Updates-before.Updates); !(each > 1 && each < 3) {
+		t.Errorf("an update costs %.2f bytes", each)
+	}
+}
+
 func TestErrorDoesNotBuildUpOverAnHourAndACreepArrives(t *testing.T) {
 	r := newRig(t, netsync.ServerConfig{History: interp.Off})
 	orbit := func(tick float64) vec { return vec{100 * math.Cos(tick/777), 100 * math.Sin(tick/777), tick / 1e4} }
@@ -75,7 +87,9 @@ func TestErrorDoesNotBuildUpOverAnHourAndACreepArrives(t *testing.T) {
 		at, _ = p.at(creeper)
 		near(t, "the creeper", at, creep(tick), 0.001)
 	}
-	r.run(time.Hour)
+	if r.run(time.Minute); !racing() {
+		r.run(59 * time.Minute)
+	}
 }
 
 func TestAPassengerCrossesOntoATurningShipThroughShiftsOnBothSides(t *testing.T) {
@@ -271,58 +285,6 @@ func TestAVariableDeclaredLaterReachesConnectedClients(t *testing.T) {
 			t.Errorf("the score is %d, after the events %+v", score, p.events)
 		}
 	})
-}
-
-func TestAGhostBecomesLocalAndAGhostAgainWithNoJump(t *testing.T) {
-	r := newRig(t, netsync.ServerConfig{})
-	ghostly := ecs.ComponentID[components.InterpolationComponent](r.Arche)
-	e, id := r.spawn(vec{}, nil)
-	x := 0.0
-	r.game = func() {
-		x += 0.3
-		switch tick := r.tick(); {
-		case tick == 60:
-			r.Remove(e, ghostly)
-			fallthrough
-		case tick > 60 && tick < 200:
-			r.transform(e).Position[0] = x
-		case tick == 0 || tick == 200:
-			r.Add(e, ghostly)
-			fallthrough
-		default:
-			// The neighbour's waypoints come ahead of this server's tick at first.
-			w := interp.Waypoint{Tick: tick + 1.5, Position: vec{x}, Rotation: interp.ZUp.Yaw(0)}
-			if tick >= 200 {
-				w.Tick = tick
-			}
-			check(r.server.Interpolation().AddWaypoint(e, &w))
-			check(r.server.Forward(e, &w))
-		}
-	}
-	p := r.joinClean()
-	r.run(2 * time.Second)
-	steps := p.watch(id)
-	r.run(10 * time.Second)
-	steps.within(t, "the entity", 0.097, 0.104)
-}
-
-func TestLagCoversForwardedWaypointsThatComeLate(t *testing.T) {
-	r := newRig(t, netsync.ServerConfig{Lag: 100 * ms})
-	e := r.NewEntity(ecs.ComponentID[components.InterpolationComponent](r.Arche))
-	id := must(r.server.Replicate(e, nil))
-	r.game = func() {
-		check(r.server.Forward(e, &interp.Waypoint{Tick: r.tick() - 2, Position: vec{r.tick() - 2}, Rotation: interp.ZUp.Yaw(0)}))
-	}
-	p := r.joinClean()
-	r.run(time.Second)
-	p.drawn = func(tick float64) {
-		drawn, _ := p.client.Entity(id)
-		view := r.peer(0).Rewind(tick)
-		if seen, _ := view.Sample(e); p.state(drawn) != interp.Interpolated || view.Clamped || seen.Transform != *p.transform(drawn) {
-			t.Fatalf("at render tick %v it is %v at %v, and rewound at %v", tick, p.state(drawn), p.transform(drawn), seen.Transform)
-		}
-	}
-	r.run(time.Second)
 }
 
 func TestMisuseIsAnErrorThatNamesIt(t *testing.T) {

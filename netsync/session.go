@@ -51,8 +51,8 @@ func declarations(variables []*interp.Variable) []wire.Declaration {
 }
 
 func (s *Server) connect(l *link, now time.Time) {
-	p, resumed := l.seat.peer, l.seat.peer != nil
-	if resumed {
+	p := l.seat.peer
+	if p != nil {
 		p.resume(l)
 	} else {
 		p = s.join(l)
@@ -64,7 +64,7 @@ func (s *Server) connect(l *link, now time.Time) {
 	l.decoder.Store(wire.NewPeerDecoder(s.precision, &s.told))
 	greeting := wire.AppendLine(nil, &wire.Message{Type: wire.TypeConfig, Config: &s.told})
 	greeting = wire.AppendLine(greeting, &wire.Message{
-		Type: wire.TypeWelcome, ID: p.id, Seq: p.heard, Welcome: &wire.Welcome{Precision: s.precision, Resumed: resumed},
+		Type: wire.TypeWelcome, ID: p.id, Seq: p.heard, Welcome: &wire.Welcome{Precision: s.precision, Resumed: p.welcomed},
 	})
 	l.send(0, Packet{Type: TextPacket, Data: greeting})
 }
@@ -97,7 +97,10 @@ func (p *Peer) resume(l *link) {
 		p.disconnect()
 	}
 	read := p.sentTick
-	if l.hello.Tick < read {
+	if !p.welcomed {
+		// Its tick may be another server's. It is told to start afresh.
+		read = math.Inf(-1)
+	} else if l.hello.Tick < read {
 		read = l.hello.Tick
 	}
 	p.journal.rewind(read)
@@ -119,6 +122,7 @@ func (p *Peer) drain(now time.Time) {
 	if l := p.link; l != nil {
 		traffic, closed := l.collect(&s.arrivals)
 		p.count(traffic)
+		p.welcomed = p.welcomed || l.window.measured || len(s.arrivals) > 0
 		p.journal.trim(l.window.read)
 		for i := 0; i < len(s.arrivals) && p.ending == nil; i++ {
 			p.handle(&s.arrivals[i])

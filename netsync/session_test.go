@@ -260,8 +260,14 @@ func TestARestartedServerStartsANewTimeline(t *testing.T) {
 	p.cut()
 	r.host = newHost(netsync.ServerConfig{Now: r.clock, Precision: 0.5})
 	_, id := r.spawn(vec{2.2}, &netsync.Spawn{Kind: "new"})
+	// The new server's first welcome is lost.
 	p.connect()
-	r.run(500 * ms)
+	p.down.stalled = true
+	r.run(100 * ms)
+	p.cut()
+	p.down.stalled = false
+	p.connect()
+	r.run(400 * ms)
 	tick, _ := p.client.RenderTick()
 	if at, _ := p.at(id); at[0] != 2 || tick > 10 || len(p.listed(systems.Despawned)) != 1 || p.listed(systems.Spawned)[1].Name != "new" {
 		t.Errorf("at render tick %v it is at %v, after %+v", tick, at, p.events)

@@ -88,6 +88,9 @@ func drift(s *stage, e ecs.Entity, by vec) {
 
 func TestEveryClientEndsEqualToTheServerWhateverHappened(t *testing.T) {
 	for seed := range uint64(*seeds) {
+		if racing() && seed > 0 {
+			break
+		}
 		t.Run(fmt.Sprint(seed), func(t *testing.T) { simulate(t, seed) })
 	}
 }

@@ -3,6 +3,7 @@ package wire
 import (
 	"bytes"
 	"encoding/hex"
+	"errors"
 	"math"
 	"slices"
 	"strings"
@@ -24,6 +25,8 @@ func TestAKeyframePutsAReaderInStepAtAnyMoment(t *testing.T) {
 		}
 	}
 }
+
+func ignore(*Message) error { return nil }
 
 // sorted allows for rows, which come after the other entities' messages.
 func sorted(lines []byte) [][]byte { return slices.SortedFunc(bytes.Lines(lines), bytes.Compare) }
@@ -90,7 +93,7 @@ func FuzzBinary(f *testing.F) {
 		for _, frame := range [][]byte{first, second} {
 			lines, err := r.read(frame)
 			var again Decoder
-			if bad := again.Text(lines, func(*Message) error { return nil }); bad != nil {
+			if bad := again.Text(lines, ignore); bad != nil {
 				t.Fatalf("%v in\n%s", bad, lines)
 			}
 			if err != nil {
@@ -123,7 +126,7 @@ func BenchmarkDecode(b *testing.B) {
 	for b.Loop() {
 		r.tick = 0
 		for _, frame := range s.frames {
-			if err := r.Binary(frame, func(*Message) error { return nil }); err != nil {
+			if err := r.Binary(frame, ignore); err != nil {
 				b.Fatal(err)
 			}
 		}
@@ -133,7 +136,7 @@ func BenchmarkDecode(b *testing.B) {
 
 // FuzzRows holds the fast reader of plain updates equal to the plain one.
 func FuzzRows(f *testing.F) {
-	const entities = 300
+	const entities = rowsAtOnce + 40
 	crowd := func(t testing.TB, seed uint64, frames int) *stream {
 		s, all := newStream(t, 0, 0), make([]*wanderer, entities)
 		for tick := range frames {
@@ -156,12 +159,15 @@ func FuzzRows(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, last []byte) {
 		fast, plain := newReader(t, s.greeting, true), newReader(t, s.greeting, false)
-		for _, frame := range append(s.frames[:5:5], last) {
-			got, fastErr := fast.read(frame)
-			want, plainErr := plain.read(frame)
-			if (fastErr == nil) != (plainErr == nil) || fastErr == nil && !slices.EqualFunc(sorted(got), sorted(want), bytes.Equal) {
-				t.Fatalf("in rows: %v\n%s\none by one: %v\n%s", fastErr, got, plainErr, want)
+		for _, frame := range s.frames[:5] {
+			if err := errors.Join(fast.Binary(frame, ignore), plain.Binary(frame, ignore)); err != nil {
+				t.Fatal(err)
 			}
+		}
+		got, fastErr := fast.read(last)
+		want, plainErr := plain.read(last)
+		if (fastErr == nil) != (plainErr == nil) || fastErr == nil && !slices.EqualFunc(sorted(got), sorted(want), bytes.Equal) {
+			t.Fatalf("in rows: %v\n%s\none by one: %v\n%s", fastErr, got, plainErr, want)
 		}
 	})
 }
