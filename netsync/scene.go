@@ -10,8 +10,8 @@ import (
 )
 
 // Velocity is an optional component for an entity whose poses are sent. With it
-// the smooth curve and extrapolation come closer to the true path, for about
-// five more bytes an update. Both are per second and in the container's space,
+// the smooth curve and extrapolation come closer to the true path, for more
+// bytes in each update. Both are per second and in the container's space,
 // and one that is zero is not sent.
 type Velocity struct {
 	Linear mgl64.Vec3
