@@ -64,7 +64,7 @@ function replan(track) {
     pop(track);
     planPopped(track);
   }
-  track.stale = track.asleep = false;
+  track.stale = false;
   track.cached = true;
   if (!track.fading || space === segment.container) return;
   // The offset stays the same in the world as the entity passes to another container.

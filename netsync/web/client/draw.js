@@ -4,6 +4,7 @@ import { advance } from "./advance.js";
 import { nest } from "./container.js";
 import { readPlacement, writePlacement } from "./entity.js";
 import { copy, normalise, place, ZERO } from "./pose.js";
+import { evaluate } from "./segment.js";
 import { forgetShown, pop, push, release } from "./track.js";
 import { MAX_DEPTH, SCALE, Waypoint } from "./waypoint.js";
 
@@ -52,11 +53,28 @@ export function placeContainers({ containers }) {
 /**
  * Writes an entity. It reports one that has just turned out to be nested too
  * deep, or in a cycle.
+ * @param {Scene} scene
  * @param {Track} track
  */
-export function draw(track) {
-  const { entity, segment } = track, { scene } = track.planner;
-  if (!track.head || (track.asleep && !track.stale && !entity.paused)) return false;
+export function draw(scene, track) {
+  const { entity, segment, local } = track;
+  if (!track.plain || track.stale || entity.paused || scene.tick >= segment.until) return drawAnew(scene, track);
+  if (!track.asleep) {
+    segment.tick = scene.tick;
+    evaluate(segment, local);
+    writePlacement(entity, local, scene.origin);
+  }
+  return false;
+}
+
+/**
+ * @param {Scene} scene
+ * @param {Track} track
+ */
+function drawAnew(scene, track) {
+  const { entity, segment } = track;
+  track.plain = false;
+  if (!track.head) return false;
   if (entity.paused && !entity.owned) {
     entity.state = "paused";
     if (track.carries) return false;
@@ -83,7 +101,8 @@ export function draw(track) {
   entity.container = outer && outer.entity;
   entity.state = segment.state;
   track.faulty = false;
-  track.asleep = segment.state === "resting" && !outer && !track.carries && !track.fading && segment.until === Infinity;
+  track.plain = !outer && !entity.owned && !track.carries && !track.fading && !(track.scale && segment.leads);
+  track.asleep = segment.state === "resting";
   return false;
 }
 

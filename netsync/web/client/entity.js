@@ -52,13 +52,8 @@ export function writePlacement({ position, rotation }, pose, origin) {
 /** An entity at the render tick. Each frame writes the same arrays again. */
 export class Entity {
   #track;
-  /** The game's kind, from the spawn. */
-  kind = "";
-  /**
-   * The game's payload, from the spawn.
-   * @type {Uint8Array | null}
-   */
-  data = null;
+  /** Set this for an entity that nobody sees. Its pose is not written, and it resumes with no glide. */
+  paused = false;
   /** x, y, z, relative to the origin. @readonly */
   position = doubles(3);
   /** A quaternion, as x, y, z, w. @readonly */
@@ -76,8 +71,13 @@ export class Entity {
   state = "hidden";
   /** It is this client's to move: write `position` and `rotation`, or in a container `local`. */
   owned = false;
-  /** Set this for an entity that nobody sees. Its pose is not written, and it resumes with no glide. */
-  paused = false;
+  /** The game's kind, from the spawn. */
+  kind = "";
+  /**
+   * The game's payload, from the spawn.
+   * @type {Uint8Array | null}
+   */
+  data = null;
 
   /**
    * Only the client makes entities.

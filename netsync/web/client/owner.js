@@ -72,6 +72,7 @@ export class Owner {
       if (track.stage > SHOWN) this.holdings.delete(id);
       if (track.stage !== SHOWN || track.entity.owned || this.#world.scene.tick < grant.tick) continue;
       track.entity.owned = true;
+      track.plain = false;
       this.#world.owned.push(track);
       this.#confirm(holding, true);
     }

@@ -19,6 +19,19 @@ export const GONE = 3;
 
 /** All that is known of one entity. A network id that is used again has another track. */
 export class Track {
+  // What every frame reads comes first, so that it shares a cache line.
+
+  /** The segment must be planned again. */
+  stale = true;
+  /** The segment alone gives its pose in the world, and has been drawn. */
+  plain = false;
+  /** It is plain, and rests. */
+  asleep = false;
+  segment = new Segment();
+  /** What the last frame drew, in the segment's container. */
+  local = newPose();
+  entity;
+
   /**
    * The waypoints run from head to newest, and the current segment starts at
    * from. Those before it are kept for the curve, or as a container's history.
@@ -34,15 +47,8 @@ export class Track {
   /** A frame has reached from, so older waypoints are late. */
   started = false;
 
-  segment = new Segment();
-  /** The segment must be planned again. */
-  stale = true;
   /** The last frame drew the segment. */
   cached = false;
-  /** It rests in the world, and has been drawn there. */
-  asleep = false;
-  /** What the last frame drew, in the segment's container. */
-  local = newPose();
   /** The gap between a guess and the truth, and how much of it is left. */
   correction = IDENTITY;
   fading = 0;
@@ -139,6 +145,7 @@ export function push(track, source) {
     track.rides = true;
     if (!container.carries) {
       container.carries = container.stale = true;
+      container.plain = false;
       scene.containers.push(container);
     }
   }

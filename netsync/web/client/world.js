@@ -233,7 +233,7 @@ export class World {
     for (let i = 0; i < owned.length; i++) note(owned[i]);
     placeContainers(scene);
     for (let i = 0, drawn = this.#drawn; i < drawn.length; i++) {
-      if (draw(drawn[i])) this.events.push({ type: "fault", tick, entity: drawn[i].entity });
+      if (draw(scene, drawn[i])) this.events.push({ type: "fault", tick, entity: drawn[i].entity });
     }
     for (let i = 0; i < scene.containers.length; i++) trimHistory(scene.containers[i]);
     if (this.#due.length) this.#list();

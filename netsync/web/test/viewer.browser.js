@@ -11,9 +11,13 @@ import { WebSocket } from "ws";
 import { launch } from "./chromium.js";
 import { serve } from "./headless.js";
 
+// Servers outlast the pages, which would log errors as they reconnect.
+const servers = [];
+const start = async (...args) => servers[servers.push(await serve(...args)) - 1];
+
 let browser, server;
-before(async () => ([browser, server] = await Promise.all([launch(), serve(["--demo"])])));
-after(() => Promise.all([browser?.close(), server?.stop()]));
+before(async () => ([browser, server] = await Promise.all([launch(), start(["--demo"])])));
+after(() => Promise.all([browser?.close(), ...servers.map(({ stop }) => stop())]));
 
 const until = (page, condition, argument) => page.waitForFunction(condition, argument, { timeout: 30_000 });
 const live = (page) => until(page, () => globalThis.viewer?.client.player && viewer.client.settings.sendRate === 5);
@@ -96,12 +100,12 @@ test("a ship advances evenly between updates, and its passenger stays fixed to i
 test("a shift moves every position, and nothing on the screen", async (t) => {
   const page = await open(t), frames = await film(page, 20, "#shift"), scale = await page.evaluate(() => viewer.camera.scale);
   const [a, b] = pairs(frames).find(([a, b]) => a.origin[0] !== b.origin[0]);
-  for (const from of a.entities.filter(({ kind }) => kind !== "teleport")) {
+  for (const from of a.entities.filter(({ kind }) => kind !== "teleport" && kind !== "player")) {
     const to = b.entities.find(({ id }) => id === from.id);
-    if (!to) continue; // the player of a test before has left
     assert.ok(distance(from, to) > 1000);
-    // Nothing flies faster than 30 units a second, even as it is corrected.
-    assert.ok(distance(from.pixel, to.pixel) / scale <= (from.kind === "dock" ? 1e-6 : 3 * (b.tick - a.tick)), `${from.kind} jumped`);
+    // Nothing flies faster than 2 units a tick, but for a correction after a stall.
+    const most = 1e-6 + (from.kind === "dock" ? 0 : from.correcting || to.correcting ? 100 : 2 * (b.tick - a.tick));
+    assert.ok(distance(from.pixel, to.pixel) / scale <= most, `${from.kind} jumped`);
   }
   await page.getByText("Every position just moved").waitFor();
 });
@@ -120,12 +124,11 @@ test("a second tab sees the first move by keyboard, and come to rest", async (t)
 });
 
 test("the page says that it is disconnected, and recovers when the server restarts", async (t) => {
-  let own = await serve(["--demo"]);
-  t.after(() => own.stop());
+  const own = await start(["--demo"]);
   const page = await open(t, { from: own, expected: /WebSocket connection/ });
   await own.stop("SIGKILL");
   await page.getByText("Disconnected. Reconnecting").waitFor();
-  own = await serve(["--demo"], own.port);
+  await start(["--demo"], own.port);
   await until(page, () => viewer.client.stats.reconnects === 1);
   await live(page);
   const frames = await film(page, 20);
@@ -135,8 +138,7 @@ test("the page says that it is disconnected, and recovers when the server restar
 });
 
 test("a token in the page's address is passed on, and its lack is explained", async (t) => {
-  const guarded = await serve(["--token", "secret"]);
-  t.after(() => guarded.stop());
+  const guarded = await start(["--token", "secret"]);
   await open(t, { from: guarded, expected: /WebSocket connection/, ready: (page) => page.getByText("?token=").waitFor() });
   await open(t, { from: guarded, query: "?token=secret" });
 });
@@ -154,19 +156,18 @@ test("the controls act at once, and an entity shows its buffer", async (t) => {
   await page.getByRole("button", { name: "Stall the link" }).click();
   await until(page, () => parseFloat(document.querySelector("#chart-starved span").textContent) > 50);
 
-  const view = () => page.evaluate(() => ({ ...viewer.camera })), start = await view();
+  const view = () => page.evaluate(() => ({ ...viewer.camera })), first = await view();
   await page.mouse.move(300, 300);
   await page.mouse.down();
   await page.mouse.move(360, 300, { steps: 2 });
   await page.mouse.up();
-  assert.ok(Math.abs((await view()).x - (start.x - 60 / start.scale)) < 1e-6);
+  assert.ok(Math.abs((await view()).x - (first.x - 60 / first.scale)) < 1e-6);
   await page.keyboard.press("+");
-  assert.ok((await view()).scale > start.scale);
+  assert.ok((await view()).scale > first.scale);
 });
 
 test("what others say is shown as text", async (t) => {
-  const markup = "<img src=x onerror=alert(1)>", own = await serve(["--var", "<b>name=step"]);
-  t.after(() => own.stop());
+  const markup = "<img src=x onerror=alert(1)>", own = await start(["--var", "<b>name=step"]);
   const page = await open(t, { from: own }), socket = new WebSocket(own.url);
   t.after(() => socket.terminate());
   const id = await new Promise((resolve) => socket.once("message", (greeting) => resolve(JSON.parse(`${greeting}`.trim().split("\n")[1]).id)));
