@@ -144,8 +144,8 @@ func (r *run) acrossWorkers(ctx context.Context, result *Result) (err error) {
 func (r *run) openStation(ctx context.Context, url string, n int) (*station, error) {
 	config := mesh.Config{URL: url, Grid: r.grid(), Region: n, Server: *r.serverConfig()}
 	config.Server.Relay = false
-	if n == 0 { // the observer's worker has a ghost of everything
-		config.Reach = regionSize * float64(r.Workers)
+	if n == 0 { // the observer sees the whole of the neighbouring regions
+		config.Reach = regionSize
 	}
 	game, err := region.Join(ctx, r.TickRate, config)
 	if err != nil {
