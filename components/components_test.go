@@ -45,15 +45,5 @@ func TestComponentsArePointerFreeAndLaidOutAsTheStoresColumns(t *testing.T) {
 			t.Errorf("%v is laid out as %v, and %v as %v", component, got, column, want)
 		}
 	}
-}
-
-func Example() {
-	world := ecs.NewWorld(60)
-	interpolated := ecs.ComponentID[components.InterpolationComponent](world.Arche)
-	transform := ecs.ComponentID[components.Transform](world.Arche)
-	remote := world.NewEntity(interpolated, transform)
-
-	// It has no waypoints yet, so there is nothing to draw.
-	fmt.Println((*components.InterpolationComponent)(world.Get(remote, interpolated)).State)
-	// Output: hidden
+	layout(t, reflect.TypeFor[components.Velocity](), 0)
 }

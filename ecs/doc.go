@@ -2,6 +2,7 @@
 // systems and fixed-step time.
 //
 //   - Start with [NewWorld], or [Adopt] an arche world of your own.
+//   - Reach an entity's component with [Get] and [Set].
 //   - Add systems with [World.AddSystem]; they run in that order.
 //   - Drive it with [World.Step], [World.Advance] or [World.Run].
 //   - Read the tick inside a system with [TimeOf].

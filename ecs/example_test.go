@@ -4,22 +4,25 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/mlange-42/arche/generic"
+
 	"github.com/driftless/driftless/ecs"
 )
 
 func ExampleWorld() {
 	type Age struct{ Ticks int }
 	world := ecs.NewWorld(20)
-	age := ecs.ComponentID[Age](world.Arche)
-	e := world.NewEntity(age)
+	e := world.NewEntity()
+	ecs.Set(world.Arche, e, Age{})
+	aging := generic.NewFilter1[Age]()
 	world.AddSystem(ecs.SystemFunc(func(w *ecs.Arche) {
-		for query := w.Query(ecs.All(age)); query.Next(); {
-			(*Age)(query.Get(age)).Ticks++
+		for query := aging.Query(w); query.Next(); {
+			query.Get().Ticks++
 		}
 	}))
 
 	world.Advance(time.Second)
-	fmt.Println((*Age)(world.Get(e, age)).Ticks)
+	fmt.Println(ecs.Get[Age](world.Arche, e).Ticks)
 	// Output: 20
 }
 

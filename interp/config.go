@@ -52,9 +52,9 @@ type Config struct {
 	// SnapDistance makes any longer step between two waypoints a teleport.
 	// Zero turns it off.
 	SnapDistance float64
-	// Workers is how many goroutines share the work on a large world. They end
+	// Goroutines is how many goroutines share the work on a large world. They end
 	// before each call returns. Zero or one uses only the caller's.
-	Workers int
+	Goroutines int
 	// PureGo turns the assembly kernel off, to compare the two in one process.
 	PureGo bool
 }
@@ -62,7 +62,7 @@ type Config struct {
 const (
 	minRate, maxRate = 0.001, 100_000
 	maxDuration      = time.Hour
-	maxWorkers       = 256
+	maxGoroutines    = 256
 )
 
 // Validate returns an error that names the first setting out of range.
@@ -83,8 +83,8 @@ func (c *Config) Validate() error {
 		return fmt.Errorf("correction is %v: it must be Off or from 0 to %v", d.Correction, maxDuration)
 	case !(d.SnapDistance >= 0 && d.SnapDistance <= MaxMagnitude):
 		return fmt.Errorf("snap distance is %v: it must be from 0 to %g", d.SnapDistance, MaxMagnitude)
-	case d.Workers < 0 || d.Workers > maxWorkers:
-		return fmt.Errorf("workers is %d: it must be from 0 to %d", d.Workers, maxWorkers)
+	case d.Goroutines < 0 || d.Goroutines > maxGoroutines:
+		return fmt.Errorf("goroutines is %d: it must be from 0 to %d", d.Goroutines, maxGoroutines)
 	}
 	return nil
 }
@@ -98,7 +98,7 @@ func (c *Config) withDefaults() Config {
 	d.SendRate = cmp.Or(d.SendRate, d.TickRate)
 	d.MaxExtrapolation = cmp.Or(d.MaxExtrapolation, 250*time.Millisecond)
 	d.Correction = cmp.Or(d.Correction, 100*time.Millisecond)
-	d.Workers = cmp.Or(d.Workers, 1)
+	d.Goroutines = cmp.Or(d.Goroutines, 1)
 	return d
 }
 

@@ -133,3 +133,14 @@ func TestACorrectionKeepsItsDirectionThroughACrossing(t *testing.T) {
 		}
 	}
 }
+
+func TestAZeroRotationPlacesAsNone(t *testing.T) {
+	unturned := interp.Pose{Position: mgl64.Vec3{1, 0, 0}}
+	turned := interp.Pose{Position: mgl64.Vec3{0, 2, 0}, Rotation: interp.ZUp.Yaw(1)}
+	if got, want := unturned.Place(turned), (interp.Pose{Position: mgl64.Vec3{1, 2, 0}, Rotation: turned.Rotation}); got != want {
+		t.Errorf("placed at %v, want %v", got, want)
+	}
+	if got := unturned.Local(unturned); got != (interp.Pose{Rotation: mgl64.QuatIdent()}) {
+		t.Errorf("a pose is at %v inside itself", got)
+	}
+}

@@ -265,7 +265,7 @@ func TestWorkersChangeNoBit(t *testing.T) {
 	for seed, curve := range []interp.Curve{interp.Linear, interp.Smooth} {
 		one := interp.Config{Curve: curve, Extrapolation: interp.Estimated}
 		many := one
-		many.Workers = 3
+		many.Goroutines = 3
 		c := newCrowd(t, seed, 22_000, 10, one, many)
 		c.stages = []*stage{newStage(t, 22_000, &one), c.stages[0], c.stages[1]}
 		c.run(8, func(tick float64) {

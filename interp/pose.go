@@ -13,16 +13,23 @@ type Pose struct {
 }
 
 // Place returns the world pose of something that stands at local inside p.
-// The rotation of p must have unit length.
+// The rotation of p must have unit length. A zero rotation counts as none.
 func (p Pose) Place(local Pose) Pose {
-	frame := rigid{vecOf(&p.Position), quatOf(&p.Rotation)}
-	return poseOf(frame.place(vecOf(&local.Position), quatOf(&local.Rotation)))
+	frame := rigid{vecOf(&p.Position), rotationOf(&p.Rotation)}
+	return poseOf(frame.place(vecOf(&local.Position), rotationOf(&local.Rotation)))
 }
 
 // Local is the inverse of [Pose.Place]: it expresses a world pose inside p.
 func (p Pose) Local(world Pose) Pose {
-	frame := rigid{vecOf(&p.Position), quatOf(&p.Rotation)}
-	return poseOf(frame.local(vecOf(&world.Position), quatOf(&world.Rotation)))
+	frame := rigid{vecOf(&p.Position), rotationOf(&p.Rotation)}
+	return poseOf(frame.local(vecOf(&world.Position), rotationOf(&world.Rotation)))
+}
+
+func rotationOf(q *mgl64.Quat) quat {
+	if *q == (mgl64.Quat{}) {
+		return quat{w: 1}
+	}
+	return quatOf(q)
 }
 
 // Transform is a pose in the world, relative to the current origin, with a

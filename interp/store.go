@@ -96,7 +96,7 @@ func (s *Store) Configure(config *Config) error {
 	if c.SnapDistance > 0 {
 		s.rules.snapSquared = c.SnapDistance * c.SnapDistance
 	}
-	s.crew.hire(s, c.Workers)
+	s.crew.hire(s, c.Goroutines)
 	for i := range s.tracks {
 		s.tracks[i].invalidate()
 	}
@@ -113,7 +113,7 @@ func (s *Store) Reset() {
 		config: s.config, rules: s.rules, origin: s.origin, variables: s.variables, stats: s.stats,
 		tick: math.Inf(-1), last: math.Inf(-1),
 	}
-	s.crew.hire(s, s.config.Workers)
+	s.crew.hire(s, s.config.Goroutines)
 	for _, v := range s.variables {
 		v.series = table[series]{}
 	}

@@ -156,7 +156,7 @@ func TestASettingOutOfRangeIsNamed(t *testing.T) {
 	for name, config := range map[string]interp.Config{
 		"tick rate": {TickRate: -1}, "send rate": {SendRate: math.NaN()}, "curve": {Curve: 2}, "extrapolation is": {Extrapolation: 3},
 		"max extrapolation": {MaxExtrapolation: -time.Second}, "correction": {Correction: 2 * time.Hour},
-		"snap distance": {SnapDistance: -1}, "workers": {Workers: 257},
+		"snap distance": {SnapDistance: -1}, "goroutines": {Goroutines: 257},
 	} {
 		_, err := interp.NewStore(&config)
 		wantError(t, err, name)

@@ -99,7 +99,7 @@ func TestAClientReadsAVersion1Server(t *testing.T) {
 	// The ship has turned a quarter, and the origin has moved by 100.
 	near(t, "the walker", g.transform(walker).Position, vec{0, 23, 0}, 0.001)
 	_, owns := g.client.Player()
-	if events := g.listed(systems.Signaled); level != 5 || !owns || g.sees(102) || len(events) != 1 || events[0].Name != "sank" || g.client.Acked() != 2 {
+	if events := g.listed(systems.Emitted); level != 5 || !owns || g.sees(102) || len(events) != 1 || events[0].Name != "sank" || g.client.Acked() != 2 {
 		t.Errorf("the level is %v, after %+v", level, g.events)
 	}
 }

@@ -24,9 +24,8 @@ func Example() {
 	serverWorld.AddSystem(server)
 	clientWorld.AddSystem(client)
 
-	transformID := ecs.ComponentID[components.Transform](serverWorld.Arche)
-	crate := serverWorld.NewEntity(transformID)
-	(*components.Transform)(serverWorld.Get(crate, transformID)).Position = mgl64.Vec3{1, 2, 3}
+	crate := serverWorld.NewEntity()
+	ecs.Set(serverWorld.Arche, crate, components.At(mgl64.Vec3{1, 2, 3}))
 	if _, err := server.Replicate(crate, &netsync.Spawn{Kind: "crate"}); err != nil {
 		log.Fatal(err)
 	}
@@ -48,8 +47,8 @@ func Example() {
 		carry(near, far)
 		now = now.Add(50 * time.Millisecond)
 		for _, event := range client.Events() {
-			drawn := clientWorld.Get(event.Entity, ecs.ComponentID[components.Transform](clientWorld.Arche))
-			fmt.Println(event.Type, event.Name, "at", (*components.Transform)(drawn).Position)
+			drawn := ecs.Get[components.Transform](clientWorld.Arche, event.Entity)
+			fmt.Println(event.Type, event.Name, "at", drawn.Position)
 		}
 	}
 	// Output: spawned crate at [1 2 3]
@@ -57,7 +56,6 @@ func Example() {
 
 func ExampleServerConfig() {
 	world, secret := ecs.NewWorld(60), "from the environment"
-	transformID := ecs.ComponentID[components.Transform](world.Arche)
 	server, err := netsync.NewServer(world, &netsync.ServerConfig{
 		SendRate:     20,
 		Radius:       150,
@@ -65,7 +63,7 @@ func ExampleServerConfig() {
 		Origins:      []string{"https://game.example"},
 		ServerVars:   []string{"health"},
 		CheckPose: func(_ *netsync.Peer, e ecs.Entity, w *interp.Waypoint) bool {
-			last := (*components.Transform)(world.Get(e, transformID))
+			last := ecs.Get[components.Transform](world.Arche, e)
 			return w.Container != (interp.ID{}) || w.Position.Sub(last.Position).Len() < 10
 		},
 	})

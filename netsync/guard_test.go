@@ -91,7 +91,7 @@ func TestAClientMovesOnlyItsOwnAndBoardsOnlyWhatItSees(t *testing.T) {
 	if stats := r.peer(0).Stats(); r.transform(crate).Position != (vec{1}) || r.transform(me).Position != (vec{}) || stats.RefusedPoses != 4 || stats.Visible != 3 {
 		t.Errorf("the crate is at %v and the player at %v, with %+v", r.transform(crate).Position, r.transform(me).Position, stats)
 	}
-	if e := r.messages(netsync.Event)[0].Entity; !e.IsZero() {
+	if e := r.messages(netsync.Emitted)[0].Entity; !e.IsZero() {
 		t.Errorf("its event named %v, which it cannot see", e)
 	}
 }

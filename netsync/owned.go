@@ -153,7 +153,7 @@ func (c *Client) place(h *holding) {
 		c.write(h.entity, container, &h.grant.Pose)
 	}
 	h.teleport, h.placed = false, true
-	c.list(systems.Event{Type: systems.Granted, Entity: h.entity, ID: h.grant.ID})
+	c.list(systems.Event{Type: systems.Granted, Entity: h.entity, ID: h.grant.ID, Name: c.receiver.Kind(h.entity)})
 }
 
 func (c *Client) confirm(h *holding) {
@@ -176,7 +176,7 @@ func (c *Client) disown(m *wire.Message) error {
 	// server's waypoints must come after that, even if the link had stalled.
 	c.returned = slices.DeleteFunc(c.returned, func(r returned) bool { return r.id == m.ID })
 	c.returned = append(c.returned, returned{m.ID, max(m.Tick, c.renderTick+wire.TickStep)})
-	c.list(systems.Event{Type: systems.Revoked, Entity: h.entity, ID: m.ID})
+	c.list(systems.Event{Type: systems.Revoked, Entity: h.entity, ID: m.ID, Name: c.receiver.Kind(h.entity)})
 	return c.receiver.Own(h.entity, false)
 }
 

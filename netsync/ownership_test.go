@@ -133,6 +133,17 @@ func TestOwnershipGoesRoundWithNoTwitch(t *testing.T) {
 	})
 }
 
+func TestAGrantNamesTheKind(t *testing.T) {
+	bothTransports(t, func(t *testing.T) {
+		r := newRig(t, netsync.ServerConfig{Relay: true})
+		owner := r.joinClean()
+		r.run(time.Second)
+		if granted := owner.listed(systems.Granted); len(granted) != 1 || granted[0].Name != "player" {
+			t.Errorf("the grants are %v", granted)
+		}
+	})
+}
+
 func TestTheServersTeleportBeatsPosesInFlight(t *testing.T) {
 	bothTransports(t, func(t *testing.T) {
 		r := newRig(t, netsync.ServerConfig{Relay: true})
@@ -268,12 +279,12 @@ func TestInputsAreAcknowledgedAndARelayPassesEventsOn(t *testing.T) {
 			t.Errorf("input %d was acknowledged within the round trip", sender.client.Acked())
 		}
 		r.run(time.Second)
-		inputs, events := r.messages(netsync.Input), r.messages(netsync.Event)
+		inputs, events := r.messages(netsync.Input), r.messages(netsync.Emitted)
 		if len(inputs) != 2 || !slices.Equal(inputs[1].Data, []byte{0, 255}) || math.Abs(inputs[1].RenderTick-drawn) > 0.002 || sender.client.Acked() != seq+1 {
 			t.Errorf("the inputs were %+v, and %d is acknowledged", inputs, sender.client.Acked())
 		}
-		waves := other.listed(systems.Signaled)
-		if len(events) != 1 || events[0].Entity != r.peer(0).Owned()[0] || len(waves) != 1 || waves[0].ID != r.peer(0).ID() || len(sender.listed(systems.Signaled)) > 0 {
+		waves := other.listed(systems.Emitted)
+		if len(events) != 1 || events[0].Entity != r.peer(0).Owned()[0] || len(waves) != 1 || waves[0].ID != r.peer(0).ID() || len(sender.listed(systems.Emitted)) > 0 {
 			t.Errorf("the server got %+v and the other client %+v", events, waves)
 		}
 	})

@@ -16,9 +16,9 @@ type Playback struct {
 	SendRate float64
 	// Clock chooses the delay. Its rates and bounds are always the server's.
 	Clock interp.ClockConfig
-	// Interp, if set, replaces the server's curve and the extrapolation. Its
+	// Motion, if set, replaces the server's curve and the extrapolation. Its
 	// rates and snap distance are always the server's.
-	Interp *interp.Config
+	Motion *interp.Config
 }
 
 func (c *ClientConfig) validate() error {
@@ -35,8 +35,8 @@ func (p *Playback) validate() error {
 	if !(p.SendRate >= 0 && p.SendRate <= interp.MaxMagnitude) {
 		return fmt.Errorf("send rate is %v: it must be 0, for the server's, or more", p.SendRate)
 	}
-	if p.Interp != nil {
-		p.Interp = new(*p.Interp) // the caller keeps its own
+	if p.Motion != nil {
+		p.Motion = new(*p.Motion) // the caller keeps its own
 	}
 	return p.over(&wire.Config{}, 0).Validate()
 }
@@ -46,8 +46,8 @@ func (p *Playback) over(told *wire.Config, sendRate float64) *wire.Config {
 	c := *told
 	c.Clock = p.Clock
 	c.Clock.MinRatio, c.Clock.MaxRatio = told.Clock.MinRatio, told.Clock.MaxRatio
-	if p.Interp != nil {
-		c.Interp = *p.Interp
+	if p.Motion != nil {
+		c.Interp = *p.Motion
 		c.Interp.TickRate, c.Interp.SnapDistance = told.Interp.TickRate, told.Interp.SnapDistance
 	}
 	c.Interp.SendRate = cmp.Or(sendRate, told.Interp.SendRate)
@@ -84,7 +84,7 @@ func (c *Client) reportPlayback(now time.Duration) {
 	}
 	c.reported = report{true, delay, now}
 	p := &wire.Playback{SendRate: c.config.Playback.SendRate, Delay: delay}
-	if own := c.config.Playback.Interp; own != nil {
+	if own := c.config.Playback.Motion; own != nil {
 		p.Curve, p.HasCurve = own.Curve, true
 	}
 	c.sendOne(&wire.Message{Type: wire.TypePlayback, Playback: p})

@@ -20,9 +20,18 @@ const (
 	Left
 	// Input is from [Client.Input].
 	Input
-	// Event is from [Client.Emit].
-	Event
+	// Emitted is an event from [Client.Emit].
+	Emitted
 )
+
+// String returns the type's name in lower case.
+func (t MessageType) String() string {
+	names := [...]string{"joined", "resumed", "left", "input", "emitted"}
+	if int(t) >= len(names) {
+		return "unknown"
+	}
+	return names[t]
+}
 
 // Message is something that a client did.
 type Message struct {
@@ -104,7 +113,7 @@ func (p *Peer) hear(m *wire.Message) {
 	s := p.server
 	message := Message{Type: Input, Peer: p, Entity: p.first(), Data: m.Data, RenderTick: m.Tick}
 	if m.Type == wire.TypeEvent {
-		message.Type, message.Name, message.Entity = Event, m.Name, ecs.Entity{}
+		message.Type, message.Name, message.Entity = Emitted, m.Name, ecs.Entity{}
 		r := s.byID[m.ID]
 		if r != nil && (r.owner == p || p.slotOf(r) >= 0) && s.alive(r.entity) {
 			message.Entity = r.entity

@@ -74,7 +74,7 @@ type replica struct {
 
 // Replicate starts to send an entity to the clients that can see it, and
 // returns its network id. What is sent is its Transform, or its local pose if
-// its Container is replicated too, with any [Velocity] and variables. It may
+// its Container is replicated too, with any Velocity and variables. It may
 // have variables alone. Removing it from the world despawns it.
 //
 // Replicate changes no components, so it can be called inside a query.

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/driftless/driftless/components"
 	"github.com/driftless/driftless/ecs"
 	"github.com/driftless/driftless/interp"
 	"github.com/driftless/driftless/netsync"
@@ -189,7 +190,7 @@ func TestLifetimesAndEventsKeepTheirOrderAndTheirTicks(t *testing.T) {
 			}
 		}
 		r.run(3 * time.Second)
-		want := []string{"spawned first", "signaled born", "despawned ", "spawned second", `signaled bang{"loud":true}`, "signaled died", "despawned "}
+		want := []string{"spawned first", "emitted born", "despawned ", "spawned second", `emitted bang{"loud":true}`, "emitted died", "despawned "}
 		if !slices.Equal(got, want) {
 			t.Errorf("listed %q, want %q", got, want)
 		}
@@ -199,8 +200,8 @@ func TestLifetimesAndEventsKeepTheirOrderAndTheirTicks(t *testing.T) {
 func TestATeleportSnapsAndScaleAndVelocityArrive(t *testing.T) {
 	r := newRig(t, netsync.ServerConfig{})
 	e, id := r.spawn(vec{}, nil)
-	r.Add(e, ecs.ComponentID[netsync.Velocity](r.Arche))
-	*(*netsync.Velocity)(r.Get(e, ecs.ComponentID[netsync.Velocity](r.Arche))) = netsync.Velocity{Linear: vec{2}}
+	r.Add(e, ecs.ComponentID[components.Velocity](r.Arche))
+	*(*components.Velocity)(r.Get(e, ecs.ComponentID[components.Velocity](r.Arche))) = components.Velocity{Linear: vec{2}}
 	r.game = func() {
 		if r.transform(e).Position[0] += 0.1; r.tick() == 30 {
 			r.transform(e).Position[0], r.transform(e).Scale = 500, vec{2, 3, 4}

@@ -52,9 +52,9 @@ func harbour(r *rig) (ids []uint64, cycle *systems.Var[float64]) {
 func TestRewindAgreesWithWhatTheClientDrew(t *testing.T) {
 	for name, playback := range map[string]netsync.Playback{
 		"linear":        {},
-		"smooth":        {Interp: &interp.Config{Curve: interp.Smooth, Extrapolation: interp.Estimated}},
+		"smooth":        {Motion: &interp.Config{Curve: interp.Smooth, Extrapolation: interp.Estimated}},
 		"at half rate":  {SendRate: 10},
-		"smooth at 5Hz": {SendRate: 5, Interp: &interp.Config{Curve: interp.Smooth}},
+		"smooth at 5Hz": {SendRate: 5, Motion: &interp.Config{Curve: interp.Smooth}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			bothTransports(t, func(t *testing.T) { rewindAgrees(t, playback) })

@@ -9,16 +9,6 @@ import (
 	"github.com/driftless/driftless/systems"
 )
 
-// Velocity is an optional component for an entity whose poses are sent. With it
-// the smooth curve and extrapolation come closer to the true path, for more
-// bytes in each update. Both are per second and in the container's space,
-// and one that is zero is not sent.
-type Velocity struct {
-	Linear mgl64.Vec3
-	// Angular is the axis times radians.
-	Angular mgl64.Vec3
-}
-
 // scene is the boundary between a world, where positions are relative to the
 // origin, and the wire, where they are absolute.
 type scene struct {
@@ -43,7 +33,7 @@ func newScene(world *ecs.World, system *systems.InterpolationSystem, config *int
 		world: w, time: ecs.TimeOf(w), system: system,
 		transformID:    ecs.ComponentID[components.Transform](w),
 		containerID:    ecs.ComponentID[components.Container](w),
-		velocityID:     ecs.ComponentID[Velocity](w),
+		velocityID:     ecs.ComponentID[components.Velocity](w),
 		interpolatedID: ecs.ComponentID[components.InterpolationComponent](w),
 	}, nil
 }
@@ -83,7 +73,7 @@ func (s *scene) read(e ecs.Entity, t *components.Transform, aboard, scaled bool,
 	if scaled || t.Scale != (mgl64.Vec3{1, 1, 1}) && t.Scale != (mgl64.Vec3{}) {
 		w.Scale, w.Marks = t.Scale, w.Marks|interp.HasScale
 	}
-	if v := (*Velocity)(s.world.GetUnchecked(e, s.velocityID)); v != nil {
+	if v := (*components.Velocity)(s.world.GetUnchecked(e, s.velocityID)); v != nil {
 		w.Velocity, w.AngularVelocity = v.Linear, v.Angular
 	}
 }

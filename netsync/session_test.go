@@ -58,7 +58,7 @@ func (s *saga) watch(t *testing.T, g *guest) {
 func (s *saga) verify(t *testing.T, g *guest) {
 	t.Helper()
 	var events []string
-	for _, e := range g.listed(systems.Signaled) {
+	for _, e := range g.listed(systems.Emitted) {
 		events = append(events, e.Name)
 	}
 	if !slices.Equal(events, s.events) {

@@ -160,7 +160,7 @@ func (c *chaos) compare(t *testing.T, peer *netsync.Peer, p *player, focus vec, 
 	if living := len(p.listed(systems.Spawned)) - len(p.listed(systems.Despawned)); living != seen || peer.Stats().Visible != seen {
 		t.Errorf("peer %d has %d entities, of which %d are the server's, which says %d", peer.ID(), living, seen, peer.Stats().Visible)
 	}
-	events := p.listed(systems.Signaled)
+	events := p.listed(systems.Emitted)
 	for i, e := range events {
 		if e.Name != fmt.Sprint(i+1) {
 			t.Fatalf("peer %d got %q as event %d", peer.ID(), e.Name, i+1)

@@ -183,8 +183,8 @@ func TestMessagesOfEveryLengthArriveWhole(t *testing.T) {
 			r.run(50 * ms)
 		}
 		r.run(time.Second)
-		if !slices.EqualFunc(p.listed(systems.Signaled), sizes, func(e systems.Event, size int) bool { return len(e.Data) == size }) {
-			t.Errorf("%d of %d arrived: %v", len(p.listed(systems.Signaled)), len(sizes), p.client.Err())
+		if !slices.EqualFunc(p.listed(systems.Emitted), sizes, func(e systems.Event, size int) bool { return len(e.Data) == size }) {
+			t.Errorf("%d of %d arrived: %v", len(p.listed(systems.Emitted)), len(sizes), p.client.Err())
 		}
 	})
 }

@@ -4,7 +4,7 @@
 //   - To move remote entities, add an [InterpolationSystem] and feed it with
 //     [InterpolationSystem.AddWaypoint], [InterpolationSystem.AddWaypoints], or an
 //     [Inbox] from another goroutine.
-//   - To spawn, despawn and signal on the timeline of the poses, use
+//   - To put spawns, despawns and events on the timeline of the poses, use
 //     [InterpolationSystem.Schedule], and read [InterpolationSystem.Events].
 //   - To put the game's own entity on a ship, call [InterpolationSystem.Board].
 //   - To move the origin, call [InterpolationSystem.Shift] or add a [Recenter].

@@ -10,8 +10,8 @@ import (
 type EventType uint8
 
 const (
-	// Signaled is an event of the game's own, with a name and a payload.
-	Signaled EventType = iota
+	// Emitted is an event of the game's own, with a name and a payload.
+	Emitted EventType = iota
 	// Spawned says that an entity has appeared. Name is its kind and Data its
 	// payload. If it has a pose, it now has a Transform and a Container.
 	Spawned
@@ -26,7 +26,8 @@ const (
 	Updated
 	// Faulted says, in Err, what is wrong with an entity.
 	Faulted
-	// Granted says that this process has been given an entity to move.
+	// Granted says that this process has been given an entity to move. Name
+	// is its kind.
 	Granted
 	// Revoked says that it has been taken away again.
 	Revoked
@@ -34,7 +35,7 @@ const (
 
 // String returns the type's name in lower case.
 func (t EventType) String() string {
-	names := [...]string{"signaled", "spawned", "despawned", "shifted", "updated", "faulted", "granted", "revoked"}
+	names := [...]string{"emitted", "spawned", "despawned", "shifted", "updated", "faulted", "granted", "revoked"}
 	if int(t) < len(names) {
 		return names[t]
 	}

@@ -88,14 +88,14 @@ func (h *History) follow() {
 	if h.drawn != nil {
 		config = *h.drawn
 	}
-	config.Extrapolation, config.Correction, config.Workers = interp.NoExtrapolation, interp.Off, 1
+	config.Extrapolation, config.Correction, config.Goroutines = interp.NoExtrapolation, interp.Off, 1
 	if config != h.store.Config() {
 		_ = h.store.Configure(&config) // a store has accepted these already
 	}
 }
 
-// Add remembers a waypoint. The entity's lifetime starts with its earliest.
-func (h *History) Add(e ecs.Entity, w *interp.Waypoint) error {
+// AddWaypoint remembers a waypoint. The entity's lifetime starts with its earliest.
+func (h *History) AddWaypoint(e ecs.Entity, w *interp.Waypoint) error {
 	if err := w.Validate(); err != nil {
 		return fmt.Errorf("entity %v: %w", ID(e), err)
 	}

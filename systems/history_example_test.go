@@ -27,7 +27,7 @@ func ExampleHistory() {
 	runner := world.NewEntity()
 	for tick := 0.0; tick <= 100; tick++ {
 		sent := interp.Waypoint{Tick: tick, Position: mgl64.Vec3{2 * tick, 0, 0}, Rotation: mgl64.QuatIdent()}
-		if err := history.Add(runner, &sent); err != nil {
+		if err := history.AddWaypoint(runner, &sent); err != nil {
 			log.Fatal(err)
 		}
 		history.Advance(tick)

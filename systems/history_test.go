@@ -43,7 +43,7 @@ func (r historyRig) must(err error) {
 
 func (r historyRig) add(e ecs.Entity, tick, x float64) {
 	r.Helper()
-	r.must(r.Add(e, &interp.Waypoint{Tick: tick, Position: mgl64.Vec3{x}, Rotation: mgl64.QuatIdent()}))
+	r.must(r.AddWaypoint(e, &interp.Waypoint{Tick: tick, Position: mgl64.Vec3{x}, Rotation: mgl64.QuatIdent()}))
 }
 
 func (r historyRig) wantX(e ecs.Entity, tick, want float64) {
@@ -140,7 +140,7 @@ func TestHistoryAgreesWithWhatWasDrawn(t *testing.T) {
 				w.Container = []interp.ID{{}, container}[i]
 				w.Marks = []interp.Marks{interp.Rest, interp.Teleport, 0}[min(dice.IntN(20), 2)]
 				r.must(r.system.AddWaypoint(e, &w))
-				r.must(r.Add(e, &w))
+				r.must(r.AddWaypoint(e, &w))
 			}
 			value := interp.NumberValue(6 * dice.Float64())
 			r.must(lean.Push(systems.ID(passenger), tick, value, 0))

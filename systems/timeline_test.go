@@ -21,11 +21,11 @@ func TestALifeHappensOnceAndInOrderAsTheRenderTickReachesIt(t *testing.T) {
 	g.along(e, 10, 0, 20, 10)
 	g.at(20, systems.Despawned, e, "")
 	g.at(10, systems.Spawned, e, "crate")
-	g.at(10, systems.Signaled, e, "thud")
+	g.at(10, systems.Emitted, e, "thud")
 	if g.frame(9.9).expectEvents(); g.transform(e) != nil {
 		t.Error("it has a Transform before it spawns")
 	}
-	g.frame(11).expectEvents("spawned crate", "signaled thud")
+	g.frame(11).expectEvents("spawned crate", "emitted thud")
 	g.expect(e, vec{1})
 	g.frame(12).expectEvents()
 	g.expect(e, vec{2})

@@ -76,9 +76,10 @@ func valueOf[T VarType](value T) interp.Value {
 	return interp.VectorValue(*any(&value).(*mgl64.Vec3))
 }
 
-// From converts one of the variable's untyped values, as rewinding gives them.
-// It is false for a value of another type.
-func (*Var[T]) From(value interp.Value) (result T, ok bool) {
+// From gives its type to what a lookup of the untyped variable returns, as in
+// v.From(view.Value(e, v.Variable())). It is false if nothing was found, or a
+// value of another type.
+func (*Var[T]) From(value interp.Value, found bool) (result T, ok bool) {
 	holds := interp.NumberType
 	switch v := reflect.ValueOf(&result).Elem(); {
 	case v.CanFloat():
@@ -97,14 +98,13 @@ func (*Var[T]) From(value interp.Value) (result T, ok bool) {
 		*any(&result).(*mgl64.Vec3) = value.Vector()
 		holds = interp.VectorType
 	}
-	return result, value.Type() == holds
+	return result, found && value.Type() == holds
 }
 
 // Get returns an entity's value at the render tick, or what the game last Set.
 // It is false if the entity has none.
 func (v *Var[T]) Get(e ecs.Entity) (T, bool) {
-	value, _ := v.variable.Sample(ID(e), v.system.renderTick)
-	return v.From(value)
+	return v.From(v.variable.Sample(ID(e), v.system.renderTick))
 }
 
 // Set gives one of the game's own entities its present value.

@@ -11,6 +11,8 @@ import (
 	"os"
 	"os/signal"
 
+	"github.com/mlange-42/arche/generic"
+
 	"github.com/driftless/driftless/components"
 	"github.com/driftless/driftless/ecs"
 	"github.com/driftless/driftless/netsync"
@@ -39,11 +41,11 @@ func play(ctx context.Context, url string, out io.Writer) error {
 	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	transformID := ecs.ComponentID[components.Transform](world.Arche)
+	drawn := generic.NewFilter1[components.Transform]()
 
 	move := ecs.SystemFunc(func(w *ecs.Arche) {
 		if me, ok := client.Player(); ok {
-			(*components.Transform)(w.Get(me, transformID)).Position[0] += 1.0 / 60
+			ecs.Get[components.Transform](w, me).Position[0] += 1.0 / 60
 		}
 	})
 	draw := ecs.SystemFunc(func(w *ecs.Arche) {
@@ -58,9 +60,9 @@ func play(ctx context.Context, url string, out io.Writer) error {
 		if ecs.TimeOf(w).Tick%30 != 0 {
 			return
 		}
-		for query := w.Query(ecs.All(transformID)); query.Next(); {
+		for query := drawn.Query(w); query.Next(); {
 			id, _ := client.ID(query.Entity())
-			fmt.Fprintf(out, "%d is at %.2f\n", id, (*components.Transform)(query.Get(transformID)).Position)
+			fmt.Fprintf(out, "%d is at %.2f\n", id, query.Get().Position)
 		}
 	})
 	world.AddSystem(move, client, draw)

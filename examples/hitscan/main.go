@@ -33,14 +33,15 @@ func (s shot) hits(centre mgl64.Vec3) bool {
 func main() {
 	serverWorld, clientWorld := ecs.NewWorld(20), ecs.NewWorld(60)
 	harness := must(nettest.NewHarness(serverWorld, nil, 1))
-	judge := &judge{server: harness.Server, sprinter: serverWorld.NewEntity(transformID(serverWorld.Arche))}
+	judge := &judge{server: harness.Server, sprinter: serverWorld.NewEntity()}
 	id := must(judge.server.Replicate(judge.sprinter, nil))
 	serverWorld.AddSystem(ecs.SystemFunc(judge.update), judge.server)
 
 	client := must(harness.Join(clientWorld, nil, nettest.Link{Latency: 80 * time.Millisecond, Jitter: 5 * time.Millisecond})).Client
 	clientWorld.AddSystem(ecs.SystemFunc(func(w *ecs.Arche) {
 		if target, ok := client.Entity(id); ok && ecs.TimeOf(w).Tick%30 == 0 {
-			must(client.Input(must(json.Marshal(shot{Towards: transform(w, target).Position}))))
+			aimed := shot{Towards: ecs.Get[components.Transform](w, target).Position}
+			must(client.Input(must(json.Marshal(aimed))))
 		}
 	}), client)
 
@@ -56,7 +57,8 @@ type judge struct {
 
 func (j *judge) update(w *ecs.Arche) {
 	sin, cos := math.Sincos(ecs.TimeOf(w).Elapsed.Seconds() / 2)
-	transform(w, j.sprinter).Position = mgl64.Vec3{16 * cos, 16 * sin, 0}
+	present := mgl64.Vec3{16 * cos, 16 * sin, 0}
+	ecs.Set(w, j.sprinter, components.At(present))
 
 	for _, m := range j.server.Poll() {
 		var fired shot
@@ -68,16 +70,10 @@ func (j *judge) update(w *ecs.Arche) {
 				j.rewound++
 			}
 		}
-		if j.shots++; fired.hits(transform(w, j.sprinter).Position) {
+		if j.shots++; fired.hits(present) {
 			j.present++
 		}
 	}
-}
-
-func transformID(w *ecs.Arche) ecs.ID { return ecs.ComponentID[components.Transform](w) }
-
-func transform(w *ecs.Arche, e ecs.Entity) *components.Transform {
-	return (*components.Transform)(w.Get(e, transformID(w)))
 }
 
 func must[T any](value T, err error) T {

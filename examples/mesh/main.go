@@ -11,6 +11,7 @@ import (
 	"log"
 
 	"github.com/go-gl/mathgl/mgl64"
+	"github.com/mlange-42/arche/generic"
 
 	"github.com/driftless/driftless/components"
 	"github.com/driftless/driftless/ecs"
@@ -49,15 +50,13 @@ func main() {
 func work(ctx context.Context, url string, region int, finish func()) error {
 	world := ecs.NewWorld(20)
 	defer world.Close()
-	sails := ecs.ComponentID[sailing](world.Arche)
-	transform := ecs.ComponentID[components.Transform](world.Arche)
 
 	worker, err := mesh.Join(ctx, world, &mesh.Config{
 		URL:    url,
 		Grid:   mesh.Grid{Columns: 2, Size: 100}, // they meet at x = 0
 		Region: region,
 		Save: func(e ecs.Entity) []byte {
-			state, _ := json.Marshal((*sailing)(world.Get(e, sails)))
+			state, _ := json.Marshal(ecs.Get[sailing](world.Arche, e))
 			return state
 		},
 	})
@@ -66,25 +65,27 @@ func work(ctx context.Context, url string, region int, finish func()) error {
 	}
 
 	inward := float64(2*region - 1)
+	ships := generic.NewFilter2[sailing, components.Transform]()
 	game := ecs.SystemFunc(func(w *ecs.Arche) {
 		for _, event := range worker.Events() {
 			switch {
 			case event.Type == systems.Granted && event.Name == "ship":
-				w.Add(event.Entity, sails)
-				if err := json.Unmarshal(event.Data, (*sailing)(w.Get(event.Entity, sails))); err != nil {
+				var state sailing
+				if err := json.Unmarshal(event.Data, &state); err != nil {
 					log.Print(err)
 				}
+				ecs.Set(w, event.Entity, state)
 			case event.Type == systems.Revoked && event.Name == "ship":
-				w.Remove(event.Entity, sails)
+				w.Remove(event.Entity, ecs.ComponentID[sailing](w))
 			}
 			if event.Type == systems.Granted {
 				fmt.Printf("region %d takes over the %s\n", region, event.Name)
 			}
 		}
-		for query := w.Query(ecs.All(sails)); query.Next(); {
-			ship, at := (*sailing)(query.Get(sails)), &(*components.Transform)(query.Get(transform)).Position
+		for query := ships.Query(w); query.Next(); {
+			ship, hull := query.Get()
 			// It turns round once it is well inside this worker's region.
-			if at[0] += ship.Speed / 20; at[0]*inward > 5 && ship.Speed*inward > 0 {
+			if hull.Position[0] += ship.Speed / 20; hull.Position[0]*inward > 5 && ship.Speed*inward > 0 {
 				ship.Speed, ship.Crossings = -ship.Speed, ship.Crossings+1
 			}
 			if ship.Crossings == 2 {
@@ -105,11 +106,10 @@ func work(ctx context.Context, url string, region int, finish func()) error {
 }
 
 func launch(world *ecs.World, worker *mesh.Worker) error {
-	sails := ecs.ComponentID[sailing](world.Arche)
-	transform := ecs.ComponentID[components.Transform](world.Arche)
-	ship, passenger := world.NewEntity(transform, sails), world.NewEntity(transform)
-	(*sailing)(world.Get(ship, sails)).Speed = 20
-	(*components.Transform)(world.Get(passenger, transform)).Position = mgl64.Vec3{0, 1, 2}
+	ship, passenger := world.NewEntity(), world.NewEntity()
+	ecs.Set(world.Arche, ship, sailing{Speed: 20})
+	ecs.Set(world.Arche, ship, components.At(mgl64.Vec3{}))
+	ecs.Set(world.Arche, passenger, components.At(mgl64.Vec3{0, 1, 2}))
 
 	_, shipErr := worker.Replicate(ship, &netsync.Spawn{Kind: "ship"})
 	_, passengerErr := worker.Replicate(passenger, &netsync.Spawn{Kind: "passenger"})

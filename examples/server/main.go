@@ -42,8 +42,8 @@ func serve(ctx context.Context, listener net.Listener) error {
 	if err != nil {
 		return err
 	}
-	transformID := ecs.ComponentID[components.Transform](world.Arche)
-	beacon := world.NewEntity(transformID)
+	beacon := world.NewEntity()
+	ecs.Set(world.Arche, beacon, components.At(mgl64.Vec3{5, 0, 0}))
 	if _, err := server.Replicate(beacon, &netsync.Spawn{Kind: "beacon"}); err != nil {
 		return err
 	}
@@ -52,7 +52,8 @@ func serve(ctx context.Context, listener net.Listener) error {
 		for _, m := range server.Poll() {
 			switch m.Type {
 			case netsync.Joined:
-				player := w.NewEntity(transformID)
+				player := w.NewEntity()
+				ecs.Set(w, player, components.At(mgl64.Vec3{}))
 				if _, err := server.Replicate(player, &netsync.Spawn{Kind: "player", Owner: m.Peer}); err != nil {
 					w.RemoveEntity(player)
 					m.Peer.Kick(err.Error())
@@ -64,7 +65,7 @@ func serve(ctx context.Context, listener net.Listener) error {
 			}
 		}
 		sin, cos := math.Sincos(ecs.TimeOf(w).Elapsed.Seconds())
-		(*components.Transform)(w.Get(beacon, transformID)).Position = mgl64.Vec3{5 * cos, 5 * sin, 0}
+		ecs.Get[components.Transform](w, beacon).Position = mgl64.Vec3{5 * cos, 5 * sin, 0}
 	})
 	world.AddSystem(game, server)
 

@@ -39,13 +39,9 @@ func check(err error) {
 
 // simulate is the server's side. The passenger goes at up to 6 units a second.
 func simulate(world *ecs.World, server *netsync.Server) {
-	transformID := ecs.ComponentID[components.Transform](world.Arche)
-	containerID := ecs.ComponentID[components.Container](world.Arche)
-	transform := func(e ecs.Entity) *components.Transform { return (*components.Transform)(world.Get(e, transformID)) }
-	container := func(e ecs.Entity) *components.Container { return (*components.Container)(world.Get(e, containerID)) }
 	spawn := func(kind string, y float64) ecs.Entity {
-		e := world.NewEntity(transformID, containerID)
-		transform(e).Position = mgl64.Vec3{1e7, y, 0}
+		e := world.NewEntity()
+		ecs.Set(world.Arche, e, components.At(mgl64.Vec3{1e7, y, 0}))
 		_, err := server.Replicate(e, &netsync.Spawn{Kind: kind})
 		check(err)
 		return e
@@ -58,11 +54,12 @@ func simulate(world *ecs.World, server *netsync.Server) {
 	world.AddSystem(ecs.SystemFunc(func(w *ecs.Arche) {
 		now := ecs.TimeOf(w)
 		// The game writes the Transform of what is in the world,
-		transform(ship).Position[0] += 5 / now.TickRate
-		transform(ship).Rotation = interp.ZUp.Yaw(0.1 * now.Elapsed.Seconds())
+		hull := ecs.Get[components.Transform](w, ship)
+		hull.Position[0] += 5 / now.TickRate
+		hull.Rotation = interp.ZUp.Yaw(0.1 * now.Elapsed.Seconds())
 		// and the local pose of what is aboard.
-		container(lift).Local.Position[2] += 0.5 / now.TickRate
-		if seat := container(passenger); seat.Entity == ship {
+		ecs.Get[components.Container](w, lift).Local.Position[2] += 0.5 / now.TickRate
+		if seat := ecs.Get[components.Container](w, passenger); seat != nil && seat.Entity == ship {
 			seat.Local.Position[1] += 1 / now.TickRate
 		}
 		if next, ok := itinerary[now.Tick]; ok {
@@ -73,8 +70,6 @@ func simulate(world *ecs.World, server *netsync.Server) {
 
 // watch is the client's side. It returns where it keeps the passenger's top speed.
 func watch(view *ecs.World, client *netsync.Client) *float64 {
-	transformID := ecs.ComponentID[components.Transform](view.Arche)
-	containerID := ecs.ComponentID[components.Container](view.Arche)
 	recenter := &systems.Recenter{System: client.Interpolation(), Distance: 30}
 	kinds := map[ecs.Entity]string{{}: "world"}
 	var camera mgl64.Vec3
@@ -96,12 +91,12 @@ func watch(view *ecs.World, client *netsync.Client) *float64 {
 		if recenter.Focus.IsZero() {
 			return
 		}
-		position := (*components.Transform)(w.Get(recenter.Focus, transformID)).Position
+		position := ecs.Get[components.Transform](w, recenter.Focus).Position
 		if place != "" {
 			fastest = max(fastest, position.Sub(camera).Len()*60)
 		}
 		camera = position
-		if now := kinds[(*components.Container)(w.Get(recenter.Focus, containerID)).Entity]; now != place {
+		if now := kinds[ecs.Get[components.Container](w, recenter.Focus).Entity]; now != place {
 			place = now
 			fmt.Println("the passenger is in the", place)
 		}

@@ -51,7 +51,7 @@ func (r *Receiver) step(renderTick float64) {
 
 // list completes an event, and says whether the game should see it.
 func (r *Receiver) list(event *systems.Event) bool {
-	if event.Type == systems.Signaled {
+	if event.Type == systems.Emitted {
 		r.pending = max(r.pending-eventSize-len(event.Data), 0)
 		if event.Entity.IsZero() { // it overtook the spawn
 			event.Entity = r.subject(event.ID, event.Tick).body()

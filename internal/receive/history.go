@@ -83,7 +83,7 @@ func (r *Receiver) pushAndRemember(l *life, m *wire.Message) error {
 func Remember(h *systems.History, store *interp.Store, e, container ecs.Entity, m *wire.Message) error {
 	if m.HasPose {
 		w := waypointOf(m, container)
-		if err := h.Add(e, &w); err != nil {
+		if err := h.AddWaypoint(e, &w); err != nil {
 			return err
 		}
 	}

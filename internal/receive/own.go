@@ -40,8 +40,7 @@ func (r *Receiver) Own(e ecs.Entity, owned bool) error {
 
 func (r *Receiver) grant(e ecs.Entity) {
 	if !r.world.Has(e, r.transform) {
-		r.world.Add(e, r.transform)
-		*r.transformOf(e) = components.Transform{Rotation: interp.ZUp.Yaw(0), Scale: [3]float64{1, 1, 1}}
+		ecs.Set(r.world, e, components.At([3]float64{}))
 	}
 	if !r.world.Has(e, r.container) {
 		r.world.Add(e, r.container)

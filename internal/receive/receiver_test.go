@@ -107,7 +107,7 @@ func TestALifeIsListedOnceWhateverTheOrder(t *testing.T) {
 	}
 	r.frame(2, "spawned 7 crate red")
 	e := r.entity(7)
-	if r.frame(5, "signaled 7 thud loud"); r.Events()[0].Entity != e {
+	if r.frame(5, "emitted 7 thud loud"); r.Events()[0].Entity != e {
 		t.Error("an event that overtook the spawn has no entity")
 	}
 	r.frame(6, "despawned 7")
@@ -124,7 +124,7 @@ func TestAnEventAtADespawnIsAboutTheEntityThatGoes(t *testing.T) {
 	r.send(at(1, 0, 0), despawn(1, 2), event(1, 2), at(1, 3, 0))
 	r.frame(1, "spawned 1")
 	old := r.entity(1)
-	r.frame(3, "despawned 1", "signaled 1", "spawned 1")
+	r.frame(3, "despawned 1", "emitted 1", "spawned 1")
 	if r.Events()[1].Entity != old || r.entity(1) == old {
 		t.Errorf("the events are %v, and the first entity was %v", r.Events(), old)
 	}

@@ -64,7 +64,7 @@ func (r rig) picture() string {
 	var b strings.Builder
 	fmt.Fprintln(&b, r.system.RenderTick())
 	for _, e := range r.Events() {
-		if e.Type <= systems.Signaled {
+		if e.Type <= systems.Emitted {
 			fmt.Fprintln(&b, e.Type, e.ID, e.Name, string(e.Data))
 		}
 	}

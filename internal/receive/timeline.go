@@ -33,7 +33,7 @@ func (r *Receiver) signal(m *wire.Message) error {
 	if err := r.roomOnTimeline(m); err != nil {
 		return err
 	}
-	event := systems.Event{Type: systems.Signaled, Tick: m.Tick, ID: m.ID, Name: m.Name, Data: m.Data}
+	event := systems.Event{Type: systems.Emitted, Tick: m.Tick, ID: m.ID, Name: m.Name, Data: m.Data}
 	event.Entity = r.subject(m.ID, m.Tick).body()
 	if err := r.system.Schedule(event); err != nil {
 		return err

@@ -6,6 +6,8 @@ import (
 	"log"
 	"time"
 
+	"github.com/go-gl/mathgl/mgl64"
+
 	"github.com/driftless/driftless/components"
 	"github.com/driftless/driftless/ecs"
 	"github.com/driftless/driftless/internal/broker"
@@ -42,9 +44,8 @@ func ExampleJoin() {
 		})
 		world.AddSystem(game, worker)
 		if workers[region] = worker; region == 0 {
-			transform := ecs.ComponentID[components.Transform](world.Arche)
-			crate := world.NewEntity(transform)
-			(*components.Transform)(world.Get(crate, transform)).Position[0] = -20
+			crate := world.NewEntity()
+			ecs.Set(world.Arche, crate, components.At(mgl64.Vec3{-20, 0, 0}))
 			if _, err := worker.Replicate(crate, &netsync.Spawn{Kind: "crate"}); err != nil {
 				log.Fatal(err)
 			}

@@ -61,7 +61,7 @@ func TestAGhostHasItsOwnersPathValuesEventsAndLifetime(t *testing.T) {
 	for _, event := range east.events {
 		story += fmt.Sprintf("%v %s %q %v; ", event.Type, event.Name, event.Data, event.Tick-born)
 	}
-	want := fmt.Sprintf(`spawned drone "\x00" 0; signaled boom "loud" %v; despawned  "" %[1]v; `, died-born)
+	want := fmt.Sprintf(`spawned drone "\x00" 0; emitted boom "loud" %v; despawned  "" %[1]v; `, died-born)
 	if story != want || east.sees(far) || east.worker.Stats().Malformed != 0 {
 		t.Fatalf("the neighbour was told: %s\nwant: %s", story, want)
 	}
@@ -88,7 +88,7 @@ func TestAClientGetsTheValuesAndEventsOfGhosts(t *testing.T) {
 	next := 0
 	o.drawn = func(tick float64) {
 		for _, event := range o.client.Events() {
-			if event.Type == systems.Signaled {
+			if event.Type == systems.Emitted {
 				if string(event.Data) != fmt.Sprint(next) || event.Tick-firstTick-float64(next) > 1 {
 					t.Fatalf("got event %s for tick %v, want event %d", event.Data, event.Tick-firstTick, next)
 				}
@@ -135,7 +135,7 @@ func TestALateJoinerGetsAKeyframeAndNoOldEvents(t *testing.T) {
 	r.run(12)
 	drawnAs(t, east, west, moving)
 	drawnAs(t, east, west, resting)
-	if scale := transformOf(east.World, east.entity(resting)).Scale; scale[0] != 7 || len(east.listed(systems.Signaled, resting)) > 0 {
+	if scale := transformOf(east.World, east.entity(resting)).Scale; scale[0] != 7 || len(east.listed(systems.Emitted, resting)) > 0 {
 		t.Fatalf("the scale is %v, and the events %+v", scale, east.events)
 	}
 }
@@ -155,7 +155,7 @@ func TestAGapLosesNoEventOrDespawn(t *testing.T) {
 	r.loss.Store(0)
 	r.run(15)
 	drawnAs(t, east, west, id)
-	signals := east.listed(systems.Signaled, id)
+	signals := east.listed(systems.Emitted, id)
 	if len(signals) != 2 || signals[1].Name != "during" || len(east.listed(systems.Spawned, id)) != 1 || east.sees(doomedID) {
 		t.Fatalf("the neighbour was told %+v", east.events)
 	}

@@ -6,8 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/driftless/driftless/components"
 	"github.com/driftless/driftless/interp"
-	"github.com/driftless/driftless/netsync"
 	"github.com/driftless/driftless/systems"
 )
 
@@ -132,7 +132,7 @@ func (w *Worker) pack(s *source) member {
 	if seat := w.seat(s.entity); seat != nil {
 		m.Container, m.Local = w.carrierID(seat.Entity), seat.Local
 	}
-	if v := (*netsync.Velocity)(w.world.GetUnchecked(s.entity, w.velocityID)); v != nil {
+	if v := (*components.Velocity)(w.world.GetUnchecked(s.entity, w.velocityID)); v != nil {
 		m.Velocity = new(*v)
 	}
 	for _, v := range w.system.Store().Variables() {

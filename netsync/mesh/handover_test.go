@@ -11,6 +11,7 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/driftless/driftless/components"
 	"github.com/driftless/driftless/ecs"
 	"github.com/driftless/driftless/interp"
 	"github.com/driftless/driftless/netsync"
@@ -48,9 +49,9 @@ func TestAHandoverKeepsEverythingAboutAnEntity(t *testing.T) {
 	}
 	e, id := west.spawn(orbit{Center: vec{-3, 0, 0}}, ecs.Entity{}, &netsync.Spawn{Kind: "crate", Data: []byte("oak")})
 	transformOf(west.World, e).Scale = vec{2, 3, 4}
-	velocity := ecs.ComponentID[netsync.Velocity](west.Arche)
+	velocity := ecs.ComponentID[components.Velocity](west.Arche)
 	west.Add(e, velocity)
-	(*netsync.Velocity)(west.Get(e, velocity)).Linear = vec{1.0 / 3, 0, 0}
+	(*components.Velocity)(west.Get(e, velocity)).Linear = vec{1.0 / 3, 0, 0}
 	check(health[0].Set(e, 1.0/3))
 	check(name[0].Set(e, ""))
 	r.run(5)
@@ -73,7 +74,7 @@ func TestAHandoverKeepsEverythingAboutAnEntity(t *testing.T) {
 	near(t, "the entity", at, vec{1.0000001, 0.25, 0}, 1e-12)
 	h, _ := health[1].Get(ghost)
 	text, named := name[1].Get(ghost)
-	v := (*netsync.Velocity)(east.Get(ghost, ecs.ComponentID[netsync.Velocity](east.Arche)))
+	v := (*components.Velocity)(east.Get(ghost, ecs.ComponentID[components.Velocity](east.Arche)))
 	if scale := transformOf(east.World, ghost).Scale; h != 1.0/3 || text != "" || !named || scale != (vec{2, 3, 4}) || v.Linear[0] != 1.0/3 {
 		t.Errorf("health %v, name %q (%v), scale %v, velocity %v", h, text, named, scale, v)
 	}

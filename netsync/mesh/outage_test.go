@@ -63,7 +63,7 @@ func TestAThousandHandoversSurviveARestartAndLostMessages(t *testing.T) {
 	r.until("frozen ships", func() bool { return sum(departing) >= 10 })
 	r.broker.Stop()
 	r.loss.Store(10)
-	r.until("the workers to miss each other", func() bool { return sum(func(s mesh.Stats) int { return s.Peers }) == 0 })
+	r.until("the workers to miss each other", func() bool { return sum(func(s mesh.Stats) int { return s.Workers }) == 0 })
 	if frozen := 2*ships - sum(func(s mesh.Stats) int { return s.Entities }); frozen == 0 {
 		t.Fatal("no entity is frozen during the outage")
 	}

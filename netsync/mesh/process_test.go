@@ -182,7 +182,7 @@ func TestAShipCirclesFourProcessesUntilOneIsKilled(t *testing.T) {
 	children = children[:3]
 	run(4 * tickRate)
 	for region, c := range children {
-		if c.Lost[3] != 4 || c.Despawns != 4 || c.Stats.Entities != 0 || c.Stats.Ghosts != 0 || c.Stats.Peers != 2 {
+		if c.Lost[3] != 4 || c.Despawns != 4 || c.Stats.Entities != 0 || c.Stats.Ghosts != 0 || c.Stats.Workers != 2 {
 			t.Errorf("region %d: want four entities reported lost and not adopted, and two peers, got %+v", region, c.logbook)
 		}
 	}

@@ -7,9 +7,9 @@ import (
 
 	"github.com/go-gl/mathgl/mgl64"
 
+	"github.com/driftless/driftless/components"
 	"github.com/driftless/driftless/internal/wire"
 	"github.com/driftless/driftless/interp"
-	"github.com/driftless/driftless/netsync"
 )
 
 // record says who owns an entity. It is stored as JSON under the entity's id.
@@ -30,10 +30,10 @@ type record struct {
 type member struct {
 	identity
 	// Transform is absolute. Local counts if there is a Container.
-	Transform interp.Transform  `json:"transform"`
-	Container uint64            `json:"container,omitempty"`
-	Local     interp.Pose       `json:"local,omitzero"`
-	Velocity  *netsync.Velocity `json:"velocity,omitempty"`
+	Transform interp.Transform     `json:"transform"`
+	Container uint64               `json:"container,omitempty"`
+	Local     interp.Pose          `json:"local,omitzero"`
+	Velocity  *components.Velocity `json:"velocity,omitempty"`
 	// Marks are those of its waypoint at the record's tick.
 	Marks  interp.Marks `json:"marks,omitempty"`
 	Values []namedValue `json:"values,omitempty"`

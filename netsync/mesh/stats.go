@@ -5,8 +5,8 @@ type Stats struct {
 	// Connected says whether NATS is there.
 	Connected bool
 	// Entities are simulated here, and Ghosts elsewhere. Cells are subscribed to,
-	// and Peers are the other workers that are being heard.
-	Entities, Ghosts, Cells, Peers int
+	// and Workers are the others that are being heard.
+	Entities, Ghosts, Cells, Workers int
 	// Departing counts the handovers that no receiver has answered yet.
 	Departing int
 	// Granted and Revoked count the entities that came and went.
@@ -33,7 +33,7 @@ func (w *Worker) Stats() Stats {
 	s.Malformed += w.courier.malformed.Load()
 	for _, p := range w.peers {
 		if p.alive {
-			s.Peers++
+			s.Workers++
 		}
 	}
 	return s

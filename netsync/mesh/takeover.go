@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/driftless/driftless/components"
-	"github.com/driftless/driftless/netsync"
 	"github.com/driftless/driftless/systems"
 )
 
@@ -70,7 +69,7 @@ func (w *Worker) thaw(s *source, m *member, tick int64) error {
 		if !has {
 			w.world.Add(e, w.velocityID)
 		}
-		*(*netsync.Velocity)(w.world.Get(e, w.velocityID)) = *m.Velocity
+		*(*components.Velocity)(w.world.Get(e, w.velocityID)) = *m.Velocity
 	}
 	for _, n := range m.Values {
 		if v := w.system.Store().Variable(n.Name); v != nil {

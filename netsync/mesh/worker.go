@@ -66,7 +66,7 @@ func newWorker(world *ecs.World, config *Config) (*Worker, error) {
 		config: c, self: sender{region: c.Region}, home: c.Grid.blockOf(c.Region), world: world, time: t,
 		transformID: ecs.ComponentID[components.Transform](a),
 		containerID: ecs.ComponentID[components.Container](a),
-		velocityID:  ecs.ComponentID[netsync.Velocity](a),
+		velocityID:  ecs.ComponentID[components.Velocity](a),
 		clock:       clock{now: c.Server.Now, base: c.Server.Now()},
 		every:       int64(math.Round(t.TickRate / c.Server.SendRate)),
 		lag:         wire.RoundTick(max(c.Server.Lag, 0).Seconds() * t.TickRate),
@@ -103,7 +103,7 @@ func (w *Worker) Server() *netsync.Server { return w.server }
 func (w *Worker) Interpolation() *systems.InterpolationSystem { return w.system }
 
 // Events returns what has happened since the last step, in order. Read it before
-// simulating. Beside a ghost's Spawned, Despawned and Signaled it holds:
+// simulating. Beside a ghost's Spawned, Despawned and Emitted it holds:
 //
 //   - Granted: the game simulates the entity from this step on. Data is what
 //     [Config.Save] gave, and Tick is the last tick that it was simulated for.

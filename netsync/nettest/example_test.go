@@ -20,13 +20,10 @@ func ExampleHarness() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	transform := ecs.ComponentID[components.Transform](world.Arche)
-	crate := world.NewEntity(transform)
+	crate := world.NewEntity()
 	slide := ecs.SystemFunc(func(w *ecs.Arche) {
 		x := min(ecs.TimeOf(w).Elapsed.Seconds(), 10)
-		*(*components.Transform)(w.Get(crate, transform)) = components.Transform{
-			Position: mgl64.Vec3{x, 0, 0}, Rotation: mgl64.QuatIdent(), Scale: mgl64.Vec3{1, 1, 1},
-		}
+		ecs.Set(w, crate, components.At(mgl64.Vec3{x, 0, 0}))
 	})
 	world.AddSystem(slide, harness.Server)
 	id, err := harness.Server.Replicate(crate, nil)
@@ -45,8 +42,7 @@ func ExampleHarness() {
 	harness.Run(time.Minute)
 
 	seen, _ := player.Client.Entity(id)
-	drawn := (*components.Transform)(view.Get(seen, ecs.ComponentID[components.Transform](view.Arche)))
-	fmt.Println(drawn.Position)
+	fmt.Println(ecs.Get[components.Transform](view.Arche, seen).Position)
 	// Output: [10 0 0]
 }
 

@@ -44,7 +44,7 @@ func (g *game) Update(w *ecs.Arche) {
 			g.must(m.Peer.Emit(g.crate, "hit", strconv.AppendFloat(nil, m.RenderTick, 'g', -1, 64)))
 		case m.Type == netsync.Input && string(m.Data) == "drop":
 			g.must(g.server.SetOwner(g.crate, nil))
-		case m.Type == netsync.Event && m.Name == "bye":
+		case m.Type == netsync.Emitted && m.Name == "bye":
 			m.Peer.Kick("well played")
 		}
 	}

@@ -56,7 +56,7 @@ func newReceiving(w *workload, config *interp.Config, extend func(*ecs.World)) (
 
 	r := &receiving{workload: w, world: ecs.NewWorld(frameRate)}
 	config.Extrapolation = interp.Estimated
-	playback := netsync.Playback{Clock: interp.ClockConfig{Delay: interp.Fixed}, Interp: config}
+	playback := netsync.Playback{Clock: interp.ClockConfig{Delay: interp.Fixed}, Motion: config}
 	if r.client, err = netsync.NewClient(r.world, &netsync.ClientConfig{Playback: playback, Now: w.now}); err != nil {
 		return nil, err
 	}

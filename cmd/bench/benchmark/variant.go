@@ -29,7 +29,7 @@ func newVariant(name string, w *workload, extend func(*ecs.World)) (variant, err
 	case pureGo:
 		config.PureGo = true
 	case parallel:
-		config.Workers = min(runtime.GOMAXPROCS(0), 256)
+		config.Goroutines = min(runtime.GOMAXPROCS(0), 256)
 	}
 	if w.wire {
 		return newReceiving(w, &config, extend)

@@ -91,13 +91,13 @@ func (p *printer) begin(tick float64, ticking bool) {
 }
 
 func (p *printer) events() {
-	signaled := func(event systems.Event) bool { return event.Type == systems.Signaled }
-	if !slices.ContainsFunc(p.receiver.Events(), signaled) {
+	emitted := func(event systems.Event) bool { return event.Type == systems.Emitted }
+	if !slices.ContainsFunc(p.receiver.Events(), emitted) {
 		return
 	}
 	l := append(p.line.Key("events"), '[')
 	for _, event := range p.receiver.Events() {
-		if signaled(event) {
+		if emitted(event) {
 			l = append(l.Next(), '{').Integer("id", event.ID).Text("name", event.Name).Data(event.Data)
 			l = append(l, '}')
 		}
