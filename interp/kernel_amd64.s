@@ -714,6 +714,13 @@ done:
 	RET
 
 aboard:
+	CMPQ       80(AX), $0x00
+	JE         seated
+	IMUL3Q     $0x40, CX, BX
+	ADDQ       72(AX), BX
+	PREFETCHT0 2048(BX)
+
+seated:
 	MOVQ       8128(AX), R13
 	CMPQ       176(AX), $0x00
 	JE         inContainer
@@ -1688,8 +1695,6 @@ row:
 	JNE        keep
 	CMPB       14(SI), $0x20
 	JNE        keep
-	TESTB      $0x14, 15(SI)
-	JNZ        keep
 	MOVL       (R9)(BX*8), DI
 	MOVQ       192(AX), R10
 	MOVQ       (R10), R8
@@ -1704,6 +1709,8 @@ row:
 	PREFETCHT0 4160(DI)
 	PREFETCHT0 4224(DI)
 	PREFETCHT0 4288(DI)
+	TESTB      $0x14, 15(SI)
+	JNZ        keep
 	VUCOMISD   8(DI), X0
 	JAE        keep
 
@@ -1948,6 +1955,8 @@ row:
 	IMUL3L     $0x00000090, R10, R10
 	ADDQ       (R11)(R8*8), R10
 	PREFETCHT0 2048(R10)
+	PREFETCHT0 2112(R10)
+	PREFETCHT0 2176(R10)
 	MOVL       60(DI), R8
 	CMPL       R8, 56(R10)
 	JNE        keep

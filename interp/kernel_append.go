@@ -47,7 +47,7 @@ func appendRecords(job *appendJob) int {
 			!(p.squared() <= MaxMagnitude*MaxMagnitude && math.Abs(q.dot(q)-1) <= unitSlack) {
 			return i
 		}
-		before := &pages[t.newest>>pageBits][t.newest%pageSize]
+		before := recordAt(pages, t.newest)
 		if before.container() != container {
 			return i
 		}

@@ -122,7 +122,7 @@ func (job *lineJob) reject(row int) {
 	job.left.add(row)
 }
 
-func (job *lineJob) at(r ref) *record { return &job.pages[r>>pageBits][r%pageSize] }
+func (job *lineJob) at(r ref) *record { return recordAt(job.pages, r) }
 
 // pop moves a track on for as long as its next segment is due and is a line too,
 // and returns the ends of the one that it stops at.

@@ -1,6 +1,9 @@
 package interp
 
-import "slices"
+import (
+	"slices"
+	"unsafe"
+)
 
 const (
 	pageBits = 8
@@ -38,7 +41,13 @@ type log struct {
 	idle int
 }
 
-func (l *log) at(r ref) *record { return &l.pages[r>>pageBits][r%pageSize] }
+func (l *log) at(r ref) *record { return recordAt(l.pages, r) }
+
+// recordAt is &pages[p][slot] without the nil check, which reads the page's first
+// bytes and so costs a second cache miss. The slot is always within the page.
+func recordAt(pages []*page, r ref) *record {
+	return (*record)(unsafe.Add(unsafe.Pointer(pages[r>>pageBits]), uintptr(r%pageSize)*unsafe.Sizeof(record{})))
+}
 
 func (n *lane) room() int32 {
 	if n.page == 0 {

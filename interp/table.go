@@ -1,5 +1,7 @@
 package interp
 
+import "unsafe"
+
 const (
 	chunkBits = 6
 	chunkSize = 1 << chunkBits
@@ -15,10 +17,12 @@ type table[T any] struct {
 	last   uint32
 }
 
-// at returns a value that ensure has made.
+// at returns a value that ensure has made. It skips the chunk's nil check, as
+// recordAt does a page's.
 func (t *table[T]) at(index uint32) *T {
 	slot := t.slots[index]
-	return &t.chunks[slot>>chunkBits][slot%chunkSize]
+	chunk := t.chunks[slot>>chunkBits]
+	return (*T)(unsafe.Add(unsafe.Pointer(chunk), uintptr(slot%chunkSize)*unsafe.Sizeof(chunk[0])))
 }
 
 // find returns nil if the value was never made.

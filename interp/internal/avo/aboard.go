@@ -49,7 +49,9 @@ func (g generator) placeAboard() {
 		f := b.GP64()
 		b.MOVL(container.As32(), f.As32())
 		g.findValue(f, scratch, job("frames"), "frame")
-		readAhead(f)
+		for offset := 0; offset < g.size("frame"); offset += 64 {
+			b.PREFETCHT0(op.Mem{Base: f, Disp: aheadBytes + offset})
+		}
 		frame := g.fields("frame", f)
 		b.MOVL(shown("container").Offset(4), scratch.As32())
 		b.CMPL(scratch.As32(), frame("generation"))

@@ -75,6 +75,10 @@ func (g generator) listLines() {
 	b.RET()
 
 	b.Label("aboard")
+	b.CMPQ(length(job("containers")), op.U8(0))
+	b.JE(op.LabelRef("seated"))
+	readAhead(g.element(job("containers"), i, "Aboard"))
+	b.Label("seated")
 	m := load(aboard("n"))
 	listBend(aboard, m, "inContainer")
 	g.local(job, i, out)

@@ -41,13 +41,13 @@ func (g generator) drawPlanned() {
 		g.findTrack(k, scratch, id, job("tracks"), keep)
 		b.CMPB(track("mode"), op.U8(g.integer("modePlanned")))
 		b.JNE(keep)
-		b.TESTB(op.U8(g.integer("carries")|g.integer("scaled")), track("flags"))
-		b.JNZ(keep)
 		b.MOVL(id, at.As32())
 		g.findValue(at, scratch, job("segments"), "segment")
 		for offset := 0; offset < g.size("segment"); offset += 64 {
 			b.PREFETCHT0(op.Mem{Base: at, Disp: 2*aheadBytes + offset})
 		}
+		b.TESTB(op.U8(g.integer("carries")|g.integer("scaled")), track("flags"))
+		b.JNZ(keep)
 		b.VUCOMISD(segment("until"), tick.AsX())
 		b.JAE(keep)
 		b.Comment("A row with the segment's state has had its scale and container written.")
