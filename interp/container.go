@@ -84,6 +84,7 @@ func (s *Store) frameOf(container ID) *frame {
 // drawContainers works out every container's frame.
 func (s *Store) drawContainers() {
 	listed, nested := s.containers[:0], false
+	s.overdue = s.overdue[:0]
 	var scratch segment
 	for _, index := range s.containers {
 		t, f := &s.tracks[index], s.frames.at(index)
@@ -100,8 +101,12 @@ func (s *Store) drawContainers() {
 			s.remember(index, t, g)
 		}
 		position, rotation := s.display(index, t, g)
-		f.local.position, f.local.rotation, f.parent = position, rotation.normalised(), g.container
-		f.world, f.depth, f.barren = f.local, 0, !t.is(started)
+		rotation = rotation.trued()
+		f.local.position, f.local.rotation, f.parent = position, rotation, g.container
+		f.world.position, f.world.rotation, f.depth, f.barren = position, rotation, 0, !t.is(started)
+		if f.behind > MaxWaypoints || t.head != t.from && s.tick >= f.trimAt {
+			s.overdue = append(s.overdue, index)
+		}
 		nested = nested || f.parent != ID{}
 	}
 	if s.containers = listed; nested {
@@ -135,9 +140,9 @@ func (s *Store) trimHistory() {
 	if s.config.Curve == Smooth {
 		lead = 2
 	}
-	for _, index := range s.containers {
+	for _, index := range s.overdue {
 		t, f := &s.tracks[index], s.frames.at(index)
-		for t.is(carries) && t.head != t.from && (s.tick >= f.trimAt || f.behind > MaxWaypoints) {
+		for t.head != t.from && (s.tick >= f.trimAt || f.behind > MaxWaypoints) {
 			r := t.head
 			for n := 0; n <= lead && r != t.from; n++ {
 				r = s.log.at(r).next

@@ -91,7 +91,7 @@ func (p *planner) follow(id ID, tick float64, c *chain, refill int) bool {
 		}
 		c.starved = c.starved || g.starved
 		position, rotation := g.at(tick)
-		own := rigid{position, rotation.normalised()}
+		own := rigid{position, rotation.trued()}
 		c.position, c.rotation = own.place(c.position, c.rotation)
 	}
 	return true

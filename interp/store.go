@@ -26,8 +26,9 @@ type Store struct {
 	// scales holds the scale from before each entity's oldest record.
 	scales table[vec]
 
-	frames     table[frame]
-	containers []uint32
+	frames table[frame]
+	// containers lists their indexes, and overdue those with history to trim.
+	containers, overdue []uint32
 	// departed holds the last pose of the containers cleared since the last
 	// update.
 	departed map[ID]rigid
