@@ -111,21 +111,29 @@ func (b *bucket) offers(ctx context.Context, region int, found func(id, epoch ui
 	if err != nil {
 		return err
 	}
-	complete := false
-	// The watcher closes its channel once the context has ended.
-	for entry := range watcher.Updates() {
-		if silence.Reset(maxPatience); entry == nil {
-			complete = true
-			cancel()
-			continue
+	// The watcher does not always close its channel if the connection closes
+	// first, and its goroutine ends only if there is room for a last entry.
+	defer func() {
+		_ = watcher.Stop() // the server drops an idle consumer by itself
+		for range len(watcher.Updates()) {
+			<-watcher.Updates()
 		}
-		id, _ := strconv.ParseUint(strings.TrimPrefix(entry.Key(), entityPrefix), 10, 64)
-		if r, err := decodeRecord(entry.Value()); err == nil && r.Boot == 0 && r.Owner == region {
-			found(id, r.Epoch)
+	}()
+	for {
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case entry, open := <-watcher.Updates():
+			if !open {
+				return errors.New("the list of records was cut short")
+			} else if entry == nil {
+				return nil
+			}
+			silence.Reset(maxPatience)
+			id, _ := strconv.ParseUint(strings.TrimPrefix(entry.Key(), entityPrefix), 10, 64)
+			if r, err := decodeRecord(entry.Value()); err == nil && r.Boot == 0 && r.Owner == region {
+				found(id, r.Epoch)
+			}
 		}
 	}
-	if !complete {
-		return errors.New("the list of records was cut short")
-	}
-	return nil
 }

@@ -22,7 +22,7 @@ const (
 	minPause = 10 * time.Millisecond
 	maxPause = time.Second
 	// maxRequests bounds a worker's requests to the bucket that are under way.
-	maxRequests = 256
+	maxRequests = 64
 	// maxTransfers bounds its handovers that are under way, in each direction.
 	maxTransfers = 4096
 )

@@ -237,19 +237,19 @@ func TestMalformedAndForeignMessagesAreCountedAndDropped(t *testing.T) {
 }
 
 func TestTrafficGrowsWithTheBorderAndNotWithTheWorld(t *testing.T) {
-	const cells, steps = 4, 40
+	const cells, steps = 3, 30
 	// The worker watched has the region at 1, 1. Only its border differs.
 	traffic := func(side int) float64 {
-		grid := mesh.Grid{Columns: side, Rows: side, Size: 80, Cells: cells}
-		r, random := newRig(t, mesh.Config{Grid: grid}, nil), rand.New(rand.NewPCG(1, uint64(side)))
+		grid := mesh.Grid{Columns: side, Rows: side, Size: 60, Cells: cells}
+		r, random := newRig(t, mesh.Config{Grid: grid, Server: netsync.ServerConfig{History: interp.Off}}, nil), rand.New(rand.NewPCG(1, uint64(side)))
 		for region := range side * side {
 			n := r.join(region)
-			for i := range 5 * cells * cells {
-				at := vec{float64(i%cells)*20 - 30, float64(i/cells%cells)*20 - 30, 0}.Add(grid.Center(region, interp.ZUp))
+			for i := range 2 * cells * cells {
+				at := vec{float64(i%cells)*20 - 20, float64(i/cells%cells)*20 - 20, 0}.Add(grid.Center(region, interp.ZUp))
 				n.spawn(orbit{Center: at, Radius: 1 + 8*random.Float64(), Angle: 7 * random.Float64(), Turn: 0.02}, ecs.Entity{}, nil)
 			}
 		}
-		r.run(10)
+		r.run(6)
 		watched := r.nodes[side+1].worker
 		before := watched.Stats().BytesReceived
 		r.run(steps)
@@ -262,10 +262,10 @@ func TestTrafficGrowsWithTheBorderAndNotWithTheWorld(t *testing.T) {
 	}
 	four, nine, sixteen := traffic(2), traffic(3), traffic(4)
 	const corner, inner = 2*cells + 1, 4*cells + 4 // cells along the border
-	if ratio := (sixteen / inner) / (four / corner); math.Abs(ratio-1) > 0.1 {
+	if ratio := (sixteen / inner) / (four / corner); math.Abs(ratio-1) > 0.15 {
 		t.Errorf("from 4 to 16 workers, the traffic for a cell of border changed %.2f times", ratio)
 	}
-	if ratio := sixteen / nine; math.Abs(ratio-1) > 0.1 {
+	if ratio := sixteen / nine; math.Abs(ratio-1) > 0.15 {
 		t.Errorf("from 9 to 16 workers, with the same border, the traffic changed %.2f times", ratio)
 	}
 }

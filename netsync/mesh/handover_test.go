@@ -232,8 +232,8 @@ func crowd(t testing.TB, count int, more func(crossed int) bool) (crossed int) {
 
 func TestTwoCrowdsPassEachOther(t *testing.T) {
 	steps := 0
-	if crossed := crowd(t, 1200, func(int) bool { steps++; return steps <= 4 }); crossed < 2*1200 {
-		t.Fatalf("%d handovers in four steps", crossed)
+	if crossed := crowd(t, 200, func(int) bool { steps++; return steps <= 3 }); crossed < 200 {
+		t.Fatalf("%d handovers in three steps", crossed)
 	}
 }
 

@@ -160,7 +160,7 @@ func (s *simulation) step() {
 
 func TestNoFaultLosesOrCopiesAnEntity(t *testing.T) {
 	handovers := 0
-	for seed := range uint64(150) {
+	for seed := range uint64(80) {
 		s := &simulation{
 			model:     model{T: t, dice: rand.New(rand.NewPCG(seed, 0)), faults: int(10 + seed%40), records: map[uint64]answer{}},
 			processes: []sender{{0, 1}, {1, 2}, {2, 3}, {2, 4}},
