@@ -32,7 +32,7 @@ func ReadTrace(r io.Reader) (*Trace, error) {
 	var chances []time.Duration
 	for {
 		line, err := lines.Next()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			break
 		}
 		if err == nil {
