@@ -116,7 +116,7 @@ func nameColumns(names []string, o *Options) (columns, error) {
 		}
 		// Several clocks all tell the time, so the first will do.
 		if rival.found() && r != roleTime && r != roleFrame && r != roleNanos {
-			return c, fmt.Errorf("%v and %v could both be %s: choose with --columns %[3]s=NAME", c[r], rival, roleNames[r])
+			return c, fmt.Errorf("%v and %v could both be %s: choose with --columns %[3]s=NAME, or by number with %[3]s=%d", c[r], rival, roleNames[r], c[r].number)
 		}
 	}
 	c.settleClock()

@@ -30,6 +30,8 @@ type calendar struct {
 	// not matter until a second one turns up.
 	openDate string
 	dated    bool // whether any time had a date
+	// minutes counts the times that were only minutes and seconds.
+	minutes int
 }
 
 func isDateOrClock(cell string) bool {
@@ -50,6 +52,8 @@ func (c *calendar) parse(cell string) (float64, error) {
 			hours, minutes, rest = minutes, rest, 0
 		} else if rest >= 61 || m[1] != "" && minutes >= 60 {
 			return 0, errNotTime
+		} else if m[1] == "" && minutes < 60 {
+			c.minutes++
 		}
 		if m[4] != "" {
 			hours = float64(int(hours) % 12)

@@ -55,6 +55,10 @@ func (t *table) finish() (*Motion, error) {
 	note(t.headers, "with the header over again")
 	note(t.lost, "with no position")
 	note(t.totals, "of totals")
+	note(t.comments, "with a comment mark in front; remove the mark if it is part of an id")
+	if n := len(t.unturned); n > 0 {
+		m.Notes = append(m.Notes, fmt.Sprintf("found no rotation for %d of the entities", n))
+	}
 	if repeats > 0 {
 		m.Notes = append(m.Notes, fmt.Sprintf("left out %s that a later row with the same entity and time replaces", plural(repeats, "row")))
 	}

@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/charmap"
 
 	"github.com/driftless/driftless/internal/textfile"
 )
@@ -34,6 +37,8 @@ type lines struct {
 	bytes  int
 	// ahead has been read already, to find the layout.
 	ahead []line
+	// commented, if set, is shown each comment that nextRow passes over.
+	commented func(line)
 }
 
 func newLines(r io.Reader) *lines { return &lines{reader: textfile.NewReader(r, maxLineBytes)} }
@@ -66,6 +71,9 @@ func (l *lines) next() (line, error) {
 	for {
 		text, err := l.reader.Next()
 		ln := line{l.reader.Number(), string(text)}
+		if !utf8.Valid(text) { // as Excel saves a CSV file; every byte has a meaning
+			ln.text, _ = charmap.Windows1252.NewDecoder().String(ln.text)
+		}
 		if l.bytes += len(text) + 1; l.bytes > maxFileBytes {
 			return ln, errTooLarge
 		}
@@ -78,11 +86,20 @@ func (l *lines) next() (line, error) {
 	}
 }
 
+// endsIn reports whether the file stops in a row, with no line ending or
+// separator after it.
+func (l *lines) endsIn(row line, s separator) bool {
+	return row.number == l.reader.Number() && !l.reader.Ended() && !strings.HasSuffix(row.text, string(s))
+}
+
 // nextRow splits the next line that is no comment into cells, together with
 // any lines that a quoted cell runs into.
 func (l *lines) nextRow(s separator, cells []string) (line, []string, error) {
 	ln, err := l.next()
 	for err == nil && ln.isComment() {
+		if l.commented != nil {
+			l.commented(ln)
+		}
 		ln, err = l.next()
 	}
 	if err != nil {

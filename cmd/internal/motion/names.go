@@ -44,11 +44,13 @@ var (
 	idWords       = strings.Fields("id uid uuid identifier")
 	ordinalWords  = strings.Fields("no nr num number index idx name")
 	yawWords      = strings.Fields("yaw heading psi theta")
+	// angleWords leave out pitch, which is also what a ball is played on.
+	angleWords = strings.Fields("angle angles ang euler roll")
 	// otherWords make a column something else than a pose, a time or an id.
 	otherWords = strings.Fields("v vel velocity speed a acc accel acceleration b bias d delta diff rate gyro angular omega twist " +
 		"scale size std sd var cov covariance sigma err error force mag dir direction zone total count type class prev next")
 
-	vocabulary = slices.Concat([]string{"r"}, axisWords, positionWords, rotationWords, timeWords, frameWords, entityWords, idWords, ordinalWords, yawWords, otherWords)
+	vocabulary = slices.Concat([]string{"r"}, axisWords, positionWords, rotationWords, timeWords, frameWords, entityWords, idWords, ordinalWords, yawWords, angleWords, otherWords)
 
 	// units maps the spellings of a unit to the one that the flags use.
 	units = map[string]string{
@@ -155,14 +157,17 @@ func classify(words []string, unit string) heading {
 		if has(rotationWords...) || axis == 3 && len(words) == 1 || has("r") && len(words) == 2 {
 			return fit(roleQX+axis, 1+count(rotationWords), axisWords, rotationWords)
 		}
-		if axis < 3 {
+		if has("yaw") && axis == 2 {
+			return fit(roleYaw, 2, yawWords)
+		}
+		if axis < 3 && !has(yawWords...) && !has(angleWords...) {
 			return fit(roleX+axis, 1+min(count(positionWords), 1)*min(len(words)-2, 1), axisWords, positionWords)
 		}
 	case has(rotationWords...) && has("0", "1", "2", "3", "4"):
 		return heading{role: roleQuaternion, fit: 1}
 	case has(yawWords...):
 		return fit(roleYaw, 2+count([]string{"yaw"}), yawWords)
-	case len(words) == 1 && has("angle", "orientation", "rotation"):
+	case len(words) == 1 && has("angle", "orientation", "rotation", "rot"):
 		return heading{role: roleYaw, fit: 1}
 	case has("pitch"):
 		return fit(rolePitch, 1, []string{"pitch"})

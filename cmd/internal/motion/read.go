@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"os"
 )
 
@@ -62,18 +63,30 @@ func (t *table) read(r io.Reader) (*Motion, error) {
 	if err := t.chooseClock(); err != nil {
 		return nil, err
 	}
-	source.ahead, t.byID = source.ahead[t.start:], map[string]int{}
+	source.ahead, t.byID, t.unturned = source.ahead[t.start:], map[string]int{}, map[string]int{}
+	source.commented = t.countComment
+	narrowest := math.MaxInt
 	var ln line
 	var cells []string
 	for {
 		if ln, cells, err = source.nextRow(t.separator, cells); errors.Is(err, io.EOF) {
 			return t.finish()
 		}
-		if err == nil {
-			err = ln.fault(t.add(ln.number, cells))
-		}
 		if err != nil {
 			return nil, err
 		}
+		before := t.rows
+		if err := t.add(ln.number, cells); err != nil {
+			return nil, ln.fault(err)
+		}
+		if t.rows == before {
+			continue
+		}
+		// Its last number may have lost digits, and would still read as one.
+		if before > 1 && len(cells) < narrowest && source.endsIn(ln, t.separator) {
+			return nil, ln.fault(fmt.Errorf("the file stops after %s of a row that should have %d: it was cut off, so complete the row or remove it",
+				plural(len(cells), "cell"), narrowest))
+		}
+		narrowest = min(narrowest, len(cells))
 	}
 }

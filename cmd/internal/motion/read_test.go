@@ -39,35 +39,39 @@ func TestATableReadsTheSameHoweverItWasSaved(t *testing.T) {
 		return fmt.Sprintf("id;time;x;y\n1;%s;1250.5;-2\n1;%s;1251.25;-2.5\n2;%[1]s;7;8\n", a, b)
 	}
 	for name, text := range map[string]string{
-		"clean":            clean,
-		"UTF-16":           utf16,
-		"BOM and CRLF":     "\uFEFF" + strings.ReplaceAll(clean, "\n", "\r\n"),
-		"tabs":             strings.ReplaceAll(clean, ",", "\t"),
-		"aligned":          strings.ReplaceAll(clean, ",", "   "),
-		"padded":           strings.ReplaceAll(clean, ",", " , "),
-		"markdown":         "```\n|id|time|x|y|\n|--|--|--|--|\n|1|0|1250.5|-2|\n|1|0.5|1251.25|-2.5|\n|2|0|7|8|\n```",
-		"decimal commas":   "sep=;\nID;TIME;X;Y\n1;0;1.250,5;-2\n1;0,5;1 251,25;−2,5\n2;0;7;8\n;;;\n",
-		"commas in quotes": "id,time,x,y\n1,0,\"1250,5\",-2\n1,\"0,5\",\"1251,25\",\"-2,5\"\n2,0,7,8\n",
-		"commas in spaces": "id time x y\n1 0 1250,5 -2\n1 0,5 1251,25 -2,5\n2 0 7 8\n",
-		"accounts":         "id,time,x,y\n1.0,0,\"1,250.5\",(2)\n1,0.5,\"1,251.25\",2.5-\n2,0,7,8\nTotal,0.5,2508.75,3.5\n",
-		"titles":           "Walk in x, y\nExported,2024-01-31,12\n\nid,time,x,y\n,s,m,m\n1,0,1250.5 m,-2\n1,0.5,1251.25,-2.5\n2,0,7,8\n",
-		"shuffled":         "note,vx,Y (m),posX,trackId,t\n\"a, \"\"b\"\"\nc\",9,8,7,2,0\n,9,-2.5,1251.25,1,0.5\n,9,-2,1250.5,1,0\n",
-		"joined":           "id,time,x,y\n1,0,1250.5,-2\nid,time,x,y\n1,0.5,1251.25,-2.5\n2,0,7,8\n2,0,7,8\n2,1,,\n",
-		"milliseconds":     strings.Replace(timed("40", "540"), "time", "time_ms", 1),
-		"Unix ms":          timed("1706282470098", "1706282470598"),
-		"Unix ns":          timed("1706282470098000000", "1706282470598000000"),
-		"ISO 8601":         timed("2024-01-31T23:59:59.75Z", "2024-02-01T01:00:00.25+01:00"),
-		"one open date":    timed("01/02/2024 1:00:00 PM", "01/02/2024 13:00:00,5"),
-		"month names":      timed("31 Jan 2024 10:00", "31 Jan 2024 10:00:00.5"),
-		"over midnight":    timed("23:59:59.75", "00:00:00.25"),
-		"units in cells":   timed("1s", "1500 ms"),
-		"ISO spans":        timed("PT59.75S", "PT1M0.25S"),
-		"pandas":           timed("0 days 23:59:59.75", "1 days 00:00:00.25"),
-		"compact ISO":      timed("20240131T101500Z", "20240131T101500.5Z"),
-		"centres":          "id,t,x_1,x_c,y_c,rot_x\n1,0,0,1250.5,-2,9\n1,0.5,0,1251.25,-2.5,9\n2,0,0,7,8,9\n",
-		"stopwatch":        timed("00:59.75", "01:00.25"),
-		"date and time":    "id,date,time,x,y\n1,2024-01-31,23:59:59.5,1250.5,-2\n1,2024-02-01,00:00:00,1251.25,-2.5\n2,2024-01-31,23:59:59.5,7,8\n",
-		"ROS":              "id,sec,nanosec,pose.position.x,pose.position.y\n1,9,750000000,1250.5,-2\n1,10,250000000,1251.25,-2.5\n2,9,750000000,7,8\n",
+		"clean":             clean,
+		"UTF-16":            utf16,
+		"BOM and CRLF":      "\uFEFF" + strings.ReplaceAll(clean, "\n", "\r\n"),
+		"tabs":              strings.ReplaceAll(clean, ",", "\t"),
+		"aligned":           strings.ReplaceAll(clean, ",", "   "),
+		"padded":            strings.ReplaceAll(clean, ",", " , "),
+		"markdown":          "```\n|id|time|x|y|\n|--|--|--|--|\n|1|0|1250.5|-2|\n|1|0.5|1251.25|-2.5|\n|2|0|7|8|\n```",
+		"decimal commas":    "sep=;\nID;TIME;X;Y\n1;0;1.250,5;-2\n1;0,5;1 251,25;−2,5\n2;0;7;8\n;;;\n",
+		"commas in quotes":  "id,time,x,y\n1,0,\"1250,5\",-2\n1,\"0,5\",\"1251,25\",\"-2,5\"\n2,0,7,8\n",
+		"commas in spaces":  "id time x y\n1 0 1250,5 -2\n1 0,5 1251,25 -2,5\n2 0 7 8\n",
+		"accounts":          "id,time,x,y\n1.0,0,\"1,250.5\",(2)\n1,0.5,\"1,251.25\",2.5-\n2,0,7,8\nTotal,0.5,2508.75,3.5\n",
+		"titles":            "Walk in x, y\nExported,2024-01-31,12\n\nid,time,x,y\n,s,m,m\n1,0,1250.5 m,-2\n1,0.5,1251.25,-2.5\n2,0,7,8\n",
+		"shuffled":          "note,vx,Y (m),posX,trackId,t\n\"a, \"\"b\"\"\nc\",9,8,7,2,0\n,9,-2.5,1251.25,1,0.5\n,9,-2,1250.5,1,0\n",
+		"joined":            "id,time,x,y\n1,0,1250.5,-2\nid,time,x,y\n1,0.5,1251.25,-2.5\n2,0,7,8\n2,0,7,8\n2,1,,\n",
+		"milliseconds":      strings.Replace(timed("40", "540"), "time", "time_ms", 1),
+		"Unix ms":           timed("1706282470098", "1706282470598"),
+		"Unix ns":           timed("1706282470098000000", "1706282470598000000"),
+		"ISO 8601":          timed("2024-01-31T23:59:59.75Z", "2024-02-01T01:00:00.25+01:00"),
+		"one open date":     timed("01/02/2024 1:00:00 PM", "01/02/2024 13:00:00,5"),
+		"month names":       timed("31 Jan 2024 10:00", "31 Jan 2024 10:00:00.5"),
+		"over midnight":     timed("23:59:59.75", "00:00:00.25"),
+		"units in cells":    timed("1s", "1500 ms"),
+		"ISO spans":         timed("PT59.75S", "PT1M0.25S"),
+		"pandas":            timed("0 days 23:59:59.75", "1 days 00:00:00.25"),
+		"compact ISO":       timed("20240131T101500Z", "20240131T101500.5Z"),
+		"centres":           "id,t,x_1,x_c,y_c,rot_x\n1,0,0,1250.5,-2,9\n1,0.5,0,1251.25,-2.5,9\n2,0,0,7,8,9\n",
+		"over the hour":     timed("59:59.75", "00:00.25"),
+		"angles":            "id,t,x,y,euler_z,heading_x\n1,0,1250.5,-2,9,9\n1,0.5,1251.25,-2.5,9,9\n2,0,7,8,9,9",
+		"no yaw at all":     strings.Replace(clean, "y\n", "y,yaw\n", 1),
+		"a last empty cell": "id,time,x,y,note\n1,0,1250.5,-2,a\n1,0.5,1251.25,-2.5,b\n2,0,7,8,",
+		"stopwatch":         timed("00:59.75", "01:00.25"),
+		"date and time":     "id,date,time,x,y\n1,2024-01-31,23:59:59.5,1250.5,-2\n1,2024-02-01,00:00:00,1251.25,-2.5\n2,2024-01-31,23:59:59.5,7,8\n",
+		"ROS":               "id,sec,nanosec,pose.position.x,pose.position.y\n1,9,750000000,1250.5,-2\n1,10,250000000,1251.25,-2.5\n2,9,750000000,7,8\n",
 	} {
 		if m, err := read(text, Options{}); err != nil {
 			t.Errorf("%s: %v", name, err)
@@ -89,12 +93,14 @@ func TestEachFormatGivesItsRotation(t *testing.T) {
 		"TUM, header": {text: "# timestamp [s] tx ty tz qx qy qz qw\n0,1,2,3,0,0,0,1\n.5,4,5,6,0,0,.7071,.7071\n"},
 		"EuRoC": {text: "#timestamp, p_RS_R_x [m], p_RS_R_y [m], p_RS_R_z [m], q_RS_w [], q_RS_x [], q_RS_y [], q_RS_z [], b_w_RS_S_x [rad s^-1]\n" +
 			"1403715524000000000,1,2,3,1,0,0,0,9\n1403715524500000000,4,5,6,.7071,0,0,.7071,9\n"},
-		"EuRoC, bare": {text: "1403715524000000000,1,2,3,1,0,0,0" + rest + "\n1403715524500000000,4,5,6,.7071,0,0,.7071" + rest},
-		"KITTI":       {"1 0 0 1 0 1 0 2 0 0 1 3\n0 -1 0 4 1 0 0 5 0 0 1 6\n", Options{Rate: 2}},
-		"yaw":         {"frame,x,y,z,psi_est\n7,1,2,3,0\n8,4,5,6,1.5707963\n", Options{Rate: 2}},
-		"degrees":     {text: "t,x,y,z,roll,pitch,Heading (°)\n0,1,2,3,0,0,0\n0.5,4,5,6,0,0,90\n"},
-		"numbered":    {"t,x,y,z,q0,q1,q2,q3\n0,1,2,3,2,0,0,0\n0.5,4,5,6,1,0,0,1\n", Options{Quaternion: "wxyz"}},
-		"rx":          {text: "t,px,py,pz,rx,ry,rz,rw\n0,1,2,3,0,0,0,1\n0.5,4,5,6,0,0,1,1\n"},
+		"EuRoC, bare":  {text: "1403715524000000000,1,2,3,1,0,0,0" + rest + "\n1403715524500000000,4,5,6,.7071,0,0,.7071" + rest},
+		"KITTI":        {"1 0 0 1 0 1 0 2 0 0 1 3\n0 -1 0 4 1 0 0 5 0 0 1 6\n", Options{Rate: 2}},
+		"yaw":          {"frame,x,y,z,psi_est\n7,1,2,3,0\n8,4,5,6,1.5707963\n", Options{Rate: 2}},
+		"degrees":      {text: "t,x,y,z,roll,pitch,Heading (°)\n0,1,2,3,0,0,0\n0.5,4,5,6,0,0,90\n"},
+		"Windows-1252": {text: "t;x;y;z;Yaw (\xb0)\n0;1;2;3;0\n0,5;4;5;6;90\n"},
+		"yaw about z":  {text: "t,x,y,z,yaw_z\n0,1,2,3,0\n0.5,4,5,6,1.5707963\n"},
+		"numbered":     {"t,x,y,z,q0,q1,q2,q3\n0,1,2,3,2,0,0,0\n0.5,4,5,6,1,0,0,1\n", Options{Quaternion: "wxyz"}},
+		"rx":           {text: "t,px,py,pz,rx,ry,rz,rw\n0,1,2,3,0,0,0,1\n0.5,4,5,6,0,0,1,1\n"},
 		"by flags": {"0 1 2 3 0\n500 4 5 6 90\n", Options{TimeUnit: "ms", AngleUnit: "deg",
 			Columns: map[string]string{"time": "1", "x": "2", "y": "3", "z": "4", "yaw": "5"}}},
 		"by names": {"Zeit;Ost;Nord;z;yaw\n0;1;2;3;0\n0,5;4;5;6;1,5707963\n", Options{Columns: map[string]string{"x": "ost", "y": "nord"}}},
@@ -136,6 +142,10 @@ func TestAFaultNamesItsLineAndRemedy(t *testing.T) {
 		"t,x,y\n1/2/24,1,2\n2/2/24,1,2\n":      "--date-order",
 		"t,ball_x,ball_y,hat_x\n0,1,2,3\n":     "--columns x=NAME",
 		"t,who,x,y\n0,a,1,2\n0,b,3,4\n":        "--columns id=NAME",
+		"t,x,y,v\n0,1,25,9\n1,1,25,9\n2,1,2":   "line 4: the file stops after 3 cells",
+		"t,x,y,yaw\n0,1,2,\n1,1,2,1\n":         "line 3: the entity has a rotation here but none in line 2",
+		"t,x,y,yaw\n0,1,2,1\n1,1,2,\n":         `line 3: column "yaw" is empty`,
+		"t,x,y,z,w,x,y,z\n0,1,2,3,1,0,0,0\n":   "by number with x=2",
 		"0 1 2 3\n":                            "--columns",
 		"t,x,y\n" + strings.Repeat("1", 2<<20): "line 2: the line is longer",
 	} {
@@ -146,7 +156,7 @@ func TestAFaultNamesItsLineAndRemedy(t *testing.T) {
 }
 
 func TestWhatIsLeftOutIsNoted(t *testing.T) {
-	m, err := read("Title\nt,x,y,z\n0,1,2,5\n0,1,2,5\n1,,,\n2,3,4,\nTotal,4,6,5\n", Options{})
+	m, err := read("Title\nt,x,y,z\n0,1,2,5\n0,1,2,5\n1,,,\n2,3,4,\nTotal,4,6,5\n#3,1,2,5\n# the end, at last\n", Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -154,7 +164,8 @@ func TestWhatIsLeftOutIsNoted(t *testing.T) {
 		t.Errorf("got %s, want %s", got, want)
 	}
 	notes := strings.Join(m.Notes, "\n")
-	for _, want := range []string{"line 1: left out 1 row of titles", "line 5: left out 1 row with no position", "line 7: left out 1 row of totals", "same entity and time", "1 row with no z"} {
+	for _, want := range []string{"line 1: left out 1 row of titles", "line 5: left out 1 row with no position", "line 7: left out 1 row of totals", "same entity and time", "1 row with no z",
+		"line 8: left out 1 row with a comment mark"} {
 		if !strings.Contains(notes, want) {
 			t.Errorf("no note says %q in:\n%s", want, notes)
 		}
@@ -179,6 +190,16 @@ func TestKITTITakesOneTimeForEachRow(t *testing.T) {
 		if _, err := Load(poses, Options{Times: write("times.txt", times)}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: the error is %v, want %q", times, err, want)
 		}
+	}
+}
+
+func TestOneEntityMayHaveNoRotation(t *testing.T) {
+	m, err := read("name,t,x,y,yaw\nball,0,1,2,NA\nM\xfcller,0,3,4,1.5707963\nM\xf6ller,0,5,6,0\nball,1,7,8,\n", Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got, want := describe(m), "ball 0 1 2 0 |ball 1 7 8 0 |möller 0 5 6 0 |müller 0 3 4 0 0 0 0.707107 0.707107"; got != want || len(m.Notes) != 1 {
+		t.Errorf("got %s with the notes %q, want %s", got, m.Notes, want)
 	}
 }
 

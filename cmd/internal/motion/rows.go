@@ -1,6 +1,7 @@
 package motion
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -25,9 +26,11 @@ type table struct {
 	rows    int
 	// wideAngle is the first angle that is too large for wrapped radians.
 	wideAngle line
-	// lost, totals and headers are the rows left out, for the notes.
-	lost, totals, headers tally
-	notes                 []string
+	// unturned has, by id, the first line of each entity that has no rotation.
+	unturned map[string]int
+	// These are the rows left out, for the notes.
+	lost, totals, headers, comments tally
+	notes                           []string
 }
 
 // A tally counts rows and remembers the first.
@@ -70,12 +73,20 @@ func (t *table) add(number int, cells []string) error {
 			return fmt.Errorf("%v: %g is beyond the limit of %g", col, v, maxPosition)
 		}
 	}
-	if err := t.readRotation(&s.Rotation, number, cells); err != nil {
-		return err
-	}
 	track, err := t.track(cells)
 	if err != nil {
 		return err
+	}
+	// An entity such as a ball may have no rotation in any of its rows.
+	switch since := t.unturned[track.ID]; {
+	case len(track.Samples) == 0 && t.lacksRotation(cells):
+		t.unturned[track.ID] = number
+	case since == 0:
+		if err := t.readRotation(&s.Rotation, number, cells); err != nil {
+			return err
+		}
+	case !t.lacksRotation(cells):
+		return fmt.Errorf("the entity has a rotation here but none in line %d: fill it in or remove that row", since)
 	}
 	if s.Time, err = t.readTime(cells, len(track.Samples)); err != nil {
 		return err
@@ -99,6 +110,22 @@ func (t *table) leavesOut(number int, cells []string) bool {
 		return false
 	}
 	return true
+}
+
+// countComment counts a comment that would otherwise be a sample, as a row
+// whose id is #7 is.
+func (t *table) countComment(ln line) {
+	text, _ := uncomment(ln.text)
+	cells, _ := t.separator.split(nil, text)
+	if isFigure(t.columns[roleX].of(cells)) && isFigure(t.columns[roleY].of(cells)) {
+		t.comments.add(ln.number)
+	}
+}
+
+// lacksRotation reports a row with nothing in the columns of a rotation.
+func (t *table) lacksRotation(cells []string) bool {
+	parts := t.columns[roleQX : roleRoll+1]
+	return cmp.Or(parts...).found() && !slices.ContainsFunc(parts, func(c column) bool { return !isBlank(c.of(cells)) })
 }
 
 // isLost reports a row in which a tracker had lost its entity: it has a time,

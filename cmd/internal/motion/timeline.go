@@ -80,7 +80,11 @@ func (t *table) readTime(cells []string, earlier int) (float64, error) {
 // first. It returns the last time and says how the times were understood.
 func (t *table) settleTimes() (seconds float64, how string, err error) {
 	if k := &t.clock; k.spelled > 0 && !k.calendar.dated {
-		passMidnight(t.tracks)
+		period := secondsIn["days"]
+		if k.calendar.minutes == k.spelled { // which is how Excel saves a time with a fraction
+			period = secondsIn["h"]
+		}
+		unwrap(t.tracks, period)
 	}
 	first, last, whole := math.Inf(1), math.Inf(-1), true
 	for _, track := range t.tracks {
@@ -145,15 +149,14 @@ func (t *table) timeUnit(first, step float64, whole bool) (float64, string, erro
 	return 1, "s", nil
 }
 
-// passMidnight moves the small hours to the next day, where times of day lie
-// on both sides of midnight and none near noon.
-func passMidnight(tracks []Track) {
-	const day = 86400
+// unwrap moves the early times into the next day or hour, where times lie on
+// both sides of its start and none near its middle.
+func unwrap(tracks []Track, period float64) {
 	var early, late, between bool
 	for _, track := range tracks {
 		for _, s := range track.Samples {
-			early, late = early || s.Time < day/4, late || s.Time > day*3/4
-			between = between || s.Time >= day/4 && s.Time <= day*3/4
+			early, late = early || s.Time < period/4, late || s.Time > period*3/4
+			between = between || s.Time >= period/4 && s.Time <= period*3/4
 		}
 	}
 	if !early || !late || between {
@@ -161,8 +164,8 @@ func passMidnight(tracks []Track) {
 	}
 	for _, track := range tracks {
 		for i, s := range track.Samples {
-			if s.Time < day/2 {
-				track.Samples[i].Time += day
+			if s.Time < period/2 {
+				track.Samples[i].Time += period
 			}
 		}
 	}
