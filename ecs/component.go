@@ -3,7 +3,8 @@ package ecs
 // Get returns an entity's component T, or nil if it has none or is not alive.
 // The pointer is stale once any entity or component is added or removed.
 //
-// It looks the type up on each call. A loop over many entities is faster with
+// It looks the type up on each call, and arche does not allow a type's first use
+// in a world to be inside a query. A loop over many entities is faster with
 // a query, such as those of arche's package generic.
 func Get[T any](w *Arche, e Entity) *T {
 	if !w.Alive(e) {

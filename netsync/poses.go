@@ -82,7 +82,7 @@ func (c *Client) sendPoses(now time.Duration) {
 		}
 		if !begun {
 			c.link.frame.Begin(c.buffer, tick, 0)
-			c.stats.Stamp, begun = tick, true
+			begun = true
 		}
 		c.link.frame.Keyframe(0, h.grant.ID, "", nil, c.item[:])
 	}

@@ -93,8 +93,6 @@ type ClientStats struct {
 	Reconnects         uint64
 	// Tick is that of the newest snapshot.
 	Tick float64
-	// Stamp is the tick, on the client's own timeline, of the last poses sent.
-	Stamp float64
 	// Delay is what the clock aims at. See [interp.Clock.Delay].
 	Delay time.Duration
 }

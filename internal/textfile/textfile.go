@@ -1,6 +1,3 @@
-// Package textfile reads the lines of a text file however it was saved: as
-// UTF-8 or UTF-16, with or without a byte order mark, and with lines that end
-// in LF, CRLF or CR.
 package textfile
 
 import (

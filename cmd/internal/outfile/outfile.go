@@ -1,4 +1,3 @@
-// Package outfile writes a file whole or not at all.
 package outfile
 
 import (

@@ -1,0 +1,2 @@
+// Package outfile writes a file whole or not at all.
+package outfile
