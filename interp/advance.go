@@ -61,7 +61,7 @@ func (s *Store) remember(index uint32, t *track, g *segment) {
 		// This is soon over, and not worth the memory.
 		t.mode = modeStale
 		return
-	case g.leads && s.isLine(t, g):
+	case g.leads && t.to != 0 && s.isLine(t, g):
 		if s.config.Curve == Smooth {
 			s.setBend(index, t, g)
 		}
