@@ -39,7 +39,12 @@ func (s *Store) Correcting(id ID) bool {
 		if t.is(fading) {
 			return true
 		}
-		id = s.log.at(t.from).container()
+		// A crossing is drawn in the new container before its start is converted.
+		if t.is(cached) {
+			id = s.segments.at(id.Index).container
+		} else {
+			id = s.log.at(t.from).container()
+		}
 	}
 	return false
 }

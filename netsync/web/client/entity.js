@@ -116,7 +116,9 @@ export class Entity {
   get correcting() {
     /** @type {Track | null | undefined} */
     let track = this.#track;
-    for (let depth = 0; track && depth <= MAX_DEPTH; depth++, track = track.from?.container) if (track.fading) return true;
+    for (let depth = 0; track && depth <= MAX_DEPTH; depth++, track = track.cached ? track.segment.container : track.from?.container) {
+      if (track.fading) return true;
+    }
     return false;
   }
 
