@@ -41,6 +41,12 @@ func (s *Store) Containers() iter.Seq[ID] {
 	}
 }
 
+// Carries says whether a waypoint has named the entity as its container.
+func (s *Store) Carries(id ID) bool {
+	t := s.find(id)
+	return t != nil && t.is(carries)
+}
+
 // Note gives the pose of a container that the game moves itself. Call it before
 // each update, with that update's render tick. It is [Store.Push], except that
 // it first drops any waypoints for later ticks.

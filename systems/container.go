@@ -118,7 +118,7 @@ func (s *InterpolationSystem) ownPose(e ecs.Entity) (interp.Pose, ecs.Entity, er
 
 // noteContainers tells the store where the game has put the containers that it
 // moves itself, and which containers have been removed.
-func (s *InterpolationSystem) noteContainers() {
+func (s *InterpolationSystem) noteContainers(tick float64) {
 	for id := range s.store.Containers() {
 		e := Entity(id)
 		switch {
@@ -126,7 +126,7 @@ func (s *InterpolationSystem) noteContainers() {
 			s.store.Clear(id)
 		case s.world.stateOf(e) == nil && s.world.transformOf(e) != nil:
 			pose, container, _ := s.ownPose(e)
-			w := interp.Waypoint{Tick: s.renderTick, Position: pose.Position, Rotation: pose.Rotation, Container: ID(container)}
+			w := interp.Waypoint{Tick: tick, Position: pose.Position, Rotation: pose.Rotation, Container: ID(container)}
 			if err := s.store.Note(id, &w); err != nil {
 				s.fault(e, err)
 			}

@@ -144,10 +144,21 @@ func (h *History) End(e ecs.Entity, tick float64) {
 func (h *History) Advance(newest float64) {
 	h.follow()
 	h.newest = newest
-	oldest := h.oldest()
-	if !(oldest > h.popped) {
-		return
+	// Stopping where a container ends leaves its passengers there.
+	stride := hitch * h.store.Config().TickRate
+	for oldest := h.oldest(); oldest > h.popped; {
+		next := oldest
+		for _, i := range h.ended {
+			if end := h.pasts[i].end; end < next && h.store.Carries(h.id(i)) {
+				next = min(max(end, h.popped+stride, -interp.MaxMagnitude), next)
+			}
+		}
+		h.forget(next)
 	}
+}
+
+// forget pops the store up to a tick, and drops the entities that end by then.
+func (h *History) forget(oldest float64) {
 	h.popped = oldest
 	h.store.Update(oldest)
 	h.ended = slices.DeleteFunc(h.ended, func(i uint32) bool {

@@ -22,6 +22,8 @@ type InterpolationSystem struct {
 
 	renderTick float64
 	chosen     bool
+	// drawnAt is the tick at which the store was last updated.
+	drawnAt float64
 
 	inbox    Inbox
 	timeline timeline
@@ -44,7 +46,7 @@ func NewInterpolationSystem(config *interp.Config) (*InterpolationSystem, error)
 	if err != nil {
 		return nil, err
 	}
-	s := &InterpolationSystem{store: store}
+	s := &InterpolationSystem{store: store, drawnAt: math.Inf(-1)}
 	s.flush = s.applyShifts
 	return s, nil
 }
@@ -75,15 +77,20 @@ func (s *InterpolationSystem) Update(w *ecs.Arche) {
 	s.drainInbox()
 	s.noteArrivals()
 	s.runTimeline()
-	s.noteContainers()
-
-	s.store.Update(s.renderTick, s.gather()...)
-	for _, fault := range s.store.Faults() {
-		s.fault(Entity(fault.ID), fmt.Errorf("entity %v: %w", fault.ID, fault.Err))
-	}
+	s.draw(s.renderTick)
 	s.finishSpawns()
 	s.placeRiders()
 	s.store.Prune(func(id interp.ID) bool { return s.world.alive(Entity(id)) })
+}
+
+func (s *InterpolationSystem) draw(tick float64) {
+	s.lineUpSpawns()
+	s.noteContainers(tick)
+	s.drawnAt = tick
+	s.store.Update(tick, s.gather()...)
+	for _, fault := range s.store.Faults() {
+		s.fault(Entity(fault.ID), fmt.Errorf("entity %v: %w", fault.ID, fault.Err))
+	}
 }
 
 // gather returns the columns to draw: the world's, and those of the entities
@@ -117,6 +124,7 @@ func (s *InterpolationSystem) Finalize(*ecs.Arche) { s.Reset() }
 // timeline. It keeps the entities, the origin and the declared variables.
 func (s *InterpolationSystem) Reset() {
 	s.store.Reset()
+	s.drawnAt = math.Inf(-1)
 	s.inbox.take()
 	s.timeline = timeline{despawned: s.timeline.despawned, removals: s.timeline.removals}
 	s.watched, s.misplaced, s.columns = nil, nil, nil

@@ -93,11 +93,23 @@ func (s *InterpolationSystem) runTimeline() {
 		case event.Type == Spawned && s.living(event.Entity):
 			s.beginSpawn(event)
 		case event.Type == Despawned && s.living(event.Entity):
+			s.finishVoyage(event.Entity, event.Tick)
 			s.despawn(event.Entity)
 		}
 		t.events = append(t.events, event)
 	}
-	s.lineUpSpawns()
+}
+
+// hitch is the most seconds by which a container's last drawn pose may fall
+// short of its despawn. Its passengers are left at that pose, so a longer frame
+// must not skip the end of their voyage.
+const hitch = 0.1
+
+// finishVoyage draws the tick at which a container despawns, after a hitch.
+func (s *InterpolationSystem) finishVoyage(e ecs.Entity, tick float64) {
+	if tick-s.drawnAt > hitch*s.store.Config().TickRate && s.store.Carries(ID(e)) {
+		s.draw(tick)
+	}
 }
 
 func (s *InterpolationSystem) despawn(e ecs.Entity) {

@@ -32,6 +32,8 @@ const MAX_PENDING = 2 ** 27;
 const MAX_STRANDED = 256;
 /** The most shifts that wait for a frame. Any more are added to the last. */
 const MAX_SHIFTS = 64;
+/** After a frame longer than this, in seconds, a container is drawn at its despawn, so that its passengers are left there. */
+const HITCH = 0.1;
 const SWEEP_EVERY = 64;
 
 /** Turns what a server says into frames. It knows no socket and no wall clock. */
@@ -70,6 +72,8 @@ export class World {
   /** @type {number[][]} */
   #shifts = [];
   #frames = 0;
+  /** Whether a container has gone since the entities were last drawn. */
+  #departures = false;
 
   /** @param {Settings} settings */
   configure(settings) {
@@ -223,21 +227,27 @@ export class World {
    * @param {number} tick
    */
   step(tick) {
+    if (this.#agenda.length > 0 && this.#agenda[0].tick <= tick) this.#begin(tick);
+    this.#draw(tick);
+    if (this.#due.length) this.#list();
+    if (++this.#frames % SWEEP_EVERY === 0) this.lives.sweep();
+  }
+
+  /** @param {number} tick */
+  #draw(tick) {
     const { scene, owned } = this, { settings } = scene;
-    const departures = this.#agenda.length > 0 && this.#agenda[0].tick <= tick && this.#begin(tick);
     scene.last = scene.tick;
     scene.tick = tick;
     scene.fade = Math.exp((scene.last - tick) / (settings.correction * settings.tickRate)) || 0;
     if (tick < scene.last) this.lives.all.forEach(forgetShown);
-    if (departures) this.lives.all.forEach(strand);
+    if (this.#departures) this.lives.all.forEach(strand);
+    this.#departures = false;
     for (let i = 0; i < owned.length; i++) note(owned[i]);
     placeContainers(scene);
     for (let i = 0, drawn = this.#drawn; i < drawn.length; i++) {
       if (draw(scene, drawn[i])) this.events.push({ type: "fault", tick, entity: drawn[i].entity });
     }
     for (let i = 0; i < scene.containers.length; i++) trimHistory(scene.containers[i]);
-    if (this.#due.length) this.#list();
-    if (++this.#frames % SWEEP_EVERY === 0) this.lives.sweep();
   }
 
   /** Moves the origin by the shifts that wait. */
@@ -252,11 +262,11 @@ export class World {
   }
 
   /**
-   * Starts and ends the lives that are due, and says whether a container went.
+   * Starts and ends the lives that are due.
    * @param {number} tick
    */
   #begin(tick) {
-    let departures = false;
+    const { scene } = this;
     for (const entry of this.#agenda.splice(0, countUpTo(this.#agenda, { tick }))) {
       const { event: { type }, track } = entry;
       this.#pending -= entry.size;
@@ -266,13 +276,13 @@ export class World {
         if (!track.active) this.#drawn.push(track);
         track.active = true;
       } else {
+        if (track.carries && entry.tick - scene.tick > HITCH * scene.settings.tickRate) this.#draw(entry.tick);
         if (track.carries && !track.departed) depart(track);
-        departures ||= track.carries;
+        this.#departures ||= track.carries;
         this.#end(track);
       }
     }
     this.#drawn = this.#drawn.filter(({ active }) => active);
-    return departures;
   }
 
   /** @param {Track} track */
