@@ -313,3 +313,30 @@ func BenchmarkClockUpdate(b *testing.B) {
 		clock.Advance(at)
 	}
 }
+
+// The playhead of a slow sender's clock moves at less than full speed, so the
+// hardest braking would turn it round.
+func TestClockStandsStillWhenASlowSendersLinkGetsMuchSlower(t *testing.T) {
+	var clock interp.Clock
+	arrival := func(tick int) time.Duration {
+		at := time.Duration(tick) * 52 * time.Millisecond
+		if tick >= 200 {
+			at += 3 * time.Second
+		}
+		return at
+	}
+	tick, last, stood := 0, math.Inf(-1), false
+	for now := time.Duration(0); now < 20*time.Second; now += 10 * time.Millisecond {
+		for ; arrival(tick) <= now; tick++ {
+			clock.Observe(float64(tick), arrival(tick))
+		}
+		got, _ := clock.Advance(now)
+		if got < last {
+			t.Fatalf("at %v the render tick went back from %v to %v", now, last, got)
+		}
+		stood, last = stood || got == last, got
+	}
+	if !stood {
+		t.Error("the render tick never stood still to wait for the link")
+	}
+}

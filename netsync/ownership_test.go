@@ -307,3 +307,18 @@ func TestAClientOwnsNoMoreThanTheLimit(t *testing.T) {
 		t.Errorf("after one was removed: %v, and it owns %d", err, len(p.client.Owned()))
 	}
 }
+
+func TestARelayPassesOnNoEventAboutAnotherPlayer(t *testing.T) {
+	r := newRig(t, netsync.ServerConfig{Relay: true})
+	sender, other := r.joinClean(), r.joinClean()
+	r.run(time.Second)
+	victim, _ := sender.client.Entity(r.peer(1).ID())
+	check(sender.client.Emit(victim, "surrender", nil))
+	r.run(time.Second)
+	if got := r.messages(netsync.Emitted); len(got) != 1 || got[0].Entity != r.peer(1).Owned()[0] {
+		t.Errorf("the server got %+v", got)
+	}
+	if got := other.listed(systems.Emitted); len(got) > 0 {
+		t.Errorf("the other client got %+v", got)
+	}
+}
