@@ -30,7 +30,7 @@ linters:
         components:
           list-mode: strict
           files: ["**/components/*.go", "!$test"]
-          allow: [$gostd, github.com/driftless/driftless/interp, github.com/driftless/driftless/ecs]
+          allow: [$gostd, github.com/go-gl/mathgl, github.com/driftless/driftless/interp, github.com/driftless/driftless/ecs]
         systems:
           list-mode: strict
           files: ["**/systems/*.go", "!$test"]

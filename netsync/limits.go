@@ -39,8 +39,8 @@ type Limits struct {
 	Handshake time.Duration
 	// Idle is how long a client may fail to keep up or to answer: 45 s.
 	Idle time.Duration
-	// Resume is how long a disconnected player is kept: 30 s. A negative one
-	// keeps none.
+	// Resume is how long a disconnected player is kept: 30 s. With interp.Off
+	// none is kept.
 	Resume time.Duration
 }
 
