@@ -140,21 +140,28 @@ func (s *Server) follows(r *replica, p *wire.Point) bool {
 		}
 		p.Stop()
 	}
-	earliest := r.last.Tick() + wire.TickStep
+	earliest := r.last.Tick()
+	if !r.replaceable() {
+		earliest += wire.TickStep // a flood of these would carry it into the future
+	}
 	if !r.moving() {
 		// A keyframe may have shown the rest as late as the last send.
 		earliest = max(earliest, s.sentTick+wire.TickStep)
-	} else if p.Tick() < earliest && p.Marks&(interp.Rest|interp.Teleport) == 0 {
+	} else if p.Tick() <= r.last.Tick() && p.Marks&(interp.Rest|interp.Teleport) == 0 {
 		return false
 	}
 	p.SetTick(max(p.Tick(), earliest))
 	return true
 }
 
+// replaceable reports whether the next point takes the place of the last.
+func (r *replica) replaceable() bool {
+	return len(r.pending) == maxPending || len(r.pending) > 0 && r.crowded
+}
+
 // push thins out the poses of a fast owner, and always keeps the newest.
 func (s *Server) push(r *replica, p *wire.Point) {
-	n := len(r.pending)
-	if n == maxPending || n > 0 && r.crowded {
+	if n := len(r.pending); r.replaceable() {
 		p.Marks |= r.pending[n-1].Marks & interp.Teleport
 		r.pending = r.pending[:n-1]
 	} else {

@@ -41,6 +41,7 @@ type seat struct {
 	address           netip.Prefix
 	waiting           int
 	peer              *Peer // only for the goroutine that steps the world
+	allowance
 }
 
 func (d *door) init() {
@@ -82,7 +83,7 @@ func (d *door) admit(l *link, limits *Limits, socket bool) *refusal {
 	case address.IsValid() && d.addresses[address] >= limits.ClientsPerAddress:
 		return &refusal{http.StatusTooManyRequests, fmt.Sprintf("this address already has %d clients", limits.ClientsPerAddress)}
 	default:
-		at = &seat{session: hello.Session, identity: hello.Identity, address: address}
+		at = &seat{session: hello.Session, identity: hello.Identity, address: address, allowance: limits.allowance()}
 		d.seats++
 		d.addresses[address]++
 		if n > 0 {

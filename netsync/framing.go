@@ -36,8 +36,23 @@ func appendFrame(to []byte, t PacketType, payload []byte) []byte {
 }
 
 // hijacker lets an upgrade reach through middleware that wraps the response.
-type hijacker struct{ http.ResponseWriter }
+type hijacker struct {
+	http.ResponseWriter
+	link *link
+}
 
 func (h hijacker) Hijack() (net.Conn, *bufio.ReadWriter, error) {
-	return http.NewResponseController(h.ResponseWriter).Hijack()
+	conn, buffered, err := http.NewResponseController(h.ResponseWriter).Hijack()
+	return meteredConn{conn, h.link}, buffered, err
+}
+
+type meteredConn struct {
+	net.Conn
+	link *link
+}
+
+func (c meteredConn) Read(data []byte) (int, error) {
+	n, err := c.Conn.Read(data)
+	c.link.meter(n)
+	return n, err
 }

@@ -58,7 +58,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		Subprotocols: []string{subprotocols[hello.Protocol]},
 		CheckOrigin:  func(*http.Request) bool { return true }, // greet has checked it
 	}
-	conn, err := upgrader.Upgrade(hijacker{w}, r, nil)
+	conn, err := upgrader.Upgrade(hijacker{w, l}, r, nil)
 	if err != nil {
 		l.close(closeBroken, err.Error())
 		s.door.socketGone()

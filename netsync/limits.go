@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"github.com/driftless/driftless/internal/wire"
 )
 
@@ -46,6 +48,21 @@ type Limits struct {
 
 // burst is how many seconds' worth of a rate may come at once.
 const burst = 5
+
+// allowance is what a player may still send. It outlasts a connection, or
+// resuming would refill it.
+type allowance struct{ messages, bytes, events, framed *rate.Limiter }
+
+func (l *Limits) allowance() allowance {
+	const frameHeader = 14
+	bucket := func(perSecond, atLeast int) *rate.Limiter {
+		return rate.NewLimiter(rate.Limit(perSecond), max(burst*perSecond, atLeast))
+	}
+	return allowance{
+		messages: bucket(l.MessageRate, 0), bytes: bucket(l.ByteRate, l.MessageSize), events: bucket(l.EventRate, 0),
+		framed: bucket(l.ByteRate+l.ByteRate/4+frameHeader*l.MessageRate, 2*l.MessageSize),
+	}
+}
 
 func (l Limits) withDefaults() (Limits, error) {
 	for _, n := range []struct {

@@ -8,8 +8,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"golang.org/x/time/rate"
-
 	"github.com/driftless/driftless/internal/wire"
 )
 
@@ -30,10 +28,9 @@ type link struct {
 	seat   *seat
 	limits *Limits
 
-	// These belong to whoever calls Put. The decoder is replaced at the
-	// welcome, which declares the variables.
-	decoder                 atomic.Pointer[wire.Decoder]
-	messages, bytes, events *rate.Limiter
+	// decoder belongs to whoever calls Put. It is replaced at the welcome, which
+	// declares the variables.
+	decoder atomic.Pointer[wire.Decoder]
 
 	// These are under the line's lock.
 	inbox  []arrival
@@ -51,13 +48,7 @@ type arrival struct {
 }
 
 func newLink(s *Server, hello Hello) *link {
-	limits := &s.config.Limits
-	l := &link{
-		hello: hello, limits: limits,
-		messages: rate.NewLimiter(rate.Limit(limits.MessageRate), burst*limits.MessageRate),
-		bytes:    rate.NewLimiter(rate.Limit(limits.ByteRate), max(burst*limits.ByteRate, limits.MessageSize)),
-		events:   rate.NewLimiter(rate.Limit(limits.EventRate), burst*limits.EventRate),
-	}
+	l := &link{hello: hello, limits: &s.config.Limits}
 	l.receive, l.now = l.accept, s.config.Now
 	l.decoder.Store(wire.NewPeerDecoder(s.precision, &wire.Config{Up: s.config.Up}))
 	if hello.Protocol == JSON {
@@ -73,9 +64,9 @@ func (l *link) accept(p Packet, at time.Time) bool {
 	switch {
 	case len(p.Data) > l.limits.MessageSize:
 		l.close(closeTooLarge, tooLarge(l.limits.MessageSize))
-	case !l.messages.AllowN(at, 1):
+	case !l.seat.messages.AllowN(at, 1):
 		l.close(closeRefused, fmt.Sprintf("more than %d messages a second", l.limits.MessageRate))
-	case !l.bytes.AllowN(at, len(p.Data)):
+	case !l.seat.bytes.AllowN(at, len(p.Data)):
 		l.close(closeRefused, fmt.Sprintf("more than %d bytes a second", l.limits.ByteRate))
 	case p.Type <= TextPacket:
 		records := 0
@@ -92,6 +83,14 @@ func (l *link) accept(p Packet, at time.Time) bool {
 		}
 	}
 	return true
+}
+
+// meter is told of all that the socket reads. gorilla shows no frames, so a
+// message in endless empty parts would pass every other limit.
+func (l *link) meter(bytes int) {
+	if !l.seat.framed.AllowN(l.now(), bytes) {
+		l.close(closeRefused, fmt.Sprintf("more than %d bytes a second, with the frames", int(l.seat.framed.Limit())))
+	}
 }
 
 // count notes a packet, or returns false if the inbox has no room for it.
@@ -129,7 +128,7 @@ func (l *link) keep(m *wire.Message, at time.Time) error {
 	default:
 		return fmt.Errorf("a client may not send %v", m.Type)
 	}
-	if cost > 0 && !l.events.AllowN(at, cost) {
+	if cost > 0 && !l.seat.events.AllowN(at, cost) {
 		return &CloseError{closeRefused, fmt.Sprintf("more than %d events a second, counting each %d bytes as one", l.limits.EventRate, eventBytes)}
 	}
 	l.mu.Lock()

@@ -3,7 +3,9 @@ package netsync
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
+	"time"
 
 	"github.com/go-gl/mathgl/mgl64"
 
@@ -63,11 +65,15 @@ func (s *Server) hand(r *replica, owner *Peer) {
 	}
 	if r.owner = owner; owner != nil {
 		owner.owned, owner.changed, r.forwarded = append(owner.owned, r), true, false
+		r.ownedFrom = math.Inf(1)
 		r.grant()
 	}
 }
 
 func (p *Peer) disown(r *replica) {
+	if s := p.server; s.config.History > 0 {
+		p.moved = append(p.moved, departure{r.entity, span{r.ownedFrom, max(s.tick(), r.last.Tick()) + p.ticksToHear()}})
+	}
 	p.owned = slices.DeleteFunc(p.owned, func(o *replica) bool { return o == r })
 	r.owner, p.changed = nil, true
 }
@@ -78,19 +84,20 @@ func (p *Peer) moves(r *replica) bool {
 	return p.server.alive(r.entity) && (r.giver == p || r.owner == p && r.confirmed && (!r.handing || r.unplaced))
 }
 
-// ticksToHear is how long after a change the client's answer to it may come.
+// ticksToHear is how long after a change the client's answer to it may come. The
+// round trip is bounded, since a client can make its own as long as it likes.
 func (p *Peer) ticksToHear() float64 {
 	s := p.server
-	return s.ticks(p.roundTrip()+p.offset) + float64(p.lane.every) + p.restamp.Interval()*s.time.TickRate
+	return s.ticks(min(p.roundTrip(), time.Second)+p.offset) + float64(p.lane.every) + p.restamp.Interval()*s.time.TickRate
 }
 
 // grant starts a new epoch at the pose that the entity has at the next send.
 // The owner's poses are dropped until it shows that it has heard.
 func (r *replica) grant() {
-	if r.granted && !r.handing {
+	if r.used {
 		r.epoch++
 	}
-	r.granted, r.handing, r.announce, r.confirmed = true, true, true, r.epoch == 0
+	r.used, r.handing, r.announce, r.confirmed = false, true, true, r.epoch == 0
 }
 
 // announce tells the client of what it has gained and lost.
@@ -120,7 +127,7 @@ func (p *Peer) announce() {
 				s.precision.Restore(&r.last, m)
 			}
 			p.journal.add(entry{message: m, slot: int32(i), serial: p.notes[i].serial})
-			r.announce = false
+			r.announce, r.used, r.ownedFrom = false, true, min(r.ownedFrom, m.Tick)
 		}
 	}
 }
@@ -144,5 +151,5 @@ func (s *Server) addPlayer(p *Peer) {
 		return
 	}
 	p.player = s.byEntity[e]
-	p.player.unplaced = true
+	p.player.unplaced, p.player.leftAt = true, math.Inf(-1) // its id is new
 }

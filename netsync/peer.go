@@ -28,8 +28,10 @@ type Peer struct {
 	// ending is why its session is to end at the next tick.
 	ending *CloseError
 	gone   bool
-	// welcomed says that the client has shown that it got a welcome.
+	// welcomed says that the client has shown that it got a welcome: by an answer,
+	// or by resuming from another tick than the one that it joined with.
 	welcomed bool
+	joinedAt float64
 
 	owned    []*replica
 	released []*replica // that it has yet to be told of
@@ -58,6 +60,8 @@ type Peer struct {
 }
 
 type span struct{ from, until float64 }
+
+func (s span) holds(tick float64) bool { return s.from <= tick && tick < s.until }
 
 var errGone = errors.New("the peer has left")
 

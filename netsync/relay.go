@@ -43,7 +43,7 @@ func (p *Peer) relay(a *arrival) error {
 	if !ok {
 		p.count(Traffic{RefusedPoses: 1})
 		if r.owner == p {
-			r.handing = false // so that the epoch changes
+			r.used = true
 			r.grant()
 		}
 		return nil

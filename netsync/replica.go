@@ -59,9 +59,12 @@ type replica struct {
 	values       []stamped
 
 	owner *Peer
-	// epoch tells one grant from the next, and granted says that there was one.
-	epoch   uint64
-	granted bool
+	// epoch tells one grant from the next, and used says that a client may have
+	// sent poses under it.
+	epoch uint64
+	used  bool
+	// ownedFrom is the tick from which its owner no longer draws it.
+	ownedFrom float64
 	// handing says that the next send takes the pose that authority changes at.
 	// announce says that the owner has yet to be told, and confirmed that it has answered.
 	handing, announce, confirmed bool

@@ -124,13 +124,19 @@ func (v View) seen(yield func(ecs.Entity) bool) {
 		if slot.state == vacant || p.notes[i].from > v.Tick {
 			continue
 		}
-		if r := p.server.replicas[slot.index]; r.owner != p && !yield(r.entity) {
+		r := p.server.replicas[slot.index]
+		if owned := r.owner == p && r.ownedFrom <= v.Tick || v.moved(r.entity); !owned && !yield(r.entity) {
 			return
 		}
 	}
 	for _, d := range p.departed {
-		if d.from <= v.Tick && v.Tick < d.until && !yield(d.entity) {
+		if d.holds(v.Tick) && !v.moved(d.entity) && !yield(d.entity) {
 			return
 		}
 	}
+}
+
+// moved reports whether the client owned the entity then, and has since lost it.
+func (v View) moved(e ecs.Entity) bool {
+	return slices.ContainsFunc(v.peer.moved, func(d departure) bool { return d.entity == e && d.holds(v.Tick) })
 }

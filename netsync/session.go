@@ -70,7 +70,7 @@ func (s *Server) connect(l *link, now time.Time) {
 }
 
 func (s *Server) join(l *link) *Peer {
-	p := &Peer{server: s, seat: l.seat, id: s.nextID(), lane: s.lanes[0]}
+	p := &Peer{server: s, seat: l.seat, id: s.nextID(), lane: s.lanes[0], joinedAt: l.hello.Tick}
 	p.sentTick, p.switchedAt = math.Inf(-1), math.Inf(-1)
 	p.changed, p.behind = true, true
 	if p.place = slices.Index(s.peers, nil); p.place < 0 {
@@ -97,7 +97,7 @@ func (p *Peer) resume(l *link) {
 		p.disconnect()
 	}
 	read := p.sentTick
-	if !p.welcomed {
+	if p.welcomed = p.welcomed || l.hello.Tick != p.joinedAt; !p.welcomed {
 		// Its tick may be another server's. It is told to start afresh.
 		read = math.Inf(-1)
 	} else if l.hello.Tick < read {

@@ -24,6 +24,8 @@ type sight struct {
 	changed bool
 	// departed is what it no longer sees, for as long as a rewind reaches.
 	departed []departure
+	// moved is, as far back, what it owned and so did not draw.
+	moved []departure
 }
 
 type slot struct {
@@ -155,6 +157,9 @@ func (p *Peer) slotOf(r *replica) int {
 func (p *Peer) forgetBefore(tick float64) {
 	if len(p.departed) > 0 && p.departed[0].until < tick {
 		p.departed = slices.DeleteFunc(p.departed, func(d departure) bool { return d.until < tick })
+	}
+	if len(p.moved) > 0 {
+		p.moved = slices.DeleteFunc(p.moved, func(d departure) bool { return d.until < tick })
 	}
 	if len(p.gaps) > 0 && p.gaps[0].until < tick {
 		p.gaps = slices.Delete(p.gaps, 0, 1)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -49,6 +50,9 @@ func (s *socket) run() {
 	err := s.read()
 	if closed, ok := errors.AsType[*websocket.CloseError](err); ok {
 		s.line.close(closed.Code, closed.Text)
+	} else if fault, ok := strings.CutPrefix(err.Error(), "websocket: "); ok {
+		// gorilla has no type for a bad frame. It has told the other end already.
+		s.line.close(closeMalformed, fault)
 	} else {
 		s.line.close(closeBroken, err.Error())
 	}
