@@ -128,6 +128,8 @@ func TestBadFramingEndsTheSessionWithACode(t *testing.T) {
 			conn, _, err := newNetwork(t, h.server).dialer().Dial("ws://game.test?session=0123456789abcdef", nil)
 			check(err)
 			defer conn.Close()
+			conn.SetPingHandler(func(string) error { return nil }) // a pipe has no room for a pong
+			conn.SetCloseHandler(func(int, string) error { return nil })
 			h.Step()
 			go func() { _, _ = conn.NetConn().Write(c.data) }()
 			check(conn.SetReadDeadline(time.Now().Add(time.Second)))

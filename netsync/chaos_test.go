@@ -22,6 +22,8 @@ type chaos struct {
 	always   map[ecs.Entity]bool
 	level    *systems.Var[float64]
 	events   int
+	// teleported, if set, is told of each.
+	teleported func(ecs.Entity)
 	// calm stops it, and the owners.
 	calm bool
 }
@@ -62,7 +64,9 @@ func (c *chaos) act() {
 	case 1:
 		check(system.Board(e, ecs.Entity{}))
 		c.transform(e).Position = c.place()
-		check(c.server.Teleport(e))
+		if check(c.server.Teleport(e)); c.teleported != nil {
+			c.teleported(e)
+		}
 	case 2, 3:
 		if c.server.Owner(e) == nil {
 			_ = system.Board(e, c.entities[c.IntN(len(c.entities))]) // a cycle is refused

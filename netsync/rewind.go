@@ -51,7 +51,10 @@ func (p *Peer) Rewind(renderTick float64) View {
 		v.Tick = v.history.Clamp(v.Tick)
 	}
 	v.Clamped = v.Tick != renderTick
-	v.Skipped = p.behind && v.Tick > p.sentTick ||
+	// Around a change the client has waypoints of both rates: a keyframe reaches
+	// two intervals back, and a segment's shape depends on as many.
+	switching := p.before != nil && math.Abs(v.Tick-p.switchedAt) < 2*float64(max(p.lane.every, p.before.every))
+	v.Skipped = switching || p.behind && v.Tick > p.sentTick ||
 		slices.ContainsFunc(p.gaps, func(gap span) bool { return gap.from < v.Tick && v.Tick < gap.until })
 	return v
 }

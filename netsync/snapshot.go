@@ -76,6 +76,9 @@ func (p *Peer) snapshot(f *wire.Frame) []byte {
 			updates += u.Len()
 		}
 	}
+	if p.behind && s.config.History > 0 {
+		p.gaps = append(p.gaps, span{p.sentTick, s.present()})
+	}
 	updates += p.writeJournal(f)
 	if ration := f.Len() + keyframeRation; p.owed {
 		p.owed = false
@@ -86,9 +89,6 @@ func (p *Peer) snapshot(f *wire.Frame) []byte {
 			}
 			updates += p.writeKeyframe(f, i)
 		}
-	}
-	if p.behind && s.config.History > 0 {
-		p.gaps = append(p.gaps, span{p.sentTick, s.present()})
 	}
 	p.sentTick, p.behind = s.present(), false
 	p.count(Traffic{Snapshots: 1, Updates: uint64(updates)})
@@ -138,6 +138,10 @@ func (p *Peer) writeKeyframe(f *wire.Frame, i int) int {
 	s.items.reset()
 	from, whole := t.keyframe(&s.items, to)
 	items := s.items.sorted()
+	if last := len(p.gaps) - 1; p.behind && last >= 0 && slot.state == outdated {
+		// Relayed waypoints are ahead, and so are those of them that it missed.
+		p.gaps[last].until = max(p.gaps[last].until, items[len(items)-1].Tick())
+	}
 	if slot.state == priming {
 		f.Keyframe(i, r.id, "", nil, items)
 	} else {

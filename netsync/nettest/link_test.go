@@ -145,3 +145,18 @@ func FuzzReadTrace(f *testing.F) {
 		}
 	})
 }
+
+func FuzzParseLink(f *testing.F) {
+	f.Add("mobile,loss=0")
+	f.Add("latency=40ms,jitter=10ms,loss=1%,bandwidth=2Mbit,pause=100ms")
+	f.Fuzz(func(t *testing.T, text string) {
+		link, err := ParseLink(text)
+		if err != nil {
+			return
+		}
+		down, _ := link.lanes(1)
+		if arrival := down.carry(time.Second, 1000); arrival < time.Second+link.Latency {
+			t.Fatalf("over %+v a message sent at 1s arrives at %v", link, arrival)
+		}
+	})
+}

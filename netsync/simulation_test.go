@@ -1,0 +1,164 @@
+package netsync_test
+
+import (
+	"flag"
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/driftless/driftless/ecs"
+	"github.com/driftless/driftless/interp"
+	"github.com/driftless/driftless/netsync"
+	"github.com/driftless/driftless/netsync/nettest"
+	"github.com/driftless/driftless/systems"
+)
+
+var seeds = flag.Uint64("seeds", 12, "how many random worlds to simulate")
+
+// simulation runs a chaotic game for three clients over bad links.
+type simulation struct {
+	*chaos
+	*model
+	t       *testing.T
+	harness *nettest.Harness
+	focus   ecs.Entity
+	clients []*simulated
+	joined  int
+}
+
+type simulated struct {
+	*guest
+	link *nettest.Connection
+	peer *netsync.Peer
+	// shots are its inputs that the server has yet to read.
+	shots []shot
+	// spawned is the tick at which each id last came into its sight.
+	spawned map[uint64]float64
+}
+
+type shot struct {
+	renderTick float64
+	drawn      []sighting
+}
+
+// Each client must end equal to the server, with every event and input passed
+// once and in order. On the way, what it draws must match the model and rewind.
+func TestTheWholeSystemAgreesWithANaiveModel(t *testing.T) {
+	var total tally
+	for seed := range *seeds {
+		if racing() && seed > 1 {
+			break
+		}
+		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) { newSimulation(t, seed, &total).run() })
+	}
+	if t.Logf("%+v", total); total.strict == 0 || total.differing > total.lenient/10 {
+		t.Error("nothing was compared, or a tenth of the poses that may differ do")
+	}
+}
+
+func newSimulation(t *testing.T, seed uint64, total *tally) *simulation {
+	config := netsync.ServerConfig{Radius: chaosRadius, Curve: interp.Curve(seed % 2), RotationBits: 16}
+	if seed%3 == 0 {
+		config.Visible = func(*netsync.Peer, ecs.Entity) bool { return true }
+	}
+	h := &host{stage: newStage(20)}
+	s := &simulation{t: t, harness: must(nettest.NewHarness(h.World, &config, seed))}
+	h.server = s.harness.Server
+	s.chaos = newChaos(h, seed)
+	s.model = newModel(s.chaos, config.Curve, total)
+	s.focus, _ = h.spawn(vec{}, nil)
+	h.AddSystem(ecs.SystemFunc(s.note), ecs.SystemFunc(s.poll), h.server)
+	for i := range 3 {
+		c := &simulated{guest: &guest{stage: newStage(60)}, spawned: map[uint64]float64{}}
+		link := must(nettest.ParseLink([]string{"clean", "wifi", "mobile", "lossy", "latency=0s"}[s.IntN(5)]))
+		c.link = must(s.harness.Join(c.World, &netsync.ClientConfig{Protocol: netsync.Protocol(s.IntN(2)), PoseRate: float64(5 + 12*i)}, link))
+		c.client = c.link.Client
+		c.AddSystem(c.client, ecs.SystemFunc(func(*ecs.Arche) { s.frame(c) }))
+		s.play(c.guest)
+		s.clients = append(s.clients, c)
+	}
+	return s
+}
+
+func (s *simulation) run() {
+	s.harness.Run(500 * ms)
+	for range 120 {
+		switch c := s.clients[s.IntN(len(s.clients))]; s.IntN(40) {
+		case 0:
+			check(c.link.Reconnect())
+		case 1:
+			c.link.Cut()
+		case 2:
+			c.link.Stall(time.Duration(s.IntN(2500)) * ms)
+		default:
+			if !c.client.Connected() && s.IntN(3) == 0 {
+				check(c.link.Reconnect())
+			}
+		}
+		s.harness.Run(100 * ms)
+	}
+	s.calm = true
+	for _, c := range s.clients {
+		if !c.client.Connected() {
+			check(c.link.Reconnect())
+		}
+	}
+	s.harness.Run(8 * time.Second)
+	for _, c := range s.clients {
+		s.conclude(c)
+	}
+}
+
+func (s *simulation) conclude(c *simulated) {
+	if err := s.compare(c.peer, s.focus, c.guest); err != nil {
+		s.t.Error(err)
+	}
+	events := c.listed(systems.Emitted)
+	for i, e := range events {
+		if e.Name != fmt.Sprint(i+1) {
+			s.t.Fatalf("peer %d got %q as event %d", c.peer.ID(), e.Name, i+1)
+		}
+	}
+	if faults := c.listed(systems.Faulted); len(events) != s.events || len(c.shots) > 0 || len(faults) > 0 {
+		s.t.Errorf("peer %d got %d of %d events, lost %d inputs and has the faults %v", c.peer.ID(), len(events), s.events, len(c.shots), faults)
+	}
+}
+
+// frame now and then sends an input, and notes what was drawn without a guess.
+func (s *simulation) frame(c *simulated) {
+	for _, e := range c.client.Events() {
+		if c.events = append(c.events, e); e.Type == systems.Spawned {
+			c.spawned[e.ID] = e.Tick
+		}
+	}
+	tick, ok := c.client.RenderTick()
+	if !ok || s.calm || s.IntN(6) > 0 || c.client.Stats().Tick < tick {
+		return
+	}
+	if _, err := c.client.Input(nil); err == nil {
+		c.shots = append(c.shots, shot{tick, c.sightings()})
+	}
+}
+
+func (s *simulation) poll(*ecs.Arche) {
+	for _, m := range s.server.Poll() {
+		switch m.Type {
+		case netsync.Joined:
+			s.clients[s.joined].peer = m.Peer
+			m.Peer.SetFocus(s.focus)
+			s.joined++
+		case netsync.Left:
+			s.t.Fatalf("peer %d left: %s", m.Peer.ID(), m.Name)
+		case netsync.Input:
+			c := s.clients[slices.IndexFunc(s.clients, func(c *simulated) bool { return c.peer == m.Peer })]
+			if len(c.shots) == 0 || c.shots[0].renderTick != m.RenderTick {
+				s.t.Fatalf("peer %d's input at render tick %v is out of order", m.Peer.ID(), m.RenderTick)
+			}
+			if err := s.judge(c, m.Peer.Rewind(m.RenderTick), c.shots[0].drawn); err != nil {
+				s.t.Fatalf("peer %d at render tick %v: %v", m.Peer.ID(), m.RenderTick, err)
+			}
+			c.shots = c.shots[1:]
+		}
+	}
+}
