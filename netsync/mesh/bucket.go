@@ -24,6 +24,8 @@ type bucket struct {
 	leader nats.JetStreamManager
 	// id is that of the charter which this worker joined under.
 	id string
+	// valueLimit, if positive, is the operator's limit on a record.
+	valueLimit int
 }
 
 // openBucket makes the bucket unless it exists, so an operator can make it first
@@ -51,7 +53,8 @@ func openBucket(ctx context.Context, conn *nats.Conn, name string) (*bucket, err
 	if err != nil {
 		return nil, fmt.Errorf("bucket %s: %w", name, err)
 	}
-	if c := b.stream.CachedInfo().Config; c.Storage != jetstream.FileStorage || c.MaxAge != 0 {
+	c := b.stream.CachedInfo().Config
+	if b.valueLimit = int(c.MaxMsgSize); c.Storage != jetstream.FileStorage || c.MaxAge != 0 {
 		return nil, fmt.Errorf("bucket %s could lose entities: it needs file storage and no TTL", name)
 	}
 	return b, nil

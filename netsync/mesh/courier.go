@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/driftless/driftless/internal/wire"
 )
@@ -45,6 +46,8 @@ type courier struct {
 	// departing counts the departures that their receivers have not yet answered.
 	departing atomic.Int64
 	malformed atomic.Uint64
+	// refusal is the code of the last one logged, until a handover is through.
+	refusal atomic.Uint32
 
 	mu       sync.Mutex
 	claiming map[[2]uint64]bool // by id and epoch
@@ -108,13 +111,23 @@ func (c *courier) drive(m machine) bool {
 		for {
 			a := c.bucket.do(ctx, m.next())
 			if m.hear(a) {
+				c.refusal.Store(0)
 				return nil
 			}
 			if a.err != nil && !errors.Is(a.err, errConflict) {
+				c.complain(a.err)
 				return a.err
 			}
 		}
 	})
+}
+
+// complain logs a refusal, such as that of a full store, which nothing else
+// would show: NATS is there, yet the entities stay frozen.
+func (c *courier) complain(err error) {
+	if refusal, ok := errors.AsType[*jetstream.APIError](err); ok && c.refusal.Swap(uint32(refusal.ErrorCode)) != uint32(refusal.ErrorCode) {
+		c.link.log.Error("the bucket refuses records, so handovers wait", "bucket", c.bucket.name, "error", err)
+	}
 }
 
 // depart swaps a record, and then tells the new owner until it answers.

@@ -108,6 +108,9 @@ func (w *Worker) depart(group []*source, to int) error {
 	if limit := int(w.link.payload.Load()) - headerRoom; len(value) > limit {
 		return fmt.Errorf("its record has %d bytes and NATS takes %d: save less, or raise max_payload", len(value), limit)
 	}
+	if limit := w.courier.bucket.valueLimit; limit > 0 && len(value) > limit-headerRoom {
+		return fmt.Errorf("its record has %d bytes and the bucket takes %d: save less, or raise its max_value_size", len(value), limit-headerRoom)
+	}
 	w.courier.depart(&departure{
 		id: root.ID, hold: held(w.self, root.Epoch), offer: value, revision: root.revision, holding: root.revision != 0,
 	}, to, offer.Epoch)

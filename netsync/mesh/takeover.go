@@ -45,9 +45,9 @@ func (w *Worker) thaw(s *source, m *member, tick int64) error {
 		return errors.New("this worker knows of a later owner")
 	}
 	waypoint := m.waypoint(tick)
-	point, err := w.precision.Quantise(&waypoint.Pose, m.Container, s.carries)
-	if err != nil {
-		return err
+	// One that is too far out to be sent is still the game's, and may come back.
+	if point, err := w.precision.Quantise(&waypoint.Pose, m.Container, s.carries); err == nil {
+		s.add(point)
 	}
 	w.push(g, &waypoint)
 	w.forwardGhost(g)
@@ -57,7 +57,6 @@ func (w *Worker) thaw(s *source, m *member, tick int64) error {
 	}
 	delete(w.present, g.ID)
 	s.entity, g.pending = e, nil
-	s.add(point)
 	w.addSource(s)
 
 	*w.transform(e) = m.Transform
