@@ -153,7 +153,7 @@ func TestAGapLosesNoEventOrDespawn(t *testing.T) {
 	west.RemoveEntity(doomed)
 	r.run(6)
 	r.loss.Store(0)
-	r.run(15)
+	r.run(2 * tickRate) // for the correction to end, too
 	drawnAs(t, east, west, id)
 	signals := east.listed(systems.Emitted, id)
 	if len(signals) != 2 || signals[1].Name != "during" || len(east.listed(systems.Spawned, id)) != 1 || east.sees(doomedID) {
