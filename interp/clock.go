@@ -151,7 +151,7 @@ func (c *Clock) currentAim() aim {
 const (
 	// The share of updates that must be there in time. Extrapolation hides the
 	// adaptive delay's misses; the safe delay has hardly any.
-	adaptiveShare, safeShare = 0.93, 0.995
+	adaptiveShare, safeShare = 0.91, 0.995
 	// The seconds of arrivals that the share is taken from. The rarer the update
 	// to be covered, the longer it has to be remembered.
 	adaptiveSpan, safeSpan = 10.0, 20.0

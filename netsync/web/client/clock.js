@@ -8,7 +8,7 @@ import { Link, MAX_SPAN } from "./link.js";
 /** @import { Settings } from "./settings.js" */
 
 // The share of snapshots that must be in time, over how long, and what is added.
-const ADAPTIVE_SHARE = 0.93;
+const ADAPTIVE_SHARE = 0.91;
 const ADAPTIVE_SPAN = 10;
 const SAFE_SHARE = 0.995;
 const MARGIN = 0.002;
