@@ -9,8 +9,16 @@ const utf8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
 export const MAX_NAME = 255;
 export const MAX_DATA = 65536;
 
-/** @param {string | Uint8Array} data */
-export const bytesOf = (data) => (typeof data === "string" ? new TextEncoder().encode(data) : Uint8Array.from(data));
+/**
+ * Copies what a WebSocket would send for the same argument.
+ * @param {string | ArrayBuffer | ArrayBufferView} data
+ */
+export function bytesOf(data) {
+  if (typeof data === "string") return new TextEncoder().encode(data);
+  if (ArrayBuffer.isView(data)) return new Uint8Array(data.buffer, data.byteOffset, data.byteLength).slice();
+  check(data?.byteLength >= 0, "data must be text or bytes: use JSON.stringify for an object");
+  return new Uint8Array(data).slice();
+}
 
 /** @param {number} code */
 const unzigzag = (code) => (code & 1 ? -(code + 1) / 2 : code / 2);

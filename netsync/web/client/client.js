@@ -87,6 +87,7 @@ export class Client {
     address.protocol = address.protocol.replace("http", "ws");
     address.searchParams.set("session", crypto.getRandomValues(new Uint32Array(5)).join("-"));
     if (token) address.searchParams.set("token", token);
+    for (const key in options) check(/^(token|playback|vars|poseRate|WebSocket|now)$/.test(key), `${key} is no option`);
     check(WebSocket, "there is no global WebSocket: pass one in the options");
     check(poseRate >= 1 && poseRate <= 240, "poseRate must be from 1 to 240");
     this.#options = options;
@@ -199,7 +200,7 @@ export class Client {
 
   /**
    * Sends up to 64 kB to the server's game at once, with the render tick.
-   * @param {string | Uint8Array} data
+   * @param {string | ArrayBuffer | ArrayBufferView} data
    * @returns {number} Its number, for {@link acked}.
    */
   input(data) {
@@ -209,11 +210,11 @@ export class Client {
   /**
    * Sends an event about an owned entity, or about the world.
    * @param {string} name
-   * @param {string | Uint8Array} [data]
+   * @param {string | ArrayBuffer | ArrayBufferView} [data]
    * @param {Entity} [entity]
    */
   emit(name, data = "", entity) {
-    check(name, "an event needs a name");
+    check(name && typeof name === "string", "an event needs a name");
     return this.#post(name, data, entity?.id ?? 0);
   }
 
@@ -224,7 +225,7 @@ export class Client {
 
   /**
    * @param {string} name
-   * @param {string | Uint8Array} data
+   * @param {string | ArrayBuffer | ArrayBufferView} data
    * @param {number} id
    */
   #post(name, data, id) {

@@ -116,6 +116,7 @@ test("a bad option is refused by name, and changes nothing", (t) => {
   assert.equal(client.settings.delay, "adaptive");
   assert.throws(() => new Client("ws://127.0.0.1/", { WebSocket: null }), /WebSocket/);
   assert.throws(() => new Client("ws://127.0.0.1/", { WebSocket: EventTarget, poseRate: 0 }), /poseRate/);
+  assert.throws(() => new Client("ws://127.0.0.1/", { WebSocket: EventTarget, curve: "smooth" }), /curve is no option/);
 });
 
 test("yaw is about the server's up axis", (t) => {

@@ -67,6 +67,14 @@ test("a kick is final, and leaving is no error", async (t) => {
   assert.deepEqual([client.status, client.error, socket.closedWith], ["closed", null, 1000]);
 });
 
+test("an input may be any buffer or view, and nothing else is sent as empty", (t) => {
+  const rig = new Rig(t).greet(), { client } = rig, { buffer } = new TextEncoder().encode("1234");
+  for (const data of [buffer, new DataView(buffer, 1, 2), new Uint16Array(buffer, 2)]) client.input(data);
+  assert.deepEqual(rig.heard("input").map(({ data }) => data), [1234, 23, 34]);
+  for (const data of [{ jump: true }, 5, null]) assert.throws(() => client.input(data), /text or bytes/);
+  assert.throws(() => client.emit(5), /name/);
+});
+
 test("inputs have limits", (t) => {
   const { client } = new Rig(t);
   assert.throws(() => client.input(new Uint8Array(65537)), /65536/);
