@@ -12,22 +12,6 @@ import (
 	"github.com/driftless/driftless/netsync"
 )
 
-func TestARespawnBeatsTheOwnersPosesInFlight(t *testing.T) {
-	r := newRig(t, netsync.ServerConfig{Relay: true})
-	r.join(netsync.ClientConfig{}, 100*ms, 0).walk(6)
-	r.run(2 * time.Second)
-	player := r.peer(0).Owned()[0]
-	check(r.server.SetOwner(player, nil))
-	r.transform(player).Position = vec{1000}
-	check(r.server.Teleport(player))
-	check(r.server.SetOwner(player, r.peer(0)))
-	for range 40 {
-		r.run(50 * ms)
-		near(t, "the player", r.transform(player).Position, vec{1006}, 6.1)
-	}
-	near(t, "the player, which walks on,", r.transform(player).Position, vec{1010}, 2)
-}
-
 func TestAFloodOfTeleportsDoesNotCarryAnEntityIntoTheFuture(t *testing.T) {
 	r, line, observer := typed(t, netsync.ServerConfig{})
 	for tick := range 100 {
@@ -93,20 +77,6 @@ func TestResumingDoesNotRefillAClientsAllowance(t *testing.T) {
 	}
 	if code, reason := closeOf(line); code != 1008 {
 		t.Errorf("400 events in a tenth of a second closed it with %d: %q", code, reason)
-	}
-}
-
-func TestInputsSurviveAConnectionThatCarriedNothingBack(t *testing.T) {
-	r := newRig(t, netsync.ServerConfig{})
-	p := r.joinClean()
-	p.up.stalled = true
-	r.run(300 * ms)
-	must(p.client.Input(nil))
-	p.cut()
-	p.up.stalled = false
-	p.connect()
-	if r.run(300 * ms); len(r.messages(netsync.Input)) != 1 {
-		t.Error("the input was lost")
 	}
 }
 

@@ -185,3 +185,19 @@ func TestTheServerBoundsTheDelay(t *testing.T) {
 		t.Errorf("the delays are %v and %v", a, b)
 	}
 }
+
+func TestAStepBetweenTwoSlowSendsIsDrawnWhole(t *testing.T) {
+	r := newRig(t, netsync.ServerConfig{})
+	e, id := r.spawn(vec{}, nil)
+	p := r.join(netsync.ClientConfig{Playback: netsync.Playback{SendRate: 5}}, 0, 0)
+	r.game = func() {
+		if r.tick() == 201 {
+			r.transform(e).Position[0] = 12
+		}
+	}
+	r.run(9 * time.Second)
+	steps := p.watch(id)
+	r.run(2 * time.Second)
+	steps.within(t, "the entity", 0, 1.05) // an interval has 12 frames
+	near(t, "the entity", vec{steps.last}, vec{12}, 0)
+}

@@ -322,3 +322,19 @@ func TestARelayPassesOnNoEventAboutAnotherPlayer(t *testing.T) {
 		t.Errorf("the other client got %+v", got)
 	}
 }
+
+func TestARespawnBeatsTheOwnersPosesInFlight(t *testing.T) {
+	r := newRig(t, netsync.ServerConfig{Relay: true})
+	r.join(netsync.ClientConfig{}, 100*ms, 0).walk(6)
+	r.run(2 * time.Second)
+	player := r.peer(0).Owned()[0]
+	check(r.server.SetOwner(player, nil))
+	r.transform(player).Position = vec{1000}
+	check(r.server.Teleport(player))
+	check(r.server.SetOwner(player, r.peer(0)))
+	for range 40 {
+		r.run(50 * ms)
+		near(t, "the player", r.transform(player).Position, vec{1006}, 6.1)
+	}
+	near(t, "the player, which walks on,", r.transform(player).Position, vec{1010}, 2)
+}

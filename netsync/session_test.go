@@ -273,3 +273,17 @@ func TestARestartedServerStartsANewTimeline(t *testing.T) {
 		t.Errorf("at render tick %v it is at %v, after %+v", tick, at, p.events)
 	}
 }
+
+func TestInputsSurviveAConnectionThatCarriedNothingBack(t *testing.T) {
+	r := newRig(t, netsync.ServerConfig{})
+	p := r.joinClean()
+	p.up.stalled = true
+	r.run(300 * ms)
+	must(p.client.Input(nil))
+	p.cut()
+	p.up.stalled = false
+	p.connect()
+	if r.run(300 * ms); len(r.messages(netsync.Input)) != 1 {
+		t.Error("the input was lost")
+	}
+}

@@ -51,6 +51,10 @@ func (t *track) addPoses(items *itemList, l *lane, r *replica) {
 		newest := r.last
 		if r.teleportedIn > l.sentTick {
 			newest.Marks |= interp.Teleport
+		} else if t.poses.count > 0 && t.poses.newest().Marks&newest.Marks&interp.Rest != 0 {
+			// A move is drawn from an interval before its waypoint. One that came and
+			// went between two sends must not start where clients have drawn it resting.
+			newest.SetTick(max(newest.Tick(), l.sentTick+float64(l.every)))
 		}
 		t.addPose(items, &newest)
 	}
