@@ -59,7 +59,8 @@ func RampEcho(ctx context.Context, s *Scenario, like *Result) (*EchoResult, erro
 	return best, nil
 }
 
-// climb doubles the clients until a run fails, and then halves the gap. A run
+// climb doubles the clients until a size fails, and then halves the gap. A size
+// must fail twice, or one hiccup of the machine would set the ceiling. A run
 // that the context cut short does not count.
 func climb(ctx context.Context, s *Scenario, try func(*Scenario) (RampStep, error)) (steps []RampStep, held int, err error) {
 	failed := 0
@@ -72,10 +73,14 @@ func climb(ctx context.Context, s *Scenario, try func(*Scenario) (RampStep, erro
 			return steps, held, err
 		}
 		step.Clients = clients
-		if steps = append(steps, step); step.OK {
+		again := len(steps) > 0 && steps[len(steps)-1].Clients == clients
+		switch steps = append(steps, step); {
+		case step.OK:
 			held = clients
-		} else {
+		case again:
 			failed = clients
+		default:
+			continue
 		}
 		switch {
 		case held == MaxClients || failed > 0 && failed-held <= max(held/10, 1):
