@@ -9,29 +9,30 @@ const narrowTurn = 0.9659
 // not do. It pops, starts a correction if new waypoints have proved a guess
 // wrong, and sets g to the segment to draw.
 func (s *Store) advance(index uint32, t *track, g *segment) {
-	planned := false
-	var space ID
-	if t.is(fading) {
-		space = s.segments.at(index).container
-	}
+	planned, snapped, begun := false, false, t.is(started)
+	left := s.drawnIn(index, t)
+	space := left
 	if t.is(cached|slept) && (t.mode == modeStale || t.is(rides)) {
 		if guessed := s.guessed(index, t); guessed || t.is(rides) && t.mode == modeStale {
 			var was shown
 			s.lastShown(index, t, &was)
-			snapped := s.pop(index, t, s.last)
+			snapped = s.pop(index, t, s.last)
 			if !snapped && !s.resumeCrossing(index, t, &was) && guessed {
 				s.planPopped(index, t, s.last, g)
-				s.correct(index, t, &was, g)
+				s.correct(index, t, &was, g, s.last)
 				planned, space = s.tick < g.until, g.container
 			}
 		}
 	}
 	if !planned {
-		s.pop(index, t, s.tick)
+		snapped = s.pop(index, t, s.tick) || snapped
 		s.planPopped(index, t, s.tick, g)
 	}
 	if t.is(fading) && space != g.container {
 		s.carryCorrection(index, t, space, g.container)
+	}
+	if left != g.container && begun && !snapped && !t.is(carries) {
+		s.bridge(index, t, left, g)
 	}
 }
 

@@ -144,3 +144,22 @@ func TestAZeroRotationPlacesAsNone(t *testing.T) {
 		t.Errorf("a pose is at %v inside itself", got)
 	}
 }
+
+func TestCrossingWhileTheShipIsCorrectedMakesNoJump(t *testing.T) {
+	s := newStage(t, 3, nil)
+	s.push(1, interp.Waypoint{Velocity: vec{20}})
+	s.along(2, 0, 5, 4, 5)
+	s.aboard(2, 1, 8, vec{5}, 0)
+	s.aboard(3, 1, 0, vec{}, 0)
+	s.aboard(3, 1, 4, vec{}, 0)
+	s.along(3, 8, 0)
+	s.frame(3.5).push(1, interp.Waypoint{Tick: 1, Marks: interp.Rest})
+	boarder, leaver := s.position(2), s.position(3)
+	for tick := 3.55; tick < 7; tick += 0.05 {
+		s.frame(tick)
+		if s.position(2).Sub(boarder).Len() > 0.01 || s.position(3).Sub(leaver).Len() > 0.1 {
+			t.Fatalf("at tick %v they step from %v and %v to %v and %v", tick, boarder, leaver, s.position(2), s.position(3))
+		}
+		boarder, leaver = s.position(2), s.position(3)
+	}
+}

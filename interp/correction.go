@@ -39,14 +39,18 @@ func (s *Store) Correcting(id ID) bool {
 		if t.is(fading) {
 			return true
 		}
-		// A crossing is drawn in the new container before its start is converted.
-		if t.is(cached) {
-			id = s.segments.at(id.Index).container
-		} else {
-			id = s.log.at(t.from).container()
-		}
+		id = s.drawnIn(id.Index, t)
 	}
 	return false
+}
+
+// drawnIn returns the container that an entity was last drawn in. A crossing is
+// drawn in the new one before its start is converted.
+func (s *Store) drawnIn(index uint32, t *track) ID {
+	if t.is(cached) {
+		return s.segments.at(index).container
+	}
+	return s.log.at(t.from).container()
 }
 
 // guessed says whether the last update drew a guess.
@@ -79,7 +83,7 @@ func (s *Store) lastShown(index uint32, t *track, was *shown) {
 
 // correct starts to fade from what was shown to the truth, which is segment g
 // at the same render tick.
-func (s *Store) correct(index uint32, t *track, was *shown, g *segment) {
+func (s *Store) correct(index uint32, t *track, was *shown, g *segment, tick float64) {
 	t.flags &^= fading
 	if s.rules.correction == 0 {
 		return
@@ -87,12 +91,12 @@ func (s *Store) correct(index uint32, t *track, was *shown, g *segment) {
 	position, rotation := was.position, was.rotation
 	if was.container != g.container {
 		var change rigid
-		if !s.changeOfSpace(was.container, g.container, s.last, &change) {
+		if !s.changeOfSpace(was.container, g.container, tick, &change) {
 			return
 		}
 		position, rotation = change.place(position, rotation)
 	}
-	truth, facing := g.at(s.last)
+	truth, facing := g.at(tick)
 	offset, turn := position.sub(truth), rotation.mul(facing.inverse())
 	// Less than this is rounding: the guess was right.
 	if offset.squared() <= 1e-18+1e-28*truth.squared() && turn.axis().squared() <= 1e-12 {
@@ -114,6 +118,35 @@ func (s *Store) carryCorrection(index uint32, t *track, from, to ID) {
 	c := s.corrections.at(index)
 	c.offset = change.rotation.rotate(c.offset)
 	c.turn = change.rotation.mul(c.turn).mul(change.rotation.inverse())
+}
+
+// bridge keeps a passenger from jumping as it leaves a container for that of
+// segment g, while either is drawn off its true pose by a correction.
+func (s *Store) bridge(index uint32, t *track, left ID, g *segment) {
+	if s.fade == 0 || !s.Correcting(left) && !s.Correcting(g.container) {
+		return
+	}
+	var back rigid
+	old, next := s.drawnAt(left), s.drawnAt(g.container)
+	if old == nil || next == nil || !s.changeOfSpace(g.container, left, s.tick, &back) {
+		return
+	}
+	was := shown{container: g.container}
+	was.position, was.rotation = next.local(old.place(back.place(s.display(index, t, g))))
+	if s.correct(index, t, &was, g, s.tick); t.is(fading) {
+		s.corrections.at(index).left /= s.fade // this update is yet to fade it
+	}
+}
+
+// drawnAt returns where this update draws a container or the world, or nil.
+func (s *Store) drawnAt(container ID) *rigid {
+	if container == (ID{}) {
+		return &rigid{rotation: quat{w: 1}}
+	}
+	if f := s.frameOf(container); f != nil {
+		return &f.world
+	}
+	return nil
 }
 
 // changeOfSpace finds the pose of one container inside another.

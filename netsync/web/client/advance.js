@@ -2,10 +2,10 @@
 // the guesses that newer waypoints have proved wrong.
 
 import { changeSpace, convert, FUEL, jumps, plan, seek } from "./plan.js";
-import { copy, IDENTITY, multiply, newPose, normalise, rotate } from "./pose.js";
+import { copy, IDENTITY, localise, multiply, newPose, normalise, place, rotate } from "./pose.js";
 import { evaluate } from "./segment.js";
 import { pop, push } from "./track.js";
-import { CONVERTED, SCALE, TELEPORT, Waypoint } from "./waypoint.js";
+import { CONVERTED, MAX_DEPTH, SCALE, TELEPORT, Waypoint } from "./waypoint.js";
 
 /** @import { Pose } from "./pose.js" */
 /** @import { Track } from "./track.js" */
@@ -49,10 +49,12 @@ function fade(track) {
 /** @param {Track} track */
 function replan(track) {
   const { segment, planner } = track, { scene } = planner;
-  let space = segment.container, planned = false;
+  const { started, cached, from } = track, left = cached || !from ? segment.container : from.container;
+  let space = left, planned = false, snapped = false;
   if (track.cached && (segment.guess ? track.stale || track.rides : track.stale && track.rides)) {
     segment.tick = scene.last;
-    if (!pop(track) && !resumeCrossing(track) && segment.guess) {
+    snapped = pop(track);
+    if (!snapped && !resumeCrossing(track) && segment.guess) {
       planPopped(track);
       correct(track, space);
       planned = scene.tick < segment.until;
@@ -61,14 +63,43 @@ function replan(track) {
   }
   if (!planned) {
     segment.tick = scene.tick;
-    pop(track);
+    snapped = pop(track) || snapped;
     planPopped(track);
   }
   track.stale = false;
   track.cached = true;
-  if (!track.fading || space === segment.container) return;
-  // The offset stays the same in the world as the entity passes to another container.
-  const { correction } = track;
+  if (track.fading && space !== segment.container) carryCorrection(track, space);
+  if (left !== segment.container && started && !snapped && !track.carries) bridge(track, left);
+}
+
+/**
+ * Keeps a passenger from jumping as it leaves one container for another, while
+ * either is drawn off its true pose by a correction.
+ * @param {Track} track
+ * @param {Track | null} left
+ */
+function bridge(track, left) {
+  const { segment, local, planner } = track, { scene, pose } = planner, next = segment.container;
+  if (!scene.fade || !(left?.entity.correcting || next?.entity.correcting)) return;
+  if ([left, next].some((outer) => outer && !(outer.started && outer.depth >= 0 && outer.depth < MAX_DEPTH))) return;
+  segment.tick = planner.tick = scene.tick;
+  evaluate(segment, local);
+  if (track.fading) fade(track);
+  scene.fuel = FUEL;
+  changeSpace(planner, local, next, left);
+  place(local, left ? left.world : IDENTITY, pose);
+  localise(local, next ? next.world : IDENTITY, local);
+  correct(track, next);
+  track.fading /= scene.fade; // this frame is yet to fade it
+}
+
+/**
+ * Keeps the offset the same in the world as the entity passes to another container.
+ * @param {Track} track
+ * @param {Track | null} space the container that it was in
+ */
+function carryCorrection(track, space) {
+  const { segment, correction, planner } = track, { scene } = planner;
   planner.tick = scene.tick;
   scene.fuel = FUEL;
   if (!changeSpace(planner, IDENTITY, space, segment.container)) track.fading = 0;
