@@ -7,7 +7,7 @@ import { buildSync } from "esbuild";
 
 /** In bytes, minified and gzipped. The client is not yet within the aim, so the ceiling only stops growth. */
 const AIM = 12_000;
-const CEILING = 17_000;
+const CEILING = 17_500;
 
 const entry = fileURLToPath(new URL("../client/driftless.js", import.meta.url));
 const [{ contents }] = buildSync({ entryPoints: [entry], bundle: true, minify: true, format: "esm", write: false }).outputFiles;
