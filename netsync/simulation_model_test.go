@@ -126,7 +126,7 @@ func (m *model) judge(c *simulated, view netsync.View, drawn []sighting) error {
 		}
 		whole, part := math.Modf(view.Tick)
 		from, until := m.poses[moment{id, whole}], m.poses[moment{id, whole + 1}]
-		if !m.linear || c.peer.Stats().SendRate != 20 || from.container != until.container {
+		if !m.linear || c.slowAt >= view.Tick || from.container != until.container {
 			continue
 		}
 		want := from.position

@@ -36,6 +36,8 @@ type simulated struct {
 	shots []shot
 	// spawned is the tick at which each id last came into its sight.
 	spawned map[uint64]float64
+	// slowAt is the last tick at which it was sent less than every tick.
+	slowAt float64
 }
 
 type shot struct {
@@ -162,6 +164,11 @@ func (s *simulation) poll(*ecs.Arche) {
 				s.t.Fatalf("peer %d at render tick %v: %v", m.Peer.ID(), m.RenderTick, err)
 			}
 			c.shots = c.shots[1:]
+		}
+	}
+	for _, c := range s.clients {
+		if c.peer.Stats().SendRate < 20 {
+			c.slowAt = s.tick()
 		}
 	}
 }
