@@ -15,7 +15,9 @@ import (
 	"github.com/driftless/driftless/systems"
 )
 
-var seeds = flag.Uint64("seeds", 12, "how many random worlds to simulate")
+const defaultSeeds = 12
+
+var seeds = flag.Uint64("seeds", defaultSeeds, "how many random worlds to simulate")
 
 // simulation runs a chaotic game for three clients over bad links.
 type simulation struct {
@@ -26,6 +28,8 @@ type simulation struct {
 	focus   ecs.Entity
 	clients []*simulated
 	joined  int
+	// recording, if set, is told of all that the clients draw and rewind.
+	recording *recording
 }
 
 type simulated struct {
@@ -53,20 +57,20 @@ func TestTheWholeSystemAgreesWithANaiveModel(t *testing.T) {
 		if racing() && seed > 1 {
 			break
 		}
-		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) { newSimulation(t, seed, &total).run() })
+		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) { newSimulation(t, seed, &total, nil).run() })
 	}
 	if t.Logf("%+v", total); total.strict == 0 || total.differing > total.lenient/10 {
 		t.Error("nothing was compared, or a tenth of the poses that may differ do")
 	}
 }
 
-func newSimulation(t *testing.T, seed uint64, total *tally) *simulation {
+func newSimulation(t *testing.T, seed uint64, total *tally, recorded *recording) *simulation {
 	config := netsync.ServerConfig{Radius: chaosRadius, Curve: interp.Curve(seed % 2), RotationBits: 16}
 	if seed%3 == 0 {
 		config.Visible = func(*netsync.Peer, ecs.Entity) bool { return true }
 	}
 	h := &host{stage: newStage(20)}
-	s := &simulation{t: t, harness: must(nettest.NewHarness(h.World, &config, seed))}
+	s := &simulation{t: t, recording: recorded, harness: must(nettest.NewHarness(h.World, &config, seed))}
 	h.server = s.harness.Server
 	s.chaos = newChaos(h, seed)
 	s.model = newModel(s.chaos, config.Curve, total)
@@ -75,7 +79,13 @@ func newSimulation(t *testing.T, seed uint64, total *tally) *simulation {
 	for i := range 3 {
 		c := &simulated{guest: &guest{stage: newStage(60)}, spawned: map[uint64]float64{}}
 		link := must(nettest.ParseLink([]string{"clean", "wifi", "mobile", "lossy", "latency=0s"}[s.IntN(5)]))
-		c.link = must(s.harness.Join(c.World, &netsync.ClientConfig{Protocol: netsync.Protocol(s.IntN(2)), PoseRate: float64(5 + 12*i)}, link))
+		protocol := netsync.Protocol(s.IntN(2))
+		if recorded != nil {
+			// With small messages and no bandwidth, the size of a message does not
+			// decide when it arrives. The recording then holds for any encoding.
+			protocol, link.Bandwidth = netsync.Binary, 0
+		}
+		c.link = must(s.harness.Join(c.World, &netsync.ClientConfig{Protocol: protocol, PoseRate: float64(5 + 12*i)}, link))
 		c.client = c.link.Client
 		c.AddSystem(c.client, ecs.SystemFunc(func(*ecs.Arche) { s.frame(c) }))
 		s.play(c.guest)
@@ -138,6 +148,9 @@ func (s *simulation) frame(c *simulated) {
 		}
 	}
 	tick, ok := c.client.RenderTick()
+	if ok && s.recording != nil {
+		s.recording.frame(s, c, tick)
+	}
 	if !ok || s.calm || s.IntN(6) > 0 || c.client.Stats().Tick < tick {
 		return
 	}
@@ -147,6 +160,9 @@ func (s *simulation) frame(c *simulated) {
 }
 
 func (s *simulation) poll(*ecs.Arche) {
+	if s.recording != nil {
+		s.recording.note(s)
+	}
 	for _, m := range s.server.Poll() {
 		switch m.Type {
 		case netsync.Joined:
@@ -160,7 +176,11 @@ func (s *simulation) poll(*ecs.Arche) {
 			if len(c.shots) == 0 || c.shots[0].renderTick != m.RenderTick {
 				s.t.Fatalf("peer %d's input at render tick %v is out of order", m.Peer.ID(), m.RenderTick)
 			}
-			if err := s.judge(c, m.Peer.Rewind(m.RenderTick), c.shots[0].drawn); err != nil {
+			view := m.Peer.Rewind(m.RenderTick)
+			if s.recording != nil {
+				s.recording.view(s, c, view)
+			}
+			if err := s.judge(c, view, c.shots[0].drawn); err != nil {
 				s.t.Fatalf("peer %d at render tick %v: %v", m.Peer.ID(), m.RenderTick, err)
 			}
 			c.shots = c.shots[1:]
