@@ -32,6 +32,13 @@ func (s *Server) captureAll() {
 			s.drop(r)
 		}
 	}
+	for _, r := range s.replicas {
+		if r != nil && !r.dead {
+			if container := s.byEntity[s.carrier(r.entity)]; container != nil {
+				container.carries = true
+			}
+		}
+	}
 	s.interest.begin()
 	for _, r := range s.replicas {
 		if r == nil {
