@@ -28,7 +28,7 @@ type lane struct {
 	encoded wire.Updates
 	history *systems.History // nil if it is off
 
-	sentTick, usedTick float64
+	sentTick, usedTick, born float64
 }
 
 func (s *Server) lane(divisor int, curve interp.Curve) (*lane, error) {
@@ -37,7 +37,7 @@ func (s *Server) lane(divisor int, curve interp.Curve) (*lane, error) {
 			return l, nil
 		}
 	}
-	l := &lane{divisor: divisor, every: s.every * int64(divisor), curve: curve, sentTick: math.Inf(-1)}
+	l := &lane{divisor: divisor, every: s.every * int64(divisor), curve: curve, sentTick: math.Inf(-1), born: s.sentTick}
 	if s.config.History > 0 {
 		drawn := s.told.Interp
 		drawn.SendRate, drawn.Curve = s.config.SendRate/float64(divisor), curve

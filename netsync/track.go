@@ -49,7 +49,7 @@ func (t *track) addPoses(items *itemList, l *lane, r *replica) {
 		}
 	default:
 		newest := r.last
-		if r.teleportedIn > l.sentTick {
+		if r.teleportedIn > max(l.sentTick, l.born) {
 			newest.Marks |= interp.Teleport
 		} else if t.poses.count > 0 && t.poses.newest().Marks&newest.Marks&interp.Rest != 0 {
 			// A move is drawn from an interval before its waypoint. One that came and
