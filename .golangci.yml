@@ -41,7 +41,7 @@ linters:
             - github.com/driftless/driftless/interp
             - github.com/driftless/driftless/ecs
             - github.com/driftless/driftless/components
-            - github.com/driftless/driftless/internal/archetype
+            - github.com/driftless/driftless/internal/access
           deny:
             - {pkg: net, desc: a game with its own transport links no sockets}
         netsync:

@@ -9,7 +9,7 @@ import (
 
 	"github.com/driftless/driftless/components"
 	"github.com/driftless/driftless/ecs"
-	"github.com/driftless/driftless/internal/archetype"
+	"github.com/driftless/driftless/internal/access"
 	"github.com/driftless/driftless/interp"
 )
 
@@ -26,15 +26,15 @@ func (s *InterpolationSystem) Board(e, container ecs.Entity) error {
 		return err
 	}
 	w := &s.world
-	if w.stateOf(e) != nil {
+	if w.Interpolated(e) != nil {
 		return fmt.Errorf("entity %v: it is interpolated: name the container in its waypoints", ID(e))
 	}
 	pose, err := s.worldPose(e, ecs.Entity{}, -1)
 	if err != nil {
-		if w.transformOf(e) == nil {
+		if w.Transform(e) == nil {
 			return fmt.Errorf("entity %v: %w", ID(e), err)
 		}
-		pose = upright(w.transformOf(e).Pose())
+		pose = upright(w.Transform(e).Pose())
 	}
 	seat := components.Container{Entity: container}
 	if !container.IsZero() {
@@ -44,11 +44,11 @@ func (s *InterpolationSystem) Board(e, container ecs.Entity) error {
 		}
 		seat.Local = outer.Local(pose)
 	}
-	if w.containerOf(e) == nil {
-		w.Add(e, w.container)
+	if w.Container(e) == nil {
+		w.Add(e, w.ContainerID)
 	}
-	*w.containerOf(e) = seat
-	t := w.transformOf(e)
+	*w.Container(e) = seat
+	t := w.Transform(e)
 	t.Position, t.Rotation = pose.Position, pose.Rotation
 	return nil
 }
@@ -66,7 +66,7 @@ func upright(p interp.Pose) interp.Pose {
 // seatOf returns where the game has put one of its own entities, or nil if that
 // is the world or a container that has gone.
 func (s *InterpolationSystem) seatOf(e ecs.Entity) *components.Container {
-	if seat := s.world.containerOf(e); seat != nil && !seat.Entity.IsZero() && s.living(seat.Entity) {
+	if seat := s.world.Container(e); seat != nil && !seat.Entity.IsZero() && s.living(seat.Entity) {
 		return seat
 	}
 	return nil
@@ -98,7 +98,7 @@ func (s *InterpolationSystem) worldPose(e, passenger ecs.Entity, depth int) (int
 
 // ownPose returns a living entity's pose and the container that it is given in.
 func (s *InterpolationSystem) ownPose(e ecs.Entity) (interp.Pose, ecs.Entity, error) {
-	transform, state := s.world.transformOf(e), s.world.stateOf(e)
+	transform, state := s.world.Transform(e), s.world.Interpolated(e)
 	switch {
 	case transform == nil || state != nil && state.State == interp.Hidden:
 		return interp.Pose{}, ecs.Entity{}, errNoPose
@@ -122,9 +122,9 @@ func (s *InterpolationSystem) noteContainers(tick float64) {
 	for id := range s.store.Containers() {
 		e := Entity(id)
 		switch {
-		case !s.world.alive(e):
+		case !s.world.Living(e):
 			s.store.Clear(id)
-		case s.world.stateOf(e) == nil && s.world.transformOf(e) != nil:
+		case s.world.Interpolated(e) == nil && s.world.Transform(e) != nil:
 			pose, container, _ := s.ownPose(e)
 			w := interp.Waypoint{Tick: tick, Position: pose.Position, Rotation: pose.Rotation, Container: ID(container)}
 			if err := s.store.Note(id, &w); err != nil {
@@ -144,8 +144,8 @@ func (s *InterpolationSystem) placeRiders() {
 	var err error
 	var misplaced map[ecs.Entity]bool
 	for table := range w.walker.Tables(w.Arche, w.riders) {
-		transforms := archetype.Column[components.Transform](table, w.transform)
-		seats := archetype.Column[components.Container](table, w.container)
+		transforms := access.Column[components.Transform](table, w.TransformID)
+		seats := access.Column[components.Container](table, w.ContainerID)
 		for i := range seats {
 			seat := &seats[i]
 			if seat.Entity.IsZero() {

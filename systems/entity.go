@@ -24,7 +24,7 @@ func Entity(id interp.ID) ecs.Entity {
 
 // living is false too for an entity that has despawned and awaits removal.
 func (s *InterpolationSystem) living(e ecs.Entity) bool {
-	return s.world.alive(e) && (len(s.timeline.despawned) == 0 || !s.timeline.despawned[e])
+	return s.world.Living(e) && (len(s.timeline.despawned) == 0 || !s.timeline.despawned[e])
 }
 
 // check returns an error if an entity is dead, or its container is.

@@ -7,7 +7,7 @@ import (
 	"github.com/go-gl/mathgl/mgl64"
 
 	"github.com/driftless/driftless/ecs"
-	"github.com/driftless/driftless/internal/archetype"
+	"github.com/driftless/driftless/internal/access"
 	"github.com/driftless/driftless/interp"
 )
 
@@ -67,7 +67,7 @@ func (s *InterpolationSystem) Update(w *ecs.Arche) {
 	s.Initialize(w)
 	s.ready()
 	if !s.chosen {
-		if time := s.world.time(); time != nil {
+		if time := s.world.Time(); time != nil {
 			s.renderTick = float64(time.Tick)
 		}
 	}
@@ -80,7 +80,7 @@ func (s *InterpolationSystem) Update(w *ecs.Arche) {
 	s.draw(s.renderTick)
 	s.finishSpawns()
 	s.placeRiders()
-	s.store.Prune(func(id interp.ID) bool { return s.world.alive(Entity(id)) })
+	s.store.Prune(func(id interp.ID) bool { return s.world.Living(Entity(id)) })
 }
 
 func (s *InterpolationSystem) draw(tick float64) {
@@ -103,10 +103,10 @@ func (s *InterpolationSystem) gather() []interp.Columns {
 		// Each of these types is laid out as the component that it stands for,
 		// which a test checks.
 		c := interp.Columns{
-			IDs:        archetype.EntitiesAs[interp.ID](table),
-			Transforms: archetype.Column[interp.Transform](table, w.transform),
-			States:     archetype.Column[interp.State](table, w.interpolated),
-			Containers: archetype.Column[interp.Aboard](table, w.container),
+			IDs:        access.EntitiesAs[interp.ID](table),
+			Transforms: access.Column[interp.Transform](table, w.TransformID),
+			States:     access.Column[interp.State](table, w.InterpolatedID),
+			Containers: access.Column[interp.Aboard](table, w.ContainerID),
 		}
 		if c.Transforms != nil {
 			s.columns = append(s.columns, c)

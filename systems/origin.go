@@ -7,7 +7,7 @@ import (
 	"github.com/go-gl/mathgl/mgl64"
 
 	"github.com/driftless/driftless/ecs"
-	"github.com/driftless/driftless/internal/archetype"
+	"github.com/driftless/driftless/internal/access"
 	"github.com/driftless/driftless/interp"
 )
 
@@ -21,7 +21,7 @@ func (s *InterpolationSystem) Shift(delta mgl64.Vec3) error {
 	if err := s.queueShift(delta); err != nil {
 		return err
 	}
-	s.world.time().Between(s.flush)
+	s.world.Time().Between(s.flush)
 	return nil
 }
 
@@ -54,7 +54,7 @@ func (s *InterpolationSystem) applyShifts() {
 	// What is in the inbox was given relative to the old origin.
 	s.drainInbox()
 	for table := range s.world.walker.Tables(s.world.Arche, s.world.placed) {
-		s.transforms = append(s.transforms, archetype.Column[interp.Transform](table, s.world.transform))
+		s.transforms = append(s.transforms, access.Column[interp.Transform](table, s.world.TransformID))
 	}
 	for _, delta := range s.shifts {
 		if err := s.store.Shift(delta, s.transforms...); err != nil {
@@ -87,14 +87,14 @@ func (*Recenter) Initialize(*ecs.Arche) {}
 // in whole units, so that adding it up loses nothing.
 func (r *Recenter) Update(*ecs.Arche) {
 	s := r.System
-	if s.ready(); !s.living(r.Focus) || s.world.transformOf(r.Focus) == nil {
+	if s.ready(); !s.living(r.Focus) || s.world.Transform(r.Focus) == nil {
 		return
 	}
 	distance := r.Distance
 	if !(distance > 0) {
 		distance = 1000
 	}
-	p := s.world.transformOf(r.Focus).Position.Add(s.queued())
+	p := s.world.Transform(r.Focus).Position.Add(s.queued())
 	delta := mgl64.Vec3{-math.Round(p[0]), -math.Round(p[1]), -math.Round(p[2])}
 	if p.Len() > distance && delta != (mgl64.Vec3{}) {
 		if err := s.queueShift(delta); err != nil {

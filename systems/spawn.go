@@ -35,7 +35,7 @@ const (
 // beginSpawn is called just before the event is listed.
 func (s *InterpolationSystem) beginSpawn(event Event) {
 	e, sp := event.Entity, &s.timeline.spawning
-	if s.world.stateOf(e) == nil || s.world.transformOf(e) != nil || sp.has[e] {
+	if s.world.Interpolated(e) == nil || s.world.Transform(e) != nil || sp.has[e] {
 		return
 	}
 	if sp.has == nil {
@@ -52,7 +52,7 @@ func (s *InterpolationSystem) lineUpSpawns() {
 	sp.arrivals = slices.DeleteFunc(sp.arrivals, func(a arrival) bool {
 		e := a.event.Entity
 		living := s.living(e)
-		if living && s.world.stateOf(e) != nil && s.world.transformOf(e) == nil {
+		if living && s.world.Interpolated(e) != nil && s.world.Transform(e) == nil {
 			sp.IDs = append(sp.IDs, ID(e))
 			return false
 		}
@@ -108,14 +108,14 @@ func (s *InterpolationSystem) finishSpawns() {
 
 func (s *InterpolationSystem) embody(e ecs.Entity, row int) {
 	w, sp := &s.world, &s.timeline.spawning
-	if w.containerOf(e) == nil {
-		w.Add(e, w.transform, w.container)
+	if w.Container(e) == nil {
+		w.Add(e, w.TransformID, w.ContainerID)
 	} else {
-		w.Add(e, w.transform)
+		w.Add(e, w.TransformID)
 	}
 	aboard := &sp.Containers[row]
-	*w.transformOf(e) = sp.Transforms[row]
-	*w.containerOf(e) = components.Container{Entity: Entity(aboard.Container), Local: aboard.Local}
-	w.stateOf(e).State = sp.States[row]
+	*w.Transform(e) = sp.Transforms[row]
+	*w.Container(e) = components.Container{Entity: Entity(aboard.Container), Local: aboard.Local}
+	w.Interpolated(e).State = sp.States[row]
 	delete(sp.has, e)
 }

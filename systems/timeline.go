@@ -77,7 +77,7 @@ func (s *InterpolationSystem) beginFrame() {
 	clear(t.events)
 	t.events, t.late, t.read = t.late, t.events[:0], false
 	for _, e := range t.removals {
-		if s.world.alive(e) {
+		if s.world.Living(e) {
 			s.world.RemoveEntity(e)
 		}
 	}
@@ -115,10 +115,10 @@ func (s *InterpolationSystem) finishVoyage(e ecs.Entity, tick float64) {
 func (s *InterpolationSystem) despawn(e ecs.Entity) {
 	t, w := &s.timeline, &s.world
 	s.store.Clear(ID(e))
-	if state := w.stateOf(e); state != nil {
+	if state := w.Interpolated(e); state != nil {
 		state.State = interp.Hidden
 	}
-	for _, id := range [...]ecs.ID{w.transform, w.container} {
+	for _, id := range [...]ecs.ID{w.TransformID, w.ContainerID} {
 		if w.Has(e, id) {
 			w.Remove(e, id)
 		}

@@ -114,7 +114,7 @@ func (v *Var[T]) Set(e ecs.Entity, value T) error {
 		return err
 	}
 	tick := s.renderTick
-	if time := s.world.time(); time != nil {
+	if time := s.world.Time(); time != nil {
 		tick = float64(time.Tick)
 	}
 	return v.variable.Set(ID(e), tick, valueOf(value))

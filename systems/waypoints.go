@@ -48,7 +48,7 @@ func (s *InterpolationSystem) firstDead(b *interp.Batch, from int) int {
 	w, plain := &s.world, len(s.timeline.despawned) == 0
 	var known interp.ID
 	for i := from; i < len(b.IDs); i++ {
-		if e := Entity(b.IDs[i]); (!plain || e.ID() > w.issued || !w.Alive(e)) && !s.living(e) {
+		if e := Entity(b.IDs[i]); (!plain || !w.Issued(e) || !w.Alive(e)) && !s.living(e) {
 			return i
 		}
 		if i < len(b.Containers) && b.Containers[i] != known && b.Containers[i] != (interp.ID{}) {
@@ -83,9 +83,9 @@ func (s *InterpolationSystem) Explain(e ecs.Entity) interp.Explanation {
 	switch {
 	case dead:
 		reason = "it is dead"
-	case s.world.stateOf(e) == nil:
+	case s.world.Interpolated(e) == nil:
 		reason = "it has no InterpolationComponent, so only the game moves it"
-	case s.world.transformOf(e) == nil && why.State != interp.Hidden:
+	case s.world.Transform(e) == nil && why.State != interp.Hidden:
 		reason = "it has no Transform to write to, as before the tick at which it spawns"
 	default:
 		return why
@@ -133,7 +133,7 @@ func (s *InterpolationSystem) newestTick(e ecs.Entity) float64 {
 func (s *InterpolationSystem) noteArrivals() {
 	kept := s.watched[:0]
 	for _, w := range s.watched {
-		if !s.world.alive(w.entity) {
+		if !s.world.Living(w.entity) {
 			continue
 		}
 		tick := s.newestTick(w.entity)

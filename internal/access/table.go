@@ -1,4 +1,4 @@
-package archetype
+package access
 
 import (
 	"iter"

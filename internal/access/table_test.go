@@ -1,4 +1,4 @@
-package archetype_test
+package access_test
 
 import (
 	"math/rand/v2"
@@ -7,7 +7,7 @@ import (
 
 	arche "github.com/mlange-42/arche/ecs"
 
-	"github.com/driftless/driftless/internal/archetype"
+	"github.com/driftless/driftless/internal/access"
 )
 
 type (
@@ -20,7 +20,7 @@ func TestTablesHoldWhatAQueryVisits(t *testing.T) {
 	w, dice := arche.NewWorld(), rand.New(rand.NewPCG(1, 1))
 	numberID, tagID, childID := arche.ComponentID[number](&w), arche.ComponentID[tag](&w), arche.ComponentID[childOf](&w)
 	parents := []arche.Entity{w.NewEntity(), w.NewEntity(), w.NewEntity()}
-	var walker archetype.Walker
+	var walker access.Walker
 	var alive []arche.Entity
 	for range 600 {
 		e := w.NewEntity([][]arche.ID{{numberID}, {numberID, tagID}, {numberID, childID}}[dice.IntN(3)]...)
@@ -40,9 +40,9 @@ func TestTablesHoldWhatAQueryVisits(t *testing.T) {
 		}
 		for table := range walker.Tables(&w, arche.All(numberID)) {
 			got = append(got, table.Entities...)
-			numbers := archetype.Column[number](table, numberID)
+			numbers := access.Column[number](table, numberID)
 			for i, e := range table.Entities {
-				if &numbers[i] != (*number)(w.Get(e, numberID)) || w.Has(e, childID) != (archetype.Column[childOf](table, childID) != nil) {
+				if &numbers[i] != (*number)(w.Get(e, numberID)) || w.Has(e, childID) != (access.Column[childOf](table, childID) != nil) {
 					t.Fatalf("row %d is not entity %v's", i, e)
 				}
 			}
