@@ -22,9 +22,9 @@ type bucket struct {
 	// leader reads through the stream's leader. The store's own Get may be
 	// answered by a replica that is behind.
 	leader nats.JetStreamManager
-	// id is that of the charter which this worker joined under.
-	id string
-	// valueLimit, if positive, is the operator's limit on a record.
+	// meshID is the ID in the meshConfig that this worker found when it joined.
+	meshID string
+	// valueLimit, if positive, is the bucket's limit on a record, in bytes.
 	valueLimit int
 }
 
@@ -36,10 +36,12 @@ func openBucket(ctx context.Context, conn *nats.Conn, name string) (*bucket, err
 		return nil, err
 	}
 	b := &bucket{name: name}
-	if b.leader, err = conn.JetStream(); err != nil {
+	b.leader, err = conn.JetStream()
+	if err != nil {
 		return nil, err
 	}
-	if b.kv, err = js.KeyValue(ctx, name); errors.Is(err, jetstream.ErrBucketNotFound) {
+	b.kv, err = js.KeyValue(ctx, name)
+	if errors.Is(err, jetstream.ErrBucketNotFound) {
 		b.kv, err = js.CreateKeyValue(ctx, jetstream.KeyValueConfig{
 			Bucket: name, Description: "handovers between driftless workers", Storage: jetstream.FileStorage,
 		})
@@ -54,9 +56,10 @@ func openBucket(ctx context.Context, conn *nats.Conn, name string) (*bucket, err
 		return nil, fmt.Errorf("bucket %s: %w", name, err)
 	}
 	c := b.stream.CachedInfo().Config
-	if b.valueLimit = int(c.MaxMsgSize); c.Storage != jetstream.FileStorage || c.MaxAge != 0 {
+	if c.Storage != jetstream.FileStorage || c.MaxAge != 0 {
 		return nil, fmt.Errorf("bucket %s could lose entities: it needs file storage and no TTL", name)
 	}
+	b.valueLimit = int(c.MaxMsgSize)
 	return b, nil
 }
 
@@ -85,6 +88,7 @@ func (b *bucket) write(ctx context.Context, key string, value []byte, revision u
 	return answer{revision: revision, err: err}
 }
 
+// do carries out a state machine's request.
 func (b *bucket) do(ctx context.Context, r request) answer {
 	if r.value != nil {
 		return b.write(ctx, entityKey(r.id), r.value, r.revision)
@@ -92,23 +96,23 @@ func (b *bucket) do(ctx context.Context, r request) answer {
 	a := b.read(ctx, entityKey(r.id))
 	if a.err == nil && a.revision == 0 {
 		// A missing record proves something only if the bucket is the same one.
-		_, _, a.err = b.charter(ctx)
+		_, _, a.err = b.readMeshConfig(ctx)
 	}
 	return a
 }
 
 // remove drops a record, unless it has a later revision. Unlike the store's own
-// Delete it leaves no marker, so the bucket does not grow with the dead.
+// Delete, remove leaves no marker, so despawned entities take up no room.
 func (b *bucket) remove(ctx context.Context, id, revision uint64) error {
 	return b.stream.Purge(ctx, jetstream.WithPurgeSubject(b.subject(entityKey(id))), jetstream.WithPurgeSequence(revision+1))
 }
 
-// offers reads every record, and calls found for each offer to a region.
-func (b *bucket) offers(ctx context.Context, region int, found func(id, epoch uint64)) error {
+// scanOffers reads every record, and calls found for each offer to a region.
+func (b *bucket) scanOffers(ctx context.Context, region int, found func(id, epoch uint64)) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	// A large bucket may take long, so only silence counts as failure.
-	silence := time.AfterFunc(maxPatience, cancel)
+	silence := time.AfterFunc(maxRequestTimeout, cancel)
 	defer silence.Stop()
 	watcher, err := b.kv.Watch(ctx, entityPrefix+"*", jetstream.IgnoreDeletes())
 	if err != nil {
@@ -132,7 +136,7 @@ func (b *bucket) offers(ctx context.Context, region int, found func(id, epoch ui
 			} else if entry == nil {
 				return nil
 			}
-			silence.Reset(maxPatience)
+			silence.Reset(maxRequestTimeout)
 			id, _ := strconv.ParseUint(strings.TrimPrefix(entry.Key(), entityPrefix), 10, 64)
 			if r, err := decodeRecord(entry.Value()); err == nil && r.Boot == 0 && r.Owner == region {
 				found(id, r.Epoch)

@@ -7,12 +7,14 @@ import (
 	"time"
 )
 
-// maxSetback is the most that the mesh's time is ever put back, which a worker
-// does by waiting. If the NATS server's clock falls further, tick 0 is moved.
+// maxSetback is the furthest that a worker puts its mesh time back, which stalls
+// it for that long. If the NATS server's clock goes back further, the worker
+// moves meshConfig.Start back instead.
 const maxSetback = 250 * time.Millisecond
 
-// clock tells the mesh's time: that of the NATS server since tick 0. It uses
-// only differences of the local clock, and runs on by them in an outage.
+// clock tells the mesh's time, which is the time since tick 0 by the NATS
+// server's clock. The local clock only measures the time between readings, which
+// keeps the mesh's time running in an outage.
 type clock struct {
 	now  func() time.Time
 	base time.Time
@@ -27,12 +29,14 @@ func (c *clock) time() time.Duration { return c.local() + time.Duration(c.offset
 
 // observe takes a reading of the mesh's time that was made between two local
 // times. The clock moves only as far as it must to agree, so a slow answer does
-// no harm. It returns how far tick 0 must be moved back instead, if at all.
+// no harm. If the clock is ahead by more than maxSetback, observe leaves it alone
+// and returns how far the time of tick 0 must be moved back.
 func (c *clock) observe(reading, asked, answered time.Duration) (setback time.Duration) {
 	earliest, latest := reading-answered, reading-asked
 	offset := time.Duration(c.offset.Load())
 	if !c.set {
-		offset, c.set = earliest, true
+		offset = earliest
+		c.set = true
 	}
 	if offset-latest > maxSetback {
 		return offset - latest
@@ -43,7 +47,7 @@ func (c *clock) observe(reading, asked, answered time.Duration) (setback time.Du
 
 // probe reads the server's clock once.
 func (c *clock) probe(ctx context.Context, b *bucket) error {
-	charter, revision, err := b.charter(ctx)
+	config, revision, err := b.readMeshConfig(ctx)
 	if err != nil {
 		return err
 	}
@@ -55,9 +59,9 @@ func (c *clock) probe(ctx context.Context, b *bucket) error {
 	if info.TimeStamp.IsZero() {
 		return errors.New("the NATS server does not tell its time: it must be version 2.10 or later")
 	}
-	if setback := c.observe(info.TimeStamp.Sub(charter.Start), asked, c.local()); setback > 0 {
-		charter.Start = charter.Start.Add(-setback)
-		if err := b.writeCharter(ctx, &charter, revision); !errors.Is(err, errConflict) {
+	if setback := c.observe(info.TimeStamp.Sub(config.Start), asked, c.local()); setback > 0 {
+		config.Start = config.Start.Add(-setback)
+		if err := b.writeMeshConfig(ctx, &config, revision); !errors.Is(err, errConflict) {
 			return err
 		}
 	}

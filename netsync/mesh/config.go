@@ -41,8 +41,8 @@ type Config struct {
 	Timeout time.Duration
 
 	// Save returns the game's state for an entity that is about to be handed
-	// over. The next worker gets it as the Data of a Granted event. It must not
-	// change the world. Nil hands over no state.
+	// over. The next worker gets the state as the Data of a Granted event. Save
+	// must not change the world. If Save is nil, no state is handed over.
 	Save func(ecs.Entity) []byte
 
 	// Server configures the worker's server. Its rates, precision, curve, axis,
@@ -53,8 +53,8 @@ type Config struct {
 }
 
 const (
-	// beat is the longest that a worker, or a cell that it publishes, is silent.
-	beat = 250 * time.Millisecond
+	// beatInterval is the longest that a worker, or a cell that it publishes, is silent.
+	beatInterval = 250 * time.Millisecond
 	// maxSubscriptions bounds the cells that a worker listens to.
 	maxSubscriptions = 1 << 14
 )
@@ -65,13 +65,15 @@ func (c *Config) withDefaults(tickRate float64) (d Config, err error) {
 	if c != nil {
 		d = *c
 	}
-	d.URL, d.Name = cmp.Or(d.URL, nats.DefaultURL), cmp.Or(d.Name, "driftless")
+	d.URL = cmp.Or(d.URL, nats.DefaultURL)
+	d.Name = cmp.Or(d.Name, "driftless")
 	d.Grid = d.Grid.withDefaults()
 	if err := d.Grid.validate(); err != nil {
 		return d, err
 	}
 	side := d.Grid.cellSize()
-	d.Reach, d.Margin = cmp.Or(d.Reach, side), cmp.Or(d.Margin, side/10)
+	d.Reach = cmp.Or(d.Reach, side)
+	d.Margin = cmp.Or(d.Margin, side/10)
 	d.Timeout = cmp.Or(d.Timeout, 3*time.Second)
 
 	s := &d.Server
@@ -82,7 +84,7 @@ func (c *Config) withDefaults(tickRate float64) (d Config, err error) {
 	if s.Now == nil {
 		s.Now = time.Now
 	}
-	switch least := 4 * max(beat, interval); {
+	switch least := 4 * max(beatInterval, interval); {
 	case !validName.MatchString(d.Name):
 		return d, fmt.Errorf("the name is %.80q: it must be 1 to 64 letters, digits, hyphens or underscores", d.Name)
 	case d.Region < 0 || d.Region >= d.Grid.regions():

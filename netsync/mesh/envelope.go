@@ -72,14 +72,15 @@ func (e envelope) split(limit int) [][]byte {
 	whole, room := e.body, limit-envelopeRoom
 	e.parts = max((len(whole)+room-1)/room, 1)
 	messages := make([][]byte, e.parts)
-	for e.part = range messages {
-		e.body = whole[e.part*room : min((e.part+1)*room, len(whole))]
-		messages[e.part] = e.encode()
+	for i := range messages {
+		e.part = i
+		e.body = whole[i*room : min((i+1)*room, len(whole))]
+		messages[i] = e.encode()
 	}
 	return messages
 }
 
-// decodeEnvelope checks that a message belongs on a subject of the topic.
+// decodeEnvelope decodes a message, and checks that it has its subject's topic.
 func decodeEnvelope(data []byte, want topic, grid Grid) (e envelope, err error) {
 	const head = len(magic) + 4
 	switch {
@@ -88,11 +89,13 @@ func decodeEnvelope(data []byte, want topic, grid Grid) (e envelope, err error) 
 	case binary.BigEndian.Uint32(data[len(magic):]) != crc32.ChecksumIEEE(data[head:]):
 		return e, errors.New("its checksum is wrong")
 	}
-	f := fields{rest: data[head:]}
+	f := fieldReader{rest: data[head:]}
 	e.topic = topic(f.number(uint64(topicPing)))
 	e.from = sender{int(f.number(uint64(grid.regions() - 1))), f.number(maxBoot)}
-	e.tick, e.back = int64(f.number(maxTick)), int64(f.number(maxTick))
-	e.part, e.parts = int(f.number(maxParts)), int(f.number(maxParts))
+	e.tick = int64(f.number(maxTick))
+	e.back = int64(f.number(maxTick))
+	e.part = int(f.number(maxParts))
+	e.parts = int(f.number(maxParts))
 	e.body = f.rest
 	switch {
 	case f.bad || e.part >= e.parts:
@@ -112,24 +115,27 @@ func appendNumbers(b []byte, numbers ...uint64) []byte {
 
 func appendCell(b []byte, c cell) []byte { return appendNumbers(b, uint64(c.x), uint64(c.y)) }
 
-// fields reads a body. Once it has failed, everything reads as zero.
-type fields struct {
+// fieldReader reads the fields of a body in order. After one bad field, every
+// later field reads as zero.
+type fieldReader struct {
 	rest []byte
 	bad  bool
 }
 
-func (f *fields) number(most uint64) uint64 {
+func (f *fieldReader) number(most uint64) uint64 {
 	n, size := binary.Uvarint(f.rest)
-	if f.bad = f.bad || size <= 0 || n > most; f.bad {
+	if f.bad || size <= 0 || n > most {
+		f.bad = true
 		return 0
 	}
 	f.rest = f.rest[size:]
 	return n
 }
 
-func (f *fields) bytes() []byte {
+func (f *fieldReader) bytes() []byte {
 	n := f.number(maxFrame)
-	if f.bad = f.bad || n > uint64(len(f.rest)); f.bad {
+	if f.bad || n > uint64(len(f.rest)) {
+		f.bad = true
 		return nil
 	}
 	b := f.rest[:n]
@@ -137,6 +143,6 @@ func (f *fields) bytes() []byte {
 	return b
 }
 
-func (f *fields) cell() cell {
+func (f *fieldReader) cell() cell {
 	return cell{int(f.number(maxSide * maxCells)), int(f.number(maxSide * maxCells))}
 }

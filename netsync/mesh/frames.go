@@ -8,105 +8,113 @@ import (
 	"github.com/driftless/driftless/interp"
 )
 
-// maxInlets bounds the pairs of a worker and a cell that are read at a time.
-const maxInlets = 4 * maxSubscriptions
+// maxReaders bounds the pairs of a worker and a cell that are read at a time.
+const maxReaders = 4 * maxSubscriptions
 
-type inletKey struct {
+type readerKey struct {
 	from sender
 	cell cell
 }
 
-// hearFrame reads a frame or a part of one. One that it cannot use for want of
-// an earlier one is no error.
-func (w *Worker) hearFrame(s *subscription, e envelope) error {
-	key := inletKey{e.from, s.cell}
-	in := w.inlets[key]
-	if in == nil {
-		if len(w.inlets) == maxInlets {
+// handleFrame reads a frame or a part of one. If an earlier frame is missing,
+// handleFrame asks for a keyframe and returns no error.
+func (w *Worker) handleFrame(s *subscription, e envelope) error {
+	key := readerKey{e.from, s.cell}
+	r := w.readers[key]
+	if r == nil {
+		if len(w.readers) == maxReaders {
 			return errors.New("too many workers publish here")
 		}
-		in = &inlet{from: e.from, cell: s.cell, heardAt: w.step, lastTick: -1}
-		w.inlets[key] = in
+		r = &cellReader{from: e.from, cell: s.cell, heardAt: w.step, lastTick: -1}
+		w.readers[key] = r
 	}
-	if e.tick <= in.lastTick {
+	if e.tick <= r.lastTick {
 		return nil
 	}
-	inStep := in.decoder != nil
-	e, whole, err := in.join(e)
+	wasInStep := r.decoder != nil
+	e, whole, err := r.reassemble(e)
 	if whole {
-		in, err = in.read(e, &w.news)
+		r, err = r.read(e, &w.decoded)
 	}
 	switch {
 	case errors.Is(err, errGap):
-		if in.decoder = nil; inStep {
+		r.decoder = nil
+		if wasInStep {
 			w.stats.Gaps++
 		}
-		if w.step >= in.askAt {
-			in.askAt = w.step + 3*w.every // the request takes one send, and the answer one
+		if w.step >= r.askAt {
+			r.askAt = w.step + 3*w.sendEvery // the request takes one send, and the answer one
 			w.send(envelope{topic: topicKey, body: appendCell(nil, s.cell)}, e.from.region)
 		}
 		return nil
 	case err == nil && whole:
-		w.inlets[key], in.heardAt = in, w.step
-		w.applyNews(in, s)
+		w.readers[key] = r
+		r.heardAt = w.step
+		w.applyFrame(r, s)
 	}
 	return err
 }
 
-func (w *Worker) applyNews(in *inlet, s *subscription) {
-	n := &w.news
-	for _, l := range n.left {
-		g := w.present[l.id]
+// applyFrame applies the frame that a reader has just decoded to the ghosts.
+func (w *Worker) applyFrame(r *cellReader, s *subscription) {
+	frame := &w.decoded
+	for _, change := range frame.left {
+		g := w.present[change.id]
 		switch {
-		case g == nil || g.inlet == nil || g.inlet.from != in.from || g.inlet.cell != in.cell:
-		case w.cells[l.to] == nil:
-			w.despawn(g, float64(n.tick), g.Epoch)
+		case g == nil || g.reader == nil || g.reader.from != r.from || g.reader.cell != r.cell:
+		case w.cells[change.to] == nil:
+			w.despawn(g, float64(frame.tick), g.Epoch)
 		default:
-			g.inlet, g.heardAt = nil, w.step
+			g.reader = nil // until the ghost's keyframe comes in its new cell
+			g.heardAt = w.step
 		}
 	}
-	for rest := n.messages; len(rest) > 0; {
+	for rest := frame.messages; len(rest) > 0; {
 		m, count := &rest[0], 1
 		switch m.Type {
 		case wire.TypeWaypoint:
 			for count < len(rest) && rest[count].Type == m.Type && rest[count].ID == m.ID {
 				count++
 			}
-			w.applyWaypoints(in, rest[:count])
+			w.applyWaypoints(r, rest[:count])
 		case wire.TypeDespawn:
 			if g := w.present[m.ID]; g != nil {
-				w.despawn(g, m.Tick, forever)
+				w.despawn(g, m.Tick, finalEpoch)
 			}
 		case wire.TypeEvent:
-			// A keyframe repeats events, also from before this worker listened.
-			if m.Seq > in.lastEvent && m.Tick >= float64(w.time.Tick-(w.step-s.since)) {
-				w.signal(m)
+			// A keyframe repeats recent events. Skip those that were applied already, and
+			// those from before this worker subscribed to the cell.
+			if m.Seq > r.lastEvent && m.Tick >= float64(w.time.Tick-(w.step-s.since)) {
+				w.applyEvent(m)
 			}
-			in.lastEvent = max(in.lastEvent, m.Seq)
+			r.lastEvent = max(r.lastEvent, m.Seq)
 		}
 		rest = rest[count:]
 	}
 }
 
 // applyWaypoints takes one entity's part of a frame.
-func (w *Worker) applyWaypoints(in *inlet, list []wire.Message) {
-	first, tick := &list[0], float64(w.news.tick)
+func (w *Worker) applyWaypoints(r *cellReader, list []wire.Message) {
+	first, tick := &list[0], float64(w.decoded.tick)
 	g := w.present[first.ID]
 	if len(first.Data) > 0 { // only a keyframe has a payload
 		who, ok := readLabel(first)
 		if !ok {
-			w.refuse("a keyframe", errShort)
+			w.dropMalformed("a keyframe", errShort)
 			return
 		}
-		if g = w.admit(&who, tick); g != nil {
-			g.inlet, g.owner = in, in.from
+		g = w.admit(&who, tick)
+		if g != nil {
+			g.reader = r
+			g.owner = r.from
 		}
 	}
-	if g == nil || g.inlet != in {
+	if g == nil || g.reader != r {
 		w.stats.Stale += uint64(len(list))
 		return
 	}
-	// A reader that joins is shown the present, and not the way to it.
+	// A new ghost skips the keyframe's poses from before its spawn, except the
+	// last. A scale in a skipped pose is carried forward.
 	fresh := g.entity.IsZero()
 	var scale interp.Waypoint
 	for i := range list {
@@ -115,8 +123,9 @@ func (w *Worker) applyWaypoints(in *inlet, list []wire.Message) {
 			scale = m.Pose
 		}
 		if fresh && m.HasPose {
-			m.Pose.Scale, m.Pose.Marks = scale.Scale, m.Pose.Marks|scale.Marks&interp.HasScale
-			m.HasPose = m.Tick >= g.since || i+1 == len(list) || !list[i+1].HasPose
+			m.Pose.Scale = scale.Scale
+			m.Pose.Marks |= scale.Marks & interp.HasScale
+			m.HasPose = m.Tick >= g.spawnTick || i+1 == len(list) || !list[i+1].HasPose
 		}
 		// During an upgrade, another worker may know of more variables.
 		m.Vars = slices.DeleteFunc(m.Vars, func(v wire.Var) bool { return w.system.Store().Variable(v.Name) == nil })
@@ -124,8 +133,11 @@ func (w *Worker) applyWaypoints(in *inlet, list []wire.Message) {
 	}
 }
 
-func (w *Worker) signal(m *wire.Message) {
-	if e, ok := w.server.Entity(m.ID); w.apply(m) && ok {
+// applyEvent passes another worker's event on to the game and to clients.
+func (w *Worker) applyEvent(m *wire.Message) {
+	e, replicated := w.server.Entity(m.ID)
+	applied := w.apply(m)
+	if applied && replicated {
 		_ = w.server.Emit(e, m.Name, m.Data) // the decoder has the same limits
 	}
 }
@@ -133,7 +145,7 @@ func (w *Worker) signal(m *wire.Message) {
 func (w *Worker) apply(m *wire.Message) bool {
 	err := w.receiver.Apply(m)
 	if err != nil {
-		w.refuse("a frame", err)
+		w.dropMalformed("a frame", err)
 	}
 	return err == nil
 }

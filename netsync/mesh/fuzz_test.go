@@ -23,10 +23,10 @@ func unplugged(t testing.TB, region int) *Worker {
 		t.Fatal(err)
 	}
 	w.self.boot = uint64(region + 1)
-	w.link = &link{log: slog.New(slog.DiscardHandler), outbox: make(chan nats.Msg, 256), changes: map[string]bool{}}
-	w.link.payload.Store(1 << 20)
-	w.courier = newCourier(&w.config, w.self, w.link, nil)
-	t.Cleanup(w.courier.cancel)
+	w.nats = &natsConn{log: slog.New(slog.DiscardHandler), outbox: make(chan nats.Msg, 256), changes: map[string]bool{}}
+	w.nats.payload.Store(1 << 20)
+	w.handovers = newHandoverRunner(&w.config, w.self, w.nats, nil)
+	t.Cleanup(w.handovers.cancel)
 	w.startListening()
 	// With no bucket, nothing may be handed over.
 	world.AddSystem(ecs.SystemFunc(w.receive), w.server, ecs.SystemFunc(func(*ecs.Arche) { w.publish() }))
@@ -57,8 +57,8 @@ func sample(f *testing.F) (w *Worker, frames [][]byte) {
 		check(w.Emit(ship, "horn", []byte{1}))
 		w.world.Step()
 	}
-	for range len(w.link.outbox) {
-		if e, err := decodeEnvelope((<-w.link.outbox).Data, topicCell, w.config.Grid); err == nil {
+	for range len(w.nats.outbox) {
+		if e, err := decodeEnvelope((<-w.nats.outbox).Data, topicCell, w.config.Grid); err == nil {
 			frames = append(frames, e.body)
 		}
 	}
@@ -80,22 +80,22 @@ func FuzzFrames(f *testing.F) {
 				e.back = 0
 			}
 			for _, data := range [][]byte{e.encode(), body} {
-				w.hear(&nats.Msg{Subject: "driftless.cell.0.0", Data: data})
+				w.handleMessage(&nats.Msg{Subject: "driftless.cell.0.0", Data: data})
 			}
 			w.world.Step()
 		}
 		for range w.timeout + 2*w.beatSteps {
 			w.world.Step()
 		}
-		if len(w.present)+len(w.inlets)+len(w.unforwarded) > 0 || w.server.Stats().Entities > 0 {
-			t.Fatalf("after a timeout there are still %d ghosts, %d inlets and %+v", len(w.present), len(w.inlets), w.server.Stats())
+		if len(w.present)+len(w.readers)+len(w.unforwarded) > 0 || w.server.Stats().Entities > 0 {
+			t.Fatalf("after a timeout there are still %d ghosts, %d readers and %+v", len(w.present), len(w.readers), w.server.Stats())
 		}
 	})
 }
 
 func FuzzRecords(f *testing.F) {
 	w, _ := sample(f)
-	value, err := json.Marshal(&record{Epoch: 1, Owner: 1, Members: []member{w.pack(w.sources[0]), w.pack(w.sources[1])}})
+	value, err := json.Marshal(&record{Epoch: 1, Owner: 1, Members: []member{w.memberOf(w.sources[0]), w.memberOf(w.sources[1])}})
 	if err != nil {
 		f.Fatal(err)
 	}
@@ -107,7 +107,7 @@ func FuzzRecords(f *testing.F) {
 		}
 		w := unplugged(t, 1)
 		w.skipTo(offer.Tick + 1)
-		w.courier.arrived = []*arrival{{offer: offer}}
+		w.handovers.won = []*claim{{offer: offer}}
 		w.world.Step()
 		told := 0
 		for _, event := range w.Events() {

@@ -15,65 +15,68 @@ import (
 )
 
 const (
-	// forever is the epoch of an entity that has been removed.
-	forever = math.MaxUint64
-	// mourning is how long a ghost is remembered after it has gone.
-	mourning = 10 * time.Second
+	// finalEpoch is the epoch of a removed entity. No later epoch can bring it back.
+	finalEpoch = math.MaxUint64
+	// tombstoneLifetime is how long a ghost is remembered after it has gone.
+	tombstoneLifetime = 10 * time.Second
 )
 
 // ghosts holds the entities of other workers.
 type ghosts struct {
-	present  map[uint64]*ghost
-	departed map[uint64]departed
-	inlets   map[inletKey]*inlet
-	news     news
-	// unforwarded have waypoints that the server has not had yet.
+	present    map[uint64]*ghost
+	tombstones map[uint64]tombstone
+	readers    map[readerKey]*cellReader
+	decoded    decodedFrame
+	// unforwarded lists the ghosts with waypoints that the server has not had yet.
 	unforwarded []*ghost
 }
 
+// ghost is this worker's copy of an entity that another worker simulates.
 type ghost struct {
 	identity
-	// entity is zero until its first waypoint. shown says that the game has been
-	// told of it.
+	// entity is zero until the ghost's first waypoint.
 	entity ecs.Entity
-	shown  bool
-	// since is the tick of its spawn, and newest that of its last pose.
-	since, newest float64
+	// announced is true once the game knows of the ghost.
+	announced bool
+	// newestTick is the tick of the ghost's latest pose.
+	spawnTick, newestTick float64
 
 	owner sender
-	// inlet is where its waypoints come from. Between two it has none, and
-	// heardAt is the step at which it left the last.
-	inlet   *inlet
+	// reader supplies the ghost's waypoints. It is nil while the ghost changes
+	// cells or owners, and heardAt is then the step at which the change began.
+	reader  *cellReader
 	heardAt int64
-	pending []pose
+	// pending holds the poses that have not been forwarded to the server.
+	pending []pendingPose
 }
 
-// pose is a waypoint whose container is still a network id.
-type pose struct {
+// pendingPose is a waypoint whose container is still a network id.
+type pendingPose struct {
 	interp.Waypoint
 	container uint64
 }
 
-// departed turns away what comes late for a ghost that has gone.
-type departed struct {
+// tombstone remembers a despawned ghost, so that a late message cannot revive it.
+type tombstone struct {
 	tick  float64
 	epoch uint64
 	step  int64
 }
 
-// admit returns the ghost for an identity, new if need be, or nil if its epoch
-// is over.
+// admit returns the ghost for an identity, and creates the ghost if need be. It
+// returns nil if this worker simulates the entity, or knows of a later epoch.
 func (w *Worker) admit(who *identity, tick float64) *ghost {
-	g, last := w.present[who.ID], w.departed[who.ID]
+	g, last := w.present[who.ID], w.tombstones[who.ID]
 	if w.byID[who.ID] != nil || who.Epoch < last.epoch || g != nil && who.Epoch < g.Epoch {
 		return nil
 	}
 	if g != nil && !g.entity.IsZero() && !w.world.Alive(g.entity) { // the game has removed it
 		w.despawn(g, tick, g.Epoch)
-		g, last = nil, w.departed[who.ID]
+		g = nil
+		last = w.tombstones[who.ID]
 	}
 	if g == nil {
-		g = &ghost{identity: *who, since: max(tick, last.tick), newest: math.Inf(-1), heardAt: w.step}
+		g = &ghost{identity: *who, spawnTick: max(tick, last.tick), newestTick: math.Inf(-1), heardAt: w.step}
 		g.Data = slices.Clone(who.Data)
 		w.present[g.ID] = g
 	}
@@ -81,51 +84,58 @@ func (w *Worker) admit(who *identity, tick float64) *ghost {
 	return g
 }
 
-// push gives a ghost a waypoint, but not a pose that it has had.
+// push gives a ghost a waypoint. The pose is dropped unless it is later than the
+// ghost's newest.
 func (w *Worker) push(g *ghost, m *wire.Message) {
-	m.Tick = max(m.Tick, g.since)
-	if m.HasPose = m.HasPose && m.Tick > g.newest; !m.HasPose && len(m.Vars) == 0 {
+	m.Tick = max(m.Tick, g.spawnTick)
+	m.HasPose = m.HasPose && m.Tick > g.newestTick
+	if !m.HasPose && len(m.Vars) == 0 {
 		return
 	}
-	if m.Name, m.Data = g.Kind, g.Data; !w.apply(m) {
+	m.Name, m.Data = g.Kind, g.Data
+	if !w.apply(m) {
 		return
 	}
 	if g.entity.IsZero() {
 		g.entity, _ = w.receiver.EntityAt(g.ID, m.Tick)
 		if _, err := w.server.Replicate(g.entity, &netsync.Spawn{ID: g.ID, Kind: g.Kind, Data: g.Data, Always: g.Always}); err != nil {
-			w.refuse("a keyframe", err)
+			w.dropMalformed("a keyframe", err)
 		}
 	}
 	if !m.HasPose {
 		return
 	}
 	if m.Container != 0 && w.byID[m.Container] != nil {
-		w.byID[m.Container].carries = true
+		w.byID[m.Container].isContainer = true
 	}
 	if len(g.pending) == 0 {
 		w.unforwarded = append(w.unforwarded, g)
 	}
-	m.Pose.Tick, g.newest = m.Tick, m.Tick
-	g.pending = append(g.pending, pose{m.Pose, m.Container})
+	m.Pose.Tick = m.Tick
+	g.newestTick = m.Tick
+	g.pending = append(g.pending, pendingPose{m.Pose, m.Container})
 	w.stats.Updates++
 }
 
-// forward passes the new waypoints on to clients. It comes after all of a step's
-// frames, as a passenger may be in an earlier one than its container.
+// forward passes the new waypoints on to clients. It runs after all of a step's
+// frames, because a passenger may come in an earlier frame than its container.
 func (w *Worker) forward() { w.unforwarded = slices.DeleteFunc(w.unforwarded, w.forwardGhost) }
 
+// forwardGhost forwards a ghost's pending poses. A pose in an unknown container
+// is dropped, unless it is the newest: that one waits for the container.
 func (w *Worker) forwardGhost(g *ghost) (done bool) {
 	for i := range g.pending {
 		p := &g.pending[i]
-		if p.Marks |= interp.Absolute; p.container != 0 {
-			carrier, ok := w.server.Entity(p.container)
+		p.Marks |= interp.Absolute
+		if p.container != 0 {
+			container, ok := w.server.Entity(p.container)
 			if !ok && i+1 == len(g.pending) {
 				g.pending = append(g.pending[:0], *p)
 				return false
 			} else if !ok {
 				continue
 			}
-			p.Container = systems.ID(carrier)
+			p.Container = systems.ID(container)
 		}
 		_ = w.server.Forward(g.entity, &p.Waypoint) // it fails if the game has hidden the ghost from clients
 	}
@@ -133,29 +143,32 @@ func (w *Worker) forwardGhost(g *ghost) (done bool) {
 	return true
 }
 
-// despawn ends a ghost at a tick. It can come back with the epoch given.
+// despawn ends a ghost at a tick. The ghost can come back with the given epoch
+// or a later one.
 func (w *Worker) despawn(g *ghost, tick float64, epoch uint64) {
-	tick = max(tick, g.since)
+	tick = max(tick, g.spawnTick)
 	delete(w.present, g.ID)
-	w.departed[g.ID], g.pending = departed{tick, epoch, w.step}, nil
+	w.tombstones[g.ID] = tombstone{tick, epoch, w.step}
+	g.pending = nil
 	w.server.Forget(g.entity)
 	w.apply(&wire.Message{Type: wire.TypeDespawn, ID: g.ID, Tick: tick})
 }
 
-// draw moves the ghosts, and lists what the render tick has reached.
+// draw moves the ghosts, and lists the events that the render tick has reached.
 func (w *Worker) draw() {
 	w.receiver.FrameAt(float64(w.time.Tick) - w.lag)
 	for _, event := range w.receiver.Events() {
 		if event.Type == systems.Spawned {
-			// A handover can overtake a spawn, and then lists it itself.
+			// If the entity was taken over before the render tick reached its spawn,
+			// takeOverMember has listed the Spawned event already.
 			g := w.present[event.ID]
 			if g == nil || g.entity != event.Entity {
-				g = &ghost{shown: w.byEntity[event.Entity] != nil}
+				g = &ghost{announced: w.byEntity[event.Entity] != nil}
 			}
-			if g.shown {
+			if g.announced {
 				continue
 			}
-			g.shown = true
+			g.announced = true
 		}
 		w.events = append(w.events, event)
 	}
@@ -163,24 +176,24 @@ func (w *Worker) draw() {
 
 // expire despawns the ghosts of which nothing has been heard for too long.
 func (w *Worker) expire() {
-	w.unfollow()
-	silent := func(in *inlet) bool { return w.step-in.heardAt >= w.timeout || w.cells[in.cell] == nil }
+	w.expireSubscriptions()
+	silent := func(r *cellReader) bool { return w.step-r.heardAt >= w.timeout || w.cells[r.cell] == nil }
 	var expired []*ghost
 	for _, g := range w.present {
-		if g.inlet != nil && silent(g.inlet) || g.inlet == nil && w.step-g.heardAt >= w.timeout {
+		if g.reader != nil && silent(g.reader) || g.reader == nil && w.step-g.heardAt >= w.timeout {
 			expired = append(expired, g)
 		}
 	}
 	slices.SortFunc(expired, func(a, b *ghost) int { return cmp.Compare(a.ID, b.ID) })
 	tick := w.system.RenderTick()
 	for _, g := range expired {
-		if region := g.owner.region; g.shown && (!w.responsive(region) || w.peer(region).boot != g.owner.boot) {
+		if region := g.owner.region; g.announced && (!w.responsive(region) || w.peer(region).boot != g.owner.boot) {
 			w.events = append(w.events, systems.Event{
 				Type: systems.Faulted, Tick: tick, Entity: g.entity, ID: g.ID, Name: g.Kind, Err: &LostError{region},
 			})
 		}
 		w.despawn(g, tick+wire.TickStep, g.Epoch)
 	}
-	maps.DeleteFunc(w.inlets, func(_ inletKey, in *inlet) bool { return silent(in) })
-	maps.DeleteFunc(w.departed, func(_ uint64, d departed) bool { return w.step-d.step > w.steps(mourning) })
+	maps.DeleteFunc(w.readers, func(_ readerKey, r *cellReader) bool { return silent(r) })
+	maps.DeleteFunc(w.tombstones, func(_ uint64, d tombstone) bool { return w.step-d.step > w.steps(tombstoneLifetime) })
 }

@@ -58,18 +58,19 @@ func (g Grid) Center(region int, up interp.Axis) mgl64.Vec3 {
 	return mgl64.Vec3{x, y, 0}
 }
 
-// spot is a place on the ground, measured in cells from the grid's corner.
-type spot struct{ x, y float64 }
+// gridPos is a place on the ground, measured in cells from the grid's corner.
+type gridPos struct{ x, y float64 }
 
 type cell struct{ x, y int }
 
-// block is the cells from low to high, with both.
+// block is the rectangle of cells from low to high, inclusive.
 type block struct{ low, high cell }
 
 func (g Grid) cellSize() float64 { return g.Size / float64(g.Cells) }
 
-// spotOf brings a position beyond the grid to its edge.
-func (g Grid) spotOf(absolute mgl64.Vec3, up interp.Axis) spot {
+// gridPosOf converts an absolute position. A position beyond the grid is clamped
+// to its edge.
+func (g Grid) gridPosOf(absolute mgl64.Vec3, up interp.Axis) gridPos {
 	x, y := absolute[0], absolute[1]
 	if up == interp.YUp {
 		y = absolute[2]
@@ -78,10 +79,10 @@ func (g Grid) spotOf(absolute mgl64.Vec3, up interp.Axis) spot {
 		cells := float64(regions * g.Cells)
 		return mgl64.Clamp(at/g.cellSize()+cells/2, 0, cells-0.5)
 	}
-	return spot{along(x, g.Columns), along(y, g.Rows)}
+	return gridPos{along(x, g.Columns), along(y, g.Rows)}
 }
 
-func (s spot) cell() cell { return cell{int(s.x), int(s.y)} }
+func (s gridPos) cell() cell { return cell{int(s.x), int(s.y)} }
 
 func (g Grid) regions() int { return g.Columns * g.Rows }
 
@@ -92,7 +93,7 @@ func (g Grid) blockOf(region int) block {
 	return block{low, cell{low.x + g.Cells - 1, low.y + g.Cells - 1}}
 }
 
-// around adds the cells that come within a distance of the block.
+// around returns the block with all the cells that come within a distance of it.
 func (g Grid) around(b block, distance float64) block {
 	n := int(min(math.Ceil(distance/g.cellSize()-1e-9), maxSide*maxCells))
 	return block{
@@ -101,9 +102,9 @@ func (g Grid) around(b block, distance float64) block {
 	}
 }
 
-// leaves says whether a spot is more than a distance outside the block. One
-// that is not a number never is.
-func (g Grid) leaves(b block, s spot, distance float64) bool {
+// outside says whether a position is more than a distance outside the block. It
+// returns false for a NaN.
+func (g Grid) outside(b block, s gridPos, distance float64) bool {
 	d := distance / g.cellSize()
 	return s.x < float64(b.low.x)-d || s.x > float64(b.high.x+1)+d || s.y < float64(b.low.y)-d || s.y > float64(b.high.y+1)+d
 }

@@ -14,20 +14,20 @@ import (
 // headerRoom is more than NATS adds to a record.
 const headerRoom = 128
 
-// handOver sends off each entity that belongs with another worker. One whose
-// next worker is not being heard stays here, and the game goes on simulating it.
+// handOver sends off each entity that belongs with another worker. If that
+// worker is silent, the entity stays here and the game goes on simulating it.
 func (w *Worker) handOver() {
 	var passengers map[*source][]*source
 	for _, s := range w.sources {
-		if w.byID[s.ID] != s || s.outlet == nil {
+		if w.byID[s.ID] != s || s.writer == nil {
 			continue
 		}
 		to, away := w.destination(s)
 		if !away {
 			continue
 		}
-		if w.kept(s) || w.step < s.retryAt || !w.responsive(to) || w.courier.departing.Load() >= maxTransfers {
-			w.strays[s.outlet.cell] = true
+		if w.mustStay(s) || w.step < s.retryAt || !w.responsive(to) || w.handovers.departing.Load() >= maxTransfers {
+			w.strays[s.writer.cell] = true
 			continue
 		}
 		if passengers == nil {
@@ -38,65 +38,68 @@ func (w *Worker) handOver() {
 			group = append(group, passengers[group[i]]...)
 		}
 		if err := w.depart(group, to); err != nil {
-			w.stall(s, fmt.Errorf("it cannot be handed over: %w", err))
+			w.reportStuck(s, fmt.Errorf("it cannot be handed over: %w", err))
 		}
 	}
-	w.follow()
+	w.subscribeAroundStrays()
 }
 
-func (w *Worker) kept(s *source) bool { return s.pinned || w.server.Owner(s.entity) != nil }
+// mustStay says whether a source is pinned, or owned by one of this worker's clients.
+func (w *Worker) mustStay(s *source) bool { return s.pinned || w.server.Owner(s.entity) != nil }
 
-// destination returns the region that a source belongs with, if it is another.
+// destination returns the region that a source belongs with, and whether that is
+// another worker's.
 // A passenger belongs with its container.
 func (w *Worker) destination(s *source) (region int, away bool) {
-	if seat := w.seat(s.entity); seat != nil {
-		if w.byEntity[seat.Entity] != nil {
+	if container := w.containerOf(s.entity); container != nil {
+		if w.byEntity[container.Entity] != nil {
 			return 0, false
 		}
-		id, _ := w.receiver.ID(seat.Entity)
-		if g := w.present[id]; g != nil && !w.kept(s) {
-			return g.owner.region, g.inlet != nil && g.owner.region != w.self.region
+		id, _ := w.receiver.ID(container.Entity)
+		if g := w.present[id]; g != nil && !w.mustStay(s) {
+			return g.owner.region, g.reader != nil && g.owner.region != w.self.region
 		}
 	}
-	at := w.spotOf(s)
-	if !w.config.Grid.leaves(w.home, at, w.config.Margin) || math.IsNaN(at.x+at.y) {
+	at := w.gridPosOf(s)
+	if !w.config.Grid.outside(w.home, at, w.config.Margin) || math.IsNaN(at.x+at.y) {
 		return 0, false
 	}
 	return w.config.Grid.regionOf(at.cell()), true
 }
 
-// passengers lists, for each source, those that would go with it.
+// passengers lists, for each source, the passengers that would be handed over with it.
 func (w *Worker) passengers() map[*source][]*source {
 	lists := map[*source][]*source{}
 	for _, s := range w.sources {
-		if w.byID[s.ID] != s || s.outlet == nil {
+		if w.byID[s.ID] != s || s.writer == nil {
 			continue
 		}
-		if carrier := w.carrier(s); carrier != nil && !w.kept(s) {
-			lists[carrier] = append(lists[carrier], s)
+		if container := w.containerSource(s); container != nil && !w.mustStay(s) {
+			lists[container] = append(lists[container], s)
 		}
 	}
 	return lists
 }
 
-// stall tells the game of a source's trouble, once in a timeout.
-func (w *Worker) stall(s *source, err error) {
+// reportStuck tells the game why a source cannot be published or handed over, at
+// most once in each Config.Timeout.
+func (w *Worker) reportStuck(s *source, err error) {
 	if w.step < s.retryAt {
 		return
 	}
 	s.retryAt = w.step + w.timeout
 	err = fmt.Errorf("entity %d: %w", s.ID, err)
-	w.link.log.Error("an entity is stuck", "error", err)
-	w.upcoming = append(w.upcoming, systems.Event{Type: systems.Faulted, Tick: float64(w.time.Tick), Entity: s.entity, ID: s.ID, Err: err})
+	w.nats.log.Error("an entity is stuck", "error", err)
+	w.nextEvents = append(w.nextEvents, systems.Event{Type: systems.Faulted, Tick: float64(w.time.Tick), Entity: s.entity, ID: s.ID, Err: err})
 }
 
-// depart freezes a group, of which the first carries the rest. After an error
-// nothing has changed.
+// depart offers a group to another worker, and turns the group into ghosts. The
+// first source carries the rest. If depart returns an error, nothing has changed.
 func (w *Worker) depart(group []*source, to int) error {
 	root := group[0]
 	offer := record{Epoch: root.Epoch + 1, Owner: to, Tick: w.time.Tick}
 	for _, s := range group {
-		offer.Members = append(offer.Members, w.pack(s))
+		offer.Members = append(offer.Members, w.memberOf(s))
 	}
 	if err := offer.validate(); err != nil {
 		return err
@@ -105,18 +108,19 @@ func (w *Worker) depart(group []*source, to int) error {
 	if err != nil {
 		return err
 	}
-	if limit := int(w.link.payload.Load()) - headerRoom; len(value) > limit {
+	if limit := int(w.nats.payload.Load()) - headerRoom; len(value) > limit {
 		return fmt.Errorf("its record has %d bytes and NATS takes %d: save less, or raise max_payload", len(value), limit)
 	}
-	if limit := w.courier.bucket.valueLimit; limit > 0 && len(value) > limit-headerRoom {
+	if limit := w.handovers.bucket.valueLimit; limit > 0 && len(value) > limit-headerRoom {
 		return fmt.Errorf("its record has %d bytes and the bucket takes %d: save less, or raise its max_value_size", len(value), limit-headerRoom)
 	}
-	w.courier.depart(&departure{
-		id: root.ID, hold: held(w.self, root.Epoch), offer: value, revision: root.revision, holding: root.revision != 0,
+	w.handovers.startDeparture(&departure{
+		id: root.ID, hold: heldRecord(w.self, root.Epoch), offer: value, revision: root.revision, holding: root.revision != 0,
 	}, to, offer.Epoch)
 	for i, s := range group {
-		if w.freeze(s, &offer.Members[i], to); s != root {
-			w.courier.discard(s.ID, s.revision)
+		w.turnIntoGhost(s, &offer.Members[i], to)
+		if s != root {
+			w.handovers.discard(s.ID, s.revision)
 		}
 	}
 	// The server must not read a frozen entity's Transform again.
@@ -124,7 +128,8 @@ func (w *Worker) depart(group []*source, to int) error {
 	return nil
 }
 
-func (w *Worker) pack(s *source) member {
+// memberOf saves all that the next worker needs to go on simulating a source.
+func (w *Worker) memberOf(s *source) member {
 	last := &s.points[len(s.points)-1]
 	m := member{identity: s.identity, Transform: *w.transform(s.entity), Marks: last.Marks & (interp.Rest | interp.HasScale)}
 	m.Epoch++
@@ -132,8 +137,8 @@ func (w *Worker) pack(s *source) member {
 	if last.Tick() == float64(w.time.Tick) {
 		m.Marks |= last.Marks & interp.Teleport
 	}
-	if seat := w.seat(s.entity); seat != nil {
-		m.Container, m.Local = w.carrierID(seat.Entity), seat.Local
+	if container := w.containerOf(s.entity); container != nil {
+		m.Container, m.Local = w.containerMeshID(container.Entity), container.Local
 	}
 	if v := (*components.Velocity)(w.world.GetUnchecked(s.entity, w.velocityID)); v != nil {
 		m.Velocity = new(*v)
@@ -149,19 +154,19 @@ func (w *Worker) pack(s *source) member {
 	return m
 }
 
-// freeze makes a source a ghost, which waits where it is for its next owner.
-func (w *Worker) freeze(s *source, m *member, to int) {
-	s.outlet.leave(s, s.outlet.cell)
+// turnIntoGhost makes a source a ghost, which waits where it is for its next owner.
+func (w *Worker) turnIntoGhost(s *source, m *member, to int) {
+	s.writer.leave(s, s.writer.cell)
 	w.removeSource(s)
 	g := &ghost{
-		identity: m.identity, entity: s.entity, shown: true, since: float64(w.time.Tick), newest: math.Inf(-1),
+		identity: m.identity, entity: s.entity, announced: true, spawnTick: float64(w.time.Tick), newestTick: math.Inf(-1),
 		owner: sender{to, w.peer(to).boot}, heardAt: w.step,
 	}
 	w.present[g.ID] = g
 	if err := w.receiver.Own(s.entity, false); err != nil {
-		w.refuse("a handover", err)
+		w.dropMalformed("a handover", err)
 	}
 	w.push(g, new(m.waypoint(w.time.Tick)))
 	w.stats.Revoked++
-	w.upcoming = append(w.upcoming, systems.Event{Type: systems.Revoked, Tick: g.since, Entity: s.entity, ID: s.ID, Name: s.Kind})
+	w.nextEvents = append(w.nextEvents, systems.Event{Type: systems.Revoked, Tick: g.spawnTick, Entity: s.entity, ID: s.ID, Name: s.Kind})
 }

@@ -13,7 +13,8 @@ import (
 type interest struct {
 	subjects map[string]*subscription
 	cells    map[cell]*subscription
-	// strays are the cells of the entities that this send has left far from home.
+	// strays are the cells of the entities that belong with another worker, but
+	// could not be handed over in this send.
 	strays map[cell]bool
 }
 
@@ -21,23 +22,23 @@ type subscription struct {
 	topic   topic
 	subject string
 	cell    cell
-	// It lasts from the step since to the step until.
+	// since and until are the subscription's first and last steps.
 	since, until int64
 }
 
 func (w *Worker) startListening() {
 	w.listen(&subscription{topic: topicKey}, w.self.region)
-	w.want(w.home, math.MaxInt64)
+	w.subscribeAround(w.home, math.MaxInt64)
 }
 
 func (w *Worker) listen(s *subscription, numbers ...int) {
 	s.subject = s.topic.subject(w.config.Name, numbers...)
 	w.subjects[s.subject] = s
-	w.link.listen(s.subject, true)
+	w.nats.setListening(s.subject, true)
 }
 
-// want listens to the cells within reach of a block, at least until a step.
-func (w *Worker) want(b block, until int64) {
+// subscribeAround listens to the cells within reach of a block, at least until a step.
+func (w *Worker) subscribeAround(b block, until int64) {
 	grid := w.config.Grid
 	for c := range grid.around(b, w.config.Reach).cells() {
 		s := w.cells[c]
@@ -56,27 +57,27 @@ func (w *Worker) want(b block, until int64) {
 	}
 }
 
-// follow brings the subscriptions in line with the strays.
-func (w *Worker) follow() {
+// subscribeAroundStrays listens to the cells around each stray for another timeout.
+func (w *Worker) subscribeAroundStrays() {
 	for c := range w.strays {
-		w.want(block{c, c}, w.step+w.timeout)
+		w.subscribeAround(block{c, c}, w.step+w.timeout)
 	}
 	clear(w.strays)
 }
 
-// unfollow ends the subscriptions that no stray has needed for a while.
-func (w *Worker) unfollow() {
+// expireSubscriptions ends the subscriptions that no stray has needed for a while.
+func (w *Worker) expireSubscriptions() {
 	for c, s := range w.cells {
 		if s.until < w.step {
 			delete(w.cells, c)
 			delete(w.subjects, s.subject)
-			w.link.listen(s.subject, false)
+			w.nats.setListening(s.subject, false)
 		}
 	}
 }
 
-// hear takes any message of those subscriptions.
-func (w *Worker) hear(m *nats.Msg) {
+// handleMessage handles a message from any of the worker's subscriptions.
+func (w *Worker) handleMessage(m *nats.Msg) {
 	s := w.subjects[m.Subject]
 	if s == nil {
 		return
@@ -89,26 +90,27 @@ func (w *Worker) hear(m *nats.Msg) {
 	case e.tick > w.time.Tick+maxAhead:
 		err = errors.New("its tick is far ahead of this worker's")
 	case s.topic == topicCell:
-		err = w.hearFrame(s, e)
+		err = w.handleFrame(s, e)
 	case s.topic == topicKey:
-		f := fields{rest: e.body}
-		if o := w.byCell[f.cell()]; f.bad {
+		f := fieldReader{rest: e.body}
+		if cw := w.byCell[f.cell()]; f.bad {
 			err = errShort
-		} else if o != nil {
-			o.key = true
+		} else if cw != nil {
+			cw.needsKeyframe = true
 		}
 	}
 	if err != nil {
-		w.refuse(m.Subject, err)
+		w.dropMalformed(m.Subject, err)
 	} else if e.from.region != w.self.region {
-		w.heard(e.from)
+		w.markHeard(e.from)
 	}
 }
 
-// refuse counts something that made no sense, and logs one a second at most.
-func (w *Worker) refuse(where string, err error) {
-	if w.stats.Malformed++; w.step >= w.complainAt {
-		w.complainAt = w.step + w.steps(time.Second)
-		w.link.log.Warn("a message is dropped", "where", where, "error", err)
+// dropMalformed counts a bad message or record, and logs at most one a second.
+func (w *Worker) dropMalformed(where string, err error) {
+	w.stats.Malformed++
+	if w.step >= w.nextWarningAt {
+		w.nextWarningAt = w.step + w.steps(time.Second)
+		w.nats.log.Warn("a message is dropped", "where", where, "error", err)
 	}
 }

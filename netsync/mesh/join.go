@@ -29,45 +29,47 @@ const (
 func Join(ctx context.Context, world *ecs.World, config *Config) (*Worker, error) {
 	w, err := newWorker(world, config)
 	if err == nil {
-		w.link, err = dial(&w.config)
+		w.nats, err = dial(&w.config)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("mesh: %w", err)
 	}
 	ctx, cancel := context.WithTimeout(ctx, joinTimeout)
 	defer cancel()
-	if err := w.enrol(ctx); err != nil {
-		w.link.conn.Close()
+	if err := w.register(ctx); err != nil {
+		w.nats.conn.Close()
 		return nil, fmt.Errorf("mesh: %w", err)
 	}
-	c := w.courier
-	c.running.Go(func() { w.link.pump(c.ctx) })
-	c.running.Go(c.searches)
-	c.running.Go(w.keepTime)
-	c.lookForOffers()
+	h := w.handovers
+	h.running.Go(func() { w.nats.pump(h.ctx) })
+	h.running.Go(h.searchLoop)
+	h.running.Go(w.syncClockLoop)
+	h.requestSearch()
 	w.skipTo(w.dueTick() + 1)
 	world.AddSystem(ecs.SystemFunc(w.receive))
 	return w, nil
 }
 
-// enrol agrees with the mesh, and takes the region.
-func (w *Worker) enrol(ctx context.Context) error {
-	c, conn := &w.config, w.link.conn
+// register checks the worker's settings against the mesh's, sets its clock, and
+// takes its region.
+func (w *Worker) register(ctx context.Context) error {
+	c, conn := &w.config, w.nats.conn
 	b, err := openBucket(ctx, conn, c.Name)
 	if err != nil {
 		return err
 	}
-	mine := terms{magic, w.time.TickRate, c.Server.SendRate, c.Server.Up == interp.YUp, c.Grid}
-	if err := b.agree(ctx, mine); err != nil {
+	mine := sharedSettings{magic, w.time.TickRate, c.Server.SendRate, c.Server.Up == interp.YUp, c.Grid}
+	if err := b.createOrCheckMeshConfig(ctx, mine); err != nil {
 		return err
 	}
 	ping := topicPing.subject(c.Name, c.Region)
-	wait, cancel := context.WithTimeout(ctx, maxPatience)
+	wait, cancel := context.WithTimeout(ctx, maxRequestTimeout)
 	defer cancel()
 	if _, err := conn.RequestWithContext(wait, ping, nil); err == nil {
 		return fmt.Errorf("region %d of mesh %s has a worker already: stop it, or choose another region", c.Region, c.Name)
 	}
-	if w.self.boot, err = b.nextBoot(ctx); err != nil {
+	w.self.boot, err = b.nextBoot(ctx)
+	if err != nil {
 		return err
 	}
 	for range 3 { // the quickest answer counts
@@ -76,31 +78,33 @@ func (w *Worker) enrol(ctx context.Context) error {
 		}
 	}
 
-	w.courier = newCourier(c, w.self, w.link, b)
+	w.handovers = newHandoverRunner(c, w.self, w.nats, b)
 	w.startListening()
-	w.link.subscribe()
-	_, pingErr := conn.Subscribe(ping, func(m *nats.Msg) { _ = m.Respond(nil) }) // a lost answer only lets a twin in
-	_, offerErr := conn.Subscribe(topicOffer.subject(c.Name, c.Region), w.courier.onOffer)
+	w.nats.subscribe()
+	_, pingErr := conn.Subscribe(ping, func(m *nats.Msg) { _ = m.Respond(nil) }) // at worst, a second worker joins this region
+	_, offerErr := conn.Subscribe(topicOffer.subject(c.Name, c.Region), w.handovers.onOffer)
 	if err := errors.Join(pingErr, offerErr, conn.FlushWithContext(ctx)); err != nil {
-		w.courier.close()
+		w.handovers.close()
 		return err
 	}
 	return nil
 }
 
-func (w *Worker) keepTime() {
-	c := w.courier
-	for c.pause(probeInterval) {
-		ctx, cancel := context.WithTimeout(c.ctx, maxPatience)
-		err := w.clock.probe(ctx, c.bucket)
+// syncClockLoop reads the NATS server's clock until the worker is closed. The
+// loop also notices a replaced bucket, and a connection that has closed for good.
+func (w *Worker) syncClockLoop() {
+	h := w.handovers
+	for h.sleep(probeInterval) {
+		ctx, cancel := context.WithTimeout(h.ctx, maxRequestTimeout)
+		err := w.clock.probe(ctx, h.bucket)
 		cancel()
 		switch {
-		case errors.Is(err, errReplaced):
+		case errors.Is(err, errBucketReplaced):
 			w.fail(err)
 		case errors.Is(err, nats.ErrStreamNotFound):
-			w.link.log.Error("the mesh's bucket is missing, so handovers wait", "bucket", w.config.Name)
-		case c.ctx.Err() == nil && w.link.conn.IsClosed():
-			w.fail(fmt.Errorf("the connection to NATS has closed for good: %w", cmp.Or(w.link.conn.LastError(), nats.ErrConnectionClosed)))
+			w.nats.log.Error("the mesh's bucket is missing, so handovers wait", "bucket", w.config.Name)
+		case h.ctx.Err() == nil && w.nats.conn.IsClosed():
+			w.fail(fmt.Errorf("the connection to NATS has closed for good: %w", cmp.Or(w.nats.conn.LastError(), nats.ErrConnectionClosed)))
 		}
 	}
 }

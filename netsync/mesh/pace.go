@@ -17,7 +17,7 @@ const maxCatchUp = time.Second
 func (w *Worker) Advance() time.Duration {
 	due := w.dueTick()
 	if behind := due - w.time.Tick; behind > w.steps(maxCatchUp) {
-		w.link.log.Warn("the worker is behind the mesh, and skips ticks", "ticks", behind)
+		w.nats.log.Warn("the worker is behind the mesh, and skips ticks", "ticks", behind)
 		w.skipTo(due)
 	}
 	for w.time.Tick <= due {
@@ -35,7 +35,7 @@ func (w *Worker) Run(ctx context.Context) error {
 		select {
 		case <-ctx.Done():
 		case <-timer.C:
-			timer.Reset(min(w.Advance(), beat))
+			timer.Reset(min(w.Advance(), beatInterval))
 		}
 	}
 	if err := w.Err(); err != nil {

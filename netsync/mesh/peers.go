@@ -8,10 +8,10 @@ import (
 	"github.com/driftless/driftless/systems"
 )
 
-// LostError says that another worker has died, or cannot be heard. It is in a
-// Faulted event with no entity, and in one for each of that worker's ghosts in
-// the step before it despawns. Nobody adopts those entities: the worker may only
-// be cut off, and then they spawn again when it is back.
+// LostError says that another worker has died, or cannot be heard. It comes in a
+// Faulted event with no entity, and in a Faulted event for each of that worker's
+// ghosts, in the step before the ghost despawns. Nobody adopts those entities: the
+// worker may only be cut off, and then they spawn again when it is back.
 type LostError struct {
 	Region int
 }
@@ -25,7 +25,8 @@ type peer struct {
 	alive   bool
 }
 
-// peer starts to listen for a region's worker, if need be.
+// peer returns what is known of a region's worker. The first call for a region
+// subscribes to its beats.
 func (w *Worker) peer(region int) *peer {
 	p := w.peers[region]
 	if p == nil {
@@ -36,21 +37,23 @@ func (w *Worker) peer(region int) *peer {
 	return p
 }
 
-func (w *Worker) heard(from sender) {
+// markHeard notes a message from a worker. A higher boot number means that the
+// region's worker has restarted, so its earlier run is lost.
+func (w *Worker) markHeard(from sender) {
 	p := w.peer(from.region)
 	if from.boot < p.boot && p.alive {
 		return
 	}
 	if from.boot != p.boot && p.alive {
-		w.lose(from.region)
+		w.markLost(from.region)
 	}
 	if !p.alive {
-		w.link.log.Info("a worker is heard", "region", from.region)
+		w.nats.log.Info("a worker is heard", "region", from.region)
 	}
 	*p = peer{from.boot, w.step, true}
 }
 
-// responsive says whether a region's worker has been heard of late.
+// responsive says whether a region's worker has been heard within half a timeout.
 func (w *Worker) responsive(region int) bool {
 	p := w.peer(region)
 	return p.alive && w.step-p.heardAt <= w.timeout/2
@@ -59,14 +62,14 @@ func (w *Worker) responsive(region int) bool {
 func (w *Worker) watchPeers() {
 	for _, region := range slices.Sorted(maps.Keys(w.peers)) {
 		if p := w.peers[region]; p.alive && w.step-p.heardAt >= w.timeout {
-			w.lose(region)
+			w.markLost(region)
 		}
 	}
 }
 
-func (w *Worker) lose(region int) {
+func (w *Worker) markLost(region int) {
 	w.peers[region].alive = false
-	w.link.log.Warn("a worker is lost", "region", region)
+	w.nats.log.Warn("a worker is lost", "region", region)
 	w.events = append(w.events, systems.Event{Type: systems.Faulted, Tick: float64(w.time.Tick), Err: &LostError{region}})
-	w.courier.lookForOffers()
+	w.handovers.requestSearch()
 }

@@ -18,8 +18,8 @@ type publisher struct {
 	byEntity map[ecs.Entity]*source
 	spawned  uint32
 
-	outlets []*outlet
-	byCell  map[cell]*outlet
+	writers []*cellWriter
+	byCell  map[cell]*cellWriter
 	scratch scratch
 	// preamble tells a reader the precision and the first declared variables.
 	preamble []byte
@@ -36,10 +36,12 @@ type emitted struct {
 }
 
 func (w *Worker) addSource(s *source) {
-	w.sources, w.byID[s.ID], w.byEntity[s.entity] = append(w.sources, s), s, s
+	w.sources = append(w.sources, s)
+	w.byID[s.ID] = s
+	w.byEntity[s.entity] = s
 }
 
-// removeSource leaves it in the list until the next send.
+// removeSource removes a source from the maps. The next send drops it from sources.
 func (w *Worker) removeSource(s *source) {
 	delete(w.byID, s.ID)
 	delete(w.byEntity, s.entity)
@@ -57,21 +59,22 @@ func (w *Worker) take(e ecs.Entity, waypoint *interp.Waypoint) {
 	}
 	pose, container := *waypoint, uint64(0)
 	if carrier := systems.Entity(pose.Container); !carrier.IsZero() {
-		if container = w.carrierID(carrier); container == 0 {
+		container = w.containerMeshID(carrier)
+		if container == 0 {
 			// Other workers do not know this container.
 			t := w.transform(e)
 			pose = interp.Waypoint{Tick: pose.Tick, Position: t.Position.Sub(w.system.Origin()), Rotation: t.Rotation}
 		}
 	}
-	if p, err := w.precision.Quantise(&pose, container, s.carries); err == nil {
+	if p, err := w.precision.Quantise(&pose, container, s.isContainer); err == nil {
 		s.add(p)
 	}
 }
 
-// carrierID returns a container's id in the mesh, or 0.
-func (w *Worker) carrierID(e ecs.Entity) uint64 {
+// containerMeshID returns a container's id in the mesh, or 0.
+func (w *Worker) containerMeshID(e ecs.Entity) uint64 {
 	if s := w.byEntity[e]; s != nil {
-		s.carries = true
+		s.isContainer = true
 		return s.ID
 	}
 	id, _ := w.receiver.ID(e)
@@ -101,9 +104,9 @@ func (w *Worker) publish() {
 	}
 	w.emitted = slices.Delete(w.emitted, 0, len(w.emitted))
 	for _, s := range dead {
-		w.bury(s)
+		w.despawnSource(s)
 	}
-	w.outlets = slices.DeleteFunc(w.outlets, w.flush)
+	w.writers = slices.DeleteFunc(w.writers, w.flush)
 	if w.step >= w.beatAt {
 		w.beatAt = w.step + w.beatSteps
 		w.send(envelope{topic: topicBeat, tick: w.time.Tick}, w.self.region)
@@ -123,59 +126,60 @@ func (w *Worker) declare() {
 	w.preamble = wire.AppendLine(nil, &wire.Message{Type: wire.TypeConfig, Config: &config})
 	w.preamble = wire.AppendLine(w.preamble, &wire.Message{Type: wire.TypeWelcome, ID: w.self.boot, Welcome: &wire.Welcome{Precision: w.precision}})
 	w.declared = len(variables)
-	for _, o := range w.outlets {
-		o.key = true
+	for _, cw := range w.writers {
+		cw.needsKeyframe = true
 	}
 }
 
-// carrier returns the source that another rides in, or nil.
-func (w *Worker) carrier(s *source) *source {
-	if seat := w.seat(s.entity); seat != nil {
-		return w.byEntity[seat.Entity]
+// containerSource returns the source that another rides in, or nil.
+func (w *Worker) containerSource(s *source) *source {
+	if container := w.containerOf(s.entity); container != nil {
+		return w.byEntity[container.Entity]
 	}
 	return nil
 }
 
-func (w *Worker) spotOf(s *source) spot {
-	return w.config.Grid.spotOf(w.transform(s.entity).Position.Sub(w.system.Origin()), w.config.Server.Up)
+func (w *Worker) gridPosOf(s *source) gridPos {
+	return w.config.Grid.gridPosOf(w.transform(s.entity).Position.Sub(w.system.Origin()), w.config.Server.Up)
 }
 
-// place puts a source in the outlet of its cell. A passenger is in its
-// container's, so whoever sees the one has the other.
+// place puts a source in the writer of its cell. A passenger goes in its
+// container's cell, so a worker that sees either one sees both.
 func (w *Worker) place(s *source) {
 	outer := s
 	for range interp.MaxDepth {
-		if next := w.carrier(outer); next != nil && len(next.points) > 0 {
+		if next := w.containerSource(outer); next != nil && len(next.points) > 0 {
 			outer = next
 		} else {
 			break
 		}
 	}
-	at, from := w.spotOf(outer), outer.outlet
+	at, from := w.gridPosOf(outer), outer.writer
 	to := at.cell()
-	if from != nil && !w.config.Grid.leaves(block{from.cell, from.cell}, at, w.config.Margin) {
+	if from != nil && !w.config.Grid.outside(block{from.cell, from.cell}, at, w.config.Margin) {
 		to = from.cell
 	} else if math.IsNaN(at.x + at.y) {
 		return
 	}
-	if s.outlet != nil && s.outlet.cell == to {
+	if s.writer != nil && s.writer.cell == to {
 		return
 	}
-	o := w.byCell[to]
-	if o == nil {
-		o = &outlet{cell: to, key: true}
-		w.byCell[to], w.outlets = o, append(w.outlets, o)
+	cw := w.byCell[to]
+	if cw == nil {
+		cw = &cellWriter{cell: to, needsKeyframe: true}
+		w.byCell[to] = cw
+		w.writers = append(w.writers, cw)
 	}
-	if o.count() == maxSlots {
-		w.stall(s, fmt.Errorf("its cell has %d entities already: use more cells", maxSlots))
+	if cw.count() == maxSlots {
+		w.reportStuck(s, fmt.Errorf("its cell has %d entities already: use more cells", maxSlots))
 		s.sent()
 		s.keyed = false
 		return
 	}
-	if s.outlet != nil {
-		s.outlet.leave(s, to)
+	if s.writer != nil {
+		s.writer.leave(s, to)
 	}
-	o.enter(s)
+	cw.enter(s)
 }
 
 func (w *Worker) noteValues(s *source) {
@@ -189,43 +193,45 @@ func (w *Worker) noteValues(s *source) {
 		if v.Latch() == interp.Simulation {
 			tick = max(tick, now)
 		}
-		tick = min(max(tick, now-float64(w.every)), now+maxAhead/2)
-		s.note(i, wire.Narrow(v.Kind(), value), tick, float64(w.every))
+		tick = min(max(tick, now-float64(w.sendEvery)), now+maxAhead/2)
+		s.note(i, wire.Narrow(v.Kind(), value), tick, float64(w.sendEvery))
 	}
 }
 
 func (w *Worker) notify(about *source, m *wire.Message) {
-	if o := about.outlet; o != nil {
-		o.notices = append(o.notices, notice{*m, w.step})
+	if cw := about.writer; cw != nil {
+		cw.notices = append(cw.notices, notice{*m, w.step})
 	}
 }
 
-// bury despawns a source that the game has removed.
-func (w *Worker) bury(s *source) {
+// despawnSource despawns a source that the game has removed.
+func (w *Worker) despawnSource(s *source) {
 	m := wire.Message{Type: wire.TypeDespawn, ID: s.ID, Tick: float64(w.time.Tick)}
-	if w.notify(s, &m); s.outlet != nil {
-		s.outlet.remove(s)
+	w.notify(s, &m)
+	if s.writer != nil {
+		s.writer.remove(s)
 	}
 	w.server.Forget(s.entity)
 	w.apply(&m)
-	w.departed[s.ID] = departed{m.Tick, forever, w.step}
-	w.courier.discard(s.ID, s.revision)
+	w.tombstones[s.ID] = tombstone{m.Tick, finalEpoch, w.step}
+	w.handovers.discard(s.ID, s.revision)
 }
 
-// flush sends an outlet's frame, and says whether it is finished with. An empty
-// one goes on for a while, so that a reader who missed its last frame finds out.
-func (w *Worker) flush(o *outlet) (finished bool) {
-	if o.count() > 0 || len(o.left) > 0 || o.told < len(o.notices) {
-		o.usedAt = w.step
+// flush sends a writer's frame, and says whether the writer can be dropped. The
+// writer of an empty cell goes on for half a timeout, so that a reader that missed
+// its last frame notices the gap.
+func (w *Worker) flush(cw *cellWriter) (finished bool) {
+	if cw.count() > 0 || len(cw.left) > 0 || cw.noticesSent < len(cw.notices) {
+		cw.usedAt = w.step
 	}
-	if w.step-o.usedAt > w.timeout/2 {
-		delete(w.byCell, o.cell)
+	if w.step-cw.usedAt > w.timeout/2 {
+		delete(w.byCell, cw.cell)
 		return true
 	}
-	o.forget(w.step - w.timeout/2)
-	if e, ok := o.write(w.time.Tick, w.preamble, w.step-o.sentAt >= w.beatSteps, &w.scratch); ok {
-		o.sentAt = w.step
-		w.send(e, o.cell.x, o.cell.y)
+	cw.dropOldNotices(w.step - w.timeout/2)
+	if e, ok := cw.write(w.time.Tick, w.preamble, w.step-cw.sentAt >= w.beatSteps, &w.scratch); ok {
+		cw.sentAt = w.step
+		w.send(e, cw.cell.x, cw.cell.y)
 	}
 	return false
 }
@@ -233,9 +239,9 @@ func (w *Worker) flush(o *outlet) (finished bool) {
 func (w *Worker) send(e envelope, numbers ...int) {
 	e.from = w.self
 	subject := e.topic.subject(w.config.Name, numbers...)
-	for _, data := range e.split(int(w.link.payload.Load())) {
+	for _, data := range e.split(int(w.nats.payload.Load())) {
 		w.stats.MessagesSent++
 		w.stats.BytesSent += uint64(len(data))
-		w.link.send(subject, data)
+		w.nats.send(subject, data)
 	}
 }

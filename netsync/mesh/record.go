@@ -13,23 +13,23 @@ import (
 )
 
 // record says who owns an entity. It is stored as JSON under the entity's id.
-// Only its owner writes it, and only by revision.
+// Only the owner writes a record, and each write names the revision it replaces.
 type record struct {
 	Epoch uint64 `json:"epoch"`
 	Owner int    `json:"owner"`
-	// Boot is the run of the owner that simulates the entity. While it is 0 the
-	// record is an offer: nobody simulates it, and all there is of it is here.
+	// Boot is the run of the owner that simulates the entity. While Boot is 0 the
+	// record is an offer: nobody simulates the entity, and Members hold all its state.
 	Boot uint64 `json:"boot,omitempty"`
-	// Tick is the last that the members were simulated for.
+	// Tick is the last tick that the members were simulated for.
 	Tick int64 `json:"tick,omitempty"`
 	// Members are the entity and its passengers, each after its container.
 	Members []member `json:"members,omitempty"`
 }
 
-// member is a frozen entity. Nothing in it is rounded.
+// member is the saved state of an entity in an offer. Nothing in it is rounded.
 type member struct {
 	identity
-	// Transform is absolute. Local counts if there is a Container.
+	// Transform is absolute. Local is used only if there is a Container.
 	Transform interp.Transform     `json:"transform"`
 	Container uint64               `json:"container,omitempty"`
 	Local     interp.Pose          `json:"local,omitzero"`
@@ -40,7 +40,7 @@ type member struct {
 	State  []byte       `json:"state,omitempty"`
 }
 
-// namedValue has one of the types, or none for a null.
+// namedValue is a variable's value. One of its typed fields is set, or none for a null.
 type namedValue struct {
 	Name   string      `json:"name"`
 	Number *float64    `json:"number,omitempty"`
@@ -125,8 +125,8 @@ func decodeRecord(data []byte) (*record, error) {
 	return r, r.validate()
 }
 
-// held returns the record of an entity that a worker simulates.
-func held(by sender, epoch uint64) []byte {
+// heldRecord returns the record of an entity that a worker simulates.
+func heldRecord(by sender, epoch uint64) []byte {
 	data, _ := json.Marshal(&record{Epoch: epoch, Owner: by.region, Boot: by.boot}) // whole numbers cannot fail
 	return data
 }

@@ -32,7 +32,7 @@ func (i *identity) label() []byte {
 }
 
 func readLabel(m *wire.Message) (identity, bool) {
-	f := fields{rest: m.Data}
+	f := fieldReader{rest: m.Data}
 	flags := f.number(wire.MaxID)
 	ok := !f.bad && m.ID < wire.MaxID && len(f.rest) <= wire.MaxData-labelRoom
 	return identity{m.ID, flags >> 1, m.Name, f.rest, flags&1 != 0}, ok
@@ -45,12 +45,12 @@ const keyPoints = 3
 type source struct {
 	identity
 	entity ecs.Entity
-	// revision is that of its record, or 0 if this worker holds none.
+	// revision is that of the entity's record, or 0 if this worker holds none.
 	revision uint64
 	pinned   bool
-	// carries says that it has been a container, and so needs a fine rotation.
-	carries bool
-	// retryAt is the step before which it is not handed over, after a failure.
+	// isContainer says that the entity has carried a passenger, and so needs a fine rotation.
+	isContainer bool
+	// retryAt is the step before which a failed handover is not tried again.
 	retryAt int64
 
 	// points are its latest waypoints, of which the last fresh are unsent.
@@ -58,8 +58,9 @@ type source struct {
 	fresh  int
 	values []value
 
-	// It is in a slot of an outlet, whose readers know it once it is keyed.
-	outlet *outlet
+	// The entity has a slot in its cell's writer. keyed is true once the cell's
+	// readers have been sent the entity's keyframe.
+	writer *cellWriter
 	slot   int
 	keyed  bool
 	track  wire.Track

@@ -2,7 +2,7 @@ package mesh
 
 // Stats describes a worker. Its counts run from the join.
 type Stats struct {
-	// Connected says whether NATS is there.
+	// Connected says whether the worker is connected to NATS.
 	Connected bool
 	// Entities are simulated here, and Ghosts elsewhere. Cells are subscribed to,
 	// and Workers are the others that are being heard.
@@ -27,10 +27,13 @@ type Stats struct {
 // Stats returns the worker's statistics. Its server has its own.
 func (w *Worker) Stats() Stats {
 	s := w.stats
-	s.Connected, s.Unsent = w.link.connected.Load(), w.link.unsent.Load()
-	s.Entities, s.Ghosts, s.Cells = len(w.byID), len(w.present), len(w.cells)
-	s.Departing = int(w.courier.departing.Load())
-	s.Malformed += w.courier.malformed.Load()
+	s.Connected = w.nats.connected.Load()
+	s.Unsent = w.nats.unsent.Load()
+	s.Entities = len(w.byID)
+	s.Ghosts = len(w.present)
+	s.Cells = len(w.cells)
+	s.Departing = int(w.handovers.departing.Load())
+	s.Malformed += w.handovers.malformed.Load()
 	for _, p := range w.peers {
 		if p.alive {
 			s.Workers++

@@ -8,34 +8,34 @@ import (
 	"github.com/driftless/driftless/systems"
 )
 
-// takeOver gives the game the entities whose offers have been won. One from a
-// worker that is ahead waits, so that no tick is simulated twice.
+// takeOver gives the game the entities whose offers have been won. An offer from
+// a worker whose tick is ahead waits, so that no tick is simulated twice.
 func (w *Worker) takeOver() {
 	now := w.time.Tick
-	for _, a := range w.courier.collect(func(a *arrival) bool { return a.offer.Tick < now || a.offer.Tick > now+maxAhead }) {
-		carriers := map[uint64]bool{}
-		for i := range a.offer.Members {
-			carriers[a.offer.Members[i].Container] = true
+	for _, c := range w.handovers.takeWon(func(c *claim) bool { return c.offer.Tick < now || c.offer.Tick > now+maxAhead }) {
+		containers := map[uint64]bool{}
+		for i := range c.offer.Members {
+			containers[c.offer.Members[i].Container] = true
 		}
-		for i := range a.offer.Members {
-			m := &a.offer.Members[i]
-			s := &source{identity: m.identity, carries: carriers[m.ID]}
-			if m.ID == a.id {
-				s.revision = a.revision
+		for i := range c.offer.Members {
+			m := &c.offer.Members[i]
+			s := &source{identity: m.identity, isContainer: containers[m.ID]}
+			if m.ID == c.id {
+				s.revision = c.revision
 			}
-			if err := w.thaw(s, m, min(a.offer.Tick, now-1)); err != nil {
+			if err := w.takeOverMember(s, m, min(c.offer.Tick, now-1)); err != nil {
 				err = fmt.Errorf("entity %d cannot be taken over: %w", m.ID, err)
-				w.link.log.Error("an entity is lost", "error", err)
+				w.nats.log.Error("an entity is lost", "error", err)
 				w.events = append(w.events, systems.Event{Type: systems.Faulted, Tick: float64(now), ID: m.ID, Name: m.Kind, Data: m.State, Err: err})
 			}
 		}
 	}
 }
 
-// thaw makes a member a source. It passes through being a ghost, as it mostly is
-// already, so clients and the game keep the entity that they have.
-func (w *Worker) thaw(s *source, m *member, tick int64) error {
-	carrier, aboard := w.server.Entity(m.Container)
+// takeOverMember makes a member a source. The member becomes a ghost first, if
+// it is not one already, so clients and the game keep the entity that they have.
+func (w *Worker) takeOverMember(s *source, m *member, tick int64) error {
+	container, aboard := w.server.Entity(m.Container)
 	if !aboard {
 		m.Container = 0
 	}
@@ -45,8 +45,8 @@ func (w *Worker) thaw(s *source, m *member, tick int64) error {
 		return errors.New("this worker knows of a later owner")
 	}
 	waypoint := m.waypoint(tick)
-	// One that is too far out to be sent is still the game's, and may come back.
-	if point, err := w.precision.Quantise(&waypoint.Pose, m.Container, s.carries); err == nil {
+	// An entity that is too far out to be sent is still the game's, and may come back.
+	if point, err := w.precision.Quantise(&waypoint.Pose, m.Container, s.isContainer); err == nil {
 		s.add(point)
 	}
 	w.push(g, &waypoint)
@@ -56,12 +56,13 @@ func (w *Worker) thaw(s *source, m *member, tick int64) error {
 		return err
 	}
 	delete(w.present, g.ID)
-	s.entity, g.pending = e, nil
+	g.pending = nil
+	s.entity = e
 	w.addSource(s)
 
 	*w.transform(e) = m.Transform
 	w.transform(e).Position = m.Transform.Position.Add(w.system.Origin())
-	*(*components.Container)(w.world.Get(e, w.containerID)) = components.Container{Entity: carrier, Local: m.Local}
+	*(*components.Container)(w.world.Get(e, w.containerID)) = components.Container{Entity: container, Local: m.Local}
 	if has := w.world.Has(e, w.velocityID); has && m.Velocity == nil {
 		w.world.Remove(e, w.velocityID)
 	} else if m.Velocity != nil {
@@ -73,16 +74,17 @@ func (w *Worker) thaw(s *source, m *member, tick int64) error {
 	for _, n := range m.Values {
 		if v := w.system.Store().Variable(n.Name); v != nil {
 			if err := v.Set(systems.ID(e), float64(tick), n.value()); err != nil {
-				w.refuse("a handover", err)
+				w.dropMalformed("a handover", err)
 			}
 		}
 	}
 
 	event := systems.Event{Type: systems.Spawned, Tick: float64(tick), Entity: e, ID: s.ID, Name: s.Kind, Data: s.Data}
-	if !g.shown {
+	if !g.announced {
 		w.events = append(w.events, event)
 	}
-	event.Type, event.Data = systems.Granted, m.State
+	event.Type = systems.Granted
+	event.Data = m.State
 	w.events = append(w.events, event)
 	w.stats.Granted++
 	return nil

@@ -20,7 +20,8 @@ type request struct {
 type answer struct {
 	revision uint64
 	value    []byte
-	// err is errConflict, or else says nothing of whether a write took effect.
+	// err is errConflict, or another error, after which a write may or may not have
+	// taken effect.
 	err error
 }
 
@@ -28,8 +29,8 @@ var errConflict = errors.New("the record has another revision")
 
 type machine interface {
 	next() request
-	// hear takes the answer to the last request, and says whether that is all.
-	hear(answer) (done bool)
+	// handle takes the answer to the last request, and says whether the machine is done.
+	handle(answer) (done bool)
 }
 
 // departure replaces the sender's record of a frozen entity with an offer.
@@ -45,9 +46,10 @@ type departure struct {
 	// revision is the last one known, and holding says that it is the sender's.
 	revision uint64
 	holding  bool
-	// doubt says that a swap went unanswered.
-	doubt  bool
-	reread bool
+	// swapUnanswered says that a swap may have taken effect without an answer, and
+	// reread that the next request reads the record.
+	swapUnanswered bool
+	reread         bool
 }
 
 func (d *departure) next() request {
@@ -60,66 +62,72 @@ func (d *departure) next() request {
 	return request{d.id, d.hold, d.revision}
 }
 
-func (d *departure) hear(a answer) bool {
+func (d *departure) handle(a answer) bool {
 	switch {
 	case d.reread && a.err != nil:
-	case d.reread && d.doubt:
+	case d.reread && d.swapUnanswered:
 		d.reread = false
 		return a.revision != d.revision
 	case d.reread:
-		d.revision, d.holding, d.reread = a.revision, false, false
+		d.revision = a.revision
+		d.holding = false
+		d.reread = false
 	case a.err != nil:
 		d.reread = true
-		d.doubt = d.doubt || d.holding && !errors.Is(a.err, errConflict)
+		d.swapUnanswered = d.swapUnanswered || d.holding && !errors.Is(a.err, errConflict)
 	case d.holding:
 		return true
 	default:
-		d.revision, d.holding = a.revision, true
+		d.revision = a.revision
+		d.holding = true
 	}
 	return false
 }
 
-// arrival claims an offer for one run of a worker. So an offer is taken once,
+// claim takes an offer for one run of a worker. So an offer is taken once,
 // however often it is announced and however many processes think that the
-// region is theirs. A worker must not run two at a time for the same offer.
-type arrival struct {
+// region is theirs. A worker must not run two claims at once for the same offer.
+type claim struct {
 	id, epoch uint64
 	by        sender
 	// offer is what is being claimed. At the end it is nil unless it was won.
-	offer    *record
-	revision uint64
-	write    bool
+	offer     *record
+	revision  uint64
+	writeNext bool
 	// err says why the record made no sense.
 	err error
 }
 
-func (r *arrival) next() request {
-	if r.write {
-		return request{r.id, held(r.by, r.epoch), r.revision}
+func (c *claim) next() request {
+	if c.writeNext {
+		return request{c.id, heldRecord(c.by, c.epoch), c.revision}
 	}
-	return request{id: r.id}
+	return request{id: c.id}
 }
 
-func (r *arrival) hear(a answer) bool {
-	wrote := r.write
-	if r.write = false; a.err != nil {
+func (c *claim) handle(a answer) bool {
+	wrote := c.writeNext
+	c.writeNext = false
+	if a.err != nil {
 		return false
 	}
-	if r.revision = a.revision; wrote {
+	c.revision = a.revision
+	if wrote {
 		return true
 	}
 	var found *record
 	if a.revision != 0 {
-		found, r.err = decodeRecord(a.value)
+		found, c.err = decodeRecord(a.value)
 	}
 	switch {
-	case found == nil || r.err != nil || found.Owner != r.by.region || found.Epoch != r.epoch:
-		r.offer = nil
+	case found == nil || c.err != nil || found.Owner != c.by.region || found.Epoch != c.epoch:
+		c.offer = nil
 	case found.Boot == 0:
-		r.offer, r.write = found, true
+		c.offer = found
+		c.writeNext = true
 		return false
-	case found.Boot != r.by.boot:
-		r.offer = nil
+	case found.Boot != c.by.boot:
+		c.offer = nil
 	}
 	return true
 }

@@ -102,7 +102,7 @@ func (s *simulation) depart(id uint64) {
 	if err != nil {
 		s.Fatal(err)
 	}
-	d := &departure{id: id, hold: held(from.by, s.epochs[id]), offer: value, revision: from.revision, holding: from.revision != 0}
+	d := &departure{id: id, hold: heldRecord(from.by, s.epochs[id]), offer: value, revision: from.revision, holding: from.revision != 0}
 	s.running = append(s.running, &job{machine: d, done: func() {}})
 	// A search of the bucket can find the offer before its sender knows of it.
 	s.notices = append(s.notices, offerNotice{id, offer.Epoch, offer.Owner})
@@ -111,12 +111,12 @@ func (s *simulation) depart(id uint64) {
 func (s *simulation) notify(n offerNotice) {
 	by := s.processes[s.dice.IntN(len(s.processes))]
 	if by.region != n.to || slices.ContainsFunc(s.running, func(j *job) bool {
-		a, ok := j.machine.(*arrival)
+		a, ok := j.machine.(*claim)
 		return ok && a.by == by && a.id == n.id && a.epoch == n.epoch
 	}) {
 		return
 	}
-	a := &arrival{id: n.id, epoch: n.epoch, by: by}
+	a := &claim{id: n.id, epoch: n.epoch, by: by}
 	s.running = append(s.running, &job{machine: a, done: func() {
 		if a.offer == nil {
 			return
@@ -151,7 +151,7 @@ func (s *simulation) step() {
 		if errors.Is(a.err, errTimeout) && s.dice.IntN(5) == 0 {
 			j.stalls = 100
 		}
-		if j.hear(a) {
+		if j.handle(a) {
 			s.running = slices.Delete(s.running, i, i+1)
 			j.done()
 		}
@@ -191,7 +191,7 @@ func TestARecordThatWasWipedIsWrittenAgain(t *testing.T) {
 	m := model{records: map[uint64]answer{}, revision: 10}
 	d := &departure{id: 1, hold: []byte("mine"), offer: []byte("yours"), revision: 7, holding: true}
 	for done := false; !done; {
-		done = d.hear(m.execute(d.next()))
+		done = d.handle(m.execute(d.next()))
 	}
 	if got := string(m.records[1].value); got != "yours" {
 		t.Fatalf("the record is %q", got)
@@ -203,8 +203,8 @@ func TestABrokenOfferIsNotClaimed(t *testing.T) {
 		`not JSON`, `{"epoch":1}`, `{"epoch":1,"members":[{"id":0}]}`, `{"epoch":1,"members":[{"id":1},{"id":1}]}`,
 		`{"epoch":1,"members":[{"id":1,"transform":{"Position":[1e300,0,0]}}]}`,
 	} {
-		a := &arrival{id: 1, epoch: 1, by: sender{0, 1}}
-		if done := a.hear(answer{revision: 1, value: []byte(value)}); !done || a.offer != nil || a.err == nil {
+		a := &claim{id: 1, epoch: 1, by: sender{0, 1}}
+		if done := a.handle(answer{revision: 1, value: []byte(value)}); !done || a.offer != nil || a.err == nil {
 			t.Errorf("%s: %+v", value, a)
 		}
 	}

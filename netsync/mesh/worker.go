@@ -32,28 +32,32 @@ type Worker struct {
 	receiver  *receive.Receiver
 	server    *netsync.Server
 	precision wire.Precision
-	// The components' ids.
+	// These are the ids of the components in the world.
 	transformID, containerID, velocityID ecs.ID
 
-	link    *link
-	courier *courier
-	clock   clock
-	failure atomic.Pointer[error]
+	nats      *natsConn
+	handovers *handoverRunner
+	clock     clock
+	failure   atomic.Pointer[error]
 
-	// step counts updates. The others are in steps too, and lag in ticks.
-	step, every, beatSteps, timeout int64
-	lag                             float64
+	// step counts this worker's updates. Unlike the tick, it never skips.
+	step int64
+	// The send interval, beatInterval and Config.Timeout, in steps.
+	sendEvery, beatSteps, timeout int64
+	// lag is how many ticks behind the present ghosts are drawn.
+	lag float64
 
 	publisher
 	interest
 	ghosts
 	peers map[int]*peer
 
-	// events is this step's list, and upcoming starts the next.
-	events, upcoming []systems.Event
-	stats            Stats
-	// complainAt is the step from which another bad message is logged.
-	complainAt int64
+	// events is what Events returns in this step. nextEvents collects what happens
+	// after the game has read it, for the next step.
+	events, nextEvents []systems.Event
+	stats              Stats
+	// nextWarningAt is the first step at which another bad message may be logged.
+	nextWarningAt int64
 }
 
 func newWorker(world *ecs.World, config *Config) (*Worker, error) {
@@ -68,14 +72,15 @@ func newWorker(world *ecs.World, config *Config) (*Worker, error) {
 		containerID: ecs.ComponentID[components.Container](a),
 		velocityID:  ecs.ComponentID[components.Velocity](a),
 		clock:       clock{now: c.Server.Now, base: c.Server.Now()},
-		every:       int64(math.Round(t.TickRate / c.Server.SendRate)),
+		sendEvery:   int64(math.Round(t.TickRate / c.Server.SendRate)),
 		lag:         wire.RoundTick(max(c.Server.Lag, 0).Seconds() * t.TickRate),
-		publisher:   publisher{byID: map[uint64]*source{}, byEntity: map[ecs.Entity]*source{}, byCell: map[cell]*outlet{}},
+		publisher:   publisher{byID: map[uint64]*source{}, byEntity: map[ecs.Entity]*source{}, byCell: map[cell]*cellWriter{}},
 		interest:    interest{subjects: map[string]*subscription{}, cells: map[cell]*subscription{}, strays: map[cell]bool{}},
-		ghosts:      ghosts{present: map[uint64]*ghost{}, departed: map[uint64]departed{}, inlets: map[inletKey]*inlet{}},
+		ghosts:      ghosts{present: map[uint64]*ghost{}, tombstones: map[uint64]tombstone{}, readers: map[readerKey]*cellReader{}},
 		peers:       map[int]*peer{},
 	}
-	w.beatSteps, w.timeout = w.steps(beat), w.steps(c.Timeout)
+	w.beatSteps = w.steps(beatInterval)
+	w.timeout = w.steps(c.Timeout)
 	s := c.Server
 	w.system, err = systems.NewInterpolationSystem(&interp.Config{
 		TickRate: t.TickRate, SendRate: s.SendRate, Curve: s.Curve, Extrapolation: interp.Estimated, SnapDistance: s.SnapDistance,
@@ -85,8 +90,10 @@ func newWorker(world *ecs.World, config *Config) (*Worker, error) {
 	}
 	w.system.Initialize(a)
 	w.receiver = receive.New(a, w.system, nil)
-	s.Interpolation, s.Sent = w.system, w.take
-	if w.server, err = netsync.NewServer(world, &s); err != nil {
+	s.Interpolation = w.system
+	s.Sent = w.take
+	w.server, err = netsync.NewServer(world, &s)
+	if err != nil {
 		return nil, err
 	}
 	w.precision, err = wire.NewPrecision(s.Precision, s.RotationBits)
@@ -108,12 +115,13 @@ func (w *Worker) Interpolation() *systems.InterpolationSystem { return w.system 
 //   - Granted: the game simulates the entity from this step on. Data is what
 //     [Config.Save] gave, and Tick is the last tick that it was simulated for.
 //   - Revoked: the entity has been handed over, and is a ghost now.
-//   - Faulted: see [LostError]. Another error says why an entity stays here.
+//   - Faulted: see [LostError]. Any other error says why an entity could not be
+//     handed over or taken over.
 func (w *Worker) Events() []systems.Event { return w.events }
 
 // Replicate shares an entity of the game's with the other workers and with
-// clients, and returns an id that no other entity of the mesh has. It needs a
-// Transform. Removing it from the world despawns it everywhere.
+// clients, and returns an id that no other entity of the mesh has. The entity
+// needs a Transform. Removing it from the world despawns it everywhere.
 func (w *Worker) Replicate(e ecs.Entity, spawn *netsync.Spawn) (uint64, error) {
 	var s netsync.Spawn
 	if spawn != nil {
@@ -158,8 +166,8 @@ func (w *Worker) Emit(e ecs.Entity, name string, data []byte) error {
 }
 
 // Pin keeps an entity with this worker wherever it goes, or lets it go again.
-// The worker then holds ghosts around it too. One that a client owns is always
-// kept, as the client's connection is here.
+// The worker holds ghosts around a pinned entity too. An entity that a client
+// owns always stays, because the client's connection is to this worker.
 func (w *Worker) Pin(e ecs.Entity, pinned bool) error {
 	s, err := w.source(e)
 	if err == nil {
@@ -175,7 +183,8 @@ func (w *Worker) source(e ecs.Entity) (*source, error) {
 	return nil, fmt.Errorf("entity %v is not this worker's: it is a ghost, or has not been replicated", systems.ID(e))
 }
 
-// Err returns why the worker cannot go on, or nil. An outage is no such reason.
+// Err returns why the worker cannot go on, or nil. The worker outlasts an
+// outage of NATS, so an outage is not reported here.
 func (w *Worker) Err() error {
 	if err := w.failure.Load(); err != nil {
 		return *err
@@ -188,13 +197,14 @@ func (w *Worker) fail(err error) { w.failure.CompareAndSwap(nil, new(fmt.Errorf(
 // Initialize does nothing: the worker has had its world from the start.
 func (w *Worker) Initialize(*ecs.Arche) {}
 
-// receive is the system that runs before the game's.
+// receive runs before the game's systems. It reads the other workers' messages,
+// moves the ghosts, and takes over the entities that were handed to this worker.
 func (w *Worker) receive(*ecs.Arche) {
 	w.step++
 	clear(w.events)
-	w.events, w.upcoming = w.upcoming, w.events[:0]
-	for range len(w.link.inbox) {
-		w.hear(<-w.link.inbox)
+	w.events, w.nextEvents = w.nextEvents, w.events[:0]
+	for range len(w.nats.inbox) {
+		w.handleMessage(<-w.nats.inbox)
 	}
 	w.draw()
 	w.takeOver()
@@ -209,16 +219,16 @@ func (w *Worker) receive(*ecs.Arche) {
 // entities and hands over those that have left. It never waits for NATS.
 func (w *Worker) Update(a *ecs.Arche) {
 	w.server.Update(a)
-	if w.time.Tick%w.every == 0 {
+	if w.time.Tick%w.sendEvery == 0 {
 		w.publish()
 		w.handOver()
 	}
 }
 
-// Finalize leaves the mesh and shuts the server down. To the others, the worker
-// has died.
+// Finalize leaves the mesh and shuts the server down. The other workers see this
+// as the worker's death.
 func (w *Worker) Finalize(a *ecs.Arche) {
-	w.courier.close()
+	w.handovers.close()
 	w.server.Finalize(a)
 	w.system.Finalize(a)
 }
@@ -227,8 +237,9 @@ func (w *Worker) transform(e ecs.Entity) *components.Transform {
 	return (*components.Transform)(w.world.GetUnchecked(e, w.transformID))
 }
 
-// seat returns nil for an entity that rides in nothing.
-func (w *Worker) seat(e ecs.Entity) *components.Container {
+// containerOf returns an entity's Container component, or nil unless the entity
+// rides in a live container.
+func (w *Worker) containerOf(e ecs.Entity) *components.Container {
 	c := (*components.Container)(w.world.GetUnchecked(e, w.containerID))
 	if c == nil || c.Entity.IsZero() || !w.world.Alive(c.Entity) {
 		return nil

@@ -11,8 +11,8 @@ import (
 // errGap says that a frame cannot be read until a keyframe has come.
 var errGap = errors.New("a frame is missing")
 
-// inlet reads what one [outlet] wrote, from one keyframe until the next.
-type inlet struct {
+// cellReader reads what one [cellWriter] wrote, from one keyframe until the next.
+type cellReader struct {
 	from sender
 	cell cell
 	// decoder is nil until the keyframe, and after a gap.
@@ -20,23 +20,24 @@ type inlet struct {
 	lastTick int64
 	// lastEvent numbers the last event that was passed on.
 	lastEvent uint64
-	// The steps at which it last read a frame, and may next ask for a keyframe.
+	// heardAt is the step of the last frame that was read, and askAt the first
+	// step at which the reader may ask for a keyframe again.
 	heardAt, askAt int64
 	// partial is a frame whose later parts are still to come.
 	partial envelope
 }
 
-// news is one frame, decoded whole so that none of a bad one is applied.
-type news struct {
+// decodedFrame is one frame, decoded whole so that none of a bad one is applied.
+type decodedFrame struct {
 	tick     int64
-	left     []move
+	left     []cellChange
 	messages []wire.Message
 	data     []byte
 }
 
-// join collects the parts of a frame. It is not ok until the last has come.
-func (in *inlet) join(e envelope) (whole envelope, ok bool, err error) {
-	p := &in.partial
+// reassemble collects the parts of a frame. ok is false until the last part has come.
+func (r *cellReader) reassemble(e envelope) (whole envelope, ok bool, err error) {
+	p := &r.partial
 	switch {
 	case e.parts == 1:
 		*p = envelope{}
@@ -52,42 +53,46 @@ func (in *inlet) join(e envelope) (whole envelope, ok bool, err error) {
 		*p = envelope{}
 		return e, false, fmt.Errorf("a frame is over %d bytes", maxFrame)
 	}
-	if p.part, p.body = e.part, append(p.body, e.body...); e.part+1 < e.parts {
+	p.part = e.part
+	p.body = append(p.body, e.body...)
+	if e.part+1 < e.parts {
 		return e, false, nil
 	}
-	whole, *p = *p, envelope{}
+	whole = *p
+	*p = envelope{}
 	return whole, true, nil
 }
 
-// read decodes a whole frame, and returns the inlet that reads on. After a
-// keyframe that is a new one, so the ghosts that it no longer lists are left
-// with an inlet that falls silent.
-func (in *inlet) read(e envelope, n *news) (*inlet, error) {
-	f := fields{rest: e.body}
-	*n = news{tick: e.tick, left: n.left[:0], messages: n.messages[:0], data: n.data[:0]}
+// read decodes a whole frame, and returns the reader for the next one. A keyframe
+// starts a new reader. The ghosts that the keyframe does not list keep the old
+// reader, which hears nothing more, so they expire.
+func (r *cellReader) read(e envelope, frame *decodedFrame) (*cellReader, error) {
+	f := fieldReader{rest: e.body}
+	*frame = decodedFrame{tick: e.tick, left: frame.left[:0], messages: frame.messages[:0], data: frame.data[:0]}
 	for count := f.number(maxFrame); count > 0 && !f.bad; count-- {
-		n.left = append(n.left, move{f.number(wire.MaxID), f.cell()})
+		frame.left = append(frame.left, cellChange{f.number(wire.MaxID), f.cell()})
 	}
 	preamble := f.bytes()
 	if f.bad {
-		return in, errShort
+		return r, errShort
 	}
-	next := in
+	next := r
 	if e.back == 0 {
-		next = &inlet{from: in.from, cell: in.cell, lastEvent: in.lastEvent, decoder: &wire.Decoder{Slots: maxSlots}}
+		next = &cellReader{from: r.from, cell: r.cell, lastEvent: r.lastEvent, decoder: &wire.Decoder{Slots: maxSlots}}
 		if err := next.decoder.Text(preamble, func(*wire.Message) error { return nil }); err != nil {
-			return in, err
+			return r, err
 		}
-	} else if in.decoder == nil || e.tick-e.back != in.lastTick {
-		in.decoder = nil
-		return in, errGap
+	} else if r.decoder == nil || e.tick-e.back != r.lastTick {
+		r.decoder = nil
+		return r, errGap
 	}
-	if err := next.decoder.Binary(f.rest, n.add); err != nil {
+	if err := next.decoder.Binary(f.rest, frame.add); err != nil {
 		next.decoder = nil
-		return in, err
+		return r, err
 	}
-	if next.lastTick = e.tick; next != in {
-		in.decoder = nil
+	next.lastTick = e.tick
+	if next != r {
+		r.decoder = nil
 	}
 	return next, nil
 }
@@ -99,7 +104,7 @@ const (
 	maxAhead = 1 << 14
 )
 
-func (n *news) add(m *wire.Message) error {
+func (n *decodedFrame) add(m *wire.Message) error {
 	switch {
 	case m.Type == wire.TypeTick:
 		return nil
@@ -115,6 +120,7 @@ func (n *news) add(m *wire.Message) error {
 	vars, start := append(kept.Vars[:0], m.Vars...), len(n.data)
 	n.data = append(n.data, m.Data...)
 	*kept = *m
-	kept.Vars, kept.Data = vars, n.data[start:len(n.data):len(n.data)]
+	kept.Vars = vars
+	kept.Data = n.data[start:len(n.data):len(n.data)]
 	return nil
 }
