@@ -55,7 +55,7 @@ type Client struct {
 	session  string
 	start    time.Time
 
-	link   *clientLink
+	conn   *clientConn
 	dialer dialer
 	err    error
 
@@ -111,7 +111,7 @@ func (c *Client) Initialize(*ecs.Arche) {}
 // Update takes in what has arrived, draws a frame, and sends the poses of the
 // client's own entities when they are due. It never waits for the server.
 func (c *Client) Update(*ecs.Arche) {
-	if c.link != nil {
+	if c.conn != nil {
 		c.drain()
 	}
 	now := c.config.Now().Sub(c.start)
@@ -158,7 +158,7 @@ func (c *Client) ID(e ecs.Entity) (uint64, bool) { return c.receiver.ID(e) }
 func (c *Client) RenderTick() (float64, bool) { return c.renderTick, c.rendering }
 
 // Connected reports whether the server has welcomed the present connection.
-func (c *Client) Connected() bool { return c.link != nil && c.link.welcomed }
+func (c *Client) Connected() bool { return c.conn != nil && c.conn.welcomed }
 
 // Err returns why the client has given up for good, usually a [*CloseError], or
 // else why its recording has failed. A lost connection is no error: the client

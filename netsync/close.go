@@ -1,26 +1,25 @@
 package netsync
 
 import (
+	"errors"
 	"fmt"
-	"strings"
+
+	"github.com/driftless/driftless/internal/ws"
 )
 
 // The close codes. docs/protocol.md lists them.
 const (
 	closeLeft      = 1000
 	closeShutdown  = 1001
-	closeMalformed = 1002
-	closeBroken    = 1006
+	closeMalformed = ws.CodeMalformed
+	closeBroken    = ws.CodeBroken
 	closeRefused   = 1008
-	closeTooLarge  = 1009
+	closeTooLarge  = ws.CodeTooLarge
 	closeRestart   = 1012
 	closeTooSlow   = 1013
 	closeReplaced  = 4000
 	closeKicked    = 4001
 )
-
-// maxReason is what fits in a websocket's close frame, in bytes.
-const maxReason = 123
 
 // CloseError says why a connection ended.
 type CloseError struct {
@@ -34,9 +33,13 @@ func (e *CloseError) Error() string {
 	return fmt.Sprintf("the connection closed with code %d: %q", e.Code, e.Reason)
 }
 
-func (e *CloseError) packet() Packet {
-	reason := strings.ToValidUTF8(e.Reason[:min(len(e.Reason), maxReason)], "")
-	return Packet{Type: ClosePacket, Code: e.Code, Data: []byte(reason)}
+// asCloseError returns how to close because of what the other end sent. Any
+// other error than a [CloseError] means a malformed message.
+func asCloseError(err error) *CloseError {
+	if cause, ok := errors.AsType[*CloseError](err); ok {
+		return cause
+	}
+	return &CloseError{closeMalformed, err.Error()}
 }
 
 // final reports whether connecting again would be wrong or of no use.

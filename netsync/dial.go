@@ -15,6 +15,9 @@ import (
 	"time"
 
 	"github.com/gorilla/websocket"
+
+	"github.com/driftless/driftless/internal/session"
+	"github.com/driftless/driftless/internal/ws"
 )
 
 const (
@@ -80,7 +83,7 @@ func (c *Client) Dial(ctx context.Context, address string) error {
 	first.line, first.hello = c.Connect()
 	conn, err := c.config.dial(ctx, *target, first.hello)
 	if err != nil {
-		c.link = nil
+		c.conn = nil
 		return fmt.Errorf("connecting to %s://%s%s: %w", target.Scheme, target.Host, target.Path, err)
 	}
 	d := &c.dialer
@@ -115,11 +118,12 @@ func (c *Client) redial() {
 func (c *ClientConfig) keepConnected(ctx context.Context, target url.URL, conn *websocket.Conn, a attempt, attempts <-chan attempt) {
 	for wait := firstRetry; ; {
 		began := time.Now()
-		(&socket{conn: conn, line: a.line, limit: maxSnapshot, idle: serverSilence}).run()
+		socket := ws.Socket{Conn: conn, MessageSize: maxSnapshot, Silence: serverSilence, Now: c.Now}
+		socket.Run(&a.line.line)
 		if time.Since(began) > lastRetry {
 			wait = firstRetry
 		}
-		if a.line.why().final() {
+		if a.line.closed().final() {
 			return
 		}
 		select {
@@ -135,19 +139,14 @@ func (c *ClientConfig) keepConnected(ctx context.Context, target url.URL, conn *
 			}
 			var err error
 			conn, err = c.dial(ctx, target, a.hello)
-			if r, ok := errors.AsType[*refusal](err); ok && r.final() {
-				a.line.close(closeRefused, r.reason)
+			if r, ok := errors.AsType[*session.Refusal](err); ok && r.Final() {
+				a.line.close(closeRefused, r.Reason)
 				return
 			} else if err != nil {
 				c.Logger.Debug("reconnecting failed", "error", err)
 			}
 		}
 	}
-}
-
-// final is false for what a proxy may say while its server restarts.
-func (r *refusal) final() bool {
-	return r.status == http.StatusBadRequest || r.status == http.StatusUnauthorized || r.status == http.StatusForbidden
 }
 
 func (c *ClientConfig) dial(ctx context.Context, target url.URL, hello Hello) (*websocket.Conn, error) {
@@ -180,7 +179,7 @@ func (c *ClientConfig) dial(ctx context.Context, target url.URL, hello Hello) (*
 		return nil, ctx.Err()
 	case errors.Is(err, websocket.ErrBadHandshake):
 		said, _ := io.ReadAll(io.LimitReader(response.Body, 200)) // whatever was read is enough
-		return nil, &refusal{response.StatusCode, fmt.Sprintf("the server answered %d: %q", response.StatusCode, strings.TrimSpace(string(said)))}
+		return nil, &session.Refusal{Status: response.StatusCode, Reason: fmt.Sprintf("the server answered %d: %q", response.StatusCode, strings.TrimSpace(string(said)))}
 	}
 	return conn, err
 }

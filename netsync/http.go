@@ -14,6 +14,7 @@ import (
 
 	"github.com/gorilla/websocket"
 
+	"github.com/driftless/driftless/internal/session"
 	"github.com/driftless/driftless/internal/wire"
 )
 
@@ -40,76 +41,89 @@ func RequireToken(secret string) func(*http.Request) (string, error) {
 // ServeHTTP upgrades a request to a websocket and returns. The connection then
 // has a goroutine of its own until it closes.
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	hello, refused := s.greet(r)
-	var l *link
-	if refused == nil {
-		l = newLink(s, hello)
-		refused = s.door.admit(l, &s.config.Limits, true)
+	s.listener.serveHTTP(w, r)
+}
+
+func (l *listener) serveHTTP(w http.ResponseWriter, r *http.Request) {
+	var conn *serverConn
+	hello, refusal := l.readHello(r)
+	if refusal == nil {
+		conn, refusal = l.admit(hello, true)
 	}
-	if refused != nil {
-		s.door.countRefusal()
-		s.config.Logger.Info("client refused", "address", hello.Address, "status", refused.status, "reason", refused.reason)
-		http.Error(w, refused.reason, refused.status)
+	if refusal != nil {
+		l.refused.Add(1)
+		l.config.Logger.Info("client refused", "address", hello.Address, "status", refusal.Status, "reason", refusal.Reason)
+		http.Error(w, refusal.Reason, refusal.Status)
 		return
 	}
-	// The buffers are small because a server has thousands, and writes its own frames.
-	upgrader := websocket.Upgrader{
-		HandshakeTimeout: s.config.Limits.Handshake, ReadBufferSize: 256, WriteBufferSize: 1,
-		Subprotocols: []string{subprotocols[hello.Protocol]},
-		CheckOrigin:  func(*http.Request) bool { return true }, // greet has checked it
-	}
-	conn, err := upgrader.Upgrade(hijacker{w, l}, r, nil)
+	socket, err := l.sockets.Upgrade(w, r, subprotocols[hello.Protocol], conn.meter)
 	if err != nil {
-		l.close(closeBroken, err.Error())
-		s.door.socketGone()
+		conn.close(closeBroken, err.Error())
+		l.admission.SocketGone()
 		return
 	}
 	// Returning lets net/http free its own buffers and its deep stack.
 	go func() {
-		defer s.door.socketGone()
-		(&socket{conn: conn, buffers: &s.writeBuffers, line: &l.Line, limit: s.config.Limits.MessageSize}).run()
+		defer l.admission.SocketGone()
+		socket.Run(&conn.line)
 	}()
 }
 
-func (s *Server) greet(r *http.Request) (hello Hello, _ *refusal) {
+// readHello checks and authenticates a request. The hello has the client's
+// address even if the client is refused.
+func (l *listener) readHello(r *http.Request) (Hello, *session.Refusal) {
+	var hello Hello
+	refuse := func(status int, reason string) (Hello, *session.Refusal) {
+		return hello, &session.Refusal{Status: status, Reason: reason}
+	}
 	hello.Address, _, _ = net.SplitHostPort(r.RemoteAddr)
-	offered := websocket.Subprotocols(r)
-	ours := func(name string) bool { return strings.HasPrefix(name, "driftless.") }
-	switch {
-	case !websocket.IsWebSocketUpgrade(r):
-		return hello, &refusal{http.StatusBadRequest, "this is a websocket: connect with ws:// or wss://"}
-	case !s.admitsOrigin(r):
-		return hello, &refusal{http.StatusForbidden, fmt.Sprintf("the origin %.100q is not among the server's Origins", r.Header.Get("Origin"))}
-	case slices.Contains(offered, wire.BinaryProtocol):
-	case slices.Contains(offered, wire.JSONProtocol) || !slices.ContainsFunc(offered, ours):
-		hello.Protocol = JSON
-	default:
-		return hello, &refusal{http.StatusBadRequest, "the client speaks another version: this server speaks " + strings.Join(subprotocols[:], " and ")}
+	if !websocket.IsWebSocketUpgrade(r) {
+		return refuse(http.StatusBadRequest, "this is a websocket: connect with ws:// or wss://")
+	}
+	if !l.admitsOrigin(r) {
+		return refuse(http.StatusForbidden, fmt.Sprintf("the origin %.100q is not among the server's Origins", r.Header.Get("Origin")))
+	}
+	protocol, ok := chooseProtocol(websocket.Subprotocols(r))
+	if !ok {
+		return refuse(http.StatusBadRequest, "the client speaks another version: this server speaks "+strings.Join(subprotocols[:], " and "))
 	}
 	query := r.URL.Query()
-	hello.Session = query.Get("session")
-	var err error
-	if tick := query.Get("tick"); tick != "" {
-		if hello.Tick, err = strconv.ParseFloat(tick, 64); err != nil {
-			return hello, &refusal{http.StatusBadRequest, fmt.Sprintf("tick is %.30q: it must be a number", tick)}
+	hello.Protocol, hello.Session = protocol, query.Get("session")
+	if text := query.Get("tick"); text != "" {
+		tick, err := strconv.ParseFloat(text, 64)
+		if err != nil {
+			return refuse(http.StatusBadRequest, fmt.Sprintf("tick is %.30q: it must be a number", text))
 		}
+		hello.Tick = tick
 	}
-	if s.config.Authenticate != nil {
-		if hello.Identity, err = s.config.Authenticate(r); err != nil {
-			s.config.Logger.Info("authentication failed", "address", hello.Address, "error", err)
-			return hello, &refusal{http.StatusUnauthorized, "not authenticated: check the token"}
+	if l.config.Authenticate != nil {
+		identity, err := l.config.Authenticate(r)
+		if err != nil {
+			l.config.Logger.Info("authentication failed", "address", hello.Address, "error", err)
+			return refuse(http.StatusUnauthorized, "not authenticated: check the token")
 		}
+		hello.Identity = identity
 	}
 	return hello, nil
 }
 
+// chooseProtocol returns false if the client offers only other versions of
+// driftless's protocol. A client that offers none at all gets JSON.
+func chooseProtocol(offered []string) (Protocol, bool) {
+	if slices.Contains(offered, wire.BinaryProtocol) {
+		return Binary, true
+	}
+	namesVersion := slices.ContainsFunc(offered, func(name string) bool { return strings.HasPrefix(name, "driftless.") })
+	return JSON, !namesVersion || slices.Contains(offered, wire.JSONProtocol)
+}
+
 // admitsOrigin lets in a request with no Origin, since only browsers send one.
-func (s *Server) admitsOrigin(r *http.Request) bool {
+func (l *listener) admitsOrigin(r *http.Request) bool {
 	origin := r.Header.Get("Origin")
 	if page, err := url.Parse(origin); origin == "" || err == nil && strings.EqualFold(page.Host, r.Host) {
 		return true
 	}
-	return slices.ContainsFunc(s.config.Origins, func(allowed string) bool {
+	return slices.ContainsFunc(l.config.Origins, func(allowed string) bool {
 		return allowed == "*" || strings.EqualFold(strings.TrimSuffix(allowed, "/"), origin)
 	})
 }

@@ -5,8 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"golang.org/x/time/rate"
-
+	"github.com/driftless/driftless/internal/session"
 	"github.com/driftless/driftless/internal/wire"
 )
 
@@ -46,21 +45,10 @@ type Limits struct {
 	Resume time.Duration
 }
 
-// burst is how many seconds' worth of a rate may come at once.
-const burst = 5
-
-// allowance is what a player may still send. It outlasts a connection, or
-// resuming would refill it.
-type allowance struct{ messages, bytes, events, framed *rate.Limiter }
-
-func (l *Limits) allowance() allowance {
-	const frameHeader = 14
-	bucket := func(perSecond, atLeast int) *rate.Limiter {
-		return rate.NewLimiter(rate.Limit(perSecond), max(burst*perSecond, atLeast))
-	}
-	return allowance{
-		messages: bucket(l.MessageRate, 0), bytes: bucket(l.ByteRate, l.MessageSize), events: bucket(l.EventRate, 0),
-		framed: bucket(l.ByteRate+l.ByteRate/4+frameHeader*l.MessageRate, 2*l.MessageSize),
+func (l *Limits) forSessions() session.Limits {
+	return session.Limits{
+		Sessions: l.Clients, SessionsPerAddress: l.ClientsPerAddress,
+		Rates: session.Rates{Messages: l.MessageRate, Bytes: l.ByteRate, Events: l.EventRate, MessageSize: l.MessageSize},
 	}
 }
 
@@ -80,7 +68,8 @@ func (l Limits) withDefaults() (Limits, error) {
 		{"EventRate", &l.EventRate, 60, 1 << 20},
 		{"Backlog", &l.Backlog, 4 << 20, maxSnapshot / 4},
 	} {
-		if *n.value = cmp.Or(*n.value, n.standard); *n.value < 1 || *n.value > n.most {
+		*n.value = cmp.Or(*n.value, n.standard)
+		if *n.value < 1 || *n.value > n.most {
 			return l, fmt.Errorf("the setting Limits.%s is %d: it must be from 1 to %d", n.name, *n.value, n.most)
 		}
 	}

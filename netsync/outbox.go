@@ -6,6 +6,7 @@ import (
 
 	"github.com/driftless/driftless/ecs"
 	"github.com/driftless/driftless/internal/wire"
+	"github.com/driftless/driftless/internal/ws"
 	"github.com/driftless/driftless/systems"
 )
 
@@ -80,12 +81,12 @@ func (c *Client) resend(heard uint64) {
 }
 
 func (c *Client) sendOne(m *wire.Message) {
-	c.link.frame.Begin(c.buffer, 0, 0)
-	c.link.frame.Message(m)
+	c.conn.frame.Begin(c.buffer, 0, 0)
+	c.conn.frame.Message(m)
 	c.flush()
 }
 
 func (c *Client) flush() {
-	c.buffer = c.link.frame.End()
-	c.link.send(0, Packet{Type: BinaryPacket, Data: c.buffer})
+	c.buffer = c.conn.frame.End()
+	c.conn.line.Send(0, ws.Packet{Type: ws.Binary, Data: c.buffer})
 }

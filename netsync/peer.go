@@ -10,6 +10,7 @@ import (
 
 	"github.com/driftless/driftless/ecs"
 	"github.com/driftless/driftless/internal/restamp"
+	"github.com/driftless/driftless/internal/session"
 	"github.com/driftless/driftless/internal/wire"
 	"github.com/driftless/driftless/interp"
 )
@@ -17,21 +18,18 @@ import (
 // Peer is one client as the server knows it. It lasts across reconnections,
 // from [Joined] to [Left].
 type Peer struct {
-	server *Server
-	seat   *seat
-	id     uint64
-	place  int           // in the server's peers
-	offset time.Duration // of its sends, from the start of the tick
+	server  *Server
+	session *session.Session
+	id      uint64
+	place   int           // in the server's peers
+	offset  time.Duration // of its sends, from the start of the tick
 
-	link      *link // nil while it is away
+	conn      *serverConn // nil while it is away
 	awaySince time.Time
 	// ending is why its session is to end at the next tick.
-	ending *CloseError
-	gone   bool
-	// welcomed says that the client has shown that it got a welcome: by an answer,
-	// or by resuming from another tick than the one that it joined with.
-	welcomed bool
-	joinedAt float64
+	ending     *CloseError
+	gone       bool
+	resumption session.Resumption
 
 	owned    []*replica
 	released []*replica // that it has yet to be told of
@@ -54,9 +52,8 @@ type Peer struct {
 	behind   bool
 	gaps     []span
 
-	// Of its inputs and events: the last to arrive, and to be read by the game.
-	heard, acked uint64
-	traffic      Traffic
+	sequence session.Sequence
+	traffic  Traffic
 }
 
 type span struct{ from, until float64 }
@@ -70,7 +67,7 @@ var errGone = errors.New("the peer has left")
 func (p *Peer) ID() uint64 { return p.id }
 
 // Identity returns what [ServerConfig.Authenticate] said of the client.
-func (p *Peer) Identity() string { return p.seat.identity }
+func (p *Peer) Identity() string { return p.session.Identity() }
 
 // Owned returns the entities that the client moves, or did when it left.
 func (p *Peer) Owned() []ecs.Entity {
@@ -108,8 +105,8 @@ func (p *Peer) end(code int, reason string) {
 	if p.ending == nil {
 		p.ending = &CloseError{code, reason}
 	}
-	if p.link != nil {
-		p.link.close(code, reason)
+	if p.conn != nil {
+		p.conn.close(code, reason)
 	}
 }
 

@@ -84,7 +84,7 @@ func (s *Server) acknowledge(count int) {
 	m := &s.mail
 	for i, r := range m.receipts[:count] {
 		p := m.messages[i].Peer
-		p.acked = max(p.acked, r.seq)
+		p.sequence.Ack(r.seq)
 	}
 	m.receipts = slices.Delete(m.receipts, 0, count)
 }
@@ -106,10 +106,9 @@ func (s *Server) expireMail() {
 
 // hear takes an input or an event, unless a resuming client has sent it twice.
 func (p *Peer) hear(m *wire.Message) {
-	if m.Seq != 0 && m.Seq <= p.heard {
+	if !p.sequence.Receive(m.Seq) {
 		return
 	}
-	p.heard = max(p.heard, m.Seq)
 	s := p.server
 	message := Message{Type: Input, Peer: p, Entity: p.first(), Data: m.Data, RenderTick: m.Tick}
 	if m.Type == wire.TypeEvent {

@@ -71,7 +71,7 @@ func (c *Client) sendPoses(now time.Duration) {
 	interval := seconds(1 / cmp.Or(c.config.PoseRate, min(cmp.Or(c.told.Interp.SendRate, 20), 120)))
 	stamp, due := c.stamps.next(now, c.time.Elapsed, interval)
 	// Poses that cannot leave now are worth less than the next ones.
-	if !due || c.link.queued() >= maxQueued {
+	if !due || c.conn.line.Congested() {
 		return
 	}
 	tick, begun := c.tickOf(stamp), false
@@ -81,10 +81,10 @@ func (c *Client) sendPoses(now time.Duration) {
 			continue
 		}
 		if !begun {
-			c.link.frame.Begin(c.buffer, tick, 0)
+			c.conn.frame.Begin(c.buffer, tick, 0)
 			begun = true
 		}
-		c.link.frame.Keyframe(0, h.grant.ID, "", nil, c.item[:])
+		c.conn.frame.Keyframe(0, h.grant.ID, "", nil, c.item[:])
 	}
 	if begun {
 		c.flush()
@@ -100,8 +100,8 @@ func (c *Client) sendLastPose(h *holding) {
 	tick := c.tickOf(c.time.Elapsed + c.stamps.base)
 	if h.sent = false; c.news(h, tick, &c.item[0]) {
 		c.item[0].Stop()
-		c.link.frame.Begin(c.buffer, tick, 0)
-		c.link.frame.Keyframe(0, h.grant.ID, "", nil, c.item[:])
+		c.conn.frame.Begin(c.buffer, tick, 0)
+		c.conn.frame.Keyframe(0, h.grant.ID, "", nil, c.item[:])
 		c.flush()
 	}
 }

@@ -12,7 +12,7 @@ import (
 
 // relay moves an owner's waypoint onto the server's timeline and takes it as it
 // is. An error means that the client is broken, not merely late.
-func (p *Peer) relay(a *arrival) error {
+func (p *Peer) relay(a *clientMessage) error {
 	s := p.server
 	r := s.byID[a.ID]
 	if r == nil || !p.moves(r) {
@@ -58,7 +58,7 @@ func (p *Peer) relayOffset() float64 {
 	return wire.RoundTick(p.restamp.Value() * p.server.time.TickRate)
 }
 
-func (p *Peer) relayValues(r *replica, a *arrival, tick float64) error {
+func (p *Peer) relayValues(r *replica, a *clientMessage, tick float64) error {
 	s := p.server
 	for _, v := range a.Vars {
 		i := wire.Index(s.told.Vars, v.Name)

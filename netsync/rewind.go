@@ -60,10 +60,10 @@ func (p *Peer) Rewind(renderTick float64) View {
 }
 
 func (p *Peer) roundTrip() time.Duration {
-	if p.link == nil {
+	if p.conn == nil {
 		return 0
 	}
-	return p.link.window.usual
+	return p.conn.roundTrip.Smoothed()
 }
 
 // delay is what the client reports, within the server's bounds. One that

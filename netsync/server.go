@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/driftless/driftless/ecs"
+	"github.com/driftless/driftless/internal/session"
 	"github.com/driftless/driftless/internal/wire"
 	"github.com/driftless/driftless/interp"
 	"github.com/driftless/driftless/systems"
@@ -27,8 +28,8 @@ type Server struct {
 	every        int64   // ticks from one send to the next
 	lag          float64 // in ticks
 
-	door         door
-	writeBuffers sync.Pool
+	listener  *listener
+	bySession map[*session.Session]*Peer
 	// peers is indexed by each one's place in the spread, and has holes.
 	peers []*Peer
 
@@ -51,7 +52,7 @@ type Server struct {
 	mail        mailbox
 
 	// Scratch that every peer shares.
-	arrivals []arrival
+	arrivals []clientMessage
 	items    itemList
 	message  wire.Message
 	checked  interp.Waypoint
@@ -84,8 +85,8 @@ func NewServer(world *ecs.World, config *ServerConfig) (*Server, error) {
 		return nil, err
 	}
 	s.lag = wire.RoundTick(s.ticks(c.Lag))
-	s.writeBuffers.New = func() any { return new([]byte) }
-	s.door.init()
+	s.listener = newListener(&s.config, s.precision, tickRate)
+	s.bySession = map[*session.Session]*Peer{}
 	_, err = s.lane(1, c.Curve)
 	return s, err
 }
@@ -169,10 +170,5 @@ func (s *Server) Peers() []*Peer {
 //
 // [net/http.Server.Shutdown] does not close websockets, so call both.
 func (s *Server) Shutdown(ctx context.Context) error {
-	select {
-	case <-s.door.shut():
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
+	return s.listener.shutdown(ctx)
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/driftless/driftless/internal/session"
 	"github.com/driftless/driftless/internal/wire"
 	"github.com/driftless/driftless/interp"
 )
@@ -17,13 +18,14 @@ func (s *Server) drain(now time.Time) {
 			p.drain(now)
 		}
 	}
-	for _, l := range s.door.collect() {
-		if closed := l.why(); closed == nil || l.seat.peer == nil && closed.Code != closeBroken {
+	admission := s.listener.admission
+	for _, l := range admission.Collect() {
+		if closed := l.closed(); closed == nil || s.bySession[l.session] == nil && closed.Code != closeBroken {
+			admission.Attach(l)
 			s.connect(l, now)
 		} else {
-			s.door.forget(l)
+			admission.Discard(l)
 		}
-		s.door.settle(l.seat, 1)
 	}
 }
 
@@ -36,8 +38,8 @@ func (s *Server) declare() {
 	}
 	s.variables, s.told.Vars = variables, declarations(variables)
 	for _, p := range s.peers {
-		if p != nil && p.link != nil {
-			p.link.close(closeRestart, "the server has declared more variables")
+		if p != nil && p.conn != nil {
+			p.conn.close(closeRestart, "the server has declared more variables")
 		}
 	}
 }
@@ -50,33 +52,28 @@ func declarations(variables []*interp.Variable) []wire.Declaration {
 	return list
 }
 
-func (s *Server) connect(l *link, now time.Time) {
-	p := l.seat.peer
+func (s *Server) connect(l *serverConn, now time.Time) {
+	p := s.bySession[l.session]
 	if p != nil {
 		p.resume(l)
 	} else {
 		p = s.join(l)
 	}
-	p.link, l.window.openAt, l.window.read = l, now, math.Inf(-1)
+	p.conn = l
 	p.restamp.Reset(1 / s.config.SendRate)
 	s.stats.Clients++
 
-	l.decoder.Store(wire.NewPeerDecoder(s.precision, &s.told))
-	greeting := wire.AppendLine(nil, &wire.Message{Type: wire.TypeConfig, Config: &s.told})
-	greeting = wire.AppendLine(greeting, &wire.Message{
-		Type: wire.TypeWelcome, ID: p.id, Seq: p.heard, Welcome: &wire.Welcome{Precision: s.precision, Resumed: p.welcomed},
-	})
-	l.send(0, Packet{Type: TextPacket, Data: greeting})
+	l.welcome(now, &s.told, p.id, p.sequence.Received(), wire.Welcome{Precision: s.precision, Resumed: p.resumption.Welcomed()})
 }
 
-func (s *Server) join(l *link) *Peer {
-	p := &Peer{server: s, seat: l.seat, id: s.nextID(), lane: s.lanes[0], joinedAt: l.hello.Tick}
+func (s *Server) join(l *serverConn) *Peer {
+	p := &Peer{server: s, session: l.session, id: s.nextID(), lane: s.lanes[0], resumption: session.Join(l.hello.Tick)}
 	p.sentTick, p.switchedAt = math.Inf(-1), math.Inf(-1)
 	p.changed, p.behind = true, true
 	if p.place = slices.Index(s.peers, nil); p.place < 0 {
 		p.place, s.peers = len(s.peers), append(s.peers, nil)
 	}
-	s.peers[p.place], l.seat.peer = p, p
+	s.peers[p.place], s.bySession[l.session] = p, p
 	// Clients that are due in the same millisecond share a wake-up. The last
 	// fifth of the interval is left for those that run late.
 	p.offset = (time.Duration(p.place) * s.config.Spread % seconds(0.8/s.config.SendRate)).Truncate(time.Millisecond)
@@ -90,19 +87,13 @@ func (s *Server) join(l *link) *Peer {
 }
 
 // resume repeats what the old connection may have lost.
-func (p *Peer) resume(l *link) {
+func (p *Peer) resume(l *serverConn) {
 	s := p.server
-	if p.link != nil {
-		p.link.close(closeReplaced, "a newer connection has resumed the session")
+	if p.conn != nil {
+		p.conn.close(closeReplaced, "a newer connection has resumed the session")
 		p.disconnect()
 	}
-	read := p.sentTick
-	if p.welcomed = p.welcomed || l.hello.Tick != p.joinedAt; !p.welcomed {
-		// Its tick may be another server's. It is told to start afresh.
-		read = math.Inf(-1)
-	} else if l.hello.Tick < read {
-		read = l.hello.Tick
-	}
+	read := p.resumption.Resume(l.hello.Tick, p.sentTick)
 	p.journal.rewind(read)
 	p.loseStep(read)
 	p.sentTick, p.behind = read, true
@@ -119,11 +110,13 @@ func (p *Peer) resume(l *link) {
 
 func (p *Peer) drain(now time.Time) {
 	s := p.server
-	if l := p.link; l != nil {
+	if l := p.conn; l != nil {
 		traffic, closed := l.collect(&s.arrivals)
 		p.count(traffic)
-		p.welcomed = p.welcomed || l.window.measured || len(s.arrivals) > 0
-		p.journal.trim(l.window.read)
+		if l.roundTrip.Measured() || len(s.arrivals) > 0 {
+			p.resumption.ConfirmWelcome()
+		}
+		p.journal.trim(l.flow.Read())
 		for i := 0; i < len(s.arrivals) && p.ending == nil; i++ {
 			p.handle(&s.arrivals[i])
 		}
@@ -131,7 +124,7 @@ func (p *Peer) drain(now time.Time) {
 			return
 		}
 		p.disconnect()
-		if p.awaySince = now; p.ending == nil && (closed.final() || p.seat.session == "") {
+		if p.awaySince = now; p.ending == nil && (closed.final() || !p.session.Resumable()) {
 			p.ending = closed
 		} else if p.ending == nil {
 			s.config.Logger.Info("client away", "peer", p.id, "code", closed.Code, "reason", closed.Reason)
@@ -147,13 +140,13 @@ func (p *Peer) drain(now time.Time) {
 
 func (p *Peer) disconnect() {
 	s := p.server
-	switch p.link.why().Code {
+	switch p.conn.closed().Code {
 	case closeMalformed, closeRefused, closeTooLarge, closeTooSlow:
 		s.stats.Dropped++
 	}
-	s.door.forget(p.link)
+	s.listener.admission.Detach(p.conn)
 	s.stats.Clients--
-	p.link = nil
+	p.conn = nil
 }
 
 func (p *Peer) leave() {
@@ -167,11 +160,12 @@ func (p *Peer) leave() {
 	}
 	s.post(Message{Type: Left, Peer: p, Entity: p.first(), Name: p.ending.Reason}, 0)
 	p.gone, p.sight, p.journal = true, sight{}, journal{}
-	s.peers[p.place], p.seat.peer = nil, nil
-	s.door.settle(p.seat, 0)
+	s.peers[p.place] = nil
+	delete(s.bySession, p.session)
+	s.listener.admission.Leave(p.session)
 }
 
-func (p *Peer) handle(a *arrival) {
+func (p *Peer) handle(a *clientMessage) {
 	switch a.Type {
 	case wire.TypeWaypoint:
 		if err := p.relay(a); err != nil {

@@ -2,7 +2,6 @@ package netsync
 
 import (
 	"cmp"
-	"encoding/binary"
 	"fmt"
 	"math"
 	"time"
@@ -20,7 +19,7 @@ const (
 
 // send queues the client's snapshot if one is due and there is room for it.
 func (p *Peer) send(now time.Time) {
-	s, l := p.server, p.link
+	s, l := p.server, p.conn
 	p.forgetBefore(s.present() - s.ticks(s.config.History))
 	switch limits := &s.config.Limits; {
 	case p.journal.bytes > limits.Backlog:
@@ -28,29 +27,13 @@ func (p *Peer) send(now time.Time) {
 	case !p.lane.due(s.time.Tick):
 	case l == nil:
 		p.skip()
-	case !l.window.open(now):
+	case !l.maySend(now):
 		p.skip()
 		p.count(Traffic{Skipped: 1})
-		if now.Sub(l.window.openAt) > limits.Idle {
-			l.close(closeTooSlow, fmt.Sprintf("too slow: no answer to a ping for %v", limits.Idle))
-		}
 	default:
-		due := now.Add(p.offset)
 		s.buffer = p.snapshot(&l.frame)
-		packets, size := append(make([]Packet, 0, 2), Packet{Data: s.buffer}), len(s.buffer)
-		if number, ok := l.window.ping(due, s.present()); ok {
-			s.buffer = binary.BigEndian.AppendUint64(s.buffer, number)
-			packets = append(packets, Packet{Type: PingPacket, Data: s.buffer[size:]})
-		}
-		l.send(p.wait(due), packets...)
+		l.sendSnapshot(s.buffer, s.present(), now, p.offset)
 	}
-}
-
-func (p *Peer) wait(due time.Time) time.Duration {
-	if p.offset == 0 {
-		return 0
-	}
-	return due.Sub(p.server.config.Now())
 }
 
 // skip passes the client over. What rests meanwhile stays in step.
@@ -65,7 +48,7 @@ func (p *Peer) skip() {
 
 func (p *Peer) snapshot(f *wire.Frame) []byte {
 	s, lane := p.server, p.lane
-	f.Begin(s.buffer, s.present(), p.acked)
+	f.Begin(s.buffer, s.present(), p.sequence.Acked())
 	updates := 0
 	for i, slot := range p.slots {
 		if slot.state != inStep {

@@ -44,9 +44,7 @@ func (s *Server) Stats() ServerStats {
 	s.statsMu.Lock()
 	stats := s.published
 	s.statsMu.Unlock()
-	s.door.mu.Lock()
-	defer s.door.mu.Unlock()
-	stats.Refused = s.door.refused
+	stats.Refused = s.listener.refused.Load()
 	return stats
 }
 
@@ -79,7 +77,7 @@ type PeerStats struct {
 // Stats returns the client's figures.
 func (p *Peer) Stats() PeerStats {
 	return PeerStats{
-		Connected: p.link != nil, RoundTrip: p.roundTrip(), Delay: p.delay(), SendOffset: p.offset,
+		Connected: p.conn != nil, RoundTrip: p.roundTrip(), Delay: p.delay(), SendOffset: p.offset,
 		SendRate: p.sendRate(), RelayOffset: p.relayOffset(), Visible: p.seen, Traffic: p.traffic,
 	}
 }

@@ -1,20 +1,27 @@
 package netsync
 
 import (
-	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/driftless/driftless/internal/wire"
+	"github.com/driftless/driftless/internal/ws"
 	"github.com/driftless/driftless/systems"
 )
 
-// clientLink is the client's end of one connection. What arrives waits as it
+const (
+	// maxWaitingMessages bounds the messages that wait for a client's Update.
+	maxWaitingMessages = 64
+)
+
+// clientConn is the client's end of one connection. What arrives waits as it
 // came, which is far smaller than what it decodes to.
-type clientLink struct {
+type clientConn struct {
 	Line
-	// These are under the line's lock.
-	inbox   packetQueue
+	// mu guards what the reader leaves for Update.
+	mu      sync.Mutex
+	inbox   ws.Queue
 	waiting int // bytes
 
 	// These belong to the goroutine that steps the world.
@@ -28,49 +35,45 @@ type clientLink struct {
 // the hello to [Server.Accept], and carry packets between the two lines. To
 // resume after the link has broken, call it again.
 func (c *Client) Connect() (*Line, Hello) {
-	if c.link != nil {
-		c.link.close(closeBroken, "the client is connecting again")
-		_ = c.readInbox(c.link) // the next connection starts afresh anyway
+	if c.conn != nil {
+		c.conn.close(closeBroken, "the client is connecting again")
+		_ = c.readInbox(c.conn) // the next connection starts afresh anyway
 	}
-	l := &clientLink{}
-	l.receive, l.now = l.accept, c.config.Now
-	c.link, c.err = l, nil
+	l := &clientConn{}
+	l.line.Init(l)
+	c.conn, c.err = l, nil
 	c.dialer.follow(&l.Line)
 	return &l.Line, Hello{Protocol: c.config.Protocol, Session: c.session, Tick: c.stats.Tick}
 }
 
-// accept holds back a world that is not being stepped. Its pings then go
+// Receive holds back a world that is not being stepped. Its pings then go
 // unanswered, so the server skips it and catches it up later.
-func (l *clientLink) accept(p Packet, at time.Time) bool {
-	if p.Type > TextPacket {
+func (l *clientConn) Receive(p ws.Packet, at time.Time) bool {
+	if !p.IsMessage() {
 		return true
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.inbox.len() >= maxQueued || l.waiting > maxSnapshot {
+	if l.inbox.Len() >= maxWaitingMessages || l.waiting > maxSnapshot {
 		return false
 	}
-	l.inbox.push(p, at)
+	l.inbox.Push(p, at)
 	l.waiting += len(p.Data)
-	l.received += uint64(len(p.Data))
 	return true
 }
 
 func (c *Client) drain() {
-	l := c.link
+	l := c.conn
 	// What came before a close is in the inbox by the time that it shows.
-	closed := l.why()
+	closed := l.closed()
 	if err := c.readInbox(l); err != nil {
-		var ok bool
-		if closed, ok = errors.AsType[*CloseError](err); !ok {
-			closed = &CloseError{closeMalformed, err.Error()}
-		}
+		closed = asCloseError(err)
 		l.close(closed.Code, closed.Reason)
 	}
 	if closed == nil {
 		return
 	}
-	c.link = nil
+	c.conn = nil
 	if !closed.final() {
 		c.config.Logger.Info("connection lost", "code", closed.Code, "reason", closed.Reason)
 		c.redial()
@@ -89,13 +92,13 @@ func (c *Client) list(event systems.Event) {
 }
 
 // readInbox applies what was in the inbox when it was called.
-func (c *Client) readInbox(l *clientLink) error {
+func (c *Client) readInbox(l *clientConn) error {
 	l.mu.Lock()
-	count := l.inbox.len()
+	count := l.inbox.Len()
 	l.mu.Unlock()
 	for range count {
 		l.mu.Lock()
-		p, at, _ := l.inbox.pop()
+		p, at, _ := l.inbox.Pop()
 		l.waiting -= len(p.Data)
 		l.mu.Unlock()
 		c.arrived = at.Sub(c.start)
@@ -106,9 +109,8 @@ func (c *Client) readInbox(l *clientLink) error {
 			return err
 		}
 	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	sent, received := l.drained()
+	l.line.MadeRoom()
+	sent, received := l.line.Traffic()
 	c.stats.BytesSent += sent
 	c.stats.BytesReceived += received
 	return nil
@@ -120,7 +122,7 @@ func (c *Client) applyRows(rows *wire.Snapshot) error {
 }
 
 func (c *Client) apply(m *wire.Message) error {
-	if !c.link.welcomed {
+	if !c.conn.welcomed {
 		return c.greet(m)
 	}
 	switch m.Type {
@@ -151,7 +153,7 @@ func (c *Client) apply(m *wire.Message) error {
 }
 
 func (c *Client) greet(m *wire.Message) error {
-	l := c.link
+	l := c.conn
 	switch {
 	case m.Type == wire.TypeConfig && l.config == nil:
 		l.config = m.Config
@@ -174,9 +176,8 @@ func (c *Client) greet(m *wire.Message) error {
 	}
 	c.greeted, l.welcomed, c.reported = true, true, report{}
 	if c.config.Protocol == JSON {
-		l.mu.Lock()
-		l.lines = &transcoder{decoder: wire.NewPeerDecoder(c.precision, &c.told)}
-		l.mu.Unlock()
+		toJSON := &transcoder{decoder: wire.NewPeerDecoder(c.precision, &c.told)}
+		l.line.SetConverter(toJSON.convert)
 	}
 	c.config.Logger.Info("connected", "peer", m.ID, "resumed", resumed)
 	c.resend(m.Seq)

@@ -1,0 +1,61 @@
+package ws
+
+import (
+	"bufio"
+	"net"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/gorilla/websocket"
+)
+
+// Server makes sockets from HTTP requests, and holds what they share.
+type Server struct {
+	// Handshake bounds an upgrade.
+	Handshake time.Duration
+	// MessageSize and Now are those of every [Socket].
+	MessageSize int
+	Now         func() time.Time
+
+	buffers sync.Pool // of *[]byte, for frames
+}
+
+// Upgrade answers a request, whose origin the caller has checked, and returns a
+// socket to run. meter is told how many bytes each read of the connection got.
+func (s *Server) Upgrade(w http.ResponseWriter, r *http.Request, subprotocol string, meter func(bytes int)) (*Socket, error) {
+	// The buffers are small because a server has thousands, and writes its own frames.
+	upgrader := websocket.Upgrader{
+		HandshakeTimeout: s.Handshake, ReadBufferSize: 256, WriteBufferSize: 1,
+		Subprotocols: []string{subprotocol},
+		CheckOrigin:  func(*http.Request) bool { return true },
+	}
+	conn, err := upgrader.Upgrade(hijacker{w, meter}, r, nil)
+	if err != nil {
+		return nil, err
+	}
+	return &Socket{Conn: conn, MessageSize: s.MessageSize, Now: s.Now, server: s}, nil
+}
+
+// hijacker lets an upgrade reach through middleware that wraps the response.
+type hijacker struct {
+	http.ResponseWriter
+	meter func(bytes int)
+}
+
+func (h hijacker) Hijack() (net.Conn, *bufio.ReadWriter, error) {
+	conn, buffered, err := http.NewResponseController(h.ResponseWriter).Hijack()
+	return meteredConn{conn, h.meter}, buffered, err
+}
+
+// meteredConn counts what is read beneath gorilla, which shows no frames.
+type meteredConn struct {
+	net.Conn
+	meter func(bytes int)
+}
+
+func (c meteredConn) Read(data []byte) (int, error) {
+	n, err := c.Conn.Read(data)
+	c.meter(n)
+	return n, err
+}

@@ -1,0 +1,73 @@
+package netsync
+
+import (
+	"context"
+	"sync/atomic"
+
+	"github.com/driftless/driftless/internal/session"
+	"github.com/driftless/driftless/internal/wire"
+	"github.com/driftless/driftless/internal/ws"
+)
+
+// listener is the part of a server that any goroutine may use. It turns clients
+// into connections, which wait in the admission for the next tick.
+type listener struct {
+	admission *session.Admission[*serverConn]
+	sockets   ws.Server
+	refused   atomic.Uint64 // clients that were not let in
+
+	// These never change.
+	config    *ServerConfig
+	precision wire.Precision
+	tickRate  float64
+}
+
+func newListener(config *ServerConfig, precision wire.Precision, tickRate float64) *listener {
+	limits := &config.Limits
+	return &listener{
+		admission: session.NewAdmission[*serverConn](limits.forSessions()),
+		sockets:   ws.Server{Handshake: limits.Handshake, MessageSize: limits.MessageSize, Now: config.Now},
+		config:    config, precision: precision, tickRate: tickRate,
+	}
+}
+
+// Accept admits a client that comes by a transport other than ServeHTTP's, and
+// returns the server's end of its connection. It applies the [Limits], but not
+// Authenticate: the caller vouches for the identity.
+func (s *Server) Accept(hello Hello) (*Line, error) {
+	conn, refusal := s.listener.admit(hello, false)
+	if refusal != nil {
+		s.listener.refused.Add(1)
+		return nil, refusal
+	}
+	return &conn.Line, nil
+}
+
+func (l *listener) admit(hello Hello, hasSocket bool) (*serverConn, *session.Refusal) {
+	request := session.Request{Secret: hello.Session, Identity: hello.Identity, Address: hello.Address, HasSocket: hasSocket}
+	return l.admission.Admit(request, func(s *session.Session) *serverConn {
+		conn := &serverConn{hello: hello, session: s, limits: &l.config.Limits, now: l.config.Now}
+		conn.line.Init(conn)
+		// Until its welcome, a client knows of no variables.
+		conn.decoder.Store(wire.NewPeerDecoder(l.precision, &wire.Config{Up: l.config.Up}))
+		if hello.Protocol == JSON {
+			toJSON := &transcoder{decoder: &wire.Decoder{}, tickRate: l.tickRate}
+			conn.line.SetConverter(toJSON.convert)
+		}
+		return conn
+	})
+}
+
+// shutdown is [Server.Shutdown].
+func (l *listener) shutdown(ctx context.Context) error {
+	open, quiet := l.admission.Close()
+	for _, conn := range open {
+		conn.close(closeShutdown, "the server is shutting down")
+	}
+	select {
+	case <-quiet:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
