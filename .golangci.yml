@@ -20,7 +20,7 @@ linters:
         interp:
           list-mode: strict
           files: ["**/interp/*.go", "!$test"]
-          allow: [$gostd, github.com/go-gl/mathgl, golang.org/x/sys/cpu]
+          allow: [$gostd, github.com/go-gl/mathgl, golang.org/x/sys/cpu, github.com/driftless/driftless/internal/despawn]
           deny:
             - {pkg: net, desc: interp knows no sockets}
         ecs:
@@ -42,6 +42,7 @@ linters:
             - github.com/driftless/driftless/ecs
             - github.com/driftless/driftless/components
             - github.com/driftless/driftless/internal/access
+            - github.com/driftless/driftless/internal/despawn
           deny:
             - {pkg: net, desc: a game with its own transport links no sockets}
         netsync:

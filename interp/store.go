@@ -32,7 +32,11 @@ type Store struct {
 	// departed holds the last pose of the containers cleared since the last
 	// update.
 	departed map[ID]rigid
-	faults   faults
+	// despawnQueue holds the containers that the next update is to clear, each at
+	// a tick of its own.
+	despawnQueue
+	passengers passengerIndex
+	faults     faults
 
 	variables []*Variable
 

@@ -55,9 +55,15 @@ func (s *Store) popUndrawn(index uint32, t *track) {
 	if t.is(started) && (t.to == 0 || s.log.at(t.to).tick > s.tick) && t.mode != modeStale {
 		return
 	}
+	s.popUndrawnTo(index, t, s.tick)
+}
+
+// popUndrawnTo pops a track up to a tick at which no row draws it.
+func (s *Store) popUndrawnTo(index uint32, t *track, tick float64) {
 	from := t.from
-	if s.pop(index, t, s.tick); t.is(rides) {
-		s.settleCrossing(index, t, s.tick)
+	s.pop(index, t, tick)
+	if t.is(rides) {
+		s.settleCrossing(index, t, tick)
 	}
 	if t.from != from {
 		t.forgetShown()

@@ -3,6 +3,8 @@ package interp
 import (
 	"fmt"
 	"math"
+
+	"github.com/driftless/driftless/internal/despawn"
 )
 
 // Columns is a run of entities and the arrays that their poses are written to,
@@ -44,7 +46,11 @@ func (s *Store) Update(tick float64, columns ...Columns) {
 
 	s.moveTo(tick)
 	if len(s.departed) > 0 {
-		s.strandPassengers()
+		s.detachPassengers()
+	}
+	despawned := despawn.Take(&s.despawnQueue)
+	if len(despawned) > 0 {
+		s.detachAtDespawns(despawned)
 	}
 	s.drawContainers()
 	if s.crew.worthSharing(total) {
@@ -57,6 +63,9 @@ func (s *Store) Update(tick float64, columns ...Columns) {
 	s.crew.collect()
 	s.sweep(len(columns) == 0)
 	s.trimHistory()
+	for _, c := range despawned {
+		s.Clear(c.ID)
+	}
 	clear(s.departed)
 }
 

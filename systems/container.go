@@ -120,16 +120,20 @@ func (s *InterpolationSystem) ownPose(e ecs.Entity) (interp.Pose, ecs.Entity, er
 // moves itself, and which containers have been removed.
 func (s *InterpolationSystem) noteContainers(tick float64) {
 	for id := range s.store.Containers() {
-		e := Entity(id)
-		switch {
-		case !s.world.Living(e):
-			s.store.Clear(id)
-		case s.world.Interpolated(e) == nil && s.world.Transform(e) != nil:
-			pose, container, _ := s.ownPose(e)
-			w := interp.Waypoint{Tick: tick, Position: pose.Position, Rotation: pose.Rotation, Container: ID(container)}
-			if err := s.store.Note(id, &w); err != nil {
-				s.fault(e, err)
-			}
+		s.noteContainer(id, tick)
+	}
+}
+
+func (s *InterpolationSystem) noteContainer(id interp.ID, tick float64) {
+	e := Entity(id)
+	switch {
+	case !s.world.Living(e):
+		s.store.Clear(id)
+	case s.world.Interpolated(e) == nil && s.world.Transform(e) != nil:
+		pose, container, _ := s.ownPose(e)
+		w := interp.Waypoint{Tick: tick, Position: pose.Position, Rotation: pose.Rotation, Container: ID(container)}
+		if err := s.store.Note(id, &w); err != nil {
+			s.fault(e, err)
 		}
 	}
 }

@@ -20,12 +20,12 @@ func yaw(degrees float64) mgl64.Quat { return interp.ZUp.Yaw(mgl64.DegToRad(degr
 // game is a world with an interpolation system.
 type game struct {
 	*ecs.World
-	t                                        *testing.T
+	t                                        testing.TB
 	system                                   *systems.InterpolationSystem
 	interpolatedID, transformID, containerID ecs.ID
 }
 
-func newGame(t *testing.T, config *interp.Config) *game {
+func newGame(t testing.TB, config *interp.Config) *game {
 	g := &game{World: ecs.NewWorld(60), t: t}
 	var err error
 	g.system, err = systems.NewInterpolationSystem(config)

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/driftless/driftless/ecs"
+	"github.com/driftless/driftless/internal/despawn"
 	"github.com/driftless/driftless/interp"
 )
 
@@ -27,8 +28,8 @@ type History struct {
 
 	pasts   []past // by the store's index; the first stands for the world
 	indexes map[ecs.Entity]uint32
-	// latest is a guess at indexes, by the entity's own index. A server adds
-	// for every entity at every send, where the map took a fifth of its time.
+	// latest caches indexes, by the entity's own index. A server adds a waypoint
+	// for every entity at every send, and the map would take a fifth of that time.
 	latest []uint32
 	free   []uint32
 	ended  []uint32 // to forget once their end is out of reach
@@ -67,7 +68,9 @@ func NewHistory(system *InterpolationSystem, span time.Duration) (*History, erro
 func (h *History) Reset() {
 	h.store.Reset()
 	h.latest = nil
-	h.pasts, h.indexes, h.free, h.ended = make([]past, 1), map[ecs.Entity]uint32{}, nil, nil
+	h.pasts = make([]past, 1)
+	h.indexes = map[ecs.Entity]uint32{}
+	h.free, h.ended = nil, nil
 	h.newest, h.popped = math.Inf(-1), math.Inf(-1)
 	h.follow()
 }
@@ -114,7 +117,8 @@ func (h *History) AddWaypoint(e ecs.Entity, w *interp.Waypoint) error {
 func (h *History) AddValue(e ecs.Entity, v *interp.Variable, tick float64, value interp.Value, marks interp.Marks) (err error) {
 	kept := h.store.Variable(v.Name())
 	if kept == nil {
-		if kept, err = h.store.Declare(v.Name(), v.Kind(), v.Latch()); err != nil {
+		kept, err = h.store.Declare(v.Name(), v.Kind(), v.Latch())
+		if err != nil {
 			return err
 		}
 	}
@@ -144,21 +148,19 @@ func (h *History) End(e ecs.Entity, tick float64) {
 func (h *History) Advance(newest float64) {
 	h.follow()
 	h.newest = newest
-	// Stopping where a container ends leaves its passengers there.
-	stride := hitch * h.store.Config().TickRate
-	for oldest := h.oldest(); oldest > h.popped; {
-		next := oldest
-		for _, i := range h.ended {
-			if end := h.pasts[i].end; end < next && h.store.Carries(h.id(i)) {
-				next = min(max(end, h.popped+stride, -interp.MaxMagnitude), next)
-			}
-		}
-		h.forget(next)
+	if oldest := h.oldest(); oldest > h.popped {
+		h.forget(oldest)
 	}
 }
 
 // forget pops the store up to a tick, and drops the entities that end by then.
 func (h *History) forget(oldest float64) {
+	// The update would carry passengers on past the end of their container.
+	for _, i := range h.ended {
+		if end := h.pasts[i].end; end < oldest && h.store.Carries(h.id(i)) {
+			despawn.Add(h.store, h.id(i), end)
+		}
+	}
 	h.popped = oldest
 	h.store.Update(oldest)
 	h.ended = slices.DeleteFunc(h.ended, func(i uint32) bool {
@@ -283,9 +285,11 @@ func (h *History) find(e ecs.Entity) uint32 {
 		return i
 	}
 	if n := len(h.free); n > 0 {
-		i, h.free = h.free[n-1], h.free[:n-1]
+		i = h.free[n-1]
+		h.free = h.free[:n-1]
 	} else {
-		i, h.pasts = uint32(len(h.pasts)), append(h.pasts, past{})
+		i = uint32(len(h.pasts))
+		h.pasts = append(h.pasts, past{})
 	}
 	h.pasts[i] = past{entity: e, generation: h.pasts[i].generation, start: math.Inf(1), end: math.Inf(1)}
 	h.indexes[e] = i

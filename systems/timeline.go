@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/driftless/driftless/ecs"
+	"github.com/driftless/driftless/internal/despawn"
 	"github.com/driftless/driftless/interp"
 )
 
@@ -93,28 +94,31 @@ func (s *InterpolationSystem) runTimeline() {
 		case event.Type == Spawned && s.living(event.Entity):
 			s.beginSpawn(event)
 		case event.Type == Despawned && s.living(event.Entity):
-			s.finishVoyage(event.Entity, event.Tick)
-			s.despawn(event.Entity)
+			s.despawn(event.Entity, event.Tick)
 		}
 		t.events = append(t.events, event)
 	}
 }
 
-// hitch is the most seconds by which a container's last drawn pose may fall
-// short of its despawn. Its passengers are left at that pose, so a longer frame
-// must not skip the end of their voyage.
+// hitch is the most seconds by which the last frame may fall short of a
+// container's despawn for its passengers to stay where that frame drew them.
+// After a longer gap they stay where they were at the despawn.
 const hitch = 0.1
 
-// finishVoyage draws the tick at which a container despawns, after a hitch.
-func (s *InterpolationSystem) finishVoyage(e ecs.Entity, tick float64) {
-	if tick-s.drawnAt > hitch*s.store.Config().TickRate && s.store.Carries(ID(e)) {
-		s.draw(tick)
+// clearAtDespawn takes an entity that despawns at a tick out of the store.
+func (s *InterpolationSystem) clearAtDespawn(e ecs.Entity, tick float64) {
+	id := ID(e)
+	if tick-s.drawnAt > hitch*s.store.Config().TickRate && s.store.Carries(id) {
+		s.noteContainer(id, tick)
+		despawn.Add(s.store, id, tick)
+	} else {
+		s.store.Clear(id)
 	}
 }
 
-func (s *InterpolationSystem) despawn(e ecs.Entity) {
+func (s *InterpolationSystem) despawn(e ecs.Entity, tick float64) {
 	t, w := &s.timeline, &s.world
-	s.store.Clear(ID(e))
+	s.clearAtDespawn(e, tick)
 	if state := w.Interpolated(e); state != nil {
 		state.State = interp.Hidden
 	}
@@ -126,5 +130,6 @@ func (s *InterpolationSystem) despawn(e ecs.Entity) {
 	if t.despawned == nil {
 		t.despawned = map[ecs.Entity]bool{}
 	}
-	t.despawned[e], t.removals = true, append(t.removals, e)
+	t.despawned[e] = true
+	t.removals = append(t.removals, e)
 }

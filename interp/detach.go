@@ -31,14 +31,21 @@ func (s *Store) hasDeparted(id ID) bool {
 	return gone
 }
 
-// strandPassengers leaves the passengers of the containers that have gone at
-// rest in the world, where they were last drawn, and drops their later
-// waypoints in those containers.
-func (s *Store) strandPassengers() {
+// detachPassengers leaves the passengers of the containers that have been
+// cleared at rest in the world, where the last update drew them.
+func (s *Store) detachPassengers() {
 	for i := range s.tracks {
-		if t := &s.tracks[i]; t.is(rides) && t.head != 0 && s.ridesDeparted(t) {
-			s.strand(uint32(i), t)
+		t := &s.tracks[i]
+		if !t.is(rides) || t.head == 0 || !s.ridesDeparted(t) {
+			continue
 		}
+		a := s.log.at(t.from)
+		was := shown{rigid{a.position, a.quat()}, a.container()}
+		if s.last > math.Inf(-1) {
+			s.lastShown(uint32(i), t, &was)
+		}
+		s.pop(uint32(i), t, s.last)
+		s.detach(uint32(i), t, s.last, &was, s.hasDeparted)
 	}
 }
 
@@ -51,28 +58,26 @@ func (s *Store) ridesDeparted(t *track) bool {
 	return false
 }
 
-func (s *Store) strand(index uint32, t *track) {
-	a := s.log.at(t.from)
-	was := shown{rigid{a.position, a.quat()}, a.container()}
-	if s.last > math.Inf(-1) {
-		s.lastShown(index, t, &was)
-	}
-	s.pop(index, t, s.last)
+// detach drops a passenger's later waypoints in the containers that are gone. If
+// the passenger is aboard one, it comes to rest in the world at the pose was.
+// The track must have been popped up to the tick.
+func (s *Store) detach(index uint32, t *track, tick float64, was *shown, gone func(ID) bool) {
 	for r := t.to; r != 0; {
 		rec := s.log.at(r)
 		next := rec.next
-		if s.hasDeparted(rec.container()) {
+		if gone(rec.container()) {
 			s.unlink(t, r)
 		}
 		r = next
 	}
-	if t.invalidate(); !s.hasDeparted(s.log.at(t.from).container()) {
+	t.invalidate()
+	if !gone(s.log.at(t.from).container()) {
 		return
 	}
 	var outer rigid
-	if s.changeOfSpace(was.container, ID{}, max(s.last, -MaxMagnitude), &outer) {
+	if s.changeOfSpace(was.container, ID{}, max(tick, -MaxMagnitude), &outer) {
 		was.position, was.rotation = outer.place(was.position, was.rotation)
-		s.restart(index, t, s.last, &was.rigid, ID{}, Rest)
+		s.restart(index, t, tick, &was.rigid, ID{}, Rest)
 		t.forgetShown()
 	}
 }
