@@ -85,7 +85,8 @@ func (b *botCommand) players(c *console) ([]*bots.Bot, error) {
 	}
 	players := make([]*bots.Bot, count)
 	for n := range players {
-		if players[n] = (&bots.Bot{}); m != nil {
+		players[n] = &bots.Bot{}
+		if m != nil {
 			players[n].Path = bots.Recorded(m, n, count)
 			continue
 		}
@@ -93,7 +94,8 @@ func (b *botCommand) players(c *console) ([]*bots.Bot, error) {
 		_, phase := math.Modf(float64(n) * math.Phi)
 		sin, cos := math.Sincos(2 * math.Pi * phase)
 		radius := 4 * math.Sqrt(float64(n))
-		if players[n].Path, err = bots.Pattern(b.Movement.Pattern, [3]float64{radius * cos, radius * sin, 0}, phase); err != nil {
+		players[n].Path, err = bots.Pattern(b.Movement.Pattern, [3]float64{radius * cos, radius * sin, 0}, phase)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -75,7 +75,8 @@ func (f *clientFlags) link() (nettest.Link, error) {
 		return link, err
 	}
 	defer file.Close()
-	if link.Trace, err = nettest.ReadTrace(file); err != nil {
+	link.Trace, err = nettest.ReadTrace(file)
+	if err != nil {
 		return link, fmt.Errorf("%s: %w", path, err)
 	}
 	return link, nil

@@ -68,13 +68,15 @@ func (r *runCommand) Run(ctx context.Context, c *console, line *kong.Context) er
 	}
 	var page, recording *outfile.File
 	if r.Report != "" {
-		if page, err = outfile.Create(r.Report); err != nil {
+		page, err = outfile.Create(r.Report)
+		if err != nil {
 			return err
 		}
 		defer page.Discard()
 	}
 	if r.Record != "" {
-		if recording, err = outfile.Create(r.Record); err != nil {
+		recording, err = outfile.Create(r.Record)
+		if err != nil {
 			return err
 		}
 		defer recording.Discard()
@@ -113,10 +115,12 @@ func (r *runCommand) scenario(c *console, line *kong.Context) (*load.Scenario, e
 		Delay: map[string]interp.Delay{"safe": interp.Safe, "fixed": interp.Fixed}[r.Delay],
 	}
 	var err error
-	if s.Motion, err = r.Movement.load(c); err != nil {
+	s.Motion, err = r.Movement.load(c)
+	if err != nil {
 		return nil, err
 	}
-	if s.Link, err = r.Client.link(); err != nil {
+	s.Link, err = r.Client.link()
+	if err != nil {
 		return nil, err
 	}
 	switch unsized := r.Clients == 0 && r.Entities == 0 && r.Ships == 0; {
@@ -130,7 +134,8 @@ func (r *runCommand) scenario(c *console, line *kong.Context) (*load.Scenario, e
 	case s.Motion != nil:
 		s.Entities = len(s.Motion.Tracks)
 	default:
-		if s.Cast = r.URL == ""; !given(line, "clients") {
+		s.Cast = r.URL == ""
+		if !given(line, "clients") {
 			s.Clients = 2
 		}
 		s.Variables = s.Variables || s.Cast

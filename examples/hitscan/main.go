@@ -70,7 +70,8 @@ func (j *judge) update(w *ecs.Arche) {
 				j.rewound++
 			}
 		}
-		if j.shots++; fired.hits(present) {
+		j.shots++
+		if fired.hits(present) {
 			j.present++
 		}
 	}

@@ -42,7 +42,8 @@ func main() {
 		}()
 	}
 	err = errors.Join(<-ended, <-ended)
-	if nats.Close(); err != nil {
+	nats.Close()
+	if err != nil {
 		log.Fatal(err)
 	}
 }
@@ -85,7 +86,8 @@ func work(ctx context.Context, url string, region int, finish func()) error {
 		for query := ships.Query(w); query.Next(); {
 			ship, hull := query.Get()
 			// It turns round once it is well inside this worker's region.
-			if hull.Position[0] += ship.Speed / 20; hull.Position[0]*inward > 5 && ship.Speed*inward > 0 {
+			hull.Position[0] += ship.Speed / 20
+			if hull.Position[0]*inward > 5 && ship.Speed*inward > 0 {
 				ship.Speed, ship.Crossings = -ship.Speed, ship.Crossings+1
 			}
 			if ship.Crossings == 2 {

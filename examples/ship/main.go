@@ -80,7 +80,8 @@ func watch(view *ecs.World, client *netsync.Client) *float64 {
 		for _, event := range client.Events() {
 			switch event.Type {
 			case systems.Spawned:
-				if kinds[event.Entity] = event.Name; event.Name == "passenger" {
+				kinds[event.Entity] = event.Name
+				if event.Name == "passenger" {
 					recenter.Focus = event.Entity
 				}
 			case systems.Shifted:

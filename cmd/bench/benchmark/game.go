@@ -60,7 +60,8 @@ func populate(builder *arche.Builder, n int) []ecs.Entity {
 }
 
 func (g *game) prepare() error {
-	if g.arrived = 0; len(g.senders) == 0 {
+	g.arrived = 0
+	if len(g.senders) == 0 {
 		return nil
 	}
 	n := int(g.tick) % len(g.batches)

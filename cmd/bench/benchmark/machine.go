@@ -38,7 +38,8 @@ func cpuName() string {
 		brand, _ := exec.Command("sysctl", "-n", "machdep.cpu.brand_string").Output()
 		name = string(brand)
 	}
-	if name = strings.TrimSpace(name); name != "" {
+	name = strings.TrimSpace(name)
+	if name != "" {
 		return name
 	}
 	return "an unnamed " + runtime.GOARCH + " processor"

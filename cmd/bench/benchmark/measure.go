@@ -63,7 +63,8 @@ func (o *options) measure(ctx context.Context, s *scenario, n int) ([]result, er
 	contenders := make([]*contender, len(names))
 	for i, name := range names {
 		var err error
-		if contenders[i], err = o.enter(ctx, s, n, name); err != nil {
+		contenders[i], err = o.enter(ctx, s, n, name)
+		if err != nil {
 			return nil, fmt.Errorf("%s, %d entities, %s: %w", s.name, n, name, err)
 		}
 	}
@@ -108,7 +109,8 @@ func (o *options) enter(ctx context.Context, s *scenario, n int, name string) (*
 	}
 	c.input = newWorkload(s, n)
 	var err error
-	if c.variant, err = newVariant(name, c.input, o.extend); err != nil {
+	c.variant, err = newVariant(name, c.input, o.extend)
+	if err != nil {
 		return nil, err
 	}
 	if _, err := c.run(ctx, c.input.warmUp()); err != nil {

@@ -57,7 +57,8 @@ func newReceiving(w *workload, config *interp.Config, extend func(*ecs.World)) (
 	r := &receiving{workload: w, world: ecs.NewWorld(frameRate)}
 	config.Extrapolation = interp.Estimated
 	playback := netsync.Playback{Clock: interp.ClockConfig{Delay: interp.Fixed}, Motion: config}
-	if r.client, err = netsync.NewClient(r.world, &netsync.ClientConfig{Playback: playback, Now: w.now}); err != nil {
+	r.client, err = netsync.NewClient(r.world, &netsync.ClientConfig{Playback: playback, Now: w.now})
+	if err != nil {
 		return nil, err
 	}
 	r.world.AddSystem(r.client)
@@ -75,7 +76,8 @@ func (r *receiving) prepare() error {
 	for packet, ok := r.near.Take(); ok; packet, ok = r.near.Take() {
 		s.far.Put(packet, r.now())
 	}
-	if s.packets = s.packets[:0]; len(r.senders) == 0 {
+	s.packets = s.packets[:0]
+	if len(r.senders) == 0 {
 		return nil
 	}
 	for slot, pose := range r.update {

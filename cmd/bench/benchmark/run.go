@@ -12,7 +12,8 @@ import (
 )
 
 func (o *options) run(ctx context.Context, out io.Writer) (err error) {
-	if o.machine, err = thisMachine(); err != nil {
+	o.machine, err = thisMachine()
+	if err != nil {
 		return err
 	}
 	// The files are started first, so that a bad path fails before the work.

@@ -160,7 +160,9 @@ func (w *workload) send(tick int) {
 }
 
 func (w *workload) replace() {
-	for w.owed += 0.01 * float64(len(w.poses)) / tickRate; w.owed >= 1; w.owed-- {
+	w.owed += 0.01 * float64(len(w.poses)) / tickRate
+	for w.owed >= 1 {
+		w.owed--
 		slot := w.dice.Int32N(int32(len(w.poses)))
 		w.spawn(slot)
 		w.replaced = append(w.replaced, slot)

@@ -81,7 +81,8 @@ func (c *Crowd) move(m *member) error {
 	t.Position, t.Rotation = m.Place.Position.Add(c.server.Interpolation().Origin()), m.Place.Rotation
 	if m.Ship != nil {
 		container := (*components.Container)(c.world.Get(m.entity, c.container))
-		if *container = (components.Container{}); m.Place.Aboard {
+		*container = components.Container{}
+		if m.Place.Aboard {
 			*container = components.Container{Entity: m.ship, Local: m.Local}
 		}
 	}

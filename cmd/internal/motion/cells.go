@@ -35,7 +35,8 @@ func (s separator) split(cells []string, line string) (_ []string, open bool) {
 			break
 		}
 		cells = append(cells, strings.TrimSpace(quoted+line[:end]))
-		if line = line[end:]; s != spaces {
+		line = line[end:]
+		if s != spaces {
 			line = line[1:]
 		}
 	}
@@ -52,7 +53,8 @@ func unquote(text string) (cell, rest string, open bool) {
 		if quote < 0 {
 			return text, "", true
 		}
-		if at += quote; !strings.HasPrefix(text[at:], `""`) {
+		at += quote
+		if !strings.HasPrefix(text[at:], `""`) {
 			return strings.ReplaceAll(text[:at], `""`, `"`), text[at+1:], false
 		}
 	}

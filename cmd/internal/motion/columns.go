@@ -93,7 +93,8 @@ func nameColumns(names []string, o *Options) (columns, error) {
 		if i < 0 {
 			return c, fmt.Errorf("--columns %s=%s names no column: give a name from the header or a number from 1", roleNames[r], choice)
 		}
-		if c[r] = at(i); i < len(names) {
+		c[r] = at(i)
+		if i < len(names) {
 			headings[i].fit = 0
 		}
 	}

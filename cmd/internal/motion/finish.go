@@ -20,7 +20,8 @@ func (t *table) finish() (*Motion, error) {
 	}
 	m := &Motion{Tracks: t.tracks, Format: t.format, Columns: t.columns.String(), Unused: t.columns.unused(t.header), Rotation: "none"}
 	var err error
-	if m.Seconds, m.Clock, err = t.settleTimes(); err != nil {
+	m.Seconds, m.Clock, err = t.settleTimes()
+	if err != nil {
 		return nil, err
 	}
 	switch {
@@ -84,7 +85,10 @@ func fillHeights(tracks []Track) (filled int) {
 			z := &track.Samples[i].Position[2]
 			if !math.IsNaN(*z) {
 				height = *z
-			} else if *z = height; known >= 0 {
+				continue
+			}
+			*z = height
+			if known >= 0 {
 				filled++
 			}
 		}
@@ -103,7 +107,8 @@ func dropRepeats(tracks []Track) (repeats, conflicts int) {
 				kept = append(kept, s)
 				continue
 			}
-			if repeats++; s.Position != last.Position {
+			repeats++
+			if s.Position != last.Position {
 				conflicts++
 			}
 			*last = s

@@ -41,7 +41,8 @@ func findLayout(head []line, o *Options) (*layout, error) {
 	cells, _ := l.separator.split(nil, head[first].text)
 	if headerAt < 0 {
 		// A row of words, as wide as the data, is a header in an unknown tongue.
-		if l.start = first; first > 0 {
+		l.start = first
+		if first > 0 {
 			if above, _ := l.separator.split(nil, head[first-1].text); len(above) == len(cells) && !slices.Contains(above[1:], "") && !head[first-1].isComment() {
 				headerAt, l.header = first-1, above
 			}
@@ -52,7 +53,8 @@ func findLayout(head []line, o *Options) (*layout, error) {
 			l.titles = append(l.titles, ln.number)
 		}
 	}
-	switch l.width = len(l.header); {
+	l.width = len(l.header)
+	switch {
 	case commented && l.separator == spaces: // the comment may go on in prose
 		l.width = len(cells)
 	case commented || headerAt < 0:
@@ -144,7 +146,8 @@ func (l *layout) readUnits(ln line) {
 
 // name takes the columns from the header and the options.
 func (l *layout) name(at line, o *Options) (err error) {
-	if l.columns, err = nameColumns(l.header, o); err != nil {
+	l.columns, err = nameColumns(l.header, o)
+	if err != nil {
 		return at.fault(err)
 	}
 	if !l.columns[roleX].found() || !l.columns[roleY].found() {
@@ -188,7 +191,8 @@ func (l *layout) recognise(cells []string, o *Options) error {
 	}
 	c[roleTime], c[roleX], c[roleY], c[roleZ] = at[0], at[1], at[2], at[3]
 	order, nanoseconds := "xyzw", values[0] > 1e17
-	switch l.format = "TUM"; {
+	l.format = "TUM"
+	switch {
 	case len(at) == 17 && (nanoseconds || l.separator != spaces):
 		l.format, order = "EuRoC", "wxyz"
 	case nanoseconds && o.Quaternion == "":

@@ -56,7 +56,8 @@ func (l *lines) readAhead() error {
 		}
 		head = append(head, ln)
 	}
-	if l.ahead = head; len(head) == 0 {
+	l.ahead = head
+	if len(head) == 0 {
 		return errors.New("the file is empty")
 	}
 	return nil
@@ -74,7 +75,8 @@ func (l *lines) next() (line, error) {
 		if !utf8.Valid(text) { // as Excel saves a CSV file; every byte has a meaning
 			ln.text, _ = charmap.Windows1252.NewDecoder().String(ln.text)
 		}
-		if l.bytes += len(text) + 1; l.bytes > maxFileBytes {
+		l.bytes += len(text) + 1
+		if l.bytes > maxFileBytes {
 			return ln, errTooLarge
 		}
 		if _, long := errors.AsType[*textfile.TooLongError](err); long {

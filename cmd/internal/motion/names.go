@@ -86,7 +86,8 @@ func readHeading(name string) heading {
 	var unit string
 	if m := bracketPattern.FindStringSubmatch(name); m != nil {
 		inside := strings.ToLower(strings.TrimSpace(m[1]))
-		if unit = units[inside]; !slices.Contains(axisWords, inside) {
+		unit = units[inside]
+		if !slices.Contains(axisWords, inside) {
 			name = strings.Replace(name, m[0], " ", 1)
 		}
 	}

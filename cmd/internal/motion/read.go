@@ -57,7 +57,8 @@ func (t *table) read(r io.Reader) (*Motion, error) {
 	if err != nil {
 		return nil, err
 	}
-	if t.layout, err = findLayout(source.ahead, t.options); err != nil {
+	t.layout, err = findLayout(source.ahead, t.options)
+	if err != nil {
 		return nil, err
 	}
 	if err := t.chooseClock(); err != nil {
@@ -69,7 +70,8 @@ func (t *table) read(r io.Reader) (*Motion, error) {
 	var ln line
 	var cells []string
 	for {
-		if ln, cells, err = source.nextRow(t.separator, cells); errors.Is(err, io.EOF) {
+		ln, cells, err = source.nextRow(t.separator, cells)
+		if errors.Is(err, io.EOF) {
 			return t.finish()
 		}
 		if err != nil {

@@ -37,11 +37,13 @@ func fromMatrix(v []float64) mgl64.Quat {
 // a rotation's vector into the rotation: about z, then the new y, then the new x.
 func (t *table) settleAngles() (unit string, err error) {
 	yaw := t.columns[roleYaw]
-	if unit = t.options.AngleUnit; unit == "" && (yaw.unit == "deg" || yaw.unit == "rad") {
+	unit = t.options.AngleUnit
+	if unit == "" && (yaw.unit == "deg" || yaw.unit == "rad") {
 		unit = yaw.unit
 	}
 	if unit == "" {
-		if unit = "rad"; t.wideAngle.number > 0 {
+		unit = "rad"
+		if t.wideAngle.number > 0 {
 			return "", t.wideAngle.fault(fmt.Errorf("an angle of %s is more than a full turn in radians: say what the angles are with --angle-unit deg or --angle-unit rad", t.wideAngle.text))
 		}
 	}

@@ -37,7 +37,8 @@ type table struct {
 type tally struct{ count, first int }
 
 func (t *tally) add(number int) {
-	if t.count++; t.count == 1 {
+	t.count++
+	if t.count == 1 {
 		t.first = number
 	}
 }
@@ -47,7 +48,8 @@ func (t *table) add(number int, cells []string) error {
 	if t.leavesOut(number, cells) {
 		return nil
 	}
-	if t.rows++; t.rows > maxRows {
+	t.rows++
+	if t.rows > maxRows {
 		return fmt.Errorf("more than %d rows: cut the file into parts", maxRows)
 	}
 	c := &t.columns
@@ -69,7 +71,8 @@ func (t *table) add(number int, cells []string) error {
 		if err != nil {
 			return err
 		}
-		if s.Position[axis] = v; math.Abs(v) > maxPosition {
+		s.Position[axis] = v
+		if math.Abs(v) > maxPosition {
 			return fmt.Errorf("%v: %g is beyond the limit of %g", col, v, maxPosition)
 		}
 	}
@@ -88,7 +91,8 @@ func (t *table) add(number int, cells []string) error {
 	case !t.lacksRotation(cells):
 		return fmt.Errorf("the entity has a rotation here but none in line %d: fill it in or remove that row", since)
 	}
-	if s.Time, err = t.readTime(cells, len(track.Samples)); err != nil {
+	s.Time, err = t.readTime(cells, len(track.Samples))
+	if err != nil {
 		return err
 	}
 	track.Samples = append(track.Samples, s)
@@ -161,7 +165,8 @@ func cellFault(c column, cell string, err error) error {
 func (t *table) numbers(into []float64, from []column, cells []string) (err error) {
 	for i, c := range from {
 		if c.found() {
-			if into[i], err = t.number(c, cells); err != nil {
+			into[i], err = t.number(c, cells)
+			if err != nil {
 				return err
 			}
 		}
@@ -223,8 +228,10 @@ func (t *table) track(cells []string) (*Track, error) {
 	if v, err := t.mark.parse(cell); err == nil && math.Abs(v) < 1<<53 {
 		id = strconv.FormatFloat(v, 'f', -1, 64)
 	}
-	if index, known = t.byID[id]; !known {
-		if index = len(t.tracks); index == maxEntities {
+	index, known = t.byID[id]
+	if !known {
+		index = len(t.tracks)
+		if index == maxEntities {
 			return nil, fmt.Errorf("more than %d entities: if %v is not their id, name the right one with --columns id=NAME", maxEntities, c)
 		}
 		t.tracks = append(t.tracks, Track{ID: strings.Clone(id)})

@@ -27,7 +27,8 @@ func (s separator) count(lines []line) (numbers, runs int) {
 		if _, comment := uncomment(l.text); comment {
 			continue
 		}
-		if cells, _ = s.split(cells[:0], l.text); len(cells) < 2 {
+		cells, _ = s.split(cells[:0], l.text)
+		if len(cells) < 2 {
 			continue
 		}
 		for _, cell := range cells {

@@ -103,7 +103,8 @@ func (t *table) settleTimes() (seconds float64, how string, err error) {
 		}
 		return math.Round((v-first)*unit*1e9) / 1e9
 	}
-	if seconds = convert(last); !(seconds <= maxSeconds) {
+	seconds = convert(last)
+	if !(seconds <= maxSeconds) {
 		return 0, "", fmt.Errorf("the times run from %v to %v, which is over ten years: one is wrong, or they need another --time-unit", first, last)
 	}
 	for _, track := range t.tracks {

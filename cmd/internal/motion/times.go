@@ -36,7 +36,8 @@ func (t *table) readTimes(r io.Reader) error {
 		}
 		v, err := decimalMark.parse(cells[0])
 		if errors.Is(err, errNotNumber) {
-			if v, err = k.calendar.parse(cells[0]); err == nil {
+			v, err = k.calendar.parse(cells[0])
+			if err == nil {
 				k.spelled++
 			}
 		}

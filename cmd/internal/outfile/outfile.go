@@ -60,7 +60,8 @@ func (f *File) Commit() error {
 
 // Discard removes what was written. After Commit it does nothing.
 func (f *File) Discard() {
-	if f.file.Close(); f.target != "" {
+	f.file.Close()
+	if f.target != "" {
 		os.Remove(f.file.Name())
 	}
 }

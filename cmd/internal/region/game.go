@@ -46,7 +46,8 @@ func Join(ctx context.Context, tickRate float64, config mesh.Config) (*Game, err
 	}
 	config.Save, config.Server.History = g.save, interp.Off // nobody shoots
 	var err error
-	if g.Worker, err = mesh.Join(ctx, world, &config); err != nil {
+	g.Worker, err = mesh.Join(ctx, world, &config)
+	if err != nil {
 		return nil, err
 	}
 	world.AddSystem(ecs.SystemFunc(g.update), g.Worker)

@@ -63,7 +63,8 @@ func Expect(t *testing.T, pattern string) *Output {
 func (o *Output) Write(p []byte) (int, error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if o.text.Write(p); o.want.Match(o.text.Bytes()) {
+	o.text.Write(p)
+	if o.want.Match(o.text.Bytes()) {
 		o.stop()
 	}
 	return len(p), nil
