@@ -39,8 +39,8 @@ type Container struct {
 
 // Velocity is an optional component for an entity whose poses are sent. With it
 // the smooth curve and extrapolation come closer to the true path, for more
-// bytes in each update. Both are per second and in the container's space,
-// and one that is zero is not sent.
+// bytes in each update. Both velocities are per second and in the container's
+// space. A zero velocity is not sent.
 type Velocity struct {
 	Linear mgl64.Vec3
 	// Angular is the axis times radians.

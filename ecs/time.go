@@ -8,7 +8,7 @@ import (
 
 // Time is the resource that tells systems where the world's schedule stands.
 type Time struct {
-	// Tick is the step being run, counted from 0. Between steps it is the next.
+	// Tick is the step being run, counted from 0. Between steps it is the next step.
 	Tick int64
 	// TickRate is steps per second.
 	TickRate float64
@@ -43,7 +43,8 @@ func (t *Time) flush() {
 	t.pending = t.pending[:0]
 }
 
-// at works from the tick count each time, so rounding does not add up.
+// at returns the time of a tick. It computes that from the tick count each time,
+// so rounding errors do not add up.
 func (t *Time) at(tick int64) time.Duration {
 	return time.Duration(float64(tick) * float64(time.Second) / t.TickRate)
 }

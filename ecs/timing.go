@@ -13,9 +13,10 @@ type Timing struct {
 }
 
 // Measure starts to time every system, from zero, by a clock such as time.Now.
-// A nil clock stops it.
+// A nil clock stops the timing.
 func (w *World) Measure(now func() time.Time) {
-	if w.now = now; now == nil {
+	w.now = now
+	if now == nil {
 		return
 	}
 	for i := range w.systems {
@@ -33,6 +34,8 @@ func (w *World) runTimed(i int) {
 	took := now().Sub(start)
 	if i < len(w.systems) {
 		t := &w.systems[i]
-		t.Steps, t.Total, t.Worst = t.Steps+1, t.Total+took, max(t.Worst, took)
+		t.Steps++
+		t.Total += took
+		t.Worst = max(t.Worst, took)
 	}
 }

@@ -40,8 +40,8 @@ type World struct {
 	systems []Timing
 	// now is the clock that times the systems, or nil.
 	now func() time.Time
-	// owed is the time given to Advance that is too short for a step, in ticks.
-	owed float64
+	// leftover is the time given to Advance that is too short for a step, in ticks.
+	leftover float64
 }
 
 // NewWorld returns an empty world that steps tickRate times a second, or 20
@@ -103,9 +103,9 @@ func (w *World) Advance(d time.Duration) int {
 	// A duration is rounded to the nanosecond, so time.Second/60 is a little
 	// short of a step at 60 Hz. The slack lets it count as one.
 	const slack = 1e-6
-	w.owed += max(d, 0).Seconds() * w.time.TickRate
-	steps := int(w.owed + slack)
-	w.owed = max(w.owed-float64(steps), 0)
+	w.leftover += max(d, 0).Seconds() * w.time.TickRate
+	steps := int(w.leftover + slack)
+	w.leftover = max(w.leftover-float64(steps), 0)
 	for range steps {
 		w.Step()
 	}

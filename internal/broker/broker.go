@@ -28,7 +28,10 @@ func Start(options *server.Options) (*Broker, error) {
 	}
 	o := cmp.Or(options, &server.Options{}).Clone()
 	o.Host, o.Port = "127.0.0.1", server.RANDOM_PORT
-	o.JetStream, o.StoreDir, o.NoSigs, o.NoLog = true, dir, true, true
+	o.JetStream = true
+	o.StoreDir = dir
+	o.NoSigs = true
+	o.NoLog = true
 	b := &Broker{options: o}
 	if err := b.Resume(); err != nil {
 		b.Close()
@@ -52,11 +55,13 @@ func (b *Broker) Stop() {
 
 // Resume starts a stopped broker again, with the same port and files.
 func (b *Broker) Resume() (err error) {
-	if b.server, err = server.NewServer(b.options.Clone()); err != nil {
+	b.server, err = server.NewServer(b.options.Clone())
+	if err != nil {
 		return fmt.Errorf("the embedded NATS server: %w", err)
 	}
 	// Start returns once the server has tried to listen.
-	if b.server.Start(); b.server.Addr() == nil || !b.server.ReadyForConnections(startTimeout) {
+	b.server.Start()
+	if b.server.Addr() == nil || !b.server.ReadyForConnections(startTimeout) {
 		b.Stop()
 		return errors.New("the embedded NATS server cannot listen on loopback")
 	}

@@ -28,7 +28,8 @@ type Client struct {
 	// Config and Welcome are the server's greeting. Welcome.ID is the peer's.
 	Config  *wire.Config
 	Welcome wire.Message
-	// Tally, if set, counts the poses that Read decodes, in place of showing them.
+	// Tally, if set, counts the poses that Read decodes, and visit is not
+	// called for them.
 	Tally *uint64
 
 	conn    *websocket.Conn
@@ -37,7 +38,9 @@ type Client struct {
 	visit   func(*wire.Message)
 	apply   func(*wire.Message) error
 
-	mu           sync.Mutex
+	mu sync.Mutex
+	// owned is the entity last granted, or 0. unconfirmed is true until Move has
+	// acknowledged the grant's epoch.
 	owned, epoch uint64
 	unconfirmed  bool
 
@@ -64,11 +67,12 @@ func Dial(ctx context.Context, url string, header http.Header, dialer *websocket
 	}
 	conn.SetReadLimit(maxMessage)
 	c := &Client{conn: conn}
-	c.apply = c.note
+	c.apply = c.handle
 	waiting, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	defer context.AfterFunc(waiting, func() { conn.Close() })()
-	if _, err = c.Read(nil); err == nil && (c.Config == nil || c.Welcome.Welcome == nil) {
+	_, err = c.Read(nil)
+	if err == nil && (c.Config == nil || c.Welcome.Welcome == nil) {
 		err = errors.New("the server did not begin with config and welcome")
 	}
 	if err != nil {
@@ -89,13 +93,15 @@ func (c *Client) Read(visit func(*wire.Message)) (int, error) {
 	if _, err := c.in.ReadFrom(r); err != nil {
 		return 0, err
 	}
-	if c.visit, c.decoder.Tally = visit, c.Tally; frameType == websocket.TextMessage {
+	c.visit = visit
+	c.decoder.Tally = c.Tally
+	if frameType == websocket.TextMessage {
 		return c.in.Len(), c.decoder.Text(c.in.Bytes(), c.apply)
 	}
 	return c.in.Len(), c.decoder.Binary(c.in.Bytes(), c.apply)
 }
 
-func (c *Client) note(m *wire.Message) error {
+func (c *Client) handle(m *wire.Message) error {
 	switch {
 	case m.Type == wire.TypeConfig && c.Config == nil:
 		c.Config = m.Config
@@ -104,7 +110,9 @@ func (c *Client) note(m *wire.Message) error {
 	case m.Type == wire.TypeOwn || m.Type == wire.TypeDisown:
 		c.mu.Lock()
 		if m.Type == wire.TypeOwn {
-			c.owned, c.epoch, c.unconfirmed = m.ID, m.Seq, true
+			c.owned = m.ID
+			c.epoch = m.Seq
+			c.unconfirmed = true
 		} else if c.owned == m.ID {
 			c.owned = 0
 		}
@@ -117,9 +125,10 @@ func (c *Client) note(m *wire.Message) error {
 }
 
 // Move sends a waypoint for the entity last granted, and returns the size of the
-// message. Its position is absolute, and its tick is on any steady timeline. The
-// first unchanged pose is marked as rest. Variables that the server has not
-// declared are left out. With no entity yet, or nothing new, it sends nothing.
+// message. The waypoint's position is absolute, and its tick is on any steady
+// timeline. The first unchanged pose is marked as rest. Variables that the server
+// has not declared are left out. Move sends nothing if no entity has been granted
+// yet, or if nothing has changed.
 func (c *Client) Move(w *interp.Waypoint, vars []wire.Var) (int, error) {
 	c.mu.Lock()
 	id, epoch, unconfirmed := c.owned, c.epoch, c.unconfirmed
@@ -135,7 +144,8 @@ func (c *Client) Move(w *interp.Waypoint, vars []wire.Var) (int, error) {
 		it.Stop()
 		it.HasPose = c.last.Marks&interp.Rest == 0
 	}
-	c.last, c.moved = it.Point, true
+	c.last = it.Point
+	c.moved = true
 	for index, declared := range c.Config.Vars {
 		if i := slices.IndexFunc(vars, func(v wire.Var) bool { return v.Name == declared.Name }); i >= 0 {
 			it.Vars = append(it.Vars, wire.Setting{Index: index, Value: wire.Narrow(declared.Kind, vars[i].Value)})
@@ -157,6 +167,6 @@ func (c *Client) Move(w *interp.Waypoint, vars []wire.Var) (int, error) {
 // goroutine, and twice.
 func (c *Client) Close() error {
 	goodbye := websocket.FormatCloseMessage(websocket.CloseNormalClosure, "the client left")
-	_ = c.conn.WriteControl(websocket.CloseMessage, goodbye, time.Now().Add(100*time.Millisecond)) // it is only a courtesy
+	_ = c.conn.WriteControl(websocket.CloseMessage, goodbye, time.Now().Add(100*time.Millisecond)) // the connection closes either way
 	return c.conn.Close()
 }

@@ -33,7 +33,8 @@ func decode(source io.Reader) (*bufio.Reader, error) {
 	if order, ok := utf16Order(start); ok {
 		decoder := unicode.UTF16(order, unicode.UseBOM).NewDecoder()
 		text = bufio.NewReaderSize(transform.NewReader(text, decoder), bufferSize)
-		if start, err = peek(text, 1); err != nil {
+		start, err = peek(text, 1)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -72,8 +73,8 @@ func knownBinary(start []byte) error {
 	return nil
 }
 
-// utf16Order knows UTF-16 by its mark, or by the zero half of its first two
-// characters.
+// utf16Order recognises UTF-16 by its byte order mark, or by the zero byte in each
+// of the first two characters.
 func utf16Order(start []byte) (unicode.Endianness, bool) {
 	zeroAt := func(i int) bool {
 		return len(start) >= 4 && start[i] == 0 && start[i+2] == 0 && start[1-i] != 0 && start[3-i] != 0

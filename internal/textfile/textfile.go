@@ -37,8 +37,8 @@ func NewReader(source io.Reader, limit int) *Reader { return &Reader{source: sou
 // refused.
 func (r *Reader) Number() int { return r.number }
 
-// Ended reports whether the last line had a line ending. That of a file which
-// was cut off has none.
+// Ended reports whether the last line had a line ending. The last line of a file
+// that was cut off has none.
 func (r *Reader) Ended() bool { return r.ended }
 
 // Next returns the next line without its ending, good until the next call. The
@@ -52,7 +52,8 @@ func (r *Reader) Next() ([]byte, error) {
 		}
 		r.text = text
 	}
-	r.line, r.ended = r.line[:0], false
+	r.line = r.line[:0]
+	r.ended = false
 	for !r.ended {
 		piece, err := r.piece()
 		if errors.Is(err, io.EOF) && len(r.line) > 0 {
@@ -62,7 +63,8 @@ func (r *Reader) Next() ([]byte, error) {
 			return nil, err
 		}
 		if r.skipping {
-			r.skipping, r.ended = !r.ended, false
+			r.skipping = !r.ended
+			r.ended = false
 			continue
 		}
 		if len(r.line)+len(piece) > r.limit {
@@ -73,7 +75,7 @@ func (r *Reader) Next() ([]byte, error) {
 		r.line = append(r.line, piece...)
 	}
 	r.number++
-	// Files that were joined end to end have a mark at the start of each.
+	// Files that were joined end to end each start with a byte order mark.
 	return bytes.TrimPrefix(r.line, []byte("\uFEFF")), nil
 }
 
@@ -87,7 +89,8 @@ func (r *Reader) piece() ([]byte, error) {
 	if r.afterCR && buffered[0] == '\n' {
 		end, used = 0, 1
 	} else if i := bytes.IndexAny(buffered, "\r\n"); i >= 0 {
-		end, used, r.ended = i, i+1, true
+		end, used = i, i+1
+		r.ended = true
 	}
 	r.afterCR = buffered[used-1] == '\r'
 	_, err := r.text.Discard(used)

@@ -15,13 +15,14 @@ const MaxSlots = 1 << 20
 // encoding. It takes its precision, variables and axis from the config and the
 // welcome that it reads.
 type Decoder struct {
-	// Rows, if set, gets the plainest waypoints in columns, in place of visit.
+	// Rows, if set, gets the waypoints that hold only a pose, in columns, and visit
+	// is not called for them.
 	// Each entity's waypoints keep their order.
 	Rows func(*Snapshot) error
 	// Slots, if set, bounds the slots more tightly than [MaxSlots].
 	Slots int
 	// Tally, if set, counts the poses of binary messages in place of Rows and
-	// visit. They are decoded as far as whole numbers, and no further.
+	// visit. The poses are decoded to their quantised integers, and no further.
 	Tally *uint64
 
 	precision Precision
@@ -63,7 +64,8 @@ func (d *Decoder) Text(data []byte, visit func(*Message) error) error {
 			continue
 		case d.fromPeer:
 		case m.Type == TypeConfig:
-			d.vars, d.lines.Up = m.Config.Vars, m.Config.Up
+			d.vars = m.Config.Vars
+			d.lines.Up = m.Config.Up
 		case m.Type == TypeWelcome:
 			d.precision = m.Welcome.Precision
 		}
@@ -86,14 +88,16 @@ func (d *Decoder) Binary(data []byte, visit func(*Message) error) error {
 	d.ack += r.uint()
 	r.checkTick(d.tick)
 	d.message.Reset(TypeTick)
-	d.message.Tick, d.message.Seq = float64(d.tick)*TickStep, d.ack
+	d.message.Tick = float64(d.tick) * TickStep
+	d.message.Seq = d.ack
 	if d.rows != nil {
-		d.rows.count = 0 // what a bad message left behind
+		d.rows.count = 0 // drop any rows that a bad message left behind
 	}
 	err := d.deliver(visit)
 	for next := uint64(0); err == nil; {
 		if d.wantsRows() {
-			if next, err = d.run(next); err != nil {
+			next, err = d.readPlainUpdates(next)
+			if err != nil {
 				break
 			}
 		}
@@ -191,7 +195,9 @@ func (d *Decoder) record(op uint64, visit func(*Message) error) error {
 		m.Reset(TypeEvent)
 	case opInput:
 		m.Reset(TypeInput)
-		m.Seq, m.Tick, m.Data = r.uint(), r.bounded(r.float64()), r.bytes("a payload", MaxData)
+		m.Seq = r.uint()
+		m.Tick = r.bounded(r.float64())
+		m.Data = r.bytes("a payload", MaxData)
 		return d.deliver(visit)
 	default:
 		return fmt.Errorf("a record has the unknown code %d", op)
@@ -201,7 +207,9 @@ func (d *Decoder) record(op uint64, visit func(*Message) error) error {
 	r.checkTick(tick)
 	m.Tick = float64(tick) * TickStep
 	if op == opEvent {
-		m.Seq, m.Name, m.Data = r.uint(), r.text("a name", MaxName), r.bytes("a payload", MaxData)
+		m.Seq = r.uint()
+		m.Name = r.text("a name", MaxName)
+		m.Data = r.bytes("a payload", MaxData)
 	} else if m.ID == 0 {
 		r.fail(errors.New("a despawn has the id 0"))
 	}

@@ -79,28 +79,32 @@ func (d *LineDecoder) Decode(line []byte, m *Message) error {
 	if len(line) > MaxLine {
 		return fmt.Errorf("the line has %d bytes: the most is %d", len(line), MaxLine)
 	}
-	if line = bytes.TrimRight(line, " \t\r\n"); len(bytes.TrimSpace(line)) == 0 {
+	line = bytes.TrimRight(line, " \t\r\n")
+	if len(bytes.TrimSpace(line)) == 0 {
 		return nil
 	}
 	if err := checkSyntax(line); err != nil {
 		return err
 	}
-	if line = bytes.TrimSpace(line); line[0] != '{' {
+	line = bytes.TrimSpace(line)
+	if line[0] != '{' {
 		return fmt.Errorf(`%v is not an object: each line must be one {"type":…}`, raw(line))
 	}
 	o := &d.object
 	o.load(line)
-	if m.Type = typeOf(o); o.err != nil {
+	m.Type = typeOf(o)
+	if o.err != nil {
 		return o.err
 	}
-	if lineOf(m.Type).read(d, o, m); o.err != nil {
+	lineOf(m.Type).read(d, o, m)
+	if o.err != nil {
 		return fmt.Errorf("%v: %w", m.Type, o.err)
 	}
 	d.reportUnknown()
 	return nil
 }
 
-// IsCutShort reports whether Decode failed on the first part of a line.
+// IsCutShort reports whether Decode failed because the line ended too soon.
 func IsCutShort(err error) bool { return errors.Is(err, errCutShort) }
 
 func typeOf(o *object) Type {

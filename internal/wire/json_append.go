@@ -30,7 +30,7 @@ func (l Line) Next() Line {
 	return append(l, ',')
 }
 
-// Number appends a member. What is not finite becomes null, which no reader
+// Number appends a member. A NaN or an infinity becomes null, which no reader
 // takes for a number.
 func (l Line) Number(key string, n float64) Line { return l.Key(key).number(n) }
 
@@ -82,8 +82,8 @@ func (l Line) Value(name string, v interp.Value) Line {
 	return append(l.Key(name), "null"...)
 }
 
-// Data appends a payload, if there is one: as it is where it would read back
-// the same as JSON, and otherwise in base64.
+// Data appends a payload, if there is one. A payload that is JSON, and would read
+// back byte for byte, is written as it is. Any other is written in base64.
 func (l Line) Data(data []byte) Line {
 	// The reader's limit on nesting counts the line's own braces too.
 	const deepest = 1000

@@ -32,7 +32,8 @@ type member struct {
 }
 
 func (o *object) load(line raw) {
-	o.members, o.err = o.members[:0], nil
+	o.members = o.members[:0]
+	o.err = nil
 	for key, value := range line.members() {
 		if len(o.members) == maxKeys {
 			o.fail("there are more than %d keys", maxKeys)
@@ -81,7 +82,8 @@ func (o *object) either(a, b string) {
 	}
 }
 
-// number refuses what would overflow, or come near enough to do so later.
+// number refuses a value beyond interp.MaxMagnitude, which later arithmetic could
+// overflow on.
 func (r raw) number() (float64, bool) {
 	if !r.isNumber() {
 		return 0, false
@@ -90,7 +92,7 @@ func (r raw) number() (float64, bool) {
 	return n, err == nil && math.Abs(n) <= interp.MaxMagnitude
 }
 
-// numbers fills into from an array of just that length.
+// numbers reads an array of exactly len(into) numbers.
 func (r raw) numbers(into []float64) bool {
 	if r[0] != '[' {
 		return false
@@ -224,7 +226,8 @@ func (o *object) data() []byte {
 	data := []byte(o.get("data"))
 	if o.has("data_base64") {
 		var err error
-		if data, err = base64.StdEncoding.DecodeString(o.text("data_base64", MaxLine)); err != nil {
+		data, err = base64.StdEncoding.DecodeString(o.text("data_base64", MaxLine))
+		if err != nil {
 			o.refuse("data_base64", "base64 with padding")
 		}
 	}

@@ -75,10 +75,12 @@ func (r raw) endOfValue(i int) int {
 	for depth := 0; ; i++ {
 		switch c := r[i]; {
 		case c == '"':
-			for i++; r[i] != '"'; i++ {
+			i++
+			for r[i] != '"' {
 				if r[i] == '\\' {
 					i++
 				}
+				i++
 			}
 		case c == '[' || c == '{':
 			depth++

@@ -26,7 +26,8 @@ type Playback struct {
 
 func readWelcome(_ *LineDecoder, o *object, m *Message) {
 	o.require("id")
-	m.ID, m.Seq = o.integer("id", 1), o.integer("seq", 0)
+	m.ID = o.integer("id", 1)
+	m.Seq = o.integer("seq", 0)
 	precision, err := NewPrecision(o.positive("precision"), int(min(o.integer("rotation_bits", 1), 1000)))
 	o.check(err)
 	m.Welcome = &Welcome{Precision: precision, Resumed: o.flag("resumed")}
@@ -40,8 +41,11 @@ func writeWelcome(l Line, m *Message) Line {
 
 func readOwn(d *LineDecoder, o *object, m *Message) {
 	o.require("id")
-	m.ID, m.Seq, m.Tick = o.integer("id", 1), o.integer("epoch", 0), o.number("tick")
-	if m.HasPose = o.has("pos"); m.HasPose {
+	m.ID = o.integer("id", 1)
+	m.Seq = o.integer("epoch", 0)
+	m.Tick = o.number("tick")
+	m.HasPose = o.has("pos")
+	if m.HasPose {
 		readPose(o, m, d.Up)
 	}
 }
@@ -56,7 +60,9 @@ func writeOwn(l Line, m *Message) Line {
 
 func readInput(_ *LineDecoder, o *object, m *Message) {
 	o.require("render_tick")
-	m.Seq, m.Tick, m.Data = o.integer("seq", 0), o.number("render_tick"), o.data()
+	m.Seq = o.integer("seq", 0)
+	m.Tick = o.number("render_tick")
+	m.Data = o.data()
 }
 
 func writeInput(l Line, m *Message) Line {

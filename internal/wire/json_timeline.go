@@ -2,7 +2,8 @@ package wire
 
 func readDespawn(_ *LineDecoder, o *object, m *Message) {
 	o.require("id", "tick")
-	m.ID, m.Tick = o.integer("id", 1), o.number("tick")
+	m.ID = o.integer("id", 1)
+	m.Tick = o.number("tick")
 }
 
 func writeDespawn(l Line, m *Message) Line { return l.Integer("id", m.ID).Number("tick", m.Tick) }
@@ -14,8 +15,10 @@ func readEvent(_ *LineDecoder, o *object, m *Message) {
 		o.require("id")
 	}
 	o.require("tick", "name")
-	m.ID, m.Tick = o.integer("id", 1), o.number("tick")
-	m.Name, m.Data = o.text("name", MaxName), o.data()
+	m.ID = o.integer("id", 1)
+	m.Tick = o.number("tick")
+	m.Name = o.text("name", MaxName)
+	m.Data = o.data()
 	m.Seq = o.integer("seq", 0)
 }
 
@@ -26,7 +29,9 @@ func writeEvent(l Line, m *Message) Line {
 
 func readTick(_ *LineDecoder, o *object, m *Message) {
 	o.require("tick", "at")
-	m.Tick, m.At, m.HasAt = o.number("tick"), o.seconds("at"), true
+	m.Tick = o.number("tick")
+	m.At = o.seconds("at")
+	m.HasAt = true
 	m.Seq = o.integer("ack", 0)
 }
 
@@ -43,10 +48,12 @@ func writeShift(l Line, m *Message) Line { return l.Vector("delta", m.Delta) }
 
 func readFrame(_ *LineDecoder, o *object, m *Message) {
 	o.either("render_tick", "at")
-	if m.HasAt = o.has("at"); !m.HasAt && !o.has("render_tick") {
+	m.HasAt = o.has("at")
+	if !m.HasAt && !o.has("render_tick") {
 		o.fail("it needs render_tick, or at to ask the clock")
 	}
-	m.Tick, m.At = o.number("render_tick"), o.seconds("at")
+	m.Tick = o.number("render_tick")
+	m.At = o.seconds("at")
 }
 
 func readRewind(_ *LineDecoder, o *object, m *Message) {

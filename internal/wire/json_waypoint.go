@@ -10,11 +10,14 @@ import (
 
 func readWaypoint(d *LineDecoder, o *object, m *Message) {
 	o.require("id", "tick")
-	m.ID, m.Tick = o.integer("id", 1), o.number("tick")
-	m.Name, m.Data = o.text("kind", MaxName), o.data()
+	m.ID = o.integer("id", 1)
+	m.Tick = o.number("tick")
+	m.Name = o.text("kind", MaxName)
+	m.Data = o.data()
 	m.Pose.Marks = markIf(o.flag("teleport"), interp.Teleport) | markIf(o.flag("rest"), interp.Rest)
 	readVars(o, m)
-	if m.HasPose = o.has("pos"); m.HasPose {
+	m.HasPose = o.has("pos")
+	if m.HasPose {
 		readPose(o, m, d.Up)
 		return
 	}
@@ -39,7 +42,8 @@ func readPose(o *object, m *Message, up interp.Axis) {
 	o.either("rot", "yaw")
 	o.either("vel", "world_vel")
 	p := &m.Pose
-	p.Position, p.Rotation = o.vector("pos"), up.Yaw(o.number("yaw"))
+	p.Position = o.vector("pos")
+	p.Rotation = up.Yaw(o.number("yaw"))
 	if r := o.get("rot"); r != nil {
 		var q [4]float64
 		if !r.numbers(q[:]) {
@@ -49,7 +53,9 @@ func readPose(o *object, m *Message, up interp.Axis) {
 		}
 		p.Rotation = mgl64.Quat{W: q[3], V: mgl64.Vec3(q[:3])}
 	}
-	p.Scale, p.Velocity, p.AngularVelocity = o.vector("scale"), o.vector("vel"), o.vector("ang_vel")
+	p.Scale = o.vector("scale")
+	p.Velocity = o.vector("vel")
+	p.AngularVelocity = o.vector("ang_vel")
 	if o.has("world_vel") {
 		p.Velocity = o.vector("world_vel")
 	}

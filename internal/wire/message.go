@@ -21,7 +21,7 @@ const (
 	MaxVars = 256
 )
 
-// Type says which fields of a [Message] count.
+// Type says which fields of a [Message] are used.
 type Type uint8
 
 // The types of message, with the fields that each uses.
@@ -60,8 +60,8 @@ type Message struct {
 
 	// HasPose is false for a waypoint that only sets variables.
 	HasPose bool
-	// Pose has an absolute position. Its Tick and Container are unused: the
-	// message's own count. Its marks Rest and Teleport apply to Vars too, with
+	// Pose has an absolute position. Its Tick and Container are unused, because
+	// the message has its own. Its marks Rest and Teleport apply to Vars too, with
 	// or without a pose.
 	Pose interp.Waypoint
 	// Container is a network id, or 0 for the world.

@@ -21,7 +21,7 @@ type Config struct {
 	Version int
 	// Interp holds the rates, for the clock too.
 	Interp interp.Config
-	// Clock's own rates are unused: see [Config.ClockConfig].
+	// The rates in Clock are unused: see [Config.ClockConfig].
 	Clock interp.ClockConfig
 	// Up is the axis of a yaw.
 	Up interp.Axis

@@ -50,27 +50,32 @@ func (s *Snapshot) Reset(tick float64) {
 // Len returns how many messages the snapshot stands for: its rows, then Vars.
 func (s *Snapshot) Len() int { return len(s.IDs) + len(s.Vars) }
 
-// Message fills m with the i'th of them.
+// Message fills m with the i'th of the messages that [Snapshot.Len] counts.
 func (s *Snapshot) Message(i int, m *Message) {
 	m.Reset(TypeWaypoint)
 	if i >= len(s.IDs) {
 		u := &s.Vars[i-len(s.IDs)]
-		m.ID, m.Tick, m.Pose.Marks, m.Vars = u.ID, u.Tick, u.Marks, append(m.Vars, u.Var)
+		m.ID = u.ID
+		m.Tick = u.Tick
+		m.Pose.Marks = u.Marks
+		m.Vars = append(m.Vars, u.Var)
 		return
 	}
-	m.ID, m.Tick, m.HasPose = s.IDs[i], cell(s.Ticks, i, s.Tick), true
-	m.Container = cell(s.Containers, i, 0)
+	m.ID = s.IDs[i]
+	m.Tick = valueAt(s.Ticks, i, s.Tick)
+	m.HasPose = true
+	m.Container = valueAt(s.Containers, i, 0)
 	m.Pose = interp.Waypoint{
 		Position:        s.Poses[i].Position,
 		Rotation:        s.Poses[i].Rotation,
-		Scale:           cell(s.Scales, i, mgl64.Vec3{}),
-		Velocity:        cell(s.Velocities, i, mgl64.Vec3{}),
-		AngularVelocity: cell(s.AngularVelocities, i, mgl64.Vec3{}),
-		Marks:           cell(s.Marks, i, 0),
+		Scale:           valueAt(s.Scales, i, mgl64.Vec3{}),
+		Velocity:        valueAt(s.Velocities, i, mgl64.Vec3{}),
+		AngularVelocity: valueAt(s.AngularVelocities, i, mgl64.Vec3{}),
+		Marks:           valueAt(s.Marks, i, 0),
 	}
 }
 
-func cell[T any](column []T, i int, missing T) T {
+func valueAt[T any](column []T, i int, missing T) T {
 	if len(column) == 0 {
 		return missing
 	}

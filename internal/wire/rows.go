@@ -18,20 +18,21 @@ type rows struct {
 	poses      [rowsAtOnce]interp.Pose
 	ticks      [rowsAtOnce]float64
 	containers [rowsAtOnce]uint64
-	// These are not zero if any row needs its tick, or its container.
-	ownTicks int64
-	aboard   uint64
-	snapshot Snapshot
+	// anyOwnTick is not zero if some row's tick differs from the message's, and
+	// anyContainer is not zero if some row has a container.
+	anyOwnTick   int64
+	anyContainer uint64
+	snapshot     Snapshot
 }
 
 func (d *Decoder) wantsRows() bool { return d.Rows != nil || d.Tally != nil }
 
-// run reads updates with no flag but the tick's for as long as they follow each
-// other, and returns the next slot. It leaves room for one more row.
+// readPlainUpdates is the fast path for consecutive updates that have no flag but
+// the tick's. It returns the next slot, and leaves room for one more row.
 //
-// It computes what [bitReader.item] does, and leaves to that whatever is long,
-// out of range or near the end of the message.
-func (d *Decoder) run(next uint64) (uint64, error) {
+// It computes what [bitReader.item] does. It stops at an update that is long, out
+// of range or near the end of the message, and leaves that one to bitReader.item.
+func (d *Decoder) readPlainUpdates(next uint64) (uint64, error) {
 	const (
 		plain, ownTick = 0b11, 0b1011 // opUpdate, then the flags
 		ahead          = 32           // bytes that one update may read
@@ -56,7 +57,8 @@ func (d *Decoder) run(next uint64) (uint64, error) {
 			if word>>60 != ownTick || size > wordBits-4 {
 				break
 			}
-			step, end = step+unzigzag(change), at+4+size
+			step += unzigzag(change)
+			end = at + 4 + size
 		}
 		word = wordAt(data, end)
 		x, nx := residual(word, s.orders[0])
@@ -73,10 +75,12 @@ func (d *Decoder) run(next uint64) (uint64, error) {
 		if na+nb+nc > wordBits || zigzag(s.tick+step) > 2*MaxTick/TickStep {
 			break
 		}
-		if at = end + na + nb + nc; step != s.step {
+		at = end + na + nb + nc
+		if step != s.step {
 			s.stretch(step)
 		}
-		s.tick, s.step = s.tick+step, step
+		s.tick += step
+		s.step = step
 		s.learn(0, x)
 		s.learn(1, y)
 		s.learn(2, z)
@@ -110,9 +114,11 @@ func (d *Decoder) addRow(s *slot) {
 	r := d.rows
 	i := uint(r.count) % rowsAtOnce
 	r.count++
-	r.ids[i], r.ticks[i], r.containers[i] = s.id, float64(s.tick)*TickStep, s.container
-	r.ownTicks |= s.tick ^ d.tick
-	r.aboard |= s.container
+	r.ids[i] = s.id
+	r.ticks[i] = float64(s.tick) * TickStep
+	r.containers[i] = s.container
+	r.anyOwnTick |= s.tick ^ d.tick
+	r.anyContainer |= s.container
 	d.precision.restorePose(&s.parts, s.form, &r.poses[i])
 }
 
@@ -122,12 +128,12 @@ func (d *Decoder) flush() error {
 		return nil
 	}
 	r.snapshot = Snapshot{Tick: float64(d.tick) * TickStep, IDs: r.ids[:r.count], Poses: r.poses[:r.count]}
-	if r.ownTicks != 0 {
+	if r.anyOwnTick != 0 {
 		r.snapshot.Ticks = r.ticks[:r.count]
 	}
-	if r.aboard != 0 {
+	if r.anyContainer != 0 {
 		r.snapshot.Containers = r.containers[:r.count]
 	}
-	r.count, r.ownTicks, r.aboard = 0, 0, 0
+	r.count, r.anyOwnTick, r.anyContainer = 0, 0, 0
 	return d.Rows(&r.snapshot)
 }

@@ -12,9 +12,9 @@ import (
 )
 
 const (
-	// inFlight is how many reads or writes a direction holds. Past that the
-	// sender waits, as it does for a full TCP window.
-	inFlight = 256
+	// maxChunksInFlight is how many reads or writes a direction holds. Past that
+	// the sender waits, as it does for a full TCP window.
+	maxChunksInFlight = 256
 	// linger is how long a closed connection may take to deliver what it holds.
 	linger = 2 * time.Second
 )
@@ -40,7 +40,7 @@ func (l Link) Dialer(seed uint64) *websocket.Dialer {
 }
 
 // linkedConn is the client's end of a pipe whose other end is joined to the
-// real connection by two lanes. The pipe gives it deadlines for nothing.
+// real connection by a pump in each direction. The net.Pipe supplies deadlines.
 type linkedConn struct {
 	net.Conn
 	remote  net.Conn
@@ -54,7 +54,7 @@ func (l Link) wrap(remote net.Conn, seed uint64) net.Conn {
 	near, far := net.Pipe()
 	ctx, abandon := context.WithCancel(context.Background())
 	c := &linkedConn{Conn: near, remote: remote, abandon: abandon, sent: make(chan struct{})}
-	down, up := l.lanes(seed)
+	down, up := l.directions(seed)
 	c.pumps.Go(func() {
 		c.pump(ctx, remote, far, down)
 		far.Close()
@@ -66,20 +66,21 @@ func (l Link) wrap(remote net.Conn, seed uint64) net.Conn {
 	return c
 }
 
-// pump copies through a lane until the source ends and all of it has arrived.
-func (c *linkedConn) pump(ctx context.Context, from, to net.Conn, through *lane) {
-	type parcel struct {
+// pump copies bytes with the delays of one direction of the link. It returns once
+// the source has ended and every chunk has arrived.
+func (c *linkedConn) pump(ctx context.Context, from, to net.Conn, through *direction) {
+	type chunk struct {
 		data    []byte
 		arrival time.Duration
 	}
-	start, parcels := time.Now(), make(chan parcel, inFlight)
+	start, chunks := time.Now(), make(chan chunk, maxChunksInFlight)
 	c.pumps.Go(func() {
-		defer close(parcels)
+		defer close(chunks)
 		buffer := make([]byte, 4096)
 		for {
 			n, err := from.Read(buffer)
 			if n > 0 {
-				parcels <- parcel{bytes.Clone(buffer[:n]), through.carry(time.Since(start), n)}
+				chunks <- chunk{bytes.Clone(buffer[:n]), through.arrivalTime(time.Since(start), n)}
 			}
 			if err != nil {
 				return
@@ -88,7 +89,7 @@ func (c *linkedConn) pump(ctx context.Context, from, to net.Conn, through *lane)
 	})
 	timer := time.NewTimer(0)
 	defer timer.Stop()
-	for p := range parcels {
+	for p := range chunks {
 		timer.Reset(p.arrival - time.Since(start))
 		select {
 		case <-timer.C:
@@ -100,7 +101,7 @@ func (c *linkedConn) pump(ctx context.Context, from, to net.Conn, through *lane)
 	}
 }
 
-// Close lets what was written arrive, and returns when no goroutine is left.
+// Close lets what was written arrive, and returns when the pumps have ended.
 func (c *linkedConn) Close() (err error) {
 	c.closing.Do(func() {
 		c.Conn.Close()

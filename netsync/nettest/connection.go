@@ -12,22 +12,22 @@ import (
 
 // Connection is a client of a [Harness], with its link.
 type Connection struct {
-	// Client is yet to be scheduled: add it to its world.
+	// Client is not scheduled yet: add it to its world.
 	Client *netsync.Client
 	// Delivered, if set, is told how long each of the server's messages took.
 	Delivered func(transit time.Duration)
 
 	harness  *Harness
 	link     Link
-	dice     *rand.Rand
-	frames   *task
+	random   *rand.Rand
+	stepTask *task
 	down, up *pipe
 	left     bool
 }
 
 // Join makes a client for a world and connects it over a link. The config may
 // be nil, and its Now is replaced by the virtual clock. Clients that join later
-// do not change what happens on this one's link.
+// do not change what happens on this client's link.
 func (h *Harness) Join(world *ecs.World, config *netsync.ClientConfig, link Link) (*Connection, error) {
 	if err := link.Validate(); err != nil {
 		return nil, err
@@ -41,11 +41,11 @@ func (h *Harness) Join(world *ecs.World, config *netsync.ClientConfig, link Link
 	if err != nil {
 		return nil, err
 	}
-	c := &Connection{Client: client, harness: h, link: link, dice: rand.New(rand.NewPCG(h.dice.Uint64(), 0))}
+	c := &Connection{Client: client, harness: h, link: link, random: rand.New(rand.NewPCG(h.random.Uint64(), 0))}
 	if err := c.Reconnect(); err != nil {
 		return nil, err
 	}
-	c.frames = h.every(world, c.dice.Float64(), func() bool {
+	c.stepTask = h.every(world, c.random.Float64(), func() bool {
 		if !c.left {
 			world.Step()
 			c.up.collect()
@@ -57,14 +57,16 @@ func (h *Harness) Join(world *ecs.World, config *netsync.ClientConfig, link Link
 
 // Stall lets nothing arrive, in either direction, for a while from now.
 func (c *Connection) Stall(d time.Duration) {
-	c.down.stalled, c.up.stalled = c.harness.agenda.now+d, c.harness.agenda.now+d
+	until := c.harness.scheduler.now + d
+	c.down.stalledUntil = until
+	c.up.stalledUntil = until
 }
 
 // Cut breaks the connection, as a reset does. What was on its way is lost.
 func (c *Connection) Cut() {
 	for _, p := range []*pipe{c.down, c.up} {
 		if p != nil && !p.closed {
-			p.breakOff(websocket.CloseAbnormalClosure)
+			p.abort(websocket.CloseAbnormalClosure)
 		}
 	}
 }
@@ -79,8 +81,9 @@ func (c *Connection) Reconnect() error {
 		near.Put(netsync.Packet{Type: netsync.ClosePacket, Code: websocket.CloseAbnormalClosure}, c.harness.Now())
 		return err
 	}
-	down, up := c.link.lanes(c.dice.Uint64())
-	c.down, c.up = newPipe(c, far, near, down), newPipe(c, near, far, up)
+	down, up := c.link.directions(c.random.Uint64())
+	c.down = newPipe(c, far, near, down)
+	c.up = newPipe(c, near, far, up)
 	c.down.back, c.up.back = c.up, c.down
 	c.harness.fromServer = append(c.harness.fromServer, c.down)
 	return nil
@@ -90,6 +93,8 @@ func (c *Connection) Reconnect() error {
 func (c *Connection) Leave() error {
 	err := c.Client.Close()
 	c.up.collect()
-	c.left, c.down.closed, c.down.parcels = true, true, nil
+	c.left = true
+	c.down.closed = true
+	c.down.inFlight = nil
 	return err
 }

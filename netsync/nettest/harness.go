@@ -13,12 +13,12 @@ import (
 // tick rate, and carries their messages over simulated links. It runs the same
 // protocol code as websockets do, with no socket and no goroutine.
 type Harness struct {
-	// Server is yet to be scheduled: add it to its world after the systems
+	// Server is not scheduled yet: add it to its world after the systems
 	// that move things.
 	Server *netsync.Server
 
-	agenda agenda
-	dice   *rand.Rand
+	scheduler scheduler
+	random    *rand.Rand
 	// fromServer has a pipe for each line that the server may still write to.
 	fromServer []*pipe
 }
@@ -26,14 +26,15 @@ type Harness struct {
 // NewHarness makes a server for a world. The config may be nil, and its Now is
 // replaced by the virtual clock. The seed decides every delay and loss.
 func NewHarness(world *ecs.World, config *netsync.ServerConfig, seed uint64) (*Harness, error) {
-	h := &Harness{dice: rand.New(rand.NewPCG(seed, 0))}
+	h := &Harness{random: rand.New(rand.NewPCG(seed, 0))}
 	var c netsync.ServerConfig
 	if config != nil {
 		c = *config
 	}
 	c.Now = h.Now
 	var err error
-	if h.Server, err = netsync.NewServer(world, &c); err != nil {
+	h.Server, err = netsync.NewServer(world, &c)
+	if err != nil {
 		return nil, err
 	}
 	h.every(world, 0, func() bool {
@@ -48,18 +49,18 @@ func NewHarness(world *ecs.World, config *netsync.ServerConfig, seed uint64) (*H
 }
 
 // Run lets virtual time pass.
-func (h *Harness) Run(d time.Duration) { h.agenda.runUntil(h.agenda.now + max(d, 0)) }
+func (h *Harness) Run(d time.Duration) { h.scheduler.runUntil(h.scheduler.now + max(d, 0)) }
 
 // Now returns the virtual time, which starts at midnight UTC on 1 January 2000.
-func (h *Harness) Now() time.Time { return time.Unix(946684800, 0).Add(h.agenda.now).UTC() }
+func (h *Harness) Now() time.Time { return time.Unix(946684800, 0).Add(h.scheduler.now).UTC() }
 
-// every calls step at a world's tick rate for as long as it returns true. The
-// first call comes after some part of a tick.
-func (h *Harness) every(world *ecs.World, part float64, step func() bool) *task {
-	t, start, rate := &task{}, h.agenda.now, ecs.TimeOf(world.Arche).TickRate
+// every calls step at a world's tick rate for as long as step returns true. The
+// first call comes after phase ticks.
+func (h *Harness) every(world *ecs.World, phase float64, step func() bool) *task {
+	t, start, rate := &task{}, h.scheduler.now, ecs.TimeOf(world.Arche).TickRate
 	next := func() {
-		h.agenda.plan(t, start+scaled(time.Second, part/rate))
-		part++
+		h.scheduler.schedule(t, start+scaled(time.Second, phase/rate))
+		phase++
 	}
 	t.run = func() {
 		if step() {

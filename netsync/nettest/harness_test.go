@@ -100,7 +100,7 @@ func TestAClientCanBeCutResumeAndLeave(t *testing.T) {
 	if err := c.Leave(); err != nil {
 		t.Fatal(err)
 	}
-	if r.Run(time.Second); len(r.Server.Peers()) != 0 || len(r.fromServer) != 0 || len(r.agenda.tasks) != 1 {
-		t.Errorf("%d peers, %d pipes and %d tasks remain", len(r.Server.Peers()), len(r.fromServer), len(r.agenda.tasks))
+	if r.Run(time.Second); len(r.Server.Peers()) != 0 || len(r.fromServer) != 0 || len(r.scheduler.tasks) != 1 {
+		t.Errorf("%d peers, %d pipes and %d tasks remain", len(r.Server.Peers()), len(r.fromServer), len(r.scheduler.tasks))
 	}
 }

@@ -17,15 +17,15 @@ type Link struct {
 	// Jitter is the mean of a random extra delay. It is distributed
 	// exponentially, as the wait in a queue is: mostly short, sometimes long.
 	Jitter time.Duration
-	// Loss is the share of packets that are lost, from 0 to 0.5. Each holds up
-	// everything behind it until it is sent again, 200 ms and a round trip later.
+	// Loss is the share of packets that are lost, from 0 to 0.5. A lost packet holds
+	// up all later ones until it is sent again, 200 ms and a round trip later.
 	Loss float64
 	// Bandwidth is in bits a second. Zero is unlimited.
 	Bandwidth float64
 	// Pause is the mean length of a stall that comes about every five seconds,
 	// as when a radio scans for other stations.
 	Pause time.Duration
-	// Trace limits the way from the server to the client to a recorded capacity.
+	// Trace limits the traffic from the server to the client to a recorded capacity.
 	Trace *Trace
 }
 
@@ -64,7 +64,8 @@ func ParseLink(text string) (Link, error) {
 	var l Link
 	for i, part := range strings.Split(strings.ToLower(text), ",") {
 		key, value, isFigure := strings.Cut(part, "=")
-		key, value = strings.TrimSpace(key), strings.ReplaceAll(value, " ", "")
+		key = strings.TrimSpace(key)
+		value = strings.ReplaceAll(value, " ", "")
 		var err error
 		switch {
 		case isFigure:

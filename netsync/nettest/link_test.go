@@ -34,11 +34,11 @@ func TestParseLink(t *testing.T) {
 
 // transits sends a small message every 50 ms, and returns how long each took.
 func transits(l Link, seed uint64, n int) []time.Duration {
-	down, _ := l.lanes(seed)
+	down, _ := l.directions(seed)
 	took := make([]time.Duration, n)
 	for i := range took {
 		sent := time.Duration(i) * 50 * ms
-		took[i] = down.carry(sent, 100) - sent
+		took[i] = down.arrivalTime(sent, 100) - sent
 	}
 	return took
 }
@@ -82,8 +82,8 @@ func TestPausesComeAboutEveryFiveSeconds(t *testing.T) {
 }
 
 func TestBandwidthQueues(t *testing.T) {
-	down, _ := Link{Bandwidth: 120_000}.lanes(1) // ten full packets a second
-	if a, b := down.carry(0, 3*1448), down.carry(ms, 1448); a != 300*ms || b != 400*ms {
+	down, _ := Link{Bandwidth: 120_000}.directions(1) // ten full packets a second
+	if a, b := down.arrivalTime(0, 3*1448), down.arrivalTime(ms, 1448); a != 300*ms || b != 400*ms {
 		t.Errorf("three packets and one more arrive at %v and %v", a, b)
 	}
 }
@@ -93,18 +93,18 @@ func TestATraceGivesItsChancesAndRepeats(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	down, up := Link{Trace: trace}.lanes(1)
+	down, up := Link{Trace: trace}.directions(1)
 	down.traceStart = 0
 	for i, c := range []struct {
 		sent    time.Duration
 		size    int
 		arrival time.Duration
 	}{{0, 1448, 10}, {0, 100, 10}, {1, 100, 10}, {2, 1448, 40}, {41, 1, 100}, {100, 1, 100}, {101, 3 * 1448, 140}, {1041, 1, 1100}} {
-		if got := down.carry(c.sent*ms, c.size); got != c.arrival*ms {
+		if got := down.arrivalTime(c.sent*ms, c.size); got != c.arrival*ms {
 			t.Errorf("message %d arrives at %v, want %v", i, got, c.arrival*ms)
 		}
 	}
-	if got := up.carry(ms, 1); got != ms {
+	if got := up.arrivalTime(ms, 1); got != ms {
 		t.Errorf("the way up took until %v", got)
 	}
 	for text, want := range map[string]string{"": "empty", "0\n": "empty", "1\n2\nx3\n": "line 3", "1\n-2\n": "line 2", "\x00\x01\x02\x03": "not a text file"} {
@@ -154,8 +154,8 @@ func FuzzParseLink(f *testing.F) {
 		if err != nil {
 			return
 		}
-		down, _ := link.lanes(1)
-		if arrival := down.carry(time.Second, 1000); arrival < time.Second+link.Latency {
+		down, _ := link.directions(1)
+		if arrival := down.arrivalTime(time.Second, 1000); arrival < time.Second+link.Latency {
 			t.Fatalf("over %+v a message sent at 1s arrives at %v", link, arrival)
 		}
 	})

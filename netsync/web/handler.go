@@ -22,8 +22,8 @@ var (
 // viewerPolicy lets the page load nothing, and connect nowhere, but to its own server.
 const viewerPolicy = "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'self'"
 
-// contentTypes does not leave the choice to the system, where a wrong entry for
-// .js stops a browser from running modules.
+// contentTypes is used in place of the system's MIME table, where a wrong entry
+// for .js would stop a browser from running modules.
 var contentTypes = map[string]string{
 	".js":   "text/javascript; charset=utf-8",
 	".css":  "text/css; charset=utf-8",
@@ -53,15 +53,15 @@ func Viewer() http.Handler {
 		case strings.HasPrefix(name, "client/"):
 			serveFile(w, r, clientFiles, name)
 		case path.Ext(name) == ".html":
-			http.NotFound(w, r) // its links work only from the top
+			http.NotFound(w, r) // the page's relative links work only from the root
 		default:
 			serveFile(w, r, viewerFiles, name)
 		}
 	})
 }
 
-// serveFile has a browser ask again each time, so that it never mixes the
-// modules of two versions.
+// serveFile makes a browser revalidate the file on each load, so that a page never
+// mixes the modules of two versions.
 func serveFile(w http.ResponseWriter, r *http.Request, files fs.FS, name string) {
 	content, err := fs.ReadFile(files, name)
 	if err != nil {
