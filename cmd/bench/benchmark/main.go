@@ -18,8 +18,8 @@ import (
 // Main runs the command on the process's arguments, and exits.
 //
 // If extend is not nil it is called with each world that driftless runs in, to
-// add systems after the interpolation. They are part of every frame's time, and
-// each is listed with its own.
+// add systems: after the interpolation in a client's world, and before the server
+// in a server's. They are part of every frame's time, and each is listed with its own.
 func Main(extend func(*ecs.World)) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	status := execute(ctx, os.Args[1:], os.Stdout, os.Stderr, extend)
@@ -30,7 +30,7 @@ func Main(extend func(*ecs.World)) {
 type options struct {
 	Scenario   []string      `default:"moving" placeholder:"NAME" help:"What to measure: ${scenarios}, or all."`
 	Entities   []int         `placeholder:"N" help:"Sizes, up to 2000000. By default 1000 to 1000000 for moving, and 100000 for the others."`
-	Variant    []string      `placeholder:"NAME" enum:"${variants}" help:"Only these of ${variants}."`
+	Variant    []string      `placeholder:"NAME" enum:"${variants}" help:"Only these of ${variants}. The serve scenarios have only driftless."`
 	Rounds     int           `default:"7" help:"How many times each variant is timed."`
 	Frames     int           `placeholder:"N" help:"Frames in a round, a multiple of 6. By default enough for some tens of milliseconds."`
 	Age        time.Duration `default:"10m" help:"Simulated time before churn is timed, up to 1h."`
@@ -46,6 +46,9 @@ type options struct {
 }
 
 const description = `Measure driftless against a textbook implementation, in one process.
+
+The scenarios serve and serve-resting measure the sending end.
+` + serverFigures + `
 
 Examples:
 
@@ -86,11 +89,17 @@ func execute(ctx context.Context, args []string, out, errs io.Writer, extend fun
 // settle checks the options and fills in what they imply.
 func (o *options) settle(names []string) error {
 	if slices.Contains(o.Scenario, "all") {
-		o.Scenario = names
+		o.Scenario = slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+			return len(scenarioNamed(name).variants(o.Variant)) == 0
+		})
 	}
 	for _, name := range o.Scenario {
-		if !slices.Contains(names, name) {
+		s := scenarioNamed(name)
+		if s == nil {
 			return fmt.Errorf("--scenario %q is unknown: choose from %s, or all", name, strings.Join(names, ", "))
+		}
+		if len(s.variants(o.Variant)) == 0 {
+			return fmt.Errorf("--variant is %s: the scenario %s has only %s", strings.Join(o.Variant, ","), name, strings.Join(s.variants(nil), ", "))
 		}
 	}
 	for _, n := range o.Entities {

@@ -26,7 +26,7 @@ func TestEveryScenarioDrawsTheRightPosesAndPrintsTheKeys(t *testing.T) {
 	}
 	want := 0
 	for _, s := range scenarios {
-		want += len(s.variants())
+		want += len(s.variants(nil))
 	}
 	lines := strings.Split(strings.TrimSpace(out), "\n")
 	if len(lines) != want {
@@ -58,7 +58,9 @@ func TestAVariantThatIsAMillimetreOffIsCaught(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if c.variant = (lagging{c.variant}); c.check() == nil {
+	d := c.trial.(*drawing)
+	d.variant = lagging{d.variant}
+	if d.check() == nil {
 		t.Error("it passed")
 	}
 }
@@ -88,7 +90,8 @@ func TestBenchstatChartAndProfiles(t *testing.T) {
 func TestBadFlagsAreNamed(t *testing.T) {
 	for line, want := range map[string]string{
 		"--scenario flying": "flying", "--entities 0": "--entities", "--entities 2000001": "--entities", "--variant fast": "fast",
-		"--rounds 0": "--rounds", "--frames 7": "--frames", "--json --benchstat": "--json", "--chart " + filepath.Join("no", "such.svg"): "such.svg",
+		"--scenario serve --variant textbook": "only driftless",
+		"--rounds 0":                          "--rounds", "--frames 7": "--frames", "--json --benchstat": "--json", "--chart " + filepath.Join("no", "such.svg"): "such.svg",
 	} {
 		if status, out, errs := bench(t, nil, line); status == 0 || out != "" || !strings.Contains(errs, want) {
 			t.Errorf("%s: status %d, %q, %q", line, status, out, errs)

@@ -41,24 +41,17 @@ type systemCost struct {
 	WorstMs     float64 `json:"worst_ms"`
 }
 
-// scheduled is a variant that runs in an ecs.World.
-type scheduled interface{ schedule() *ecs.World }
-
 // contender is a variant being measured.
 type contender struct {
 	result
-	input   *workload
-	variant variant
-	allocs  uint64
+	trial  trial
+	allocs uint64
 }
 
-// measure builds every variant, checks what each draws, and then times them in
+// measure builds every variant, checks each one's work, and then times them in
 // turn, round after round, so that a busy moment does not fall on one alone.
 func (o *options) measure(ctx context.Context, s *scenario, n int) ([]result, error) {
-	names := o.Variant
-	if len(names) == 0 {
-		names = s.variants()
-	}
+	names := s.variants(o.Variant)
 	debug.FreeOSMemory() // so that each size starts as a new process would
 	contenders := make([]*contender, len(names))
 	for i, name := range names {
@@ -97,7 +90,7 @@ func (o *options) enter(ctx context.Context, s *scenario, n int, name string) (*
 	c := &contender{result: result{Scenario: s.name, Entities: n, Variant: name, machine: o.machine}}
 	// A round is some tens of milliseconds, and a whole number of ticks.
 	work := 6_000_000
-	if name == textbook {
+	if name == textbook || s.server {
 		work /= 10
 	}
 	c.framesPerRound = cmp.Or(o.Frames, min(max(work/n/6, 1), 500)*6)
@@ -107,13 +100,12 @@ func (o *options) enter(ctx context.Context, s *scenario, n int, name string) (*
 	if period := s.burst * framesPerTick; period > 0 {
 		c.framesPerRound = (c.framesPerRound + period - 1) / period * period
 	}
-	c.input = newWorkload(s, n)
 	var err error
-	c.variant, err = newVariant(name, c.input, o.extend)
+	c.trial, err = newTrial(s, n, name, o.extend)
 	if err != nil {
 		return nil, err
 	}
-	if _, err := c.run(ctx, c.input.warmUp()); err != nil {
+	if _, err := c.run(ctx, c.trial.warmUp()); err != nil {
 		return nil, err
 	}
 	if s.churn {
@@ -121,17 +113,10 @@ func (o *options) enter(ctx context.Context, s *scenario, n int, name string) (*
 			return nil, err
 		}
 	}
-	if v, ok := c.variant.(scheduled); ok && o.Systems {
-		v.schedule().Measure(time.Now)
+	if world := c.trial.schedule(); world != nil && o.Systems {
+		world.Measure(time.Now)
 	}
-	return c, c.check()
-}
-
-func (c *contender) check() error {
-	if c.Variant == floor {
-		return nil
-	}
-	return c.input.check(c.variant)
+	return c, c.trial.check()
 }
 
 func (c *contender) age(ctx context.Context, d time.Duration) error {
@@ -152,16 +137,15 @@ func (c *contender) age(ctx context.Context, d time.Duration) error {
 type frames struct{ total, worst time.Duration }
 
 func (c *contender) run(ctx context.Context, n int) (f frames, err error) {
-	for ; n > 0; n-- {
+	for range n {
 		if err := ctx.Err(); err != nil {
 			return f, err
 		}
-		c.input.next()
-		if err := c.variant.prepare(); err != nil {
+		if err := c.trial.prepare(); err != nil {
 			return f, err
 		}
 		start := time.Now()
-		err := c.variant.step()
+		err := c.trial.step()
 		took := time.Since(start)
 		if err != nil {
 			return f, err
@@ -189,7 +173,7 @@ func (c *contender) round(ctx context.Context) error {
 	c.allocs += after.Mallocs - before.Mallocs
 	c.Rounds = append(c.Rounds, float64(f.total)/float64(c.framesPerRound*c.Entities))
 	c.WorstFrameMs = max(c.WorstFrameMs, milliseconds(f.worst))
-	return c.check()
+	return c.trial.check()
 }
 
 // finish works out the figures, and weighs the variant by letting it go.
@@ -197,15 +181,15 @@ func (c *contender) finish() result {
 	sorted := slices.Sorted(slices.Values(c.Rounds))
 	c.NsPerEntity = (sorted[len(sorted)/2] + sorted[(len(sorted)-1)/2]) / 2
 	c.AllocsPerFrame = c.allocs / uint64(len(c.Rounds)*c.framesPerRound)
-	if v, ok := c.variant.(scheduled); ok {
-		for _, t := range v.schedule().Timings() {
+	if world := c.trial.schedule(); world != nil {
+		for _, t := range world.Timings() {
 			if t.Steps > 0 {
 				c.Systems = append(c.Systems, systemCost{systemName(t.System), float64(t.Total) / float64(t.Steps*c.Entities), milliseconds(t.Worst)})
 			}
 		}
 	}
 	with := heap()
-	c.variant = nil
+	c.trial.release()
 	bytes := max(with-heap(), 0)
 	c.BytesPerEntity = bytes / float64(c.Entities)
 	if c.MemoryGrowth != nil {

@@ -39,6 +39,9 @@ func printTableHeading(w io.Writer, m machine) {
 
 func printTable(w io.Writer, s *scenario, results []result) error {
 	fmt.Fprintf(w, "\n%s, %d entities: %s\n", s.name, results[0].Entities, s.about)
+	if s.server {
+		fmt.Fprintln(w, serverFigures)
+	}
 	_, err := fmt.Fprintf(w, "  %-22s %8s %6s %9s %9s %9s %7s\n", "variant", "ns", "", "speed-up", "worst ms", "bytes", "allocs")
 	for _, r := range results {
 		name, speedup := r.Variant, ""

@@ -6,7 +6,6 @@ import (
 	"io"
 	"runtime"
 	"runtime/pprof"
-	"slices"
 
 	"github.com/driftless/driftless/cmd/internal/outfile"
 )
@@ -46,7 +45,7 @@ func (o *options) measureAll(ctx context.Context, out io.Writer) (sets [][]resul
 	}
 	p.heading(out, o.machine)
 	for _, name := range o.Scenario {
-		s := &scenarios[slices.IndexFunc(scenarios, func(s scenario) bool { return s.name == name })]
+		s := scenarioNamed(name)
 		sizes := o.Entities
 		if len(sizes) == 0 {
 			sizes = s.sizes

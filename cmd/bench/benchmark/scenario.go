@@ -1,6 +1,10 @@
 package benchmark
 
-import "github.com/driftless/driftless/interp"
+import (
+	"slices"
+
+	"github.com/driftless/driftless/interp"
+)
 
 // scenario is a kind of world. The zero value of each field is as in "moving".
 type scenario struct {
@@ -15,6 +19,10 @@ type scenario struct {
 
 	// burst, if set, holds the updates back and lets that many through at once.
 	burst int
+
+	// server makes a frame one tick of a netsync server. Of the fields that
+	// describe a world, it heeds only resting.
+	server bool
 
 	shuffled, ships, resting, churn, wire bool
 	// depth, if set, makes a frame one Shift, over buffers of that many waypoints.
@@ -41,6 +49,21 @@ var scenarios = []scenario{
 	{name: "receive", about: "binary snapshots in, transforms out", wire: true, slack: 0.01},
 	{name: "shift", about: "a frame is one Shift, with 3 waypoints buffered", depth: 3},
 	{name: "shift-deep", about: "a frame is one Shift, with 48 waypoints buffered", depth: 48},
+	{name: "serve", about: "every entity moves, and each of 10 clients sees about 100", server: true},
+	{name: "serve-resting", about: "as serve, but only 1% and the clients' own entities move", server: true, resting: true},
+}
+
+// serverFigures says how to read the figures of a server scenario.
+const serverFigures = `A frame is a server's tick, with one send. Bytes are the server's live heap with a
+full second of rewind, without the arche world's own memory or the benchmark's input.`
+
+// scenarioNamed returns nil for an unknown name.
+func scenarioNamed(name string) *scenario {
+	i := slices.IndexFunc(scenarios, func(s scenario) bool { return s.name == name })
+	if i < 0 {
+		return nil
+	}
+	return &scenarios[i]
 }
 
 // The variants.
@@ -55,9 +78,16 @@ const (
 
 var allVariants = []string{driftless, pureGo, parallel, textbook, handwritten, floor}
 
-// variants returns those that run unless others are asked for.
-func (s *scenario) variants() []string {
+// variants returns the variants to run: those of the asked ones that the scenario
+// has, or its usual ones if none are asked for.
+func (s *scenario) variants(asked []string) []string {
 	switch {
+	case s.server && len(asked) > 0 && !slices.Contains(asked, driftless):
+		return nil
+	case s.server:
+		return []string{driftless}
+	case len(asked) > 0:
+		return asked
 	case s.churn || s.depth > 0:
 		return []string{driftless, textbook, floor}
 	case s.name == "moving" || s.shuffled:

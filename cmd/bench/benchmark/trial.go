@@ -1,0 +1,63 @@
+package benchmark
+
+import "github.com/driftless/driftless/ecs"
+
+// trial is one variant of a scenario with its input, ready to be run frame by frame.
+type trial interface {
+	// prepare makes the next frame's input. It is not timed.
+	prepare() error
+	// step runs the frame.
+	step() error
+	// check returns an error unless the frames did their work.
+	check() error
+	// warmUp returns how many frames it takes to reach the steady state.
+	warmUp() int
+	// schedule returns the world whose systems a frame runs, or nil.
+	schedule() *ecs.World
+	// release lets go of the memory that is reported for the variant, and of no
+	// other. The trial cannot be used afterwards.
+	release()
+}
+
+func newTrial(s *scenario, n int, name string, extend func(*ecs.World)) (trial, error) {
+	if s.server {
+		return newServing(s, n, extend)
+	}
+	input := newWorkload(s, n)
+	v, err := newVariant(name, input, extend)
+	return &drawing{input, v}, err
+}
+
+// drawing is a trial of the receiving end: a variant turns waypoints into transforms.
+type drawing struct {
+	input   *workload
+	variant variant
+}
+
+// scheduled is a variant that runs in an ecs.World.
+type scheduled interface{ schedule() *ecs.World }
+
+func (d *drawing) prepare() error {
+	d.input.next()
+	return d.variant.prepare()
+}
+
+func (d *drawing) step() error { return d.variant.step() }
+
+func (d *drawing) check() error {
+	if _, isFloor := d.variant.(*streaming); isFloor {
+		return nil // the floor computes no poses
+	}
+	return d.input.check(d.variant)
+}
+
+func (d *drawing) warmUp() int { return d.input.warmUp() }
+
+func (d *drawing) schedule() *ecs.World {
+	if v, ok := d.variant.(scheduled); ok {
+		return v.schedule()
+	}
+	return nil
+}
+
+func (d *drawing) release() { d.variant = nil }
