@@ -10,7 +10,10 @@ import (
 	"github.com/gorilla/websocket"
 
 	"github.com/driftless/driftless/ecs"
+	"github.com/driftless/driftless/internal/access"
+	"github.com/driftless/driftless/internal/authority"
 	"github.com/driftless/driftless/internal/receive"
+	"github.com/driftless/driftless/internal/session"
 	"github.com/driftless/driftless/internal/wire"
 	"github.com/driftless/driftless/systems"
 )
@@ -47,35 +50,40 @@ type ClientConfig struct {
 // Close may be called from any goroutine. All else belongs to the one that
 // steps the world.
 type Client struct {
-	config ClientConfig
-	scene
+	config   ClientConfig
+	world    access.World
+	time     *ecs.Time
+	system   *systems.InterpolationSystem
 	receiver *receive.Receiver
-	// expected are the variables that the game declared before any server did.
-	expected []wire.Declaration
-	session  string
+	// gameVars are the variables that the game declared before any server did.
+	gameVars []wire.Declaration
+	secret   string // names the session
 	start    time.Time
 
-	conn   *clientConn
+	conn   *clientConn // nil between connections
 	dialer dialer
 	err    error
 
-	// told is the server's config, and sendRate what it grants this client.
-	told      wire.Config
-	precision wire.Precision
-	sendRate  float64
-	greeted   bool // by any server, ever
+	// streamConfig and precision are from the server's last greeting.
+	streamConfig wire.Config
+	precision    wire.Precision
+	// sendRate is what the server grants this client, or 0 for the server's own.
+	sendRate float64
+	greeted  bool // by any server, ever
 
 	renderTick float64
 	rendering  bool
-	reported   report
+	reported   playbackReport
 
-	outbox
-	owner
-	stats ClientStats
+	outbox  session.Outbox
+	owned   authority.Client[ecs.Entity]
+	stamper authority.Stamper
+	stats   ClientStats
 
-	// These are made once, so that decoding allocates nothing.
+	// These are made once, so that decoding and sending allocate nothing.
 	visit     func(*wire.Message) error
 	visitRows func(*wire.Snapshot) error
+	item      [1]wire.Item
 	// arrived is when the message being decoded did.
 	arrived time.Duration
 }
@@ -84,7 +92,7 @@ type Client struct {
 // the game's variables on [Client.Interpolation], add the client to the world's
 // schedule, and [Client.Dial].
 func NewClient(world *ecs.World, config *ClientConfig) (*Client, error) {
-	c := &Client{session: rand.Text()}
+	c := &Client{secret: rand.Text()}
 	if config != nil {
 		c.config = *config
 	}
@@ -93,11 +101,16 @@ func NewClient(world *ecs.World, config *ClientConfig) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	if c.scene, err = newScene(world, nil, nil); err != nil {
+	c.system, err = systems.NewInterpolationSystem(nil)
+	if err != nil {
 		return nil, err
 	}
-	c.receiver = receive.New(c.world, c.system, &receive.Options{Record: c.config.Record})
-	c.start, c.visit, c.visitRows = c.config.Now(), c.apply, c.applyRows
+	c.system.Initialize(world.Arche)
+	c.world, c.time = access.Bind(world.Arche), ecs.TimeOf(world.Arche)
+	c.receiver = receive.New(world.Arche, c.system, &receive.Options{Record: c.config.Record})
+	c.owned = authority.NewClient(c.receiver)
+	c.start = c.config.Now()
+	c.visit, c.visitRows = c.apply, c.applyRows
 	return c, nil
 }
 
@@ -112,11 +125,11 @@ func (c *Client) Initialize(*ecs.Arche) {}
 // client's own entities when they are due. It never waits for the server.
 func (c *Client) Update(*ecs.Arche) {
 	if c.conn != nil {
-		c.drain()
+		c.receive()
 	}
 	now := c.config.Now().Sub(c.start)
 	if !c.greeted {
-		c.system.Update(c.world)
+		c.system.Update(c.world.Arche)
 		return
 	}
 	if c.rendering {
@@ -127,9 +140,7 @@ func (c *Client) Update(*ecs.Arche) {
 		c.reportPlayback(now)
 		c.sendPoses(now)
 	}
-	for _, h := range c.holdings {
-		h.placed = false
-	}
+	c.owned.EndFrame()
 }
 
 // Finalize closes the client.
@@ -145,6 +156,12 @@ func (c *Client) Events() []systems.Event {
 		return c.system.Events()
 	}
 	return c.receiver.Events()
+}
+
+// addEvent puts an event of the client's own in the next frame.
+func (c *Client) addEvent(event systems.Event) {
+	event.Tick = c.system.RenderTick()
+	_ = c.system.Schedule(event) // it fails only for an entity that has gone
 }
 
 // Entity returns the entity that a network id stands for in this frame.

@@ -21,8 +21,6 @@ import (
 )
 
 const (
-	// The wait between attempts doubles from the first to the last, and each is
-	// up to half shorter, so that a crowd does not come back all at once.
 	firstRetry, lastRetry = 100 * time.Millisecond, 5 * time.Second
 	dialTimeout           = 10 * time.Second
 	// serverSilence is how long a connection may carry nothing, where a server
@@ -42,6 +40,7 @@ type dialer struct {
 	running sync.WaitGroup
 }
 
+// attempt is a line that waits for a socket, and the hello to dial it with.
 type attempt struct {
 	line  *Line
 	hello Hello
@@ -51,14 +50,17 @@ type attempt struct {
 func (d *dialer) follow(l *Line) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.line = l; d.stopped {
+	d.line = l
+	if d.stopped {
 		l.close(closeLeft, "the client left")
 	}
 }
 
+// stop leaves the server, and waits for the goroutine.
 func (d *dialer) stop() {
 	d.mu.Lock()
-	if d.stopped = true; d.line != nil {
+	d.stopped = true
+	if d.line != nil {
 		d.line.close(closeLeft, "the client left")
 	}
 	if d.cancel != nil {
@@ -115,38 +117,56 @@ func (c *Client) redial() {
 	}
 }
 
+// keepConnected runs one socket after another, until the client stops or gives up.
 func (c *ClientConfig) keepConnected(ctx context.Context, target url.URL, conn *websocket.Conn, a attempt, attempts <-chan attempt) {
-	for wait := firstRetry; ; {
+	var retry backoff
+	for conn != nil {
 		began := time.Now()
 		socket := ws.Socket{Conn: conn, MessageSize: maxSnapshot, Silence: serverSilence, Now: c.Now}
 		socket.Run(&a.line.line)
-		if time.Since(began) > lastRetry {
-			wait = firstRetry
-		}
 		if a.line.closed().final() {
 			return
+		}
+		if time.Since(began) > lastRetry {
+			retry = backoff{} // that connection was a good one
 		}
 		select {
 		case a = <-attempts:
 		case <-ctx.Done():
 			return
 		}
-		for conn = nil; conn == nil; wait = min(2*wait, lastRetry) {
-			select {
-			case <-time.After(wait - rand.N(wait/2)):
-			case <-ctx.Done():
-				return
-			}
-			var err error
-			conn, err = c.dial(ctx, target, a.hello)
-			if r, ok := errors.AsType[*session.Refusal](err); ok && r.Final() {
-				a.line.close(closeRefused, r.Reason)
-				return
-			} else if err != nil {
-				c.Logger.Debug("reconnecting failed", "error", err)
-			}
-		}
+		conn = c.dialUntilAnswered(ctx, target, a, &retry)
 	}
+}
+
+// dialUntilAnswered returns nil if the client stops, or is refused for good.
+func (c *ClientConfig) dialUntilAnswered(ctx context.Context, target url.URL, a attempt, retry *backoff) *websocket.Conn {
+	for {
+		select {
+		case <-time.After(retry.next()):
+		case <-ctx.Done():
+			return nil
+		}
+		conn, err := c.dial(ctx, target, a.hello)
+		if err == nil {
+			return conn
+		}
+		if refusal, ok := errors.AsType[*session.Refusal](err); ok && refusal.Final() {
+			a.line.close(closeRefused, refusal.Reason)
+			return nil
+		}
+		c.Logger.Debug("reconnecting failed", "error", err)
+	}
+}
+
+// backoff gives the waits between attempts. They double from firstRetry to
+// lastRetry, and each is up to half shorter, so that a crowd does not come back
+// all at once.
+type backoff struct{ longest time.Duration }
+
+func (b *backoff) next() time.Duration {
+	b.longest = min(max(2*b.longest, firstRetry), lastRetry)
+	return b.longest - rand.N(b.longest/2)
 }
 
 func (c *ClientConfig) dial(ctx context.Context, target url.URL, hello Hello) (*websocket.Conn, error) {
@@ -165,7 +185,8 @@ func (c *ClientConfig) dial(ctx context.Context, target url.URL, hello Hello) (*
 	if c.Dialer != nil {
 		d = *c.Dialer
 	}
-	if d.Subprotocols = []string{subprotocols[hello.Protocol]}; d.HandshakeTimeout == 0 {
+	d.Subprotocols = []string{subprotocols[hello.Protocol]}
+	if d.HandshakeTimeout == 0 {
 		d.HandshakeTimeout = dialTimeout
 	}
 	// gorilla heeds the context only until the handshake begins.
@@ -174,8 +195,9 @@ func (c *ClientConfig) dial(ctx context.Context, target url.URL, hello Hello) (*
 		release = context.AfterFunc(ctx, func() { got.Conn.Close() })
 	}})
 	conn, response, err := d.DialContext(traced, target.String(), header)
+	cancelled := !release()
 	switch {
-	case !release():
+	case cancelled:
 		return nil, ctx.Err()
 	case errors.Is(err, websocket.ErrBadHandshake):
 		said, _ := io.ReadAll(io.LimitReader(response.Body, 200)) // whatever was read is enough

@@ -42,15 +42,15 @@ func (p *Playback) validate() error {
 }
 
 // over returns the settings to draw with, given the server's.
-func (p *Playback) over(told *wire.Config, sendRate float64) *wire.Config {
-	c := *told
+func (p *Playback) over(stream *wire.Config, sendRate float64) *wire.Config {
+	c := *stream
 	c.Clock = p.Clock
-	c.Clock.MinRatio, c.Clock.MaxRatio = told.Clock.MinRatio, told.Clock.MaxRatio
+	c.Clock.MinRatio, c.Clock.MaxRatio = stream.Clock.MinRatio, stream.Clock.MaxRatio
 	if p.Motion != nil {
 		c.Interp = *p.Motion
-		c.Interp.TickRate, c.Interp.SnapDistance = told.Interp.TickRate, told.Interp.SnapDistance
+		c.Interp.TickRate, c.Interp.SnapDistance = stream.Interp.TickRate, stream.Interp.SnapDistance
 	}
-	c.Interp.SendRate = cmp.Or(sendRate, told.Interp.SendRate)
+	c.Interp.SendRate = cmp.Or(sendRate, stream.Interp.SendRate)
 	return &c
 }
 
@@ -59,33 +59,42 @@ func (c *Client) SetPlayback(p Playback) error {
 	if err := p.validate(); err != nil {
 		return err
 	}
-	if c.config.Playback, c.reported = p, (report{}); !c.greeted {
+	c.config.Playback, c.reported = p, playbackReport{}
+	if !c.greeted {
 		return nil
 	}
 	return c.configure(wire.TypeSettings)
 }
 
+// configure gives the receiver its settings, as a config, a reset or a change.
 func (c *Client) configure(t wire.Type) error {
-	return c.receiver.Apply(&wire.Message{Type: t, Config: c.config.Playback.over(&c.told, c.sendRate)})
+	return c.receiver.Apply(&wire.Message{Type: t, Config: c.config.Playback.over(&c.streamConfig, c.sendRate)})
 }
 
-// report is what the server was last told of the delay, which rewind checks
-// claims against.
-type report struct {
+// playbackReport is what the server was last told of the delay, which rewind
+// checks claims against.
+type playbackReport struct {
 	sent      bool
 	delay, at time.Duration
 }
 
-func (c *Client) reportPlayback(now time.Duration) {
+// outdated reports whether the server should be told of the present delay.
+func (r playbackReport) outdated(now, delay time.Duration) bool {
 	const worthTelling, atMostEvery = 20 * time.Millisecond, 500 * time.Millisecond
+	// A report from before the clock had any delay is put right at once.
+	tooSoon := r.delay > 0 && now-r.at < atMostEvery
+	return !r.sent || (delay-r.delay).Abs() >= worthTelling && !tooSoon
+}
+
+func (c *Client) reportPlayback(now time.Duration) {
 	delay := c.receiver.Clock().Delay()
-	if r := c.reported; r.sent && ((delay-r.delay).Abs() < worthTelling || r.delay > 0 && now-r.at < atMostEvery) {
+	if !c.reported.outdated(now, delay) {
 		return
 	}
-	c.reported = report{true, delay, now}
+	c.reported = playbackReport{sent: true, delay: delay, at: now}
 	p := &wire.Playback{SendRate: c.config.Playback.SendRate, Delay: delay}
 	if own := c.config.Playback.Motion; own != nil {
 		p.Curve, p.HasCurve = own.Curve, true
 	}
-	c.sendOne(&wire.Message{Type: wire.TypePlayback, Playback: p})
+	c.conn.sendLine(&wire.Message{Type: wire.TypePlayback, Playback: p})
 }

@@ -5,165 +5,110 @@ import (
 	"slices"
 	"time"
 
+	"github.com/driftless/driftless/internal/authority"
 	"github.com/driftless/driftless/internal/wire"
 	"github.com/driftless/driftless/interp"
 	"github.com/driftless/driftless/systems"
 )
 
-// stamper gives an owner's poses their times. A pose belongs to the world's
-// fixed-step time, whenever the step happened to run, so that is what it uses,
-// as long as it keeps pace with the clock.
-type stamper struct {
-	base time.Duration // the clock less the world's time
-	// strayed is when the two parted, and strikes counts how often they have
-	// lately. A world that is stepped at some other rate has a third soon.
-	straying        bool
-	strayed, struck time.Duration
-	strikes         int
-	started         bool
-	last, due       time.Duration
-}
-
 const (
-	strayBy, strayFor = 100 * time.Millisecond, time.Second
-	strikesWithin     = time.Minute
-	maxStrikes        = 3
+	// defaultRate stands in for a tick rate or a send rate that a server leaves out.
+	defaultRate = 20
+	// maxDefaultPoseRate keeps the client of a fast server within its message rate.
+	maxDefaultPoseRate = 120
 )
 
-func (s *stamper) stamp(now, elapsed time.Duration) time.Duration {
-	switch gap := now - elapsed; {
-	case !s.started || s.strikes == maxStrikes:
-		s.base, s.started = gap, true
-	case (gap - s.base).Abs() < strayBy:
-		s.straying = false
-	case !s.straying:
-		s.straying, s.strayed = true, now
-	case now-s.strayed > strayFor:
-		if now-s.struck > strikesWithin {
-			s.strikes = 0
-		}
-		s.base, s.straying, s.struck = gap, false, now
-		s.strikes++
-	}
-	return elapsed + s.base
-}
-
-// next returns the time of the poses to send now, if any are due.
-func (s *stamper) next(now, elapsed, interval time.Duration) (time.Duration, bool) {
-	stamp := s.stamp(now, elapsed)
-	if stamp < s.last {
-		s.due = stamp
-	}
-	// The slack is for rounding, so that every third frame stays every third.
-	if s.last = stamp; stamp < s.due-interval/100 {
-		return 0, false
-	}
-	if s.due += interval; s.due <= stamp {
-		s.due = stamp + interval
-	}
-	return stamp, true
-}
-
+// sendPoses sends what has changed of the owned entities, if a send is due.
 func (c *Client) sendPoses(now time.Duration) {
-	if len(c.holdings) == 0 {
+	if c.owned.Empty() {
 		return
 	}
-	interval := seconds(1 / cmp.Or(c.config.PoseRate, min(cmp.Or(c.told.Interp.SendRate, 20), 120)))
-	stamp, due := c.stamps.next(now, c.time.Elapsed, interval)
+	serverRate := cmp.Or(c.streamConfig.Interp.SendRate, defaultRate)
+	poseRate := cmp.Or(c.config.PoseRate, min(serverRate, maxDefaultPoseRate))
+	stamp, due := c.stamper.Next(now, c.time.Elapsed, seconds(1/poseRate))
 	// Poses that cannot leave now are worth less than the next ones.
 	if !due || c.conn.line.Congested() {
 		return
 	}
 	tick, begun := c.tickOf(stamp), false
-	for _, h := range c.holdings {
-		it := &c.item[0]
-		if !c.holds(h) || h.placed || !c.news(h, tick, it) {
+	for h := range c.owned.AllHeld {
+		if h.State != authority.HoldMoving {
+			continue
+		}
+		changed := c.takeChanges(h, tick, &c.item[0])
+		if !changed {
 			continue
 		}
 		if !begun {
-			c.conn.frame.Begin(c.buffer, tick, 0)
+			c.conn.beginMessage(tick)
 			begun = true
 		}
-		c.conn.frame.Keyframe(0, h.grant.ID, "", nil, c.item[:])
+		c.conn.addWaypoint(h.Grant.ID, c.item[:])
 	}
 	if begun {
-		c.flush()
+		c.conn.sendMessage()
 	}
-}
-
-func (c *Client) tickOf(stamp time.Duration) float64 {
-	return wire.RoundTick(stamp.Seconds() * cmp.Or(c.told.Interp.TickRate, 20))
 }
 
 // sendLastPose tells the server where the next owner is to carry on from.
 func (c *Client) sendLastPose(h *holding) {
-	tick := c.tickOf(c.time.Elapsed + c.stamps.base)
-	if h.sent = false; c.news(h, tick, &c.item[0]) {
-		c.item[0].Stop()
-		c.conn.frame.Begin(c.buffer, tick, 0)
-		c.conn.frame.Keyframe(0, h.grant.ID, "", nil, c.item[:])
-		c.flush()
+	tick := c.tickOf(c.stamper.At(c.time.Elapsed))
+	changed := c.takeChanges(h, tick, &c.item[0])
+	if !changed {
+		return
 	}
+	c.item[0].Stop()
+	c.conn.beginMessage(tick)
+	c.conn.addWaypoint(h.Grant.ID, c.item[:])
+	c.conn.sendMessage()
 }
 
-// news fills in what has changed of an owned entity, and reports whether
-// anything has.
-func (c *Client) news(h *holding, tick float64, it *wire.Item) bool {
-	*it = wire.Item{Vars: it.Vars[:0]}
-	it.SetTick(tick)
-	c.noteValues(h)
+func (c *Client) tickOf(stamp time.Duration) float64 {
+	return wire.RoundTick(stamp.Seconds() * cmp.Or(c.streamConfig.Interp.TickRate, defaultRate))
+}
+
+// takeChanges fills in what has changed of an owned entity, which then counts as
+// sent. It reports whether anything has.
+func (c *Client) takeChanges(h *holding, tick float64, item *wire.Item) bool {
+	*item = wire.Item{Vars: item.Vars[:0]}
+	item.SetTick(tick)
+
+	c.observeValues(h)
 	for i, v := range c.system.Store().Variables() {
-		held := &h.values[i]
-		if !held.due && (h.sent || !held.ours) {
+		value, send := h.Changes.Value(i)
+		if !send {
 			continue
 		}
-		if index := wire.Index(c.told.Vars, v.Name()); index >= 0 {
-			it.Vars = append(it.Vars, wire.Setting{Index: index, Value: wire.Narrow(v.Kind(), held.value)})
+		if index := wire.Index(c.streamConfig.Vars, v.Name()); index >= 0 {
+			item.Vars = append(item.Vars, wire.Setting{Index: index, Value: wire.Narrow(v.Kind(), value)})
 		}
-		held.due = false
 	}
-	slices.SortFunc(it.Vars, func(a, b wire.Setting) int { return a.Index - b.Index })
-	if p, ok := c.pose(h, tick); ok {
-		it.Point, it.HasPose, h.last, h.teleport = p, true, p, false
+	slices.SortFunc(item.Vars, func(a, b wire.Setting) int { return a.Index - b.Index })
+
+	if present, ok := c.readPose(h, tick); ok {
+		marked, send := h.Changes.Pose(present)
+		if send {
+			item.Point, item.HasPose = marked, true
+		}
 	}
-	h.sent = true
-	return it.HasPose || len(it.Vars) > 0
+	h.Changes.Sent()
+	return item.HasPose || len(item.Vars) > 0
 }
 
-func (c *Client) noteValues(h *holding) {
-	for i, v := range c.system.Store().Variables() {
-		if i == len(h.values) {
-			h.values = append(h.values, heldValue{})
-		}
-		if value, _, ok := v.Newest(systems.ID(h.entity)); ok && value != h.values[i].value {
-			h.values[i] = heldValue{value: value, ours: true, due: true}
-		}
-	}
-}
-
-// pose marks the first unchanged pose as rest, and leaves out those after it.
-func (c *Client) pose(h *holding, tick float64) (wire.Point, bool) {
-	t := c.transform(h.entity)
-	if t == nil {
+// readPose returns where the game has put an owned entity. If that is no pose
+// that the wire can carry, the game is told once.
+func (c *Client) readPose(h *holding, tick float64) (wire.Point, bool) {
+	if c.world.Transform(h.Entity) == nil {
 		return wire.Point{}, false
 	}
-	container, aboard := c.ID(c.carrier(h.entity))
-	w := interp.Waypoint{Tick: tick}
-	c.read(h.entity, t, aboard, h.last.Marks&interp.HasScale != 0, &w)
-	if h.teleport {
-		w.Marks |= interp.Teleport
-	}
+	container, aboard := c.ID(c.world.Carrier(h.Entity))
+	pose := interp.Waypoint{Tick: tick}
+	c.world.ReadPose(h.Entity, c.system.Origin(), aboard, h.Changes.Scaled(), &pose)
 	// The server rounds again, more coarsely unless the entity is a container.
-	p, err := c.precision.Quantise(&w, container, true)
-	if err != nil && !h.faulty {
-		c.list(systems.Event{Type: systems.Faulted, Entity: h.entity, ID: h.grant.ID, Err: err})
+	point, err := c.precision.Quantise(&pose, container, true)
+	if err != nil && !h.Changes.Faulty {
+		c.addEvent(systems.Event{Type: systems.Faulted, Entity: h.Entity, ID: h.Grant.ID, Err: err})
 	}
-	if h.faulty = err != nil; h.faulty {
-		return p, false
-	}
-	if h.sent && !h.teleport && p.SamePose(&h.last) {
-		p.Stop()
-		return p, h.last.Marks&interp.Rest == 0
-	}
-	return p, true
+	h.Changes.Faulty = err != nil
+	return point, err == nil
 }

@@ -5,5 +5,6 @@
 //   - A [Session] is a player's place, and its [Allowance] what it may still send.
 //   - [Resumption] decides where a player's next connection carries on from.
 //   - [Sequence] drops the inputs and events that a resuming client repeats.
+//   - [Outbox] is the one part that a client has: it keeps what it may repeat.
 //   - [RoundTrip] smooths the times that pings take.
 package session

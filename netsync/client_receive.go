@@ -1,0 +1,185 @@
+package netsync
+
+import (
+	"fmt"
+
+	"github.com/driftless/driftless/internal/authority"
+	"github.com/driftless/driftless/internal/wire"
+	"github.com/driftless/driftless/interp"
+	"github.com/driftless/driftless/systems"
+)
+
+// receive applies what has arrived, and deals with a connection that has closed.
+func (c *Client) receive() {
+	// Asking first means that whatever came before a close is read before it.
+	closed := c.conn.closed()
+	if err := c.readInbox(); err != nil {
+		closed = asCloseError(err)
+		c.conn.close(closed.Code, closed.Reason)
+	}
+	if closed == nil {
+		return
+	}
+	c.conn = nil
+	if !closed.final() {
+		c.config.Logger.Info("connection lost", "code", closed.Code, "reason", closed.Reason)
+		c.redial()
+		return
+	}
+	c.err = closed
+	if closed.Code != closeLeft {
+		c.config.Logger.Error("connection closed for good", "code", closed.Code, "reason", closed.Reason)
+		c.addEvent(systems.Event{Type: systems.Faulted, Err: closed})
+	}
+}
+
+// readInbox applies what was in the inbox when it was called.
+func (c *Client) readInbox() error {
+	conn := c.conn
+	for range conn.waiting() {
+		p, at := conn.next()
+		c.arrived = at.Sub(c.start)
+		conn.decoder.Rows = c.visitRows
+		if c.owned.HandingBack() {
+			conn.decoder.Rows = nil // so that applyWaypoint sees each waypoint
+		}
+		if err := decode(&conn.decoder, p, c.visit); err != nil {
+			return err
+		}
+	}
+	conn.line.MadeRoom()
+	sent, received := conn.line.Traffic()
+	c.stats.BytesSent += sent
+	c.stats.BytesReceived += received
+	return nil
+}
+
+// applyRows takes a run of plain updates at once.
+func (c *Client) applyRows(rows *wire.Snapshot) error {
+	c.stats.Updates += uint64(len(rows.IDs))
+	return c.receiver.ApplySnapshot(rows)
+}
+
+// apply takes one line from the server.
+func (c *Client) apply(m *wire.Message) error {
+	if !c.conn.welcomed {
+		return c.applyGreeting(m)
+	}
+	switch m.Type {
+	case wire.TypeTick:
+		c.stats.Tick = m.Tick
+		c.stats.Snapshots++
+		c.outbox.Ack(m.Seq)
+		// The clock needs this client's time of arrival, and a recording has no acks.
+		m.At, m.HasAt, m.Seq = c.arrived, true, 0
+		return c.receiver.Apply(m)
+	case wire.TypeWaypoint:
+		c.stats.Updates++
+		return c.applyWaypoint(m)
+	case wire.TypeDespawn:
+		c.owned.Despawn(m.ID)
+		return c.receiver.Apply(m)
+	case wire.TypeEvent, wire.TypeShift:
+		return c.receiver.Apply(m)
+	case wire.TypeOwn:
+		c.own(m)
+		return nil
+	case wire.TypeDisown:
+		return c.disown(m)
+	case wire.TypePlayback:
+		c.sendRate = m.Playback.SendRate
+		return c.configure(wire.TypeSettings)
+	}
+	return fmt.Errorf("a server may not send %v", m.Type)
+}
+
+// applyWaypoint takes care with an entity that is or was the client's.
+func (c *Client) applyWaypoint(m *wire.Message) error {
+	if h := c.owned.Held(m.ID); h != nil {
+		c.adoptValues(h, m)
+		return nil
+	}
+	rejoin, stale := c.owned.Stale(m.ID, m.Tick)
+	if !stale || !m.HasPose {
+		return c.receiver.Apply(m)
+	}
+	// The game has moved the entity beyond this pose, so only the variables count.
+	if len(m.Vars) > 0 {
+		m.HasPose = false
+		if err := c.receiver.Apply(m); err != nil {
+			return err
+		}
+	}
+	if m.Pose.Marks&interp.Rest == 0 {
+		return nil
+	}
+	// No waypoint follows a rest, so this one is where the entity must end up.
+	m.HasPose, m.Tick, m.Vars = true, rejoin, m.Vars[:0]
+	return c.receiver.Apply(m)
+}
+
+// applyGreeting takes the two lines with which a connection begins.
+func (c *Client) applyGreeting(m *wire.Message) error {
+	switch {
+	case m.Type == wire.TypeConfig && c.conn.config == nil:
+		c.conn.config = m.Config
+		return c.checkVariables(m.Config.Vars)
+	case m.Type == wire.TypeWelcome && c.conn.config != nil:
+		return c.applyWelcome(m)
+	}
+	return fmt.Errorf("the server began with %v: it must begin with config and welcome", m.Type)
+}
+
+func (c *Client) applyWelcome(m *wire.Message) error {
+	resumed := m.Welcome.Resumed && c.greeted
+	change := wire.TypeConfig
+	if resumed {
+		change = wire.TypeSettings
+	} else if c.greeted {
+		change = wire.TypeReset
+		c.forgetSession()
+	}
+	if c.greeted {
+		c.stats.Reconnects++
+	}
+	c.streamConfig, c.precision = *c.conn.config, m.Welcome.Precision
+	if err := c.configure(change); err != nil {
+		return &CloseError{closeRefused, err.Error()}
+	}
+	c.greeted, c.conn.welcomed = true, true
+	c.reported = playbackReport{}
+	if c.config.Protocol == JSON {
+		toJSON := &transcoder{decoder: wire.NewPeerDecoder(c.precision, &c.streamConfig)}
+		c.conn.line.SetConverter(toJSON.convert)
+	}
+	c.config.Logger.Info("connected", "peer", m.ID, "resumed", resumed)
+	missed := c.outbox.After(m.Seq)
+	for i := range missed {
+		c.conn.sendLine(&missed[i])
+	}
+	return nil
+}
+
+// forgetSession is for a server that takes the client for a new player.
+func (c *Client) forgetSession() {
+	c.owned, c.stamper = authority.NewClient(c.receiver), authority.Stamper{}
+	c.outbox.Clear()
+	c.sendRate, c.stats.Tick = 0, 0
+}
+
+// checkVariables refuses a server that lacks a variable which the game reads.
+func (c *Client) checkVariables(serverVars []wire.Declaration) error {
+	if !c.greeted {
+		c.gameVars = declarations(c.system.Store().Variables())
+	}
+	for _, v := range c.gameVars {
+		i := wire.Index(serverVars, v.Name)
+		if i < 0 {
+			return &CloseError{closeRefused, fmt.Sprintf("variable %q is declared by the client but not by the server", v.Name)}
+		}
+		if kind := serverVars[i].Kind; kind != v.Kind {
+			return &CloseError{closeRefused, fmt.Sprintf("variable %q is of the kind %v at the client and %v at the server", v.Name, v.Kind, kind)}
+		}
+	}
+	return nil
+}
