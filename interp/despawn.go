@@ -92,6 +92,7 @@ func (s *Store) popPassengers(container ID, tick float64, visit uint32) {
 	list.visit = visit
 	for index, t := range s.passengersOf(container) {
 		s.popUndrawnTo(index, t, tick)
+		t.forgetShown()
 		if t.is(carries) && s.log.at(t.from).container() == container {
 			s.popPassengers(ID{index, t.generation}, tick, visit)
 		}

@@ -1,7 +1,7 @@
 // Brings a track up to the render tick: pops, settles crossings, and fades out
 // the guesses that newer waypoints have proved wrong.
 
-import { changeSpace, convert, FUEL, jumps, plan, seek } from "./plan.js";
+import { changeSpace, convert, jumps, MAX_LOOKUPS, plan, seek } from "./plan.js";
 import { copy, IDENTITY, localise, multiply, newPose, normalise, place, rotate } from "./pose.js";
 import { evaluate } from "./segment.js";
 import { pop, push } from "./track.js";
@@ -85,7 +85,7 @@ function bridge(track, left) {
   segment.tick = planner.tick = scene.tick;
   evaluate(segment, local);
   if (track.fading) fade(track);
-  scene.fuel = FUEL;
+  scene.lookupsLeft = MAX_LOOKUPS;
   changeSpace(planner, local, next, left);
   place(local, left ? left.world : IDENTITY, pose);
   localise(local, next ? next.world : IDENTITY, local);
@@ -101,7 +101,7 @@ function bridge(track, left) {
 function carryCorrection(track, space) {
   const { segment, correction, planner } = track, { scene } = planner;
   planner.tick = scene.tick;
-  scene.fuel = FUEL;
+  scene.lookupsLeft = MAX_LOOKUPS;
   if (!changeSpace(planner, IDENTITY, space, segment.container)) track.fading = 0;
   rotate(correction, planner.pose, correction);
   multiply(correction, planner.pose, correction);
@@ -123,7 +123,7 @@ function planPopped(track) {
       restart(track, planner.pose, b.container, CONVERTED);
     }
   }
-  planner.scene.fuel = FUEL;
+  planner.scene.lookupsLeft = MAX_LOOKUPS;
   plan(planner, seek(track, segment), segment);
 }
 
@@ -133,7 +133,7 @@ function planPopped(track) {
  */
 function crossingAhead({ from: a, planner }) {
   const b = a?.next;
-  planner.scene.fuel = FUEL;
+  planner.scene.lookupsLeft = MAX_LOOKUPS;
   return b && a.container !== b.container && !b.snaps && convert(planner, a, b) ? b : null;
 }
 
@@ -185,7 +185,7 @@ function correct(track, space) {
   const { segment, correction, planner } = track, { scene } = planner, crossed = space !== segment.container;
   track.fading = 0;
   planner.tick = scene.last;
-  scene.fuel = FUEL;
+  scene.lookupsLeft = MAX_LOOKUPS;
   if (!scene.settings.correction || (crossed && !changeSpace(planner, track.local, space, segment.container))) return;
   const shown = crossed ? planner.pose : track.local;
   let offset = 0, size = 0, turn = 0;

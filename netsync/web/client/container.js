@@ -2,7 +2,7 @@
 // becomes of their passengers when they go.
 
 import { restart } from "./advance.js";
-import { changeSpace, FUEL } from "./plan.js";
+import { changeSpace, MAX_LOOKUPS } from "./plan.js";
 import { copy, IDENTITY, place } from "./pose.js";
 import { forgetShown, pop, release } from "./track.js";
 import { MAX_DEPTH, REST } from "./waypoint.js";
@@ -55,7 +55,7 @@ export function depart(track) {
   track.depth = -1;
   if (track.departed || !newest) return;
   planner.tick = track.started ? planner.scene.tick : newest.tick;
-  planner.scene.fuel = FUEL;
+  planner.scene.lookupsLeft = MAX_LOOKUPS;
   track.departed = changeSpace(planner, IDENTITY, track, null);
   copy(track.world, planner.pose);
 }
@@ -65,7 +65,7 @@ export function depart(track) {
  * was last drawn, and drops its later waypoints in that container.
  * @param {Track} track
  */
-export function strand(track) {
+export function detach(track) {
   const { segment, planner, from: start } = track, { scene } = planner;
   let waypoint = start;
   while (waypoint && !waypoint.container?.departed) waypoint = waypoint.next;
@@ -85,7 +85,7 @@ export function strand(track) {
   }
   track.stale = true;
   planner.tick = Math.max(scene.last, -1e18);
-  scene.fuel = FUEL;
+  scene.lookupsLeft = MAX_LOOKUPS;
   if (from.container?.departed && changeSpace(planner, track.local, container, null)) {
     restart(track, planner.pose, null, REST);
     forgetShown(track);

@@ -76,7 +76,7 @@ function limitAtKink(velocity, { slope }, previous) {
  * @param {number[]} out
  * @param {Waypoint | null} waypoint
  */
-export function arrival(out, waypoint) {
+export function endVelocity(out, waypoint) {
   const start = legInto(before, waypoint);
   if (start) {
     legInto(earlier, start);
@@ -99,7 +99,7 @@ export function curve(segment, start, reportedStart, reportedEnd) {
   const { rate } = segment, bend = (segment.bend = segment.ownBend ??= doubles(6));
   const perTick = 1 / (current.span = segment.until - segment.start);
   copy(current.slope, rate);
-  if (!arrival(leave, start)) copy(leave, before.span ? before.slope : rate);
+  if (!endVelocity(leave, start)) copy(leave, before.span ? before.slope : rate);
   tangent(arrive, current, before);
   if (reportedStart) copy(leave, reportedStart);
   if (reportedEnd) copy(arrive, reportedEnd);

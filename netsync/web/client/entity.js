@@ -1,4 +1,4 @@
-import { changeSpace, FUEL } from "./plan.js";
+import { changeSpace, MAX_LOOKUPS } from "./plan.js";
 import { copy, doubles, localise, newPose, normalise } from "./pose.js";
 import { check } from "./settings.js";
 import { checkValue, sampleValue, seriesOf } from "./variable.js";
@@ -180,7 +180,7 @@ export class Entity {
     for (let waypoint = head; waypoint; waypoint = waypoint.next) {
       const { tick, marks, container } = waypoint, placement = newPlacement();
       planner.tick = tick;
-      planner.scene.fuel = FUEL;
+      planner.scene.lookupsLeft = MAX_LOOKUPS;
       if (!changeSpace(planner, waypoint.pose, container, null)) continue;
       writePlacement(placement, planner.pose, planner.scene.origin);
       list.push({ ...placement, tick, container: container && container.entity, rest: !!(marks & REST), teleport: !!(marks & TELEPORT) });

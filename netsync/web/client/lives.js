@@ -6,7 +6,7 @@ import { AWAITED, GONE, Track } from "./track.js";
 /** The most entities that are tracked, with those awaited and those lately despawned. */
 const MAX_LIVES = 2 ** 18;
 /** How many seconds a despawn is remembered, so that a late waypoint does not bring the entity back. */
-const MOURNING = 10;
+const TOMBSTONE_SECONDS = 10;
 
 /**
  * Finds tracks by network id. Despawns cut an id's timeline into lives, so a
@@ -54,7 +54,7 @@ export class Lives {
 
   /** Forgets the lives that no message should name any more. */
   sweep() {
-    const { all } = this, { scene } = this.#planner, long = scene.tick - MOURNING * scene.settings.tickRate;
+    const { all } = this, { scene } = this.#planner, long = scene.tick - TOMBSTONE_SECONDS * scene.settings.tickRate;
     let kept = 0;
     for (let i = 0; i < all.length; i++) {
       const { aboard, stage } = all[i];
@@ -69,15 +69,17 @@ export class Lives {
         this.#forget(track);
       }
     }
+    // A container that has been forgotten no longer carries.
+    if (kept < all.length) scene.containers = scene.containers.filter(({ carries }) => carries);
     all.length = kept;
   }
 
   /** @param {Track} track */
   #forget(track) {
-    const { id } = track, tracks = this.of(id), { containers } = this.#planner.scene;
+    const { id } = track, tracks = this.of(id);
     tracks.splice(tracks.indexOf(track), 1);
     if (!tracks.length) this.#byId.delete(id);
-    if (containers.includes(track)) containers.splice(containers.indexOf(track), 1);
+    track.carries = false;
     track.stage = GONE;
   }
 }

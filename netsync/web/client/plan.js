@@ -1,8 +1,8 @@
 // The definition of motion: which segment an entity is on at a tick. Nothing
 // here changes a track. A crossing needs its containers' poses, and those may
-// be crossing too, so planning is recursive and runs on limited fuel.
+// be crossing too, so planning is recursive, and limited to MAX_LOOKUPS.
 
-import { arrival, curve } from "./curve.js";
+import { curve, endVelocity } from "./curve.js";
 import { copy, doubles, IDENTITY, localise, multiply, newPose, normalise, place, rotate, ZERO } from "./pose.js";
 import { aim, coast, evaluate, hold, motionOf, Segment, stand } from "./segment.js";
 import { ANGULAR_VELOCITY, CONVERTED, MAX_DEPTH, MIN_SPAN, REST, SCALE, VELOCITY, WORLD_VELOCITY } from "./waypoint.js";
@@ -12,8 +12,8 @@ import { ANGULAR_VELOCITY, CONVERTED, MAX_DEPTH, MIN_SPAN, REST, SCALE, VELOCITY
 /** @import { Track } from "./track.js" */
 /** @import { Waypoint } from "./waypoint.js" */
 
-/** Enough for every container of the deepest nesting to be in a crossing of its own. */
-export const FUEL = 2 * MAX_DEPTH * MAX_DEPTH;
+/** How many container poses one plan may look up: enough for every container of the deepest nesting to be in a crossing of its own. */
+export const MAX_LOOKUPS = 2 * MAX_DEPTH * MAX_DEPTH;
 
 /** The working memory of one level of planning. */
 export class Planner {
@@ -65,7 +65,7 @@ export function seek(track, { tick }) {
  * @param {Segment} segment
  */
 export function plan(planner, a, segment) {
-  const { scene } = planner, { tick } = segment, b = a.next, rests = a.marks & REST, fuel = scene.fuel;
+  const { scene } = planner, { tick } = segment, b = a.next, rests = a.marks & REST, { lookupsLeft } = scene;
   hold(segment, a, rests ? "resting" : tick < a.tick ? "held" : "interpolated");
   if (tick < a.tick) {
     segment.until = a.tick;
@@ -85,7 +85,7 @@ export function plan(planner, a, segment) {
     travel(planner, a, b, segment);
   }
   // What rests on containers holds for one frame, as their waypoints may change.
-  if (scene.fuel !== fuel) segment.until = tick;
+  if (scene.lookupsLeft !== lookupsLeft) segment.until = tick;
 }
 
 /**
@@ -162,7 +162,7 @@ function velocities(planner, b, estimate) {
     stand(segment, crosses ? planner.pose : a.pose);
     aim(segment, b);
     motionOf(segment, motion);
-    if (settings.curve === "smooth") arrival(motion, b);
+    if (settings.curve === "smooth") endVelocity(motion, b);
   }
   if (b.marks & VELOCITY) reported(planner, b, motion);
   if (b.marks & ANGULAR_VELOCITY) for (let i = 3; i < 6; i++) motion[i] = b.motion[i] / settings.tickRate;
@@ -186,7 +186,7 @@ function reported(planner, waypoint, out) {
   copy(carried, ZERO);
   segment.tick = waypoint.tick;
   for (let track = waypoint.container, depth = 0; track; track = segment.container) {
-    if (--scene.fuel < 0 || !track.from || depth++ === MAX_DEPTH) {
+    if (--scene.lookupsLeft < 0 || !track.from || depth++ === MAX_DEPTH) {
       out[0] = out[1] = out[2] = 0;
       return out;
     }
@@ -222,7 +222,7 @@ export function locate(planner, track, pose) {
   const { segment, step, tick } = planner;
   segment.tick = tick;
   for (let depth = 0; track; track = segment.container) {
-    if (--planner.scene.fuel < 0 || depth++ === MAX_DEPTH) return false;
+    if (--planner.scene.lookupsLeft < 0 || depth++ === MAX_DEPTH) return false;
     if (!track.head) {
       if (track.departed) place(pose, track.world, pose);
       return track.departed;

@@ -25,5 +25,5 @@ export class Scene {
    */
   spare = null;
   /** How many more container poses the plan under way may look up. */
-  fuel = 0;
+  lookupsLeft = 0;
 }

@@ -86,7 +86,7 @@ export class Track {
    * Waypoints that named this container after its despawn.
    * @type {[Track, Waypoint][] | null}
    */
-  stranded = null;
+  orphans = null;
   /** @type {Map<string, Series> | null} */
   variables = null;
   /** The game has made its entity jump since the last pose that was sent. */

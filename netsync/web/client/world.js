@@ -1,5 +1,6 @@
 import { Clock } from "./clock.js";
-import { depart, strand, trimHistory } from "./container.js";
+import { depart, detach, trimHistory } from "./container.js";
+import { detachAtDespawns } from "./despawn.js";
 import { draw, note, placeContainers } from "./draw.js";
 import { Lives } from "./lives.js";
 import { Planner } from "./plan.js";
@@ -29,10 +30,10 @@ import { NO_POSE, REST } from "./waypoint.js";
 /** The most bytes of events and spawns that wait for their ticks. Each counts 256 and its payload. */
 const MAX_PENDING = 2 ** 27;
 /** The most waypoints that are kept in case their container's id is used again. */
-const MAX_STRANDED = 256;
+const MAX_ORPHANS = 256;
 /** The most shifts that wait for a frame. Any more are added to the last. */
 const MAX_SHIFTS = 64;
-/** After a frame longer than this, in seconds, a container is drawn at its despawn, so that its passengers are left there. */
+/** If the last frame was more seconds than this before a container's despawn, its passengers stay where they were at the despawn. */
 const HITCH = 0.1;
 const SWEEP_EVERY = 64;
 
@@ -68,12 +69,19 @@ export class World {
   #agenda = [];
   /** @type {Entry[]} */
   #due = [];
+  /** Whether the agenda is in the order of its ticks. */
+  #sorted = true;
   #pending = 0;
   /** @type {number[][]} */
   #shifts = [];
   #frames = 0;
   /** Whether a container has gone since the entities were last drawn. */
   #departures = false;
+  /**
+   * The containers that despawn in this frame, more than a hitch after the last.
+   * @type {Track[]}
+   */
+  #despawning = [];
 
   /** @param {Settings} settings */
   configure(settings) {
@@ -149,7 +157,7 @@ export class World {
     const rode = aboard?.id === containerId && waypoint.tick >= aboard.end;
     const last = rode ? aboard : this.lives.of(containerId).findLast(({ end }) => end <= waypoint.tick);
     if (!last || passenger.stage === AWAITED || (!rode && last.stage === AWAITED)) return track ?? this.lives.add(containerId);
-    if ((last.stranded ??= []).push([passenger, structuredClone({ ...waypoint, container: null })]) > MAX_STRANDED) last.stranded.shift();
+    if ((last.orphans ??= []).push([passenger, structuredClone({ ...waypoint, container: null })]) > MAX_ORPHANS) last.orphans.shift();
     return last;
   }
 
@@ -167,7 +175,7 @@ export class World {
     this.#schedule({ type: "spawn", tick, entity }, track, data);
     if (!first) return;
     const lives = this.lives.of(id);
-    for (const [passenger, waypoint] of lives[lives.indexOf(track) - 1]?.stranded?.splice(0) ?? []) {
+    for (const [passenger, waypoint] of lives[lives.indexOf(track) - 1]?.orphans?.splice(0) ?? []) {
       if (waypoint.tick < tick || passenger.aboard?.id !== id || passenger.entity.owned || passenger.stage === GONE) continue;
       waypoint.container = passenger.aboard = track;
       push(passenger, waypoint);
@@ -219,7 +227,8 @@ export class World {
   #schedule(event, track, data) {
     const size = 256 + (data?.length ?? 0);
     check((this.#pending += size) <= MAX_PENDING, "too many events wait for their ticks");
-    this.#agenda.splice(countUpTo(this.#agenda, event), 0, { tick: event.tick, event, track, size });
+    if (event.tick < (this.#agenda.at(-1)?.tick ?? -Infinity)) this.#sorted = false;
+    this.#agenda.push({ tick: event.tick, event, track, size });
   }
 
   /**
@@ -227,8 +236,11 @@ export class World {
    * @param {number} tick
    */
   step(tick) {
+    if (!this.#sorted) this.#agenda.sort((a, b) => a.tick - b.tick);
+    this.#sorted = true;
     if (this.#agenda.length > 0 && this.#agenda[0].tick <= tick) this.#begin(tick);
     this.#draw(tick);
+    if (this.#despawning.length) for (const track of this.#despawning.splice(0)) this.#end(track);
     if (this.#due.length) this.#list();
     if (++this.#frames % SWEEP_EVERY === 0) this.lives.sweep();
   }
@@ -240,8 +252,9 @@ export class World {
     scene.tick = tick;
     scene.fade = Math.exp((scene.last - tick) / (settings.correction * settings.tickRate)) || 0;
     if (tick < scene.last) this.lives.all.forEach(forgetShown);
-    if (this.#departures) this.lives.all.forEach(strand);
+    if (this.#departures) this.lives.all.forEach(detach);
     this.#departures = false;
+    if (this.#despawning.length) detachAtDespawns(scene, this.#despawning, this.lives.all);
     for (let i = 0; i < owned.length; i++) note(owned[i]);
     placeContainers(scene);
     for (let i = 0, drawn = this.#drawn; i < drawn.length; i++) {
@@ -275,8 +288,10 @@ export class World {
       if (type === "spawn") {
         if (!track.active) this.#drawn.push(track);
         track.active = true;
+      } else if (track.carries && track.head && entry.tick - scene.tick > HITCH * scene.settings.tickRate) {
+        this.#despawning.push(track);
+        track.active = false;
       } else {
-        if (track.carries && entry.tick - scene.tick > HITCH * scene.settings.tickRate) this.#draw(entry.tick);
         if (track.carries && !track.departed) depart(track);
         this.#departures ||= track.carries;
         this.#end(track);
