@@ -30,14 +30,21 @@ func (s *Store) Audit() error {
 			live[n.page>>pageBits] += n.room()
 		}
 	}
-	unused := 0
+	unused, totalLive, allocated := 0, 0, 0
 	for p := range live {
+		totalLive += int(live[p])
+		if s.log.pages[p] != nil {
+			allocated++
+		}
 		if live[p] != s.log.live[p] {
 			return fmt.Errorf("page %d has %d records and counts %d", p, live[p], s.log.live[p])
 		}
 		if live[p] == 0 && p > 0 {
 			unused++
 		}
+	}
+	if totalLive != s.log.totalLive || allocated != s.log.allocated {
+		return fmt.Errorf("the log has %d records in %d pages and counts %d in %d", totalLive, allocated, s.log.totalLive, s.log.allocated)
 	}
 	listed := len(s.log.free)
 	for _, first := range s.log.vacant {

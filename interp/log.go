@@ -39,6 +39,8 @@ type log struct {
 	free, vacant []uint32
 	// idle is the shortest that free has been since the last trim.
 	idle int
+	// totalLive is the sum of live, and allocated counts the pages that have memory.
+	totalLive, allocated int
 }
 
 func (l *log) at(r ref) *record { return recordAt(l.pages, r) }
@@ -71,13 +73,16 @@ func (l *log) open() lane {
 	p := l.free[last]
 	l.free, l.idle = l.free[:last], min(l.idle, last)
 	l.live[p] = pageSize
+	l.totalLive += pageSize
 	return lane{page: ref(p << pageBits)}
 }
 
 func (l *log) release(r ref) { l.releaseFrom(uint32(r>>pageBits), 1) }
 
 func (l *log) releaseFrom(p uint32, records int32) {
-	if l.live[p] -= records; l.live[p] == 0 {
+	l.live[p] -= records
+	l.totalLive -= int(records)
+	if l.live[p] == 0 {
 		l.free = append(l.free, p)
 	}
 }

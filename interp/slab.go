@@ -30,6 +30,7 @@ func (l *log) reserve(n int) {
 			l.pages, l.sides, l.live = append(l.pages, nil), append(l.sides, sidePage{}), append(l.live, 0)
 		}
 		slab := make([]page, count)
+		l.allocated += int(count)
 		if count > 1 {
 			adviseHuge(slab)
 		}
@@ -59,6 +60,7 @@ func (l *log) trim() {
 		clear(l.sides[first:][:count])
 		clear(l.free[i:end])
 		l.vacant = append(l.vacant, first)
+		l.allocated -= int(count)
 		i, surplus = end-1, surplus-int(count)
 	}
 	l.free = slices.DeleteFunc(l.free, func(p uint32) bool { return p == 0 })

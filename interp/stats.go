@@ -26,12 +26,8 @@ type Stats struct {
 // Stats returns the statistics.
 func (s *Store) Stats() Stats {
 	stats := s.stats
-	for p, live := range s.log.live {
-		stats.Waypoints += int(live)
-		if s.log.pages[p] != nil {
-			stats.Pages++
-		}
-	}
+	stats.Waypoints = s.log.totalLive
+	stats.Pages = s.log.allocated
 	stats.Waypoints -= int(s.historyLane.room() + s.coldLane.room())
 	for _, w := range s.crew.workers {
 		stats.Waypoints -= int(w.lane.room())

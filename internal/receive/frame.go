@@ -73,7 +73,9 @@ func (r *Receiver) list(event *systems.Event) bool {
 		l.stage, l.data = shown, nil
 	case systems.Despawned:
 		seen := l.stage == shown
-		l.stage, l.owned = gone, false
+		l.stage = gone
+		l.owned = false
+		r.owned.remove(l)
 		return seen
 	}
 	return true

@@ -63,7 +63,7 @@ func (r *Receiver) pushAndRemember(l *life, m *wire.Message) error {
 	if h == nil || m.HasPose && l.aboard != nil && l.aboard.stage == forgotten {
 		return r.push(l, m)
 	}
-	// The statistics are too slow to ask for with every waypoint.
+	// Only a waypoint before both the newest one and the render tick can be late.
 	newest, buffered := store.Newest(systems.ID(l.entity))
 	suspect := m.HasPose && buffered && m.Tick < min(newest.Tick, r.system.RenderTick())
 	var late uint64

@@ -19,6 +19,8 @@ type life struct {
 	earlier    *life
 	stage      stage
 	owned      bool
+	// ownedIndex is the life's place in Receiver.owned, if it is listed there.
+	ownedIndex int
 
 	kind string
 	data []byte // kept until the spawn is listed

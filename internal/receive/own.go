@@ -2,7 +2,6 @@ package receive
 
 import (
 	"errors"
-	"slices"
 
 	"github.com/driftless/driftless/components"
 	"github.com/driftless/driftless/ecs"
@@ -24,18 +23,41 @@ func (r *Receiver) Own(e ecs.Entity, owned bool) error {
 		return nil
 	}
 	r.shortcut.drop(l)
-	r.owned = slices.DeleteFunc(r.owned, func(o *life) bool { return o == l || !o.owned })
-	if l.owned = owned; owned {
-		r.owned = append(r.owned, l)
+	l.owned = owned
+	if owned {
+		r.owned.add(l)
 		r.grant(e)
 		return nil
 	}
+	r.owned.remove(l)
 	r.world.Add(e, r.interpolation)
 	if !r.pin(l, &r.row) {
 		return nil
 	}
 	r.row.Pose.Marks &^= interp.Rest
 	return r.Apply(&r.row)
+}
+
+// ownedList holds the lives that [Receiver.Own] has handed to the game, whose
+// poses a recording needs.
+type ownedList []*life
+
+func (o *ownedList) add(l *life) {
+	l.ownedIndex = len(*o)
+	*o = append(*o, l)
+}
+
+// remove moves the last life into the gap. It ignores a life that is not listed.
+func (o *ownedList) remove(l *life) {
+	list, i := *o, l.ownedIndex
+	if i >= len(list) || list[i] != l {
+		return
+	}
+	last := len(list) - 1
+	list[i] = list[last]
+	list[i].ownedIndex = i
+	list[last] = nil
+	*o = list[:last]
 }
 
 func (r *Receiver) grant(e ecs.Entity) {

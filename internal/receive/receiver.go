@@ -49,7 +49,7 @@ type Receiver struct {
 	// parting are the despawns of an old timeline, until a frame lists them.
 	parting []systems.Event
 	frames  int
-	owned   []*life
+	owned   ownedList
 	// row and values are working memory for one waypoint.
 	row    wire.Message
 	values []*interp.Variable

@@ -80,7 +80,7 @@ func (r *Receiver) recordFrame(frame wire.Message) {
 	// The origin may have moved before the recording began.
 	r.recordShift(r.system.Origin().Sub(c.origin))
 	for _, l := range r.owned {
-		if l.owned && r.pin(l, &r.row) {
+		if r.pin(l, &r.row) {
 			r.record(&r.row)
 		}
 	}

@@ -122,6 +122,7 @@ func (r *Receiver) forget(l *life) {
 	}
 	r.pending -= len(l.data)
 	r.shortcut.drop(l)
+	r.owned.remove(l)
 	r.lives.remove(l)
 }
 
