@@ -5,9 +5,9 @@ import "math"
 // narrowTurn is the cosine of half of 30°. The kernel takes turns up to that.
 const narrowTurn = 0.9659
 
-// advance brings a track up to this update's tick when its cached segment will
-// not do. It pops, starts a correction if new waypoints have proved a guess
-// wrong, and sets g to the segment to draw.
+// advance brings a track up to this update's tick when its cached segment has
+// expired or is stale. It pops the track, starts a correction if new waypoints
+// have proved a guess wrong, and sets g to the segment to draw.
 func (s *Store) advance(index uint32, t *track, g *segment) {
 	planned, snapped, begun := false, false, t.is(started)
 	left := s.drawnIn(index, t)
@@ -20,7 +20,8 @@ func (s *Store) advance(index uint32, t *track, g *segment) {
 			if !snapped && !s.resumeCrossing(index, t, &was) && guessed {
 				s.planPopped(index, t, s.last, g)
 				s.correct(index, t, &was, g, s.last)
-				planned, space = s.tick < g.until, g.container
+				planned = s.tick < g.until
+				space = g.container
 			}
 		}
 	}
@@ -45,7 +46,7 @@ func (s *Store) planPopped(index uint32, t *track, tick float64, g *segment) {
 	if s.log.at(r).tick > tick {
 		r = s.seek(t, tick)
 	}
-	p := planner{s, planFuel}
+	p := planner{s, maxLookups}
 	p.plan(t, r, tick, g)
 }
 
@@ -59,14 +60,16 @@ func (s *Store) remember(index uint32, t *track, g *segment) {
 		t.flags |= slept
 		return
 	case !t.is(started) && t.mode != modePaused:
-		// This is soon over, and not worth the memory.
+		// The render tick will soon reach the first waypoint, so the segment is not
+		// worth caching.
 		t.mode = modeStale
 		return
 	case g.leads && t.to != 0 && s.isLine(t, g):
 		if s.config.Curve == Smooth {
 			s.setBend(index, t, g)
 		}
-		if t.mode = modeLine; g.container != (ID{}) {
+		t.mode = modeLine
+		if g.container != (ID{}) {
 			t.mode |= modeAboard
 		}
 		return
@@ -80,8 +83,8 @@ func (s *Store) remember(index uint32, t *track, g *segment) {
 	}
 }
 
-// isLine says whether the kernel would draw what segment g does, and could go on
-// from it to the next.
+// isLine says whether the kernel would draw the same poses as segment g, and
+// could pop from g to the next segment by itself.
 func (s *Store) isLine(t *track, g *segment) bool {
 	a, b := s.log.at(t.from), s.log.at(t.to)
 	if s.config.Curve == Smooth {
@@ -117,8 +120,8 @@ func (s *Store) setBend(index uint32, t *track, g *segment) {
 	d.late = g.c3.times(span * span * span).sub(d.early)
 }
 
-// workspace returns where to plan a track's next segment: in place if it has
-// one cached, which saves a copy.
+// workspace returns the memory in which to plan a track's next segment. That is
+// the track's cached segment if it has one, which saves a copy.
 func (s *Store) workspace(index uint32, t *track, scratch *segment) *segment {
 	if t.is(cached) {
 		return s.segments.at(index)

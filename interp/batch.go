@@ -60,15 +60,16 @@ func (s *Store) PushBatch(b *Batch) error {
 		return err
 	}
 	plain := len(b.Scales)+len(b.Velocities)+len(b.AngularVelocities) == 0
-	if plain && s.crew.worthSharing(len(b.IDs)) && ascending(b.IDs) {
+	if plain && s.pool.worthSharing(len(b.IDs)) && ascending(b.IDs) {
 		return s.pushShared(b)
 	}
 	var first error
 	var w Waypoint
-	n, job := &s.crew.workers[0].lane, s.newAppendJob(b)
+	to, job := &s.pool.workers[0].appender, s.newAppendJob(b)
 	for i := 0; i < len(b.IDs); i++ {
 		if plain {
-			if i = s.appendRows(n, &job, i, len(b.IDs)); i == len(b.IDs) {
+			i = s.appendRows(to, &job, i, len(b.IDs))
+			if i == len(b.IDs) {
 				break
 			}
 		}
@@ -79,10 +80,13 @@ func (s *Store) PushBatch(b *Batch) error {
 	return first
 }
 
-// pushRow pushes one row through w, in which the columns that the batch lacks
-// are zero.
+// pushRow pushes one row. w is working memory, and must be zero in the fields for
+// which the batch has no column.
 func (s *Store) pushRow(b *Batch, i int, w *Waypoint) error {
-	w.Tick, w.Position, w.Rotation, w.Marks = b.Tick, b.Poses[i].Position, b.Poses[i].Rotation, 0
+	w.Tick = b.Tick
+	w.Position = b.Poses[i].Position
+	w.Rotation = b.Poses[i].Rotation
+	w.Marks = 0
 	if len(b.Containers) > 0 {
 		w.Container = b.Containers[i]
 	}
@@ -112,16 +116,19 @@ func (s *Store) newAppendJob(b *Batch) appendJob {
 	return job
 }
 
-// appendRows gives rows to the kernel, from i until end, the first that it
-// leaves to Push, or the end of the lane's page. It returns where it stopped.
-func (s *Store) appendRows(n *lane, job *appendJob, i, end int) int {
-	if n.room() == 0 {
+// appendRows has the kernel append rows from row i on, and returns the first row
+// that was not appended. The kernel stops at end, at a row that needs Push, or
+// when the appender's page is full.
+func (s *Store) appendRows(to *appender, job *appendJob, i, end int) int {
+	if to.room() == 0 {
 		return i
 	}
 	job.tracks, job.pages = s.tracks, s.log.pages
-	job.row, job.end, job.first = i, min(end, i+int(n.room())), n.page+ref(n.used)
+	job.row = i
+	job.end = min(end, i+int(to.room()))
+	job.first = to.page + ref(to.used)
 	stop := s.appendKernel(job)
-	n.used += int32(stop - i)
+	to.used += int32(stop - i)
 	return stop
 }
 

@@ -15,8 +15,8 @@ import (
 type Clock struct {
 	config ClockConfig
 
-	// The stages work in seconds since the timeline's first arrival, so that
-	// they are as exact after a month as at the start.
+	// The gate, the link and the playhead work in seconds since the timeline's
+	// first arrival, so that they are as exact after a month as at the start.
 	started   bool
 	firstTick float64
 	firstAt   time.Duration
@@ -32,11 +32,13 @@ type Clock struct {
 	stale bool
 }
 
-// arrival is one update. Its offset is the local time of arrival less the
-// sender's time: the transit, plus a constant that nobody knows.
+// arrival is the receipt of one update, at a local time. Its offset is that time
+// less the sender's time: the transit time, plus the unknown difference between
+// the two clocks.
 type arrival struct{ at, offset float64 }
 
-// aim is where the playhead should be, as offsets that held at a local time.
+// aim says where the playhead should be. At the local time at, the quickest
+// updates had the offset floor, and the playhead should trail by offset.
 type aim struct{ at, floor, offset float64 }
 
 // NewClock returns a clock with no tick yet.
@@ -67,8 +69,9 @@ func (c *Clock) Configure(config *ClockConfig) error {
 		return nil
 	}
 	before := c.currentAim().offset
-	c.config, c.stale = next, true
-	c.playhead.excused += math.Abs(c.currentAim().offset - before)
+	c.config = next
+	c.stale = true
+	c.playhead.fromSettings += math.Abs(c.currentAim().offset - before)
 	return nil
 }
 
@@ -86,7 +89,10 @@ func (c *Clock) Observe(tick float64, at time.Duration) (restarted bool) {
 	}
 	if !c.started {
 		c.config = c.config.withDefaults()
-		c.started, c.firstTick, c.firstAt, c.newest = true, tick, at, tick
+		c.started = true
+		c.firstTick = tick
+		c.firstAt = at
+		c.newest = tick
 	}
 	interval := 1 / c.config.SendRate
 	a := arrival{at: (at - c.firstAt).Seconds()}
@@ -95,7 +101,8 @@ func (c *Clock) Observe(tick float64, at time.Duration) (restarted bool) {
 		early := c.link.floorAt(a.at) - a.offset
 		behind := c.seconds(c.newest) - c.seconds(tick)
 		verdict := c.gate.judge(a, early, behind, interval)
-		// One arrival has no better claim than the next, until a frame rests on it.
+		// If the first two arrivals disagree, either may be the wild one. The clock
+		// starts again from the second, unless a frame has used the first.
 		unproven := len(c.link.samples) == 1 && !c.playhead.running && behind > restartGap
 		if verdict == restart || unproven {
 			restarted = c.playhead.running
@@ -108,7 +115,8 @@ func (c *Clock) Observe(tick float64, at time.Duration) (restarted bool) {
 		}
 	}
 	c.link.add(a, interval)
-	c.newest, c.stale = max(c.newest, tick), true
+	c.newest = max(c.newest, tick)
+	c.stale = true
 	return false
 }
 
@@ -143,7 +151,8 @@ func (c *Clock) seconds(tick float64) float64 { return (tick - c.firstTick) / c.
 func (c *Clock) currentAim() aim {
 	if c.stale {
 		floor := c.link.floor
-		c.aim, c.stale = aim{c.link.at, floor, floor + c.delay()}, false
+		c.aim = aim{c.link.at, floor, floor + c.delay()}
+		c.stale = false
 	}
 	return c.aim
 }

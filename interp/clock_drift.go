@@ -36,7 +36,8 @@ func (d *drift) add(a arrival) {
 		d.rate = d.agreedSlope(min(d.stretches-1, driftSlopes))
 	}
 	d.stretches++
-	d.start, d.previous, d.best = a.at, d.best, a
+	d.start = a.at
+	d.previous, d.best = d.best, a
 }
 
 // agreedSlope is the median slope if nearly all lean the same way, and
@@ -47,8 +48,8 @@ func (d *drift) agreedSlope(count int) float64 {
 	}
 	slopes := d.slopes
 	slices.Sort(slopes[:count])
-	dissent := count / 6
-	if slopes[dissent] <= 0 && slopes[count-1-dissent] >= 0 {
+	outliers := count / 6
+	if slopes[outliers] <= 0 && slopes[count-1-outliers] >= 0 {
 		return 0
 	}
 	return min(max(slopes[count/2], -maxDrift), maxDrift)

@@ -3,23 +3,23 @@ package interp
 import "math"
 
 const (
-	// earlyGap is how much sooner than the link's best an update may come, in
-	// seconds, before it needs another to bear it out.
+	// earlyGap is how many seconds sooner than the link's best an update may come.
+	// An earlier update is believed only once another agrees with it.
 	earlyGap = 0.1
-	// restartGap is how far, in seconds, a tick may lie before the newest and
-	// still be an update out of order. A leap of more than this either way
-	// needs leapWitnesses in a row.
-	restartGap    = 2.0
-	leapWitnesses = 4
+	// restartGap is how far, in seconds, a tick may lie before the newest and still
+	// be an update out of order. A longer leap, either way, is believed only after
+	// leapArrivals in a row agree.
+	restartGap   = 2.0
+	leapArrivals = 4
 )
 
 // gate keeps wild ticks from the rest of a clock. A link can make an update as
 // late as it likes, so lateness proves nothing. It cannot make one early, or
 // turn the ticks back.
 type gate struct {
-	// witnesses counts the doubted arrivals in a row that agree with each other.
-	witnesses int
-	last      arrival
+	// agreeing counts the doubted arrivals in a row that agree with each other.
+	agreeing int
+	last     arrival
 }
 
 type verdict uint8
@@ -30,28 +30,29 @@ const (
 	restart
 )
 
-// judge takes how early the arrival is against the link's floor, and how far
-// its tick lies behind the newest, in seconds.
+// judge says whether to believe an arrival. early is how much sooner it came than
+// the link's floor, and behind is how far its tick lies before the newest. Both
+// are in seconds.
 func (g *gate) judge(a arrival, early, behind, interval float64) verdict {
 	fellBack := behind > restartGap+2*interval
 	if early <= earlyGap && !fellBack {
-		g.witnesses = 0
+		g.agreeing = 0
 		return believe
 	}
-	// The same tick again is no second witness.
+	// A repeat of the same tick does not count as agreement.
 	const repeat = 1e-6
 	moved := (a.at - a.offset) - (g.last.at - g.last.offset)
 	if moved < repeat || math.Abs(a.offset-g.last.offset) > 1+2*interval {
-		g.witnesses = 0
+		g.agreeing = 0
 	}
-	g.witnesses++
+	g.agreeing++
 	g.last = a
 	needed := 2
 	if fellBack || early > restartGap {
-		needed = leapWitnesses
+		needed = leapArrivals
 	}
 	switch {
-	case g.witnesses < needed:
+	case g.agreeing < needed:
 		return doubt
 	case fellBack:
 		return restart

@@ -30,8 +30,8 @@ type link struct {
 
 type linkSample struct {
 	arrival
-	// active is the time for which updates had been flowing. Ages are measured
-	// in it, so that a silence does not empty the windows.
+	// active is the time for which updates had been flowing. A sample's age is
+	// measured in active time, so that a silence does not expire every sample.
 	active float64
 }
 
@@ -46,7 +46,8 @@ func (l *link) add(a arrival, interval float64) {
 		gap := max(a.at-l.at, 0)
 		next.active = l.samples[n-1].active + min(gap, max(2*interval, 0.1))
 		// The backlog of a stall comes all at once, and counts as its last update.
-		if inBurst = l.stalled && gap < interval/4; inBurst {
+		inBurst = l.stalled && gap < interval/4
+		if inBurst {
 			l.samples = l.samples[:n-1]
 		}
 	}

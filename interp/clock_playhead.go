@@ -5,7 +5,7 @@ import "math"
 const (
 	// steerTime is the time constant, in seconds, with which an error closes.
 	steerTime = 0.25
-	// Bounds on the change of speed. A tenth is about what goes unseen.
+	// These bound the change of speed. A player does not notice about a tenth.
 	maxSteer, safeCatchUp = 0.1, 0.04
 	// farGap is the error, in seconds, that steering would take too long over.
 	// A playhead that far behind jumps. One that far ahead slows further, and
@@ -24,12 +24,13 @@ const (
 type playhead struct {
 	running      bool
 	at, position float64
-	// excused is the part of the error that a change of settings caused, which
-	// is steered away however large it is.
-	excused float64
+	// fromSettings is the part of the error that a change of settings caused. The
+	// playhead steers that part away and never jumps over it, however large it is.
+	fromSettings float64
 }
 
-// advance moves on to a local time. Left alone, it would move at this speed.
+// advance moves the playhead on to the local time at, and returns its position.
+// The playhead runs at speed, and is steered from there towards wanted.
 func (p *playhead) advance(at, wanted, speed, newest float64, delay Delay) float64 {
 	limit := newest + maxOverrun
 	if !p.running {
@@ -42,8 +43,8 @@ func (p *playhead) advance(at, wanted, speed, newest float64, delay Delay) float
 	}
 	next := p.position + elapsed*speed
 	behind := wanted - next
-	p.excused = min(p.excused, math.Abs(behind))
-	far := math.Abs(behind) - p.excused - farGap
+	p.fromSettings = min(p.fromSettings, math.Abs(behind))
+	far := math.Abs(behind) - p.fromSettings - farGap
 
 	faster, slower := maxSteer, maxSteer
 	if delay == Safe {
@@ -60,6 +61,7 @@ func (p *playhead) advance(at, wanted, speed, newest float64, delay Delay) float
 	case delay != Fixed && overrun > 0 && overrun < brakeSpan:
 		steer = min(steer, -maxSteer*min(elapsed, brakeSpan))
 	}
-	p.at, p.position = at, max(min(next+steer, limit), p.position)
+	p.at = at
+	p.position = max(min(next+steer, limit), p.position)
 	return p.position
 }

@@ -11,10 +11,12 @@ type frame struct {
 	// world is absolute.
 	world      rigid
 	generation uint32
-	// depth counts the containers around this one. It is unplaced if the
-	// container cannot be shown, and barren if its passengers cannot yet.
-	depth  int8
-	barren bool
+	// depth counts the containers around this one. It is unplaced if the container
+	// has no pose in the world.
+	depth int8
+	// notStarted says that the render tick is before the container's first
+	// waypoint, so its passengers are hidden.
+	notStarted bool
 	// listed says that Store.containers has the index.
 	listed bool
 
@@ -57,7 +59,8 @@ func (s *Store) Note(id ID, w *Waypoint) error {
 		}
 		if t.newestTick > w.Tick {
 			s.keepBehind(id.Index, t, 0)
-			s.log.at(t.from).tick, t.newestTick = w.Tick, w.Tick
+			s.log.at(t.from).tick = w.Tick
+			t.newestTick = w.Tick
 		}
 	}
 	return s.Push(id, w)
@@ -81,7 +84,7 @@ func (s *Store) carry(id ID) {
 // frameOf returns the pose to place a container's passengers under, or nil.
 func (s *Store) frameOf(container ID) *frame {
 	f := s.frames.at(container.Index)
-	if f.generation != container.Generation || uint8(f.depth) >= MaxDepth || f.barren {
+	if f.generation != container.Generation || uint8(f.depth) >= MaxDepth || f.notStarted {
 		return nil
 	}
 	return f
@@ -94,7 +97,9 @@ func (s *Store) drawContainers() {
 	var scratch segment
 	for _, index := range s.containers {
 		t, f := &s.tracks[index], s.frames.at(index)
-		if f.depth, f.listed = unplaced, t.is(carries); !f.listed {
+		f.depth = unplaced
+		f.listed = t.is(carries)
+		if !f.listed {
 			continue
 		}
 		listed = append(listed, index)
@@ -107,23 +112,28 @@ func (s *Store) drawContainers() {
 			s.remember(index, t, g)
 		}
 		position, rotation := s.display(index, t, g)
-		rotation = rotation.trued()
-		f.local.position, f.local.rotation, f.parent = position, rotation, g.container
-		f.world.position, f.world.rotation, f.depth, f.barren = position, rotation, 0, !t.is(started)
+		rotation = rotation.renormalised()
+		f.local.position, f.local.rotation = position, rotation
+		f.parent = g.container
+		f.world.position, f.world.rotation = position, rotation
+		f.depth = 0
+		f.notStarted = !t.is(started)
 		if f.behind > MaxWaypoints || t.head != t.from && s.tick >= f.trimAt {
 			s.overdue = append(s.overdue, index)
 		}
 		nested = nested || f.parent != ID{}
 	}
-	if s.containers = listed; nested {
+	s.containers = listed
+	if nested {
 		for _, index := range s.containers {
 			s.nest(s.frames.at(index))
 		}
 	}
 }
 
-// nest takes a frame out through the containers around it. It reads only their
-// local poses, so the order does not matter and a cycle is just too deep.
+// nest turns a frame's world pose from local to absolute, through the containers
+// around it. nest reads only their local poses, so frames can be taken in any
+// order. A cycle shows up as nesting that is too deep.
 func (s *Store) nest(f *frame) {
 	for parent := f.parent; parent != (ID{}) && f.depth != unplaced; {
 		t := s.withWaypoints(parent)
@@ -138,10 +148,12 @@ func (s *Store) nest(f *frame) {
 	}
 }
 
-// trimHistory releases the containers' records that no crossing can need. It
-// runs after the passengers are drawn, so a long frame loses them nothing.
+// trimHistory releases the containers' records that no crossing can need. It runs
+// after the passengers are drawn, so that the crossings within a long frame still
+// find the records that they need.
 func (s *Store) trimHistory() {
-	// The segment at the horizon starts this many records in.
+	// lead is how many records the curve needs up to the start of the oldest
+	// segment that must be kept.
 	lead := 1
 	if s.config.Curve == Smooth {
 		lead = 2

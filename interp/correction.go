@@ -11,8 +11,8 @@ type correction struct {
 	left float64
 }
 
-// fadedOut is e^−7. A correction ends there, seven time constants in, and its
-// weight is stretched to reach exactly zero as it does.
+// fadedOut is e^−7. A correction ends when left falls to it, after seven time
+// constants. The weight is rescaled so that it reaches exactly zero then.
 const fadedOut = 0.000911882
 
 func (c *correction) apply(p vec, q quat) (vec, quat) {
@@ -44,8 +44,9 @@ func (s *Store) Correcting(id ID) bool {
 	return false
 }
 
-// drawnIn returns the container that an entity was last drawn in. A crossing is
-// drawn in the new one before its start is converted.
+// drawnIn returns the container that an entity was last drawn in. During a
+// crossing that can differ from its record's: the entity is drawn in the new
+// container even before settleCrossing has rewritten the record.
 func (s *Store) drawnIn(index uint32, t *track) ID {
 	if t.is(cached) {
 		return s.segments.at(index).container
@@ -71,14 +72,15 @@ func (s *Store) lastShown(index uint32, t *track, was *shown) {
 	case t.is(slept):
 		g.hold(s.log.at(t.from), Resting, 0)
 	default:
-		p := planner{s, planFuel}
+		p := planner{s, maxLookups}
 		p.plan(t, s.seek(t, s.last), s.last, g)
 	}
 	position, rotation := g.at(s.last)
 	if t.is(fading) {
 		position, rotation = s.corrections.at(index).apply(position, rotation)
 	}
-	was.position, was.rotation, was.container = position, rotation, g.container
+	was.position, was.rotation = position, rotation
+	was.container = g.container
 }
 
 // correct starts to fade from what was shown to the truth, which is segment g
@@ -98,12 +100,14 @@ func (s *Store) correct(index uint32, t *track, was *shown, g *segment, tick flo
 	}
 	truth, facing := g.at(tick)
 	offset, turn := position.sub(truth), rotation.mul(facing.inverse())
-	// Less than this is rounding: the guess was right.
+	// A smaller gap is only rounding error, so the guess was right.
 	if offset.squared() <= 1e-18+1e-28*truth.squared() && turn.axis().squared() <= 1e-12 {
 		return
 	}
 	c := s.corrections.ensure(index)
-	c.offset, c.turn, c.left = offset, turn.times(math.Copysign(1, turn.w)), 1
+	c.offset = offset
+	c.turn = turn.times(math.Copysign(1, turn.w))
+	c.left = 1
 	t.flags |= fading
 }
 
@@ -120,8 +124,9 @@ func (s *Store) carryCorrection(index uint32, t *track, from, to ID) {
 	c.turn = change.rotation.mul(c.turn).mul(change.rotation.inverse())
 }
 
-// bridge keeps a passenger from jumping as it leaves a container for that of
-// segment g, while either is drawn off its true pose by a correction.
+// bridge starts a correction for a passenger that crosses from the container left
+// into that of segment g. Without it the passenger would jump whenever a
+// correction draws either container off its true pose.
 func (s *Store) bridge(index uint32, t *track, left ID, g *segment) {
 	if s.fade == 0 || !s.Correcting(left) && !s.Correcting(g.container) {
 		return
@@ -133,7 +138,8 @@ func (s *Store) bridge(index uint32, t *track, left ID, g *segment) {
 	}
 	was := shown{container: g.container}
 	was.position, was.rotation = next.local(old.place(back.place(s.display(index, t, g))))
-	if s.correct(index, t, &was, g, s.tick); t.is(fading) {
+	s.correct(index, t, &was, g, s.tick)
+	if t.is(fading) {
 		s.corrections.at(index).left /= s.fade // this update is yet to fade it
 	}
 }
@@ -167,7 +173,8 @@ func (s *Store) display(index uint32, t *track, g *segment) (vec, quat) {
 		return position, rotation
 	}
 	c := s.corrections.at(index)
-	if c.left *= s.fade; c.left > fadedOut {
+	c.left *= s.fade
+	if c.left > fadedOut {
 		return c.apply(position, rotation)
 	}
 	t.flags &^= fading

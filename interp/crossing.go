@@ -8,25 +8,28 @@ type crossing struct {
 	guess bool
 }
 
-// convert expresses a in b's space, under both containers' poses at start. If
-// their poses do not reach back that far, it takes the first tick that they do.
-// It fails if that is not before b, or if a container has no pose at all.
+// convert expresses record a in the space of record b, under both containers'
+// poses at the tick start. If the containers' history does not reach back that
+// far, convert uses the first tick that both have. It fails if that tick is not
+// before b's, or if a container has no pose at all.
 func (p *planner) convert(a, b *record, start float64, c *crossing) bool {
 	var old, next chain
 	for {
-		if !p.borrow(a.container(), start, &old) || !p.borrow(b.container(), start, &next) {
+		if !p.lookUp(a.container(), start, &old) || !p.lookUp(b.container(), start, &next) {
 			return false
 		}
 		since := max(old.since, next.since)
 		if since <= start {
 			break
 		}
-		if start = since; b.tick-start < minSpan {
+		start = since
+		if b.tick-start < minSpan {
 			return false
 		}
 	}
 	c.position, c.rotation = next.local(old.place(a.position, a.quat()))
-	c.tick, c.guess = start, old.starved || next.starved
+	c.tick = start
+	c.guess = old.starved || next.starved
 	return true
 }
 
@@ -34,14 +37,15 @@ func (s *Store) jumps(c *crossing, b *record) bool {
 	return b.position.sub(c.position).squared() > s.rules.snapSquared
 }
 
-// cross plans the way from record r to the next, which is in another container.
-// It leaves g standing at r while there is no way.
+// cross plans the segment from record r to the next record, which is in another
+// container. If r cannot be converted yet, g keeps standing at r.
 func (p *planner) cross(t *track, r ref, start, tick float64, g *segment) {
 	a := p.log.at(r)
 	b := p.log.at(a.next)
 	var c crossing
 	if p.convert(a, b, start, &c) && c.tick <= tick && !p.jumps(&c, b) {
-		g.start, g.container = c.tick, b.container()
+		g.start = c.tick
+		g.container = b.container()
 		g.stand(c.position, c.rotation)
 		g.aim(b)
 		if p.config.Curve == Smooth {
@@ -56,21 +60,22 @@ func (s *Store) crossingAhead(t *track) (a, b *record) {
 	if !t.is(rides) || t.to == 0 {
 		return nil, nil
 	}
-	if a, b = s.log.at(t.from), s.log.at(t.to); a.sharesSpace(b) || s.snaps(a, b) {
+	a, b = s.log.at(t.from), s.log.at(t.to)
+	if a.sharesSpace(b) || s.snaps(a, b) {
 		return nil, nil
 	}
 	return a, b
 }
 
-// settleCrossing writes the converted start of a crossing into the log as soon
-// as it is certain. From then on the segment is an ordinary one, and outlasts
-// the containers' history.
+// settleCrossing writes the converted start of a crossing into the log, as soon
+// as neither container's pose there is a guess. From then on the segment is an
+// ordinary one, and no longer needs the containers' history.
 func (s *Store) settleCrossing(index uint32, t *track, tick float64) {
 	a, b := s.crossingAhead(t)
 	if a == nil {
 		return
 	}
-	p := planner{s, planFuel}
+	p := planner{s, maxLookups}
 	var c crossing
 	if start := s.departure(a, b); start <= tick && p.convert(a, b, start, &c) && c.tick <= tick && !c.guess {
 		if s.jumps(&c, b) {
@@ -88,7 +93,7 @@ func (s *Store) resumeCrossing(index uint32, t *track, was *shown) bool {
 	if a == nil {
 		return false
 	}
-	p := planner{s, planFuel}
+	p := planner{s, maxLookups}
 	var c crossing
 	start := s.departure(a, b)
 	if start >= s.last || !p.convert(a, b, start, &c) || c.tick == start {

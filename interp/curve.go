@@ -54,9 +54,9 @@ func (l leg) limit(v vec) vec {
 	return vec{axis(v.x, l.slope.x), axis(v.y, l.slope.y), axis(v.z, l.slope.z)}
 }
 
-// arrival returns the velocity with which the curve ends the leg, which starts
-// at record r.
-func (s *Store) arrival(t *track, l leg, r ref) vec {
+// endVelocity returns the curve's velocity at the end of a leg that starts at
+// record r.
+func (s *Store) endVelocity(t *track, l leg, r ref) vec {
 	if r == 0 {
 		return l.slope
 	}
@@ -72,7 +72,7 @@ func (s *Store) arrival(t *track, l leg, r ref) vec {
 // shape depends on nothing after the segment's end.
 func (p *planner) curve(t *track, r ref, tick float64, g *segment) {
 	a := p.log.at(r)
-	fuel := p.fuel
+	lookupsLeft := p.lookupsLeft
 	this := leg{g.c1, g.until - g.start}
 	var before leg
 	var earlier ref
@@ -85,7 +85,7 @@ func (p *planner) curve(t *track, r ref, tick float64, g *segment) {
 	case a.marks()&(HasVelocity|Rest) == HasVelocity && g.container == a.container():
 		leave = p.reported(r)
 	case before.span != 0:
-		leave = p.arrival(t, before, earlier)
+		leave = p.endVelocity(t, before, earlier)
 	}
 	arrive := this.tangent(before)
 	if p.log.at(a.next).has(HasVelocity) {
@@ -95,5 +95,5 @@ func (p *planner) curve(t *track, r ref, tick float64, g *segment) {
 		leave, arrive = this.limit(leave), this.limit(arrive)
 	}
 	g.bend(leave, arrive)
-	p.expireIfBorrowed(fuel, tick, g)
+	p.expireIfLookedUp(lookupsLeft, tick, g)
 }

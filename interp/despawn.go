@@ -72,7 +72,7 @@ func (s *Store) detachAtDespawns(containers []despawn.Container[ID]) {
 		s.popPassengers(c.ID, tick, uint32(n+1))
 		gone := func(id ID) bool { return id == c.ID }
 		for index, t := range s.passengersOf(c.ID) {
-			p := planner{s, planFuel}
+			p := planner{s, maxLookups}
 			var g segment
 			p.plan(t, s.seek(t, tick), tick, &g)
 			position, rotation := g.at(tick)

@@ -2,10 +2,12 @@ package interp
 
 import "math"
 
-// depart notes where a container was last, as it is cleared.
-func (s *Store) depart(id ID, t *track) {
+// noteLastPose remembers the last pose of a container that is being cleared, so
+// that the next update can leave its passengers there.
+func (s *Store) noteLastPose(id ID, t *track) {
 	f := s.frames.at(id.Index)
-	f.behind, f.trimAt = 0, math.Inf(-1)
+	f.behind = 0
+	f.trimAt = math.Inf(-1)
 	last := chain{rigid: f.world}
 	if f.depth == unplaced {
 		tick := s.tick
@@ -17,17 +19,17 @@ func (s *Store) depart(id ID, t *track) {
 		}
 	}
 	f.depth = unplaced
-	if s.departed == nil {
-		s.departed = map[ID]rigid{}
+	if s.cleared == nil {
+		s.cleared = map[ID]rigid{}
 	}
-	s.departed[id] = last.rigid
+	s.cleared[id] = last.rigid
 }
 
-func (s *Store) hasDeparted(id ID) bool {
+func (s *Store) wasCleared(id ID) bool {
 	if id == (ID{}) || s.withWaypoints(id) != nil {
 		return false
 	}
-	_, gone := s.departed[id]
+	_, gone := s.cleared[id]
 	return gone
 }
 
@@ -36,7 +38,7 @@ func (s *Store) hasDeparted(id ID) bool {
 func (s *Store) detachPassengers() {
 	for i := range s.tracks {
 		t := &s.tracks[i]
-		if !t.is(rides) || t.head == 0 || !s.ridesDeparted(t) {
+		if !t.is(rides) || t.head == 0 || !s.ridesCleared(t) {
 			continue
 		}
 		a := s.log.at(t.from)
@@ -45,13 +47,13 @@ func (s *Store) detachPassengers() {
 			s.lastShown(uint32(i), t, &was)
 		}
 		s.pop(uint32(i), t, s.last)
-		s.detach(uint32(i), t, s.last, &was, s.hasDeparted)
+		s.detach(uint32(i), t, s.last, &was, s.wasCleared)
 	}
 }
 
-func (s *Store) ridesDeparted(t *track) bool {
+func (s *Store) ridesCleared(t *track) bool {
 	for r := t.from; r != 0; r = s.log.at(r).next {
-		if s.hasDeparted(s.log.at(r).container()) {
+		if s.wasCleared(s.log.at(r).container()) {
 			return true
 		}
 	}

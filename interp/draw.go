@@ -1,21 +1,27 @@
 package interp
 
-// draw writes the rows of c from i up to end. The kernel takes a block at a
-// time, and what it leaves is finished here while it is still in the cache. A
-// worker that shares the store puts off the rows that would change more than
-// their own track.
+// draw writes the rows of c from i up to end. The kernel takes a block of rows at
+// a time, and draw finishes the rows that the kernel leaves while they are still
+// in the cache. If shared is set, other workers are running, so draw defers the
+// rows that would change more than their own track.
 func (w *worker) draw(c *Columns, i, end int, shared bool) {
 	s, job := w.store, &w.job
-	job.tracks, job.tick, job.fade, job.origin = s.tracks, s.tick, s.fade, s.origin
+	job.tracks = s.tracks
+	job.tick = s.tick
+	job.fade = s.fade
+	job.origin = s.origin
 	job.segments, job.corrections, job.frames = &s.segments, &s.corrections, &s.frames
-	job.snapSquared, job.unchanging = s.rules.snapSquared, s.rules.unchanging
+	job.snapSquared = s.rules.snapSquared
+	job.unchanging = s.rules.unchanging
 	for ; i < end; i += blockSize {
 		stop := min(i+blockSize, end)
 		job.ids, job.transforms, job.states = c.IDs[i:stop], c.Transforms[i:stop], c.States[i:stop]
 		job.containers = rows(c.Containers, i, stop)
-		// The rows drawn the long way may have made these grow.
+		// drawAnew may have grown these slices during the last block.
 		w.fit()
-		job.pages, job.freed, job.bends = s.log.pages, w.freed, s.bends
+		job.pages = s.log.pages
+		job.freed = w.freed
+		job.bends = s.bends
 		job.left.n, job.aboard.n = 0, 0
 		s.lineKernel(job)
 		for _, n := range job.aboard.rows[:job.aboard.n] {
@@ -27,7 +33,7 @@ func (w *worker) draw(c *Columns, i, end int, shared bool) {
 			switch row := i + int(n); {
 			case w.drawPlanned(c, row):
 			case shared:
-				w.putOff = append(w.putOff, rowAt{c, row})
+				w.deferred = append(w.deferred, rowAt{c, row})
 			default:
 				w.drawAnew(c, row)
 			}
@@ -71,7 +77,7 @@ func (w *worker) drawPlanned(c *Columns, row int) bool {
 	return s.tick < g.until && w.write(c, row, t, g)
 }
 
-// drawAnew draws a row the long way.
+// drawAnew draws a row by planning its segment again, which is the slow path.
 func (w *worker) drawAnew(c *Columns, row int) {
 	s, id := w.store, c.IDs[row]
 	t := s.find(id)
@@ -95,7 +101,7 @@ func (w *worker) drawAnew(c *Columns, row int) {
 	if !t.is(carries) {
 		t.forgetShown()
 	}
-	if _, err := s.obstacle(g.container); err != nil {
+	if _, err := s.whyUnplaced(g.container); err != nil {
 		s.faults.note(id, err)
 	}
 }
@@ -105,7 +111,8 @@ func (w *worker) write(c *Columns, row int, t *track, g *segment) bool {
 	s, index, out := w.store, c.IDs[row].Index, &c.Transforms[row]
 	var outer *frame
 	if g.container != (ID{}) {
-		if outer = s.frameOf(g.container); outer == nil {
+		outer = s.frameOf(g.container)
+		if outer == nil {
 			return false
 		}
 	}

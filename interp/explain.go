@@ -52,7 +52,8 @@ func (s *Store) Explain(id ID) Explanation {
 		e.Reason = "there has been no update yet"
 	default:
 		sample := s.Sample(id, s.tick)
-		if e.State = sample.State; e.State == Hidden {
+		e.State = sample.State
+		if e.State == Hidden {
 			e.Reason = s.whyHidden(sample.Container)
 		} else {
 			e.Reason = s.whyShown(t)
@@ -62,7 +63,7 @@ func (s *Store) Explain(id ID) Explanation {
 }
 
 func (s *Store) whyHidden(container ID) string {
-	missing, err := s.obstacle(container)
+	missing, err := s.whyUnplaced(container)
 	if err != nil {
 		return err.Error()
 	}
@@ -73,7 +74,7 @@ func (s *Store) whyShown(t *track) string {
 	r := s.seek(t, s.tick)
 	a := s.log.at(r)
 	var g segment
-	p := planner{s, planFuel}
+	p := planner{s, maxLookups}
 	p.plan(t, r, s.tick, &g)
 	switch {
 	case s.tick < a.tick:

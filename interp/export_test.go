@@ -21,11 +21,11 @@ func (s *Store) Audit() error {
 			return fmt.Errorf("track %d: %+v does not match its %d records ahead", i, *t, ahead)
 		}
 	}
-	lanes := []lane{s.historyLane, s.coldLane}
-	for _, w := range s.crew.workers {
-		lanes = append(lanes, w.lane)
+	appenders := []appender{s.historyAppender, s.coldAppender}
+	for _, w := range s.pool.workers {
+		appenders = append(appenders, w.appender)
 	}
-	for _, n := range lanes {
+	for _, n := range appenders {
 		if n.page != 0 {
 			live[n.page>>pageBits] += n.room()
 		}

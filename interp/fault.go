@@ -51,9 +51,9 @@ func (f *faults) note(id ID, err error) {
 	f.seen[id] = f.update
 }
 
-// obstacle says why a passenger of a container cannot be placed at the last
-// update's tick: the container that has not arrived, or the fault.
-func (s *Store) obstacle(container ID) (missing ID, err error) {
+// whyUnplaced says why a passenger of a container cannot be placed at the last
+// update's tick. It returns the container that has not arrived, or the fault.
+func (s *Store) whyUnplaced(container ID) (missing ID, err error) {
 	var path [MaxDepth]ID
 	for depth := 0; container != (ID{}); depth++ {
 		for _, earlier := range path[:depth] {
@@ -68,7 +68,8 @@ func (s *Store) obstacle(container ID) (missing ID, err error) {
 		if t == nil || !t.is(started) {
 			return container, nil
 		}
-		path[depth], container = container, s.log.at(t.from).container()
+		path[depth] = container
+		container = s.log.at(t.from).container()
 	}
 	return ID{}, nil
 }

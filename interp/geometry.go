@@ -47,8 +47,9 @@ func (q quat) dot(r quat) float64   { return q.w*r.w + q.x*r.x + q.y*r.y + q.z*r
 func (q quat) times(k float64) quat { return quat{q.w * k, q.x * k, q.y * k, q.z * k} }
 func (q quat) normalised() quat     { return q.times(1 / math.Sqrt(q.dot(q))) }
 
-// trued is normalised for a length that only rounding has taken off 1.
-func (q quat) trued() quat { return q.times(1.5 - 0.5*q.dot(q)) }
+// renormalised is a cheaper normalised, for a length that differs from 1 only by
+// rounding.
+func (q quat) renormalised() quat { return q.times(1.5 - 0.5*q.dot(q)) }
 
 // blend returns kq·q + kr·r.
 func (q quat) blend(kq float64, r quat, kr float64) quat {

@@ -8,6 +8,9 @@ import (
 // adviseHuge asks for transparent huge pages under a slab. It is only advice, so
 // failure is no error. The range is widened to whole huge pages, which at worst
 // gives a neighbour on the heap the same treatment.
+//
+// The use of unsafe is sound because the address never becomes a pointer again,
+// and MADV_HUGEPAGE changes the contents of no memory.
 func adviseHuge(slab []page) {
 	const huge = 2 << 20
 	start := uintptr(unsafe.Pointer(unsafe.SliceData(slab)))

@@ -13,7 +13,7 @@ import (
 
 var hasAVX2 = cpu.X86.HasAVX2 && cpu.X86.HasFMA
 
-// lanes is how many lines are blended at once.
+// lanes is how many lines fit a vector register, and so are blended at once.
 const lanes = 8
 
 // lineList is the lines of a block that are being drawn. The addresses are of
@@ -31,11 +31,13 @@ type lineList struct {
 	origin [4]float64
 }
 
-// lookAhead guesses from three neighbours whether the next block's records follow
-// these.
+// lookAhead sets how far ahead to prefetch. If the first three lines' records lie
+// close together, it assumes that the next block's records follow this block's.
+// unsafe gives only a constant size here.
 func (l *lineList) lookAhead() {
 	const recordSize = unsafe.Sizeof(record{})
-	if l.ahead = 0; l.n > 2 && l.from[2]-l.from[0] <= 8*recordSize {
+	l.ahead = 0
+	if l.n > 2 && l.from[2]-l.from[0] <= 8*recordSize {
 		l.ahead = uintptr(l.n) * recordSize
 	}
 }
@@ -61,15 +63,18 @@ type vectorScratch struct {
 func drawLinesAVX2(job *lineJob) {
 	v := &job.vector
 	v.world.origin[0], v.world.origin[1], v.world.origin[2] = job.origin.x, job.origin.y, job.origin.z
-	v.rest, v.stuck = 1<<len(job.ids)-1, 0
+	v.rest = 1<<len(job.ids) - 1
+	v.stuck = 0
 	smooth := len(job.bends) > 0
 	if !smooth {
-		if drawRunsAVX2(job); v.rest == 0 {
+		drawRunsAVX2(job)
+		if v.rest == 0 {
 			return
 		}
 	}
 	listLinesAVX2(job)
-	for _, v.list = range [...]*lineList{&v.world, &v.aboard} {
+	for _, list := range [...]*lineList{&v.world, &v.aboard} {
+		v.list = list
 		if v.list.n == 0 {
 			continue
 		}
@@ -91,8 +96,8 @@ func drawLinesAVX2(job *lineJob) {
 	}
 }
 
-// These check every index that comes from a caller. They trust the refs and slots
-// that only this package writes.
+// The assembly functions check every index that comes from a caller. They trust
+// the refs and table slots, which only this package writes.
 
 //go:noescape
 func drawRunsAVX2(job *lineJob)

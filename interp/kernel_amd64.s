@@ -715,12 +715,12 @@ done:
 
 aboard:
 	CMPQ       80(AX), $0x00
-	JE         seated
+	JE         prefetched
 	IMUL3Q     $0x40, CX, BX
 	ADDQ       72(AX), BX
 	PREFETCHT0 2048(BX)
 
-seated:
+prefetched:
 	MOVQ       8128(AX), R13
 	CMPQ       176(AX), $0x00
 	JE         inContainer

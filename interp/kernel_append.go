@@ -56,7 +56,8 @@ func appendRecords(job *appendJob) int {
 		}
 		rec := &slots[r%pageSize]
 		rec.set(tick, p, q, spaceOf(container, marks))
-		rec.prev, rec.next, before.next = t.newest, 0, r
+		rec.prev, rec.next = t.newest, 0
+		before.next = r
 		t.follow(r, tick)
 	}
 	return len(ids)

@@ -78,7 +78,8 @@ func drawLines(job *lineJob) {
 		}
 		a, b := job.at(k.from), job.at(k.to)
 		if b.tick <= job.tick {
-			if a, b = job.pop(id.Index, k, a, b); b.tick <= job.tick {
+			a, b = job.pop(id.Index, k, a, b)
+			if b.tick <= job.tick {
 				job.left.add(i)
 				continue
 			}
@@ -105,12 +106,14 @@ func drawLines(job *lineJob) {
 			continue
 		}
 		local := &job.locals[i%blockSize]
-		local.position, local.rotation, local.container = position, rotation, b.container()
+		local.position, local.rotation = position, rotation
+		local.container = b.container()
 		job.aboard.add(i)
 	}
 }
 
-// reject hands back a row that has been counted as drawn.
+// reject moves a row that the kernel has counted as drawn to job.left, and takes
+// it out of the counts.
 func (job *lineJob) reject(row int) {
 	index := job.ids[row].Index
 	t := &job.tracks[index]

@@ -19,9 +19,10 @@ type sidePage struct {
 	scales  *[pageSize]vec
 }
 
-// lane is a place to append. Records with like lifetimes share a lane, so that
-// a few long-lived ones do not pin pages that are otherwise consumed.
-type lane struct {
+// appender is an open page that records are appended to. Records with similar
+// lifetimes share an appender, so that a few long-lived ones do not pin pages
+// that are otherwise consumed.
+type appender struct {
 	page ref // the open page's first record, or 0
 	used int32
 }
@@ -32,12 +33,12 @@ type log struct {
 	pages []*page
 	sides []sidePage
 	// live counts each page's records in use. An open page counts all of its
-	// unwritten slots too, so it cannot be recycled under its lane.
+	// unwritten slots too, so it cannot be recycled under its appender.
 	live []int32
 	// free pages are ready for use. vacant has the first page of each slab that
 	// has been left to the collector.
 	free, vacant []uint32
-	// idle is the shortest that free has been since the last trim.
+	// idle is the fewest pages that have been free since the last trim.
 	idle int
 	// totalLive is the sum of live, and allocated counts the pages that have memory.
 	totalLive, allocated int
@@ -46,35 +47,39 @@ type log struct {
 func (l *log) at(r ref) *record { return recordAt(l.pages, r) }
 
 // recordAt is &pages[p][slot] without the nil check, which reads the page's first
-// bytes and so costs a second cache miss. The slot is always within the page.
+// bytes and so costs a second cache miss.
+//
+// The use of unsafe is sound because r%pageSize is always within the page, and a
+// page is never given up while a track links to one of its records.
 func recordAt(pages []*page, r ref) *record {
 	return (*record)(unsafe.Add(unsafe.Pointer(pages[r>>pageBits]), uintptr(r%pageSize)*unsafe.Sizeof(record{})))
 }
 
-func (n *lane) room() int32 {
-	if n.page == 0 {
+func (a *appender) room() int32 {
+	if a.page == 0 {
 		return 0
 	}
-	return pageSize - n.used
+	return pageSize - a.used
 }
 
-// take returns the lane's next slot.
-func (l *log) take(n *lane) ref {
-	if n.room() == 0 {
-		*n = l.open()
+// take returns the appender's next slot.
+func (l *log) take(a *appender) ref {
+	if a.room() == 0 {
+		*a = l.open()
 	}
-	n.used++
-	return n.page + ref(n.used-1)
+	a.used++
+	return a.page + ref(a.used-1)
 }
 
-func (l *log) open() lane {
+func (l *log) open() appender {
 	l.reserve(1)
 	last := len(l.free) - 1
 	p := l.free[last]
-	l.free, l.idle = l.free[:last], min(l.idle, last)
+	l.free = l.free[:last]
+	l.idle = min(l.idle, last)
 	l.live[p] = pageSize
 	l.totalLive += pageSize
-	return lane{page: ref(p << pageBits)}
+	return appender{page: ref(p << pageBits)}
 }
 
 func (l *log) release(r ref) { l.releaseFrom(uint32(r>>pageBits), 1) }
@@ -111,10 +116,10 @@ func (l *log) setScale(r ref, scale vec) {
 	side.scales[r%pageSize] = scale
 }
 
-// move copies a record to a lane and releases the original. Its neighbours
-// still link to the old place. The lane gets the lowest pages, so that what stays
-// for long does not pin a slab.
-func (l *log) move(old ref, to *lane) ref {
+// move copies a record to an appender and releases the original. The caller must
+// relink the record's neighbours. The appender opens the lowest free page, so
+// that a long-lived record does not pin a slab.
+func (l *log) move(old ref, to *appender) ref {
 	if last := len(l.free) - 1; to.room() == 0 && last > 0 {
 		lowest := slices.Index(l.free, slices.Min(l.free))
 		l.free[lowest], l.free[last] = l.free[last], l.free[lowest]

@@ -3,16 +3,16 @@ package interp
 import "math"
 
 // planner works out segments and changes nothing. Crossings make it recursive,
-// and containers that cross into each other would never let it end, so it runs
-// on limited fuel.
+// and containers that cross into each other would never let it end, so it may
+// look up only so many container poses.
 type planner struct {
 	*Store
-	fuel int
+	lookupsLeft int
 }
 
-// planFuel is how many container poses one sample may look up: enough for every
+// maxLookups is how many container poses one sample may look up: enough for every
 // container of the deepest nesting to be in a crossing of its own.
-const planFuel = 2 * MaxDepth * MaxDepth
+const maxLookups = 2 * MaxDepth * MaxDepth
 
 // minSpan is the least gap between ticks that is moved across. Dividing by a
 // smaller one could overflow.
@@ -94,28 +94,31 @@ func (p *planner) runOut(t *track, r ref, tick float64, g *segment) {
 	}
 
 	g.hold(a, Held, math.Inf(1))
-	g.starved, g.guess = true, estimate
+	g.starved = true
+	g.guess = estimate
 	if p.config.Extrapolation == NoExtrapolation {
 		return
 	}
-	fuel := p.fuel
+	lookupsLeft := p.lookupsLeft
 	linear, angular := p.velocities(t, r, estimate)
 	if linear != (vec{}) || angular != (vec{}) {
 		g.guess = true
 		g.coast(linear, angular)
 		if end := a.tick + p.rules.maxExtrapolation; tick < end {
-			g.state, g.until = Extrapolated, end
+			g.state = Extrapolated
+			g.until = end
 		} else {
 			g.stand(g.at(end))
 		}
 	}
-	p.expireIfBorrowed(fuel, tick, g)
+	p.expireIfLookedUp(lookupsLeft, tick, g)
 }
 
-// expireIfBorrowed keeps a segment from being cached if planning it has burnt
-// fuel, since it then rests on containers whose waypoints may change.
-func (p *planner) expireIfBorrowed(fuel int, tick float64, g *segment) {
-	if p.fuel != fuel {
+// expireIfLookedUp keeps a segment from being cached if planning it has looked
+// up a container, whose waypoints may change. before is what lookupsLeft was when
+// the planning began.
+func (p *planner) expireIfLookedUp(before int, tick float64, g *segment) {
+	if p.lookupsLeft != before {
 		g.until = justAfter(tick)
 	}
 }

@@ -22,7 +22,7 @@ const unitSlack = 4e-7
 func (s *Store) Push(id ID, w *Waypoint) error {
 	p, q := vecOf(&w.Position), quatOf(&w.Rotation)
 	scale, linear, angular := vecOf(&w.Scale), vecOf(&w.Velocity), vecOf(&w.AngularVelocity)
-	// One sum settles the usual case: no part can be out of range if it is not.
+	// One test covers the usual case: if this sum is in range, every part is.
 	size := w.Tick*w.Tick + p.squared() + scale.squared() + linear.squared() + angular.squared()
 	if !(size <= MaxMagnitude*MaxMagnitude && math.Abs(q.dot(q)-1) <= unitSlack) {
 		if err := w.Validate(); err != nil {
@@ -33,7 +33,8 @@ func (s *Store) Push(id ID, w *Waypoint) error {
 	t := s.find(id)
 	if t == nil || w.Container != (ID{}) {
 		var err error
-		if t, err = s.admit(id, w); err != nil {
+		t, err = s.admit(id, w)
+		if err != nil {
 			return s.refuse(id, err)
 		}
 	}
@@ -125,7 +126,8 @@ func (s *Store) slotFor(id ID, t *track, tick float64) ref {
 	}
 	p := t.newest
 	if tick > t.newestTick {
-		// This only writes to the record before, so it need not wait for it.
+		// Nothing is read from the previous record, so a cache miss on it does not
+		// stall the push.
 		r := s.newRecord(t, tick)
 		s.log.at(r).prev, s.log.at(p).next = p, r
 		t.follow(r, tick)
@@ -151,21 +153,25 @@ func (s *Store) slotFor(id ID, t *track, tick float64) ref {
 }
 
 func (s *Store) newRecord(t *track, tick float64) ref {
-	n := &s.crew.workers[0].lane
+	to := &s.pool.workers[0].appender
 	if t.is(carries) {
-		n = &s.historyLane
+		to = &s.historyAppender
 	}
-	r := s.log.take(n)
+	r := s.log.take(to)
 	rec := s.log.at(r)
-	rec.tick, rec.next = tick, 0
+	rec.tick = tick
+	rec.next = 0
 	return r
 }
 
 // begin gives an entity its first record.
 func (s *Store) begin(id ID, t *track, tick float64) ref {
-	delete(s.departed, id)
+	delete(s.cleared, id)
 	r := s.newRecord(t, tick)
-	t.head, t.from, t.newest, t.newestTick = r, r, r, tick
+	t.head = r
+	t.from = r
+	t.newest = r
+	t.newestTick = tick
 	t.invalidate()
 	return r
 }
@@ -180,8 +186,8 @@ func (s *Store) prepend(t *track, tick float64) ref {
 	return r
 }
 
-// overflow drops the oldest waypoint, so that a world that is stepped again
-// finds the present.
+// overflow drops an entity's oldest waypoint, so that a world that has not been
+// stepped for long resumes with the newest ones.
 func (s *Store) overflow(index uint32, t *track) {
 	s.stepOn(index, t)
 	s.keepBehind(index, t, 0)

@@ -54,7 +54,9 @@ func (r *record) quat() quat {
 
 // set writes everything but the links.
 func (r *record) set(tick float64, p vec, q quat, s space) {
-	r.position, r.tick, r.space = p, tick, s
+	r.position = p
+	r.tick = tick
+	r.space = s
 	r.rotation[0], r.rotation[1], r.rotation[2], r.rotation[3] = float32(q.w), float32(q.x), float32(q.y), float32(q.z)
 }
 

@@ -21,7 +21,7 @@ func (s *Store) Sample(id ID, tick float64) Sample {
 	if t == nil || checkTick(tick) != nil {
 		return Sample{}
 	}
-	p := planner{s, planFuel}
+	p := planner{s, maxLookups}
 	var g segment
 	p.plan(t, s.seek(t, tick), tick, &g)
 	position, rotation := g.at(tick)
@@ -29,7 +29,7 @@ func (s *Store) Sample(id ID, tick float64) Sample {
 	if g.container != (ID{}) {
 		sample.Local = poseOf(position, rotation)
 		var outer chain
-		if !s.locate(g.container, tick, &outer) || outer.unborn {
+		if !s.locate(g.container, tick, &outer) || outer.beforeFirst {
 			sample.State = Hidden
 			return sample
 		}
@@ -49,40 +49,44 @@ type chain struct {
 	rigid
 	// since is the first tick for which they all hold a pose.
 	since float64
-	// unborn: the tick is before one's very first waypoint. starved: it is past
-	// one's newest.
-	unborn, starved bool
+	// beforeFirst says that the tick is before some container's very first
+	// waypoint, and starved that it is past some container's newest.
+	beforeFirst, starved bool
 }
 
 // locate finds a container's pose at a tick. It fails if a container has no
 // waypoints, or if they are nested too deep.
 func (s *Store) locate(id ID, tick float64, c *chain) bool {
 	p := planner{Store: s}
-	return p.follow(id, tick, c, planFuel)
+	return p.follow(id, tick, c, maxLookups)
 }
 
-// borrow is locate in the middle of a plan, on that plan's fuel.
-func (p *planner) borrow(id ID, tick float64, c *chain) bool { return p.follow(id, tick, c, 0) }
+// lookUp is locate in the middle of a plan, and counts against that plan's lookups.
+func (p *planner) lookUp(id ID, tick float64, c *chain) bool { return p.follow(id, tick, c, 0) }
 
+// follow goes outwards from a container to the world. Each container on the way
+// may use at least refill lookups.
 func (p *planner) follow(id ID, tick float64, c *chain, refill int) bool {
 	*c = chain{rigid: rigid{rotation: quat{w: 1}}, since: math.Inf(-1)}
 	var g segment
-	for depth := 0; id != (ID{}); id, depth = g.container, depth+1 {
-		if p.fuel = max(p.fuel, refill) - 1; p.fuel < 0 || depth == MaxDepth {
+	for depth := 0; id != (ID{}); depth++ {
+		p.lookupsLeft = max(p.lookupsLeft, refill) - 1
+		if p.lookupsLeft < 0 || depth == MaxDepth {
 			return false
 		}
 		t := p.withWaypoints(id)
 		if t == nil {
-			last, ok := p.departed[id]
+			last, ok := p.cleared[id]
 			c.position, c.rotation = last.place(c.position, c.rotation)
 			return ok
 		}
 		oldest := p.log.at(t.head).tick
 		c.since = max(c.since, oldest)
-		c.unborn = c.unborn || tick < oldest && !t.is(started)
+		c.beforeFirst = c.beforeFirst || tick < oldest && !t.is(started)
 
-		// Until it sets off there is no need to know where to, which lets two
-		// containers change places at one tick.
+		// A container that has not left its waypoint yet needs no plan. Planning none
+		// lets two containers swap places at one tick without each looking up the
+		// other.
 		r := p.seek(t, tick)
 		if a := p.log.at(r); a.tick == tick || a.next != 0 && tick <= p.departure(a, p.log.at(a.next)) {
 			g.hold(a, Interpolated, tick)
@@ -91,8 +95,9 @@ func (p *planner) follow(id ID, tick float64, c *chain, refill int) bool {
 		}
 		c.starved = c.starved || g.starved
 		position, rotation := g.at(tick)
-		own := rigid{position, rotation.trued()}
+		own := rigid{position, rotation.renormalised()}
 		c.position, c.rotation = own.place(c.position, c.rotation)
+		id = g.container
 	}
 	return true
 }

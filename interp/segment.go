@@ -12,11 +12,13 @@ type segment struct {
 	start, until float64
 	container    ID
 	state        State
-	// starved: the render tick is past the newest waypoint, which is at start.
+	// starved says that the render tick is past the newest waypoint, which is at
+	// start.
 	starved bool
-	// guess: newer waypoints may prove this wrong, and then it is corrected.
+	// guess says that newer waypoints may prove the segment wrong, which starts a
+	// correction.
 	guess bool
-	// leads: it ends at the next waypoint.
+	// leads says that the segment ends at the next waypoint.
 	leads bool
 
 	c0, c1, c2, c3 vec
@@ -46,7 +48,10 @@ func (g *segment) at(tick float64) (vec, quat) {
 
 // hold makes the segment stand still at a record.
 func (g *segment) hold(a *record, state State, until float64) {
-	g.start, g.until, g.container, g.state = a.tick, until, a.container(), state
+	g.start = a.tick
+	g.until = until
+	g.container = a.container()
+	g.state = state
 	g.starved, g.guess, g.leads = false, false, false
 	g.stand(a.position, a.quat())
 }
@@ -60,7 +65,9 @@ func (g *segment) stand(p vec, q quat) {
 // turn, that reach a record at its tick.
 func (g *segment) aim(b *record) {
 	perTick := 1 / (b.tick - g.start)
-	g.until, g.state, g.leads = b.tick, Interpolated, true
+	g.until = b.tick
+	g.state = Interpolated
+	g.leads = true
 	g.c1 = b.position.sub(g.c0).times(perTick)
 
 	end := b.quat()
@@ -84,7 +91,9 @@ func (g *segment) bend(leave, arrive vec) {
 // coast sets a segment that stands still moving, with velocities per tick.
 func (g *segment) coast(linear, angular vec) {
 	half := angular.times(0.5)
-	g.c1, g.turn, g.spin = linear, quat{0, half.x, half.y, half.z}.mul(g.q), half.squared()
+	g.c1 = linear
+	g.turn = quat{0, half.x, half.y, half.z}.mul(g.q)
+	g.spin = half.squared()
 }
 
 // justAfter is the until of a segment that holds for one render tick only.

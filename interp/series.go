@@ -38,13 +38,15 @@ func (s *series) seek(tick float64) int {
 
 func (s *series) push(k key, renderTick float64, stats *Stats) {
 	if s.own {
-		s.own, s.keys[0].marks = false, Rest
+		s.own = false
+		s.keys[0].marks = Rest
 		s.keys[0].tick = min(s.keys[0].tick, k.tick)
 	}
 	current := s.seek(renderTick)
 	started := current >= s.first
 	if current > s.first {
-		s.first, s.begun = current, true
+		s.first = current
+		s.begun = true
 	}
 	i := s.seek(k.tick)
 	switch {
@@ -56,11 +58,14 @@ func (s *series) push(k key, renderTick float64, stats *Stats) {
 		return
 	}
 	if len(s.keys) == cap(s.keys) && s.first > 0 && s.first >= len(s.keys)/4 {
-		s.keys, i, s.first = slices.Delete(s.keys, 0, s.first), i-s.first, 0
+		s.keys = slices.Delete(s.keys, 0, s.first)
+		i -= s.first
+		s.first = 0
 	}
 	s.keys = slices.Insert(s.keys, i+1, k)
 	if len(s.keys)-s.first > MaxWaypoints+1 {
-		s.first, s.begun = s.first+1, true
+		s.first++
+		s.begun = true
 		stats.Overflowed++
 	}
 }

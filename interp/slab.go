@@ -27,7 +27,9 @@ func (l *log) reserve(n int) {
 			l.vacant = l.vacant[:last]
 		}
 		for len(l.pages) < int(first+count) {
-			l.pages, l.sides, l.live = append(l.pages, nil), append(l.sides, sidePage{}), append(l.live, 0)
+			l.pages = append(l.pages, nil)
+			l.sides = append(l.sides, sidePage{})
+			l.live = append(l.live, 0)
 		}
 		slab := make([]page, count)
 		l.allocated += int(count)
@@ -61,7 +63,8 @@ func (l *log) trim() {
 		clear(l.free[i:end])
 		l.vacant = append(l.vacant, first)
 		l.allocated -= int(count)
-		i, surplus = end-1, surplus-int(count)
+		surplus -= int(count)
+		i = end - 1
 	}
 	l.free = slices.DeleteFunc(l.free, func(p uint32) bool { return p == 0 })
 	l.idle = len(l.free)

@@ -28,9 +28,9 @@ func (s *Store) Stats() Stats {
 	stats := s.stats
 	stats.Waypoints = s.log.totalLive
 	stats.Pages = s.log.allocated
-	stats.Waypoints -= int(s.historyLane.room() + s.coldLane.room())
-	for _, w := range s.crew.workers {
-		stats.Waypoints -= int(w.lane.room())
+	stats.Waypoints -= int(s.historyAppender.room() + s.coldAppender.room())
+	for _, w := range s.pool.workers {
+		stats.Waypoints -= int(w.appender.room())
 	}
 	return stats
 }

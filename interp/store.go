@@ -15,9 +15,10 @@ type Store struct {
 	origin vec
 
 	log log
-	// Fresh records go to a worker's lane. A container's live for a second, and
-	// those that the sweep moves for longer still.
-	historyLane, coldLane lane
+	// Most records go to a worker's appender. historyAppender takes containers'
+	// records, which live for a second, and coldAppender takes those that the sweep
+	// moves, which live longer still.
+	historyAppender, coldAppender appender
 
 	tracks      []track
 	bends       []bend
@@ -27,11 +28,12 @@ type Store struct {
 	scales table[vec]
 
 	frames table[frame]
-	// containers lists their indexes, and overdue those with history to trim.
+	// containers lists the containers' indexes, and overdue those with history to
+	// trim.
 	containers, overdue []uint32
-	// departed holds the last pose of the containers cleared since the last
+	// cleared holds the last pose of the containers cleared since the last
 	// update.
-	departed map[ID]rigid
+	cleared map[ID]rigid
 	// despawnQueue holds the containers that the next update is to clear, each at
 	// a tick of its own.
 	despawnQueue
@@ -45,7 +47,7 @@ type Store struct {
 	// fade is what a correction is multiplied by between the two.
 	fade float64
 
-	crew    crew
+	pool    pool
 	sweeper sweeper
 	stats   Stats
 }
@@ -95,13 +97,14 @@ func (s *Store) Configure(config *Config) error {
 		unchanging:       ^space(0),
 		vector:           hasAVX2 && !c.PureGo,
 	}
-	if s.bends = nil; c.Curve == Linear {
+	s.bends = nil
+	if c.Curve == Linear {
 		s.rules.unchanging &^= spaceOf(ID{}, motionMarks)
 	}
 	if c.SnapDistance > 0 {
 		s.rules.snapSquared = c.SnapDistance * c.SnapDistance
 	}
-	s.crew.hire(s, c.Goroutines)
+	s.pool.resize(s, c.Goroutines)
 	for i := range s.tracks {
 		s.tracks[i].invalidate()
 	}
@@ -118,7 +121,7 @@ func (s *Store) Reset() {
 		config: s.config, rules: s.rules, origin: s.origin, variables: s.variables, stats: s.stats,
 		tick: math.Inf(-1), last: math.Inf(-1),
 	}
-	s.crew.hire(s, s.config.Goroutines)
+	s.pool.resize(s, s.config.Goroutines)
 	for _, v := range s.variables {
 		v.series = table[series]{}
 	}
@@ -174,7 +177,7 @@ func (s *Store) Clear(id ID) {
 		return
 	}
 	if t.is(carries) {
-		s.depart(id, t)
+		s.noteLastPose(id, t)
 	}
 	for r := t.head; r != 0; {
 		next := s.log.at(r).next
@@ -185,8 +188,9 @@ func (s *Store) Clear(id ID) {
 		v.clear(id.Index)
 	}
 	s.faults.forget(id)
-	// A container stays one, for the passengers that still name it.
-	if *t = (track{generation: id.Generation, flags: t.flags & carries}); t.is(carries) {
+	// A cleared container keeps its flag, because passengers may still name it.
+	*t = track{generation: id.Generation, flags: t.flags & carries}
+	if t.is(carries) {
 		t.flags |= known
 	}
 }

@@ -1,8 +1,8 @@
 package interp
 
 const (
-	// lap is how many updates it takes to look at every entity once.
-	lap = 32
+	// sweepUpdates is how many updates the sweep takes to visit every entity once.
+	sweepUpdates = 32
 	// trimEvery is how many updates a page must lie unused to be given up.
 	trimEvery = 256
 )
@@ -21,7 +21,7 @@ func (c *cursor) next(n int) (from, to int) {
 		*c = 0
 	}
 	from = int(*c)
-	to = min(from+n/lap+1, n)
+	to = min(from+n/sweepUpdates+1, n)
 	*c = cursor(to)
 	return from, to
 }
@@ -38,15 +38,17 @@ func (s *Store) sweep(all bool) {
 		if t.head == 0 {
 			continue
 		}
-		// A drawn line is popped already, and not worth a look at its records.
-		if t.mode != modeAsleep && !t.is(carries) && (all || t.mode&^modeAboard != modeLine || t.ahead > lap/4) {
+		// The kernel has already popped a line that it draws, so the sweep does not
+		// read that track's records.
+		if t.mode != modeAsleep && !t.is(carries) && (all || t.mode&^modeAboard != modeLine || t.ahead > sweepUpdates/4) {
 			s.popUndrawn(uint32(i), t)
 		}
 		if s.log.sparse(t.head) && !all || all && s.log.sparse(t.newest) {
 			s.compact(t)
 		}
 	}
-	if s.sweeper.updates++; s.sweeper.updates%trimEvery == 0 {
+	s.sweeper.updates++
+	if s.sweeper.updates%trimEvery == 0 {
 		s.log.trim()
 	}
 }
@@ -76,7 +78,7 @@ func (s *Store) compact(t *track) {
 			continue
 		}
 		old := r
-		r = s.log.move(old, &s.coldLane)
+		r = s.log.move(old, &s.coldAppender)
 		rec := s.log.at(r)
 		if old != t.head {
 			s.log.at(rec.prev).next = r

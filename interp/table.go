@@ -19,6 +19,9 @@ type table[T any] struct {
 
 // at returns a value that ensure has made. It skips the chunk's nil check, as
 // recordAt does a page's.
+//
+// The use of unsafe is sound because slot%chunkSize is always within the chunk,
+// and chunks holds no nil.
 func (t *table[T]) at(index uint32) *T {
 	slot := t.slots[index]
 	chunk := t.chunks[slot>>chunkBits]
@@ -40,7 +43,8 @@ func (t *table[T]) ensure(index uint32) *T {
 	if short := int(index) + 1 - len(t.slots); short > 0 {
 		t.slots = append(t.slots, make([]uint32, short)...)
 	}
-	if t.last++; int(t.last>>chunkBits) == len(t.chunks) {
+	t.last++
+	if int(t.last>>chunkBits) == len(t.chunks) {
 		t.chunks = append(t.chunks, new([chunkSize]T))
 	}
 	t.slots[index] = t.last

@@ -36,7 +36,8 @@ const (
 type flags uint8
 
 const (
-	// known is set while the generation names an entity that holds anything.
+	// known is set while the store holds anything for the entity of this
+	// generation.
 	known flags = 1 << iota
 	// started is set once an update has reached from. Older waypoints are late.
 	started
@@ -64,7 +65,9 @@ func (t *track) invalidate() {
 
 // follow makes a record that has been linked after the newest the newest.
 func (t *track) follow(r ref, tick float64) {
-	if t.newest, t.newestTick, t.ahead = r, tick, t.ahead+1; t.to == 0 {
+	t.newest, t.newestTick = r, tick
+	t.ahead++
+	if t.to == 0 {
 		t.to = r
 		t.invalidate()
 	}
@@ -144,7 +147,8 @@ func (s *Store) seek(t *track, tick float64) ref {
 func (s *Store) linkAfter(t *track, p, r ref) {
 	before, rec := s.log.at(p), s.log.at(r)
 	rec.prev, rec.next = p, before.next
-	if before.next = r; rec.next == 0 {
+	before.next = r
+	if rec.next == 0 {
 		t.newest, t.newestTick = r, rec.tick
 	} else {
 		s.log.at(rec.next).prev = r
@@ -160,7 +164,8 @@ func (s *Store) linkAfter(t *track, p, r ref) {
 func (s *Store) unlink(t *track, r ref) {
 	rec := s.log.at(r)
 	before := s.log.at(rec.prev)
-	if before.next = rec.next; rec.next == 0 {
+	before.next = rec.next
+	if rec.next == 0 {
 		t.newest, t.newestTick = rec.prev, before.tick
 	} else {
 		s.log.at(rec.next).prev = rec.prev

@@ -45,7 +45,7 @@ func (s *Store) Update(tick float64, columns ...Columns) {
 	}
 
 	s.moveTo(tick)
-	if len(s.departed) > 0 {
+	if len(s.cleared) > 0 {
 		s.detachPassengers()
 	}
 	despawned := despawn.Take(&s.despawnQueue)
@@ -53,24 +53,25 @@ func (s *Store) Update(tick float64, columns ...Columns) {
 		s.detachAtDespawns(despawned)
 	}
 	s.drawContainers()
-	if s.crew.worthSharing(total) {
+	if s.pool.worthSharing(total) {
 		s.drawShared(columns)
 	} else {
 		for i := range columns {
-			s.crew.workers[0].draw(&columns[i], 0, len(columns[i].IDs), false)
+			s.pool.workers[0].draw(&columns[i], 0, len(columns[i].IDs), false)
 		}
 	}
-	s.crew.collect()
+	s.pool.collect()
 	s.sweep(len(columns) == 0)
 	s.trimHistory()
 	for _, c := range despawned {
 		s.Clear(c.ID)
 	}
-	clear(s.departed)
+	clear(s.cleared)
 }
 
 func (s *Store) moveTo(tick float64) {
-	s.last, s.tick, s.fade = s.tick, tick, 0
+	s.last, s.tick = s.tick, tick
+	s.fade = 0
 	if tick < s.last {
 		for i := range s.tracks {
 			s.tracks[i].forgetShown()

@@ -122,7 +122,9 @@ func (v *Variable) Push(id ID, tick float64, value Value, marks Marks) error {
 func (v *Variable) Set(id ID, tick float64, value Value) error {
 	s, err := v.admit(id, tick, value)
 	if err == nil {
-		s.keys, s.first, s.begun = append(s.keys[:0], key{tick: tick, value: value}), 0, true
+		s.keys = append(s.keys[:0], key{tick: tick, value: value})
+		s.first = 0
+		s.begun = true
 		s.own = true
 	}
 	return err

@@ -35,7 +35,7 @@ func (p *planner) estimate(t *track, r ref) (linear, angular vec) {
 	linear = b.position.sub(from.position).times(perTick)
 	if p.config.Curve == Smooth {
 		if l, start := p.legInto(t, r); start != 0 {
-			linear = p.arrival(t, l, start)
+			linear = p.endVelocity(t, l, start)
 		}
 	}
 	return linear, from.rotation.turnTo(b.quat()).times(perTick)
@@ -55,30 +55,36 @@ func (p *planner) reported(r ref) vec {
 // the speed at which the containers carry that spot along. It is zero if they
 // cannot be placed.
 func (p *planner) relative(world vec, a *record) vec {
-	// Going outwards, spot is the passenger's position and carried its speed
-	// in the next container's space, and turn leads there from its own.
+	// The loop goes outwards through the containers. In the space reached so far,
+	// spot is the passenger's position and carried is the velocity that the
+	// containers give that spot. turn rotates the passenger's space into that
+	// space.
 	spot, carried, turn := a.position, vec{}, quat{w: 1}
 	var g segment
-	for id, depth := a.container(), 0; id != (ID{}); id, depth = g.container, depth+1 {
+	id := a.container()
+	for depth := 0; id != (ID{}); depth++ {
 		t := p.withWaypoints(id)
-		if p.fuel--; p.fuel < 0 || t == nil || depth == MaxDepth {
+		p.lookupsLeft--
+		if p.lookupsLeft < 0 || t == nil || depth == MaxDepth {
 			return vec{}
 		}
 		r := p.seek(t, a.tick)
 		p.plan(t, r, a.tick, &g)
 		position, rotation := g.at(a.tick)
-		linear, angular := p.twist(t, r, a.tick, &g)
+		linear, angular := p.containerVelocities(t, r, a.tick, &g)
 		arm := rotation.rotate(spot)
-		spot, turn = position.add(arm), rotation.mul(turn)
+		spot = position.add(arm)
+		turn = rotation.mul(turn)
 		carried = rotation.rotate(carried).add(linear).add(angular.cross(arm))
+		id = g.container
 	}
 	return turn.inverse().rotate(world.sub(carried))
 }
 
-// twist returns a container's velocities at a tick on its segment g, which
-// starts at record r. On a waypoint and past the newest they are those that it
-// arrived with, whether or not it is extrapolated by them.
-func (p *planner) twist(t *track, r ref, tick float64, g *segment) (linear, angular vec) {
+// containerVelocities returns a container's velocities at a tick on its segment
+// g, which starts at record r. On a waypoint and past the newest, they are the
+// velocities that the container arrived with, even if extrapolation is off.
+func (p *planner) containerVelocities(t *track, r ref, tick float64, g *segment) (linear, angular vec) {
 	a := p.log.at(r)
 	arrived := tick <= a.tick && !a.has(converted) && (r != t.head || a.has(HasVelocity))
 	switch {

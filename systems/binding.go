@@ -8,20 +8,23 @@ import (
 // binding is a system's view of its world.
 type binding struct {
 	access.World
-	// drawn are the entities that waypoints move, riders the game's own
-	// passengers, and placed everything that a shift moves.
-	drawn, riders, placed ecs.Filter
-	walker                access.Walker
+	// drawn matches the entities that waypoints move, ownPassengers the passengers
+	// that the game moves, and placed everything that a shift moves.
+	drawn, ownPassengers, placed ecs.Filter
+	walker                       access.Walker
 }
 
 func bind(w *ecs.Arche) binding {
 	b := binding{World: access.Bind(w)}
-	riders := ecs.All(b.ContainerID, b.TransformID).Without(b.InterpolatedID)
-	b.drawn, b.riders, b.placed = ecs.All(b.InterpolatedID), &riders, ecs.All(b.TransformID)
+	ownPassengers := ecs.All(b.ContainerID, b.TransformID).Without(b.InterpolatedID)
+	b.drawn = ecs.All(b.InterpolatedID)
+	b.ownPassengers = &ownPassengers
+	b.placed = ecs.All(b.TransformID)
 	return b
 }
 
-// ready must start every call that names an entity.
+// ready notices that the world has been reset. Every method that takes an entity
+// must call it first.
 func (s *InterpolationSystem) ready() {
 	if s.world.Arche == nil || s.world.WasReset() {
 		s.rebind()

@@ -34,27 +34,27 @@ func (s *InterpolationSystem) Board(e, container ecs.Entity) error {
 		if w.Transform(e) == nil {
 			return fmt.Errorf("entity %v: %w", ID(e), err)
 		}
-		pose = upright(w.Transform(e).Pose())
+		pose = withUnitRotation(w.Transform(e).Pose())
 	}
-	seat := components.Container{Entity: container}
+	aboard := components.Container{Entity: container}
 	if !container.IsZero() {
 		outer, err := s.worldPose(container, e, 0)
 		if err != nil {
 			return fmt.Errorf("entity %v: container %v: %w", ID(e), ID(container), err)
 		}
-		seat.Local = outer.Local(pose)
+		aboard.Local = outer.Local(pose)
 	}
 	if w.Container(e) == nil {
 		w.Add(e, w.ContainerID)
 	}
-	*w.Container(e) = seat
+	*w.Container(e) = aboard
 	t := w.Transform(e)
 	t.Position, t.Rotation = pose.Position, pose.Rotation
 	return nil
 }
 
-// upright gives a pose that the game wrote a rotation of unit length.
-func upright(p interp.Pose) interp.Pose {
+// withUnitRotation gives a pose that the game wrote a rotation of unit length.
+func withUnitRotation(p interp.Pose) interp.Pose {
 	if n := p.Rotation.Dot(p.Rotation); n == 0 {
 		p.Rotation = mgl64.QuatIdent()
 	} else if n < 1-1e-12 || n > 1+1e-12 {
@@ -63,18 +63,19 @@ func upright(p interp.Pose) interp.Pose {
 	return p
 }
 
-// seatOf returns where the game has put one of its own entities, or nil if that
-// is the world or a container that has gone.
-func (s *InterpolationSystem) seatOf(e ecs.Entity) *components.Container {
-	if seat := s.world.Container(e); seat != nil && !seat.Entity.IsZero() && s.living(seat.Entity) {
-		return seat
+// aboardOf returns the Container component of one of the game's own entities. It
+// returns nil if the entity is in the world, or its container has gone.
+func (s *InterpolationSystem) aboardOf(e ecs.Entity) *components.Container {
+	if aboard := s.world.Container(e); aboard != nil && !aboard.Entity.IsZero() && s.living(aboard.Entity) {
+		return aboard
 	}
 	return nil
 }
 
-// worldPose returns a living entity's pose from what the game last wrote, so it
-// does not depend on which transforms have been derived yet. The passenger that
-// it is wanted for is inside depth containers besides.
+// worldPose returns a living entity's pose from what the game last wrote, so the
+// result does not depend on which transforms have been derived yet. passenger is
+// the entity that is to be placed under that pose, if any, and depth is how many
+// levels of nesting are already used.
 func (s *InterpolationSystem) worldPose(e, passenger ecs.Entity, depth int) (interp.Pose, error) {
 	var path [interp.MaxDepth + 1]ecs.Entity
 	var pose interp.Pose
@@ -90,7 +91,9 @@ func (s *InterpolationSystem) worldPose(e, passenger ecs.Entity, depth int) (int
 		if n > 0 {
 			own = own.Place(pose)
 		}
-		if pose, e = own, container; err != nil || e.IsZero() {
+		pose = own
+		e = container
+		if err != nil || e.IsZero() {
 			return pose, err
 		}
 	}
@@ -103,8 +106,8 @@ func (s *InterpolationSystem) ownPose(e ecs.Entity) (interp.Pose, ecs.Entity, er
 	case transform == nil || state != nil && state.State == interp.Hidden:
 		return interp.Pose{}, ecs.Entity{}, errNoPose
 	case state == nil:
-		if seat := s.seatOf(e); seat != nil {
-			return upright(seat.Local), seat.Entity, nil
+		if aboard := s.aboardOf(e); aboard != nil {
+			return withUnitRotation(aboard.Local), aboard.Entity, nil
 		}
 	case state.State == interp.Paused:
 		sample := s.store.Sample(ID(e), s.renderTick)
@@ -113,7 +116,7 @@ func (s *InterpolationSystem) ownPose(e ecs.Entity) (interp.Pose, ecs.Entity, er
 		}
 		transform = &sample.Transform
 	}
-	return upright(transform.Pose()), ecs.Entity{}, nil
+	return withUnitRotation(transform.Pose()), ecs.Entity{}, nil
 }
 
 // noteContainers tells the store where the game has put the containers that it
@@ -138,34 +141,34 @@ func (s *InterpolationSystem) noteContainer(id interp.ID, tick float64) {
 	}
 }
 
-// placeRiders derives the Transform of each of the game's own passengers. One
-// whose container has gone stays where it was, in the world.
-func (s *InterpolationSystem) placeRiders() {
+// placeOwnPassengers derives the Transform of each of the game's own passengers.
+// A passenger whose container has gone stays where it was, in the world.
+func (s *InterpolationSystem) placeOwnPassengers() {
 	w := &s.world
-	// Neighbours mostly share a container.
+	// Neighbouring rows mostly share a container, so the last one's pose is kept.
 	var container ecs.Entity
 	var outer interp.Pose
 	var err error
 	var misplaced map[ecs.Entity]bool
-	for table := range w.walker.Tables(w.Arche, w.riders) {
+	for table := range w.walker.Tables(w.Arche, w.ownPassengers) {
 		transforms := access.Column[components.Transform](table, w.TransformID)
-		seats := access.Column[components.Container](table, w.ContainerID)
-		for i := range seats {
-			seat := &seats[i]
-			if seat.Entity.IsZero() {
+		containers := access.Column[components.Container](table, w.ContainerID)
+		for i := range containers {
+			aboard := &containers[i]
+			if aboard.Entity.IsZero() {
 				continue
 			}
-			if seat.Entity != container {
-				if !s.living(seat.Entity) {
-					*seat = components.Container{}
+			if aboard.Entity != container {
+				if !s.living(aboard.Entity) {
+					*aboard = components.Container{}
 					continue
 				}
-				container = seat.Entity
+				container = aboard.Entity
 				outer, err = s.worldPose(container, ecs.Entity{}, 0)
 			}
 			switch e := table.Entities[i]; {
 			case err == nil:
-				pose := outer.Place(upright(seat.Local))
+				pose := outer.Place(withUnitRotation(aboard.Local))
 				transforms[i].Position, transforms[i].Rotation = pose.Position, pose.Rotation
 			case !errors.Is(err, errNoPose):
 				if !s.misplaced[e] {

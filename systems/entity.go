@@ -18,7 +18,8 @@ func ID(e ecs.Entity) interp.ID { return interp.ID{Index: e.ID(), Generation: e.
 
 // Entity is the inverse of [ID].
 func Entity(id interp.ID) ecs.Entity {
-	// Both are an index and then a generation, which a test holds arche to.
+	// The cast is sound because both types are a uint32 index and then a uint32
+	// generation, with no pointers. A test holds arche to that layout.
 	return *(*ecs.Entity)(unsafe.Pointer(&id))
 }
 

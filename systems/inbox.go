@@ -17,12 +17,12 @@ var ErrInboxFull = errors.New("the inbox is full: step the world, or give the in
 type Inbox struct {
 	mutex    sync.Mutex
 	capacity int
-	filling  []letter
+	filling  []queuedWaypoint
 	// drained is the other buffer, which only the world's goroutine touches.
-	drained []letter
+	drained []queuedWaypoint
 }
 
-type letter struct {
+type queuedWaypoint struct {
 	entity   ecs.Entity
 	waypoint interp.Waypoint
 }
@@ -51,11 +51,11 @@ func (in *Inbox) AddWaypoint(e ecs.Entity, w *interp.Waypoint) error {
 	if len(in.filling) >= in.capacity {
 		return ErrInboxFull
 	}
-	in.filling = append(in.filling, letter{e, *w})
+	in.filling = append(in.filling, queuedWaypoint{e, *w})
 	return nil
 }
 
-func (in *Inbox) take() []letter {
+func (in *Inbox) take() []queuedWaypoint {
 	in.mutex.Lock()
 	defer in.mutex.Unlock()
 	in.filling, in.drained = in.drained[:0], in.filling
@@ -63,10 +63,10 @@ func (in *Inbox) take() []letter {
 }
 
 func (s *InterpolationSystem) drainInbox() {
-	letters := s.inbox.take()
-	for i := range letters {
-		if err := s.AddWaypoint(letters[i].entity, &letters[i].waypoint); err != nil {
-			s.fault(letters[i].entity, err)
+	queued := s.inbox.take()
+	for i := range queued {
+		if err := s.AddWaypoint(queued[i].entity, &queued[i].waypoint); err != nil {
+			s.fault(queued[i].entity, err)
 		}
 	}
 }

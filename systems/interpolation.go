@@ -20,8 +20,8 @@ type InterpolationSystem struct {
 	store *interp.Store
 	world binding
 
-	renderTick float64
-	chosen     bool
+	renderTick    float64
+	renderTickSet bool
 	// drawnAt is the tick at which the store was last updated.
 	drawnAt float64
 
@@ -66,7 +66,7 @@ func (s *InterpolationSystem) Initialize(w *ecs.Arche) {
 func (s *InterpolationSystem) Update(w *ecs.Arche) {
 	s.Initialize(w)
 	s.ready()
-	if !s.chosen {
+	if !s.renderTickSet {
 		if time := s.world.Time(); time != nil {
 			s.renderTick = float64(time.Tick)
 		}
@@ -75,16 +75,16 @@ func (s *InterpolationSystem) Update(w *ecs.Arche) {
 	s.beginFrame()
 	s.applyShifts()
 	s.drainInbox()
-	s.noteArrivals()
+	s.listUpdates()
 	s.runTimeline()
 	s.draw(s.renderTick)
 	s.finishSpawns()
-	s.placeRiders()
+	s.placeOwnPassengers()
 	s.store.Prune(func(id interp.ID) bool { return s.world.Living(Entity(id)) })
 }
 
 func (s *InterpolationSystem) draw(tick float64) {
-	s.lineUpSpawns()
+	s.makeSpawnRows()
 	s.noteContainers(tick)
 	s.drawnAt = tick
 	s.store.Update(tick, s.gather()...)
@@ -141,7 +141,8 @@ func (s *InterpolationSystem) SetRenderTick(tick float64) {
 	if !(math.Abs(tick) <= interp.MaxMagnitude) {
 		panic(fmt.Sprintf("systems: the render tick is %v: it must be within ±%g", tick, interp.MaxMagnitude))
 	}
-	s.renderTick, s.chosen = tick, true
+	s.renderTick = tick
+	s.renderTickSet = true
 }
 
 // RenderTick returns the tick that is being drawn.

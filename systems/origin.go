@@ -87,7 +87,8 @@ func (*Recenter) Initialize(*ecs.Arche) {}
 // in whole units, so that adding it up loses nothing.
 func (r *Recenter) Update(*ecs.Arche) {
 	s := r.System
-	if s.ready(); !s.living(r.Focus) || s.world.Transform(r.Focus) == nil {
+	s.ready()
+	if !s.living(r.Focus) || s.world.Transform(r.Focus) == nil {
 		return
 	}
 	distance := r.Distance

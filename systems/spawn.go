@@ -8,25 +8,26 @@ import (
 	"github.com/driftless/driftless/interp"
 )
 
-// spawning holds the entities whose tick has come but that have no Transform
-// yet. They are drawn into columns of their own, and get one only once that
-// gives a pose, so that no query ever sees one at a wrong place.
+// spawning holds the entities whose spawn tick has come but that have no
+// Transform yet. They are drawn into columns of their own, and get a Transform
+// only once they have a pose, so that no query sees an entity at a wrong place.
 type spawning struct {
 	interp.Columns
-	arrivals []arrival
-	has      map[ecs.Entity]bool
+	pending []pendingSpawn
+	has     map[ecs.Entity]bool
 }
 
-type arrival struct {
+type pendingSpawn struct {
 	event Event
 	// place is the event's index in this frame's list, or one of the below.
 	place int
 }
 
 const (
-	// withheld: the game is yet to be told.
+	// withheld says that the game is yet to be told of the spawn.
 	withheld = -1
-	// told: it spawned with variables alone, and may get a pose later.
+	// told says that the entity spawned with variables alone, and may get a pose
+	// later.
 	told = -2
 	// dropped marks an entry of the list for removal.
 	dropped EventType = 0xff
@@ -42,14 +43,14 @@ func (s *InterpolationSystem) beginSpawn(event Event) {
 		sp.has = map[ecs.Entity]bool{}
 	}
 	sp.has[e] = true
-	sp.arrivals = append(sp.arrivals, arrival{event, len(s.timeline.events)})
+	sp.pending = append(sp.pending, pendingSpawn{event, len(s.timeline.events)})
 }
 
-// lineUpSpawns makes a row for each entity that still waits for a Transform.
-func (s *InterpolationSystem) lineUpSpawns() {
+// makeSpawnRows makes a row for each entity that still waits for a Transform.
+func (s *InterpolationSystem) makeSpawnRows() {
 	t, sp := &s.timeline, &s.timeline.spawning
 	sp.IDs = sp.IDs[:0]
-	sp.arrivals = slices.DeleteFunc(sp.arrivals, func(a arrival) bool {
+	sp.pending = slices.DeleteFunc(sp.pending, func(a pendingSpawn) bool {
 		e := a.event.Entity
 		living := s.living(e)
 		if living && s.world.Interpolated(e) != nil && s.world.Transform(e) == nil {
@@ -63,10 +64,13 @@ func (s *InterpolationSystem) lineUpSpawns() {
 		return true
 	})
 	n := len(sp.IDs)
-	sp.Transforms, sp.States, sp.Containers = zeroed(sp.Transforms, n), zeroed(sp.States, n), zeroed(sp.Containers, n)
+	sp.Transforms = zeroed(sp.Transforms, n)
+	sp.States = zeroed(sp.States, n)
+	sp.Containers = zeroed(sp.Containers, n)
 }
 
-// zeroed lets go of the memory that a burst of spawns has left unused.
+// zeroed returns a column of n zero values. It lets go of the memory that a burst
+// of spawns has left unused.
 func zeroed[T any](column []T, n int) []T {
 	if cap(column) > 4096+4*n {
 		column = nil
@@ -74,39 +78,40 @@ func zeroed[T any](column []T, n int) []T {
 	return append(column[:0], make([]T, n)...)
 }
 
-// finishSpawns gives a Transform to each arrival that has been drawn, and takes
-// those that could not be placed off this frame's list.
+// finishSpawns gives a Transform to each pending entity that has been drawn. It
+// takes the spawns of those that could not be placed off this frame's list.
 func (s *InterpolationSystem) finishSpawns() {
 	t, sp := &s.timeline, &s.timeline.spawning
 	var overdue []Event
-	kept := sp.arrivals[:0]
-	for row, a := range sp.arrivals {
+	kept := sp.pending[:0]
+	for row, a := range sp.pending {
 		drawn := sp.States[row] != interp.Hidden && sp.States[row] != interp.Paused
 		ready := drawn || !s.store.Has(sp.IDs[row])
 		switch {
 		case ready && a.place == withheld:
 			overdue = append(overdue, a.event)
 		case !ready && a.place >= 0:
-			t.events[a.place].Type, a.place = dropped, withheld
+			t.events[a.place].Type = dropped
+			a.place = withheld
 		}
 		if ready {
 			a.place = told
 		}
 		if drawn {
-			s.embody(a.event.Entity, row)
+			s.addTransform(a.event.Entity, row)
 		} else {
 			kept = append(kept, a)
 		}
 	}
-	if len(sp.arrivals) > 0 {
+	if len(sp.pending) > 0 {
 		t.events = slices.DeleteFunc(t.events, func(e Event) bool { return e.Type == dropped })
 		t.events = slices.Insert(t.events, 0, overdue...)
 	}
-	clear(sp.arrivals[len(kept):])
-	sp.arrivals = kept
+	clear(sp.pending[len(kept):])
+	sp.pending = kept
 }
 
-func (s *InterpolationSystem) embody(e ecs.Entity, row int) {
+func (s *InterpolationSystem) addTransform(e ecs.Entity, row int) {
 	w, sp := &s.world, &s.timeline.spawning
 	if w.Container(e) == nil {
 		w.Add(e, w.TransformID, w.ContainerID)

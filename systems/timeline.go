@@ -20,7 +20,7 @@ const (
 
 // timeline holds the events that wait for their tick, and this frame's.
 type timeline struct {
-	waiting agenda
+	waiting eventQueue
 	// events is this frame's list. Once the game has read it, whatever happens
 	// before the next update goes to late, so that it is not missed.
 	events, late []Event
@@ -76,7 +76,8 @@ func (s *InterpolationSystem) fault(e ecs.Entity, err error) {
 func (s *InterpolationSystem) beginFrame() {
 	t := &s.timeline
 	clear(t.events)
-	t.events, t.late, t.read = t.late, t.events[:0], false
+	t.events, t.late = t.late, t.events[:0]
+	t.read = false
 	for _, e := range t.removals {
 		if s.world.Living(e) {
 			s.world.RemoveEntity(e)

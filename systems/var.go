@@ -92,7 +92,8 @@ func (*Var[T]) From(value interp.Value, found bool) (result T, ok bool) {
 		v.SetBool(value.Bool())
 		holds = interp.BoolType
 	case v.Kind() == reflect.String:
-		*(*string)(unsafe.Pointer(&result)) = value.Text() // T's underlying type is string
+		// The cast is sound because T's kind, and so its underlying type, is string.
+		*(*string)(unsafe.Pointer(&result)) = value.Text()
 		holds = interp.TextType
 	default:
 		*any(&result).(*mgl64.Vec3) = value.Vector()

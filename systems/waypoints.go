@@ -52,7 +52,8 @@ func (s *InterpolationSystem) firstDead(b *interp.Batch, from int) int {
 			return i
 		}
 		if i < len(b.Containers) && b.Containers[i] != known && b.Containers[i] != (interp.ID{}) {
-			if known = b.Containers[i]; !s.living(Entity(known)) {
+			known = b.Containers[i]
+			if !s.living(Entity(known)) {
 				return i
 			}
 		}
@@ -128,9 +129,10 @@ func (s *InterpolationSystem) newestTick(e ecs.Entity) float64 {
 	return newest
 }
 
-// noteArrivals looks at the watched entities, so that pushing pays nothing for
-// the feature whichever way it is done.
-func (s *InterpolationSystem) noteArrivals() {
+// listUpdates lists an Updated event for each watched entity that has a newer
+// waypoint or value. It polls the watched entities, so that no way of pushing
+// pays for the feature.
+func (s *InterpolationSystem) listUpdates() {
 	kept := s.watched[:0]
 	for _, w := range s.watched {
 		if !s.world.Living(w.entity) {

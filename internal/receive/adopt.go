@@ -18,7 +18,10 @@ func (r *Receiver) Adopt(id uint64, e ecs.Entity, kind string) error {
 		return err
 	}
 	l := r.lives.add(id, math.Inf(1))
-	l.start, l.stage, l.owned, l.kind = never, shown, true, kind
+	l.start = never
+	l.stage = shown
+	l.owned = true
+	l.kind = kind
 	r.lives.bind(l, e)
 	return nil
 }

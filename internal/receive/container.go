@@ -7,18 +7,18 @@ import (
 	"github.com/driftless/driftless/internal/wire"
 )
 
-// stranded is a waypoint aboard a container that had gone by its tick.
-type stranded struct {
+// orphan is a waypoint aboard a container that had gone by its tick.
+type orphan struct {
 	passenger *life
 	message   wire.Message
 }
 
-// maxStranded bounds the stranded waypoints kept for one container. Only those
-// that overtook their container's spawn matter, so the latest are kept.
-const maxStranded = 256
+// maxOrphans bounds the orphans kept for one container. An orphan matters only if
+// it overtook the spawn of the id's next life, so the latest are kept.
+const maxOrphans = 256
 
-// body returns a container's entity, and for nil the world.
-func (l *life) body() ecs.Entity {
+// entityOrZero returns a container's entity, and for nil the world.
+func (l *life) entityOrZero() ecs.Entity {
 	if l == nil {
 		return ecs.Entity{}
 	}
@@ -33,13 +33,13 @@ func (r *Receiver) containerOf(passenger *life, m *wire.Message) *life {
 	c := r.lives.at(m.Container, m.Tick)
 	// The sender may not know yet that the container has gone. The passenger
 	// stays where it was, unless the id turns out to have been used again.
-	if last := r.wreck(passenger, c, m); last != nil {
+	if last := r.despawnedContainer(passenger, c, m); last != nil {
 		if last.stage != forgotten {
-			if len(last.stranded) == maxStranded {
-				last.stranded = append(last.stranded[:0], last.stranded[maxStranded/2:]...)
+			if len(last.orphans) == maxOrphans {
+				last.orphans = append(last.orphans[:0], last.orphans[maxOrphans/2:]...)
 			}
 			pose := wire.Message{Tick: m.Tick, HasPose: true, Pose: m.Pose}
-			last.stranded = append(last.stranded, stranded{passenger, pose})
+			last.orphans = append(last.orphans, orphan{passenger, pose})
 		}
 		return last
 	}
@@ -47,7 +47,7 @@ func (r *Receiver) containerOf(passenger *life, m *wire.Message) *life {
 		c = r.lives.add(m.Container, math.Inf(1))
 		r.lives.closing = append(r.lives.closing, c)
 	}
-	r.embody(c)
+	r.ensureEntity(c)
 	if c.stage == awaited {
 		if c.waiting == nil {
 			c.waiting = map[*life]struct{}{}
@@ -57,9 +57,10 @@ func (r *Receiver) containerOf(passenger *life, m *wire.Message) *life {
 	return c
 }
 
-// wreck returns the container that a waypoint means if that has been despawned
-// and no other has taken its id. A passenger with no pose to stay at has none.
-func (r *Receiver) wreck(passenger, next *life, m *wire.Message) *life {
+// despawnedContainer returns the container that a waypoint names, if that
+// container has despawned and no other has taken its id. It returns nil for a
+// passenger that has no earlier pose to stay at.
+func (r *Receiver) despawnedContainer(passenger, next *life, m *wire.Message) *life {
 	if passenger.stage == awaited || next != nil && next.stage != awaited {
 		return nil
 	}
@@ -76,20 +77,20 @@ func (r *Receiver) wreck(passenger, next *life, m *wire.Message) *life {
 	return last
 }
 
-// rescue moves the waypoints that were stranded on an id's last life aboard the
-// one that has now arrived.
-func (r *Receiver) rescue(l *life) {
+// reattachOrphans moves the orphans of an id's previous life aboard the life
+// that has now arrived.
+func (r *Receiver) reattachOrphans(l *life) {
 	if l.earlier == nil {
 		return
 	}
-	for _, s := range l.earlier.stranded {
-		if p := s.passenger; s.message.Tick >= l.start && p.aboard != nil && p.aboard.id == l.id && !p.owned && r.present(p) {
+	for _, o := range l.earlier.orphans {
+		if p := o.passenger; o.message.Tick >= l.start && p.aboard != nil && p.aboard.id == l.id && !p.owned && r.present(p) {
 			p.aboard = l
 			r.shortcut.drop(p)
-			_ = r.pushAndRemember(p, &s.message) // it was accepted the first time
+			_ = r.pushAndRemember(p, &o.message) // it was accepted the first time
 		}
 	}
-	l.earlier.stranded = nil
+	l.earlier.orphans = nil
 }
 
 // wanted says whether an awaited container still has a passenger.

@@ -13,7 +13,8 @@ const sweepEvery = 64
 // Frame steps the world to the render tick that the clock gives for a local
 // time. It is not ok until the clock has a tick.
 func (r *Receiver) Frame(now time.Duration) (renderTick float64, ok bool) {
-	if renderTick, ok = r.clock.Advance(now); ok {
+	renderTick, ok = r.clock.Advance(now)
+	if ok {
 		r.step(renderTick)
 	} else {
 		r.step(never)
@@ -42,9 +43,10 @@ func (r *Receiver) step(renderTick float64) {
 			r.events = append(r.events, event)
 		}
 	}
-	r.parting = nil
+	r.resetDespawns = nil
 	r.advanceHistory()
-	if r.frames++; r.frames%sweepEvery == 0 {
+	r.frames++
+	if r.frames%sweepEvery == 0 {
 		r.sweep(renderTick)
 	}
 }
@@ -54,7 +56,7 @@ func (r *Receiver) list(event *systems.Event) bool {
 	if event.Type == systems.Emitted {
 		r.pending = max(r.pending-eventSize-len(event.Data), 0)
 		if event.Entity.IsZero() { // it overtook the spawn
-			event.Entity = r.subject(event.ID, event.Tick).body()
+			event.Entity = r.subject(event.ID, event.Tick).entityOrZero()
 		}
 		return true
 	}
@@ -70,7 +72,8 @@ func (r *Receiver) list(event *systems.Event) bool {
 		}
 		event.Name, event.Data = l.kind, l.data
 		r.pending -= len(l.data)
-		l.stage, l.data = shown, nil
+		l.stage = shown
+		l.data = nil
 	case systems.Despawned:
 		seen := l.stage == shown
 		l.stage = gone

@@ -11,8 +11,8 @@ import (
 	"github.com/driftless/driftless/systems"
 )
 
-// past feeds a history, if one is wanted.
-type past struct {
+// rewindState feeds a history, if one is wanted.
+type rewindState struct {
 	wanted  bool
 	span    time.Duration
 	history *systems.History
@@ -20,7 +20,7 @@ type past struct {
 	newest float64
 }
 
-func (p *past) reset() {
+func (p *rewindState) reset() {
 	p.newest = math.Inf(-1)
 	if p.history != nil {
 		p.history.Reset()
@@ -29,37 +29,39 @@ func (p *past) reset() {
 
 // keepHistory starts the history afresh if its span has changed.
 func (r *Receiver) keepHistory() {
-	if span := cmp.Or(r.config.History, interp.Off); r.past.wanted && span != r.past.span {
-		r.past.span = span
-		r.past.history, _ = systems.NewHistory(r.system, span) // the config has been checked
+	if span := cmp.Or(r.config.History, interp.Off); r.rewind.wanted && span != r.rewind.span {
+		r.rewind.span = span
+		r.rewind.history, _ = systems.NewHistory(r.system, span) // the config has been checked
 	}
 }
 
 // History returns what a rewind reads, or nil without [Options.Rewind].
 func (r *Receiver) History() *systems.History {
 	r.advanceHistory()
-	return r.past.history
+	return r.rewind.history
 }
 
 // Newest returns the newest tick that the clock believes, or without one the
 // newest of any waypoint.
 func (r *Receiver) Newest() (tick float64, ok bool) {
-	if tick, ok = r.clock.Newest(); ok {
+	tick, ok = r.clock.Newest()
+	if ok {
 		return tick, true
 	}
-	return r.past.newest, !math.IsInf(r.past.newest, -1)
+	return r.rewind.newest, !math.IsInf(r.rewind.newest, -1)
 }
 
 func (r *Receiver) advanceHistory() {
-	if newest, ok := r.Newest(); ok && r.past.history != nil {
-		r.past.history.Advance(newest)
+	if newest, ok := r.Newest(); ok && r.rewind.history != nil {
+		r.rewind.history.Advance(newest)
 	}
 }
 
-// pushAndRemember keeps from the history what the store drops as late, since no
-// frame drew it.
+// pushAndRemember gives a message to the store and to the history. A waypoint
+// that the store drops as late is left out of the history, since no frame drew
+// it.
 func (r *Receiver) pushAndRemember(l *life, m *wire.Message) error {
-	h, store := r.past.history, r.system.Store()
+	h, store := r.rewind.history, r.system.Store()
 	if h == nil || m.HasPose && l.aboard != nil && l.aboard.stage == forgotten {
 		return r.push(l, m)
 	}
@@ -73,7 +75,7 @@ func (r *Receiver) pushAndRemember(l *life, m *wire.Message) error {
 	if err := r.push(l, m); err != nil || suspect && store.Stats().Late > late {
 		return err
 	}
-	err := Remember(h, store, l.entity, l.aboard.body(), m)
+	err := Remember(h, store, l.entity, l.aboard.entityOrZero(), m)
 	h.End(l.entity, l.end) // the despawn may have come first
 	return err
 }
@@ -99,7 +101,8 @@ func Remember(h *systems.History, store *interp.Store, e, container ecs.Entity, 
 
 func waypointOf(m *wire.Message, container ecs.Entity) interp.Waypoint {
 	w := m.Pose
-	w.Tick, w.Container = m.Tick, systems.ID(container)
+	w.Tick = m.Tick
+	w.Container = systems.ID(container)
 	w.Marks |= interp.Absolute
 	return w
 }

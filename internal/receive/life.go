@@ -29,8 +29,8 @@ type life struct {
 	aboard *life
 	// waiting are the passengers of a container that has not arrived.
 	waiting map[*life]struct{}
-	// stranded are waypoints that named this container after its despawn.
-	stranded []stranded
+	// orphans are waypoints that named this container after its despawn.
+	orphans []orphan
 }
 
 type stage uint8
@@ -101,10 +101,12 @@ func (s *lives) bind(l *life, e ecs.Entity) {
 	for int(e.ID()) >= len(s.byIndex) {
 		s.byIndex = append(s.byIndex, nil)
 	}
-	l.entity, s.byIndex[e.ID()] = e, l
+	l.entity = e
+	s.byIndex[e.ID()] = l
 }
 
-// remove leaves enough of the life for a passenger that still names it.
+// remove forgets a life. The life keeps its id, entity and end, because a
+// passenger may still point to it.
 func (s *lives) remove(l *life) {
 	if later := s.byID[l.id]; later != l {
 		for later.earlier != l {

@@ -96,7 +96,9 @@ func (r *Receiver) pin(l *life, m *wire.Message) bool {
 	}
 	t := r.transformOf(l.entity)
 	m.Reset(wire.TypeWaypoint)
-	m.ID, m.Tick, m.HasPose = l.id, r.system.RenderTick(), true
+	m.ID = l.id
+	m.Tick = r.system.RenderTick()
+	m.HasPose = true
 	m.Pose = interp.Waypoint{
 		Position: t.Position.Sub(r.system.Origin()), Rotation: t.Rotation, Scale: t.Scale,
 		Marks: interp.Teleport | interp.Rest,

@@ -35,9 +35,9 @@ type Receiver struct {
 
 	config wire.Config
 	// begun says that a message has been applied, so it is too late for a config.
-	begun bool
-	clock interp.Clock
-	past  past
+	begun  bool
+	clock  interp.Clock
+	rewind rewindState
 
 	lives    lives
 	shortcut shortcut
@@ -46,10 +46,10 @@ type Receiver struct {
 	events []systems.Event
 	// pending is the memory, in bytes, of the events not yet listed.
 	pending int
-	// parting are the despawns of an old timeline, until a frame lists them.
-	parting []systems.Event
-	frames  int
-	owned   ownedList
+	// resetDespawns are the despawns of an old timeline, until a frame lists them.
+	resetDespawns []systems.Event
+	frames        int
+	owned         ownedList
 	// row and values are working memory for one waypoint.
 	row    wire.Message
 	values []*interp.Variable
@@ -68,7 +68,7 @@ func New(w *ecs.Arche, system *systems.InterpolationSystem, options *Options) *R
 		container:     ecs.ComponentID[components.Container](w),
 		config:        wire.Config{Interp: system.Store().Config()},
 		lives:         lives{byID: map[uint64]*life{}, limit: cmp.Or(options.MaxEntities, 1<<21)},
-		past:          past{wanted: options.Rewind, newest: math.Inf(-1)},
+		rewind:        rewindState{wanted: options.Rewind, newest: math.Inf(-1)},
 		recorder:      recorder{to: options.Record},
 	}
 	_ = r.clock.Configure(r.config.ClockConfig()) // the store has accepted these rates
@@ -86,7 +86,10 @@ func (r *Receiver) Apply(m *wire.Message) error {
 	case wire.TypeFrame:
 		if m.HasAt {
 			r.Frame(m.At)
-		} else if err = checkTick(m.Tick); err == nil {
+			break
+		}
+		err = checkTick(m.Tick)
+		if err == nil {
 			r.FrameAt(m.Tick)
 		}
 	case wire.TypeConfig, wire.TypeSettings, wire.TypeReset:
@@ -96,7 +99,7 @@ func (r *Receiver) Apply(m *wire.Message) error {
 	case wire.TypeDespawn:
 		err = r.despawn(m)
 	case wire.TypeEvent:
-		err = r.signal(m)
+		err = r.scheduleEvent(m)
 	case wire.TypeTick:
 		err = r.tick(m)
 	case wire.TypeShift:

@@ -35,7 +35,8 @@ func (r *Receiver) record(m *wire.Message) {
 	if !c.started {
 		r.recordConfig(wire.TypeConfig)
 	}
-	if c.lines = wire.AppendLine(c.lines, m); len(c.lines) >= flushSize {
+	c.lines = wire.AppendLine(c.lines, m)
+	if len(c.lines) >= flushSize {
 		c.flush()
 	}
 }
@@ -47,12 +48,14 @@ func (r *Receiver) recordConfig(t wire.Type) {
 		return
 	}
 	config := r.config
-	config.Version, config.Vars = wire.LinesVersion, nil
+	config.Version = wire.LinesVersion
+	config.Vars = nil
 	for _, v := range r.system.Store().Variables() {
 		config.Vars = append(config.Vars, wire.Declaration{Name: v.Name(), Kind: v.Kind(), Latch: v.Latch()})
 	}
 	if !r.recorder.started {
-		t, r.recorder.started = wire.TypeConfig, true
+		t = wire.TypeConfig
+		r.recorder.started = true
 	}
 	r.record(&wire.Message{Type: t, Config: &config})
 }
@@ -101,7 +104,8 @@ func (c *recorder) flush() {
 		return
 	}
 	if _, err := c.to.Write(c.lines); err != nil {
-		c.to, c.err = nil, fmt.Errorf("the recording has stopped: %w", err)
+		c.to = nil
+		c.err = fmt.Errorf("the recording has stopped: %w", err)
 	}
 	c.lines = c.lines[:0]
 }

@@ -11,46 +11,47 @@ import (
 	"github.com/driftless/driftless/systems"
 )
 
-// shortcut knows the entities whose next waypoint needs nothing but a push: they
-// have spawned, have no despawn ahead and stay in their container. It is a
-// table by the low bits of the id, so ids that ascend read it in order. An
-// entity that another has displaced is found through the map again.
+// shortcut caches the entities whose next waypoint needs nothing but a push: they
+// have spawned, have no despawn ahead and stay in their container. The table is
+// indexed by the low bits of the id, so ids that ascend read it in order. When
+// two ids collide, the displaced one is looked up in the map again.
 type shortcut struct {
-	slots []slot
-	batch interp.Batch
+	entries []shortcutEntry
+	batch   interp.Batch
 	// The batch's columns of store ids.
 	ids, containers []interp.ID
 }
 
-type slot struct {
+type shortcutEntry struct {
 	id, container uint64 // network ids
 	since         float64
 	entity        interp.ID
 }
 
-func (s *shortcut) slot(id uint64) *slot { return &s.slots[id&uint64(len(s.slots)-1)] }
+func (s *shortcut) entry(id uint64) *shortcutEntry { return &s.entries[id&uint64(len(s.entries)-1)] }
 
 func (s *shortcut) drop(l *life) {
-	if len(s.slots) > 0 && s.slot(l.id).id == l.id {
-		*s.slot(l.id) = slot{}
+	if len(s.entries) > 0 && s.entry(l.id).id == l.id {
+		*s.entry(l.id) = shortcutEntry{}
 	}
 }
 
-func (s *shortcut) clear() { clear(s.slots) }
+func (s *shortcut) clear() { clear(s.entries) }
 
-// find returns the slot of an id if a waypoint at this tick can take the
+// find returns the entry of an id if a waypoint at this tick can take the
 // shortcut, or nil.
-func (r *Receiver) find(id uint64, tick float64) *slot {
-	s := r.shortcut.slot(id)
+func (r *Receiver) find(id uint64, tick float64) *shortcutEntry {
+	s := r.shortcut.entry(id)
 	if s.id != id {
 		l := r.lives.byID[id]
 		if l == nil || l.stage == awaited || l.owned || !math.IsInf(l.end, 1) || !r.present(l) {
 			return nil
 		}
-		*s = slot{id: id, since: l.start, entity: systems.ID(l.entity)}
+		*s = shortcutEntry{id: id, since: l.start, entity: systems.ID(l.entity)}
 		if l.aboard != nil {
-			if s.container = l.aboard.id; !math.IsInf(l.aboard.end, 1) {
-				*s = slot{}
+			s.container = l.aboard.id
+			if !math.IsInf(l.aboard.end, 1) {
+				*s = shortcutEntry{}
 				return nil
 			}
 		}
@@ -64,8 +65,8 @@ func (r *Receiver) find(id uint64, tick float64) *slot {
 // ApplySnapshot does what applying each row would, many times faster. A bad row
 // is skipped, and the first such error is returned.
 func (r *Receiver) ApplySnapshot(s *wire.Snapshot) (err error) {
-	if len(r.shortcut.slots) <= r.lives.count {
-		r.shortcut.slots = make([]slot, 2<<bits.Len(uint(r.lives.count)))
+	if len(r.shortcut.entries) <= r.lives.count {
+		r.shortcut.entries = make([]shortcutEntry, 2<<bits.Len(uint(r.lives.count)))
 	}
 	r.begun = true
 	for row := 0; row < len(s.IDs); {
@@ -74,7 +75,8 @@ func (r *Receiver) ApplySnapshot(s *wire.Snapshot) (err error) {
 			row = end
 			continue
 		}
-		for end = max(end, row+1); row < end; row++ {
+		end = max(end, row+1)
+		for ; row < end; row++ {
 			err = cmp.Or(err, r.applyRow(s, row))
 		}
 	}
@@ -96,7 +98,7 @@ func (r *Receiver) applyRow(s *wire.Snapshot, row int) error {
 func (r *Receiver) gather(s *wire.Snapshot, from int) int {
 	// Short runs keep the ids in the cache until the store reads them.
 	const longest = 1 << 16
-	if r.past.history != nil {
+	if r.rewind.history != nil {
 		return from
 	}
 	c, tick := &r.shortcut, s.Tick
@@ -104,12 +106,14 @@ func (r *Receiver) gather(s *wire.Snapshot, from int) int {
 		tick = s.Ticks[from]
 	}
 	rows := s.IDs[from:min(len(s.IDs), from+longest)]
-	c.ids, c.containers = slices.Grow(c.ids[:0], len(rows)), c.containers[:0]
+	c.ids = slices.Grow(c.ids[:0], len(rows))
+	c.containers = c.containers[:0]
 	ids, count := c.ids[:len(rows)], 0
 	for i, id := range rows {
-		found := c.slot(id)
+		found := c.entry(id)
 		if found.id != id || !(tick >= found.since) {
-			if found = r.find(id, tick); found == nil {
+			found = r.find(id, tick)
+			if found == nil {
 				break
 			}
 		}
@@ -128,7 +132,8 @@ func (r *Receiver) gather(s *wire.Snapshot, from int) int {
 		}
 		count++
 	}
-	c.ids, c.batch.Tick = ids[:count], tick
+	c.ids = ids[:count]
+	c.batch.Tick = tick
 	return from + count
 }
 
@@ -142,8 +147,9 @@ func (r *Receiver) sameContainer(last, next uint64, tick float64) (id interp.ID,
 	return id, false
 }
 
-// pushRun pushes the rows that were gathered. If it fails they go one by one,
-// which finds the bad row; a waypoint pushed twice only replaces itself.
+// pushRun pushes the rows that were gathered. If it fails, the caller applies
+// them one by one to find the bad row. A waypoint pushed twice only replaces
+// itself.
 func (r *Receiver) pushRun(s *wire.Snapshot, from, to int) bool {
 	c := &r.shortcut
 	c.batch = interp.Batch{
@@ -160,7 +166,7 @@ func (r *Receiver) pushRun(s *wire.Snapshot, from, to int) bool {
 	if r.system.AddWaypoints(&c.batch) != nil {
 		return false
 	}
-	r.past.newest = max(r.past.newest, c.batch.Tick)
+	r.rewind.newest = max(r.rewind.newest, c.batch.Tick)
 	r.recordRows(s, from, to)
 	return true
 }
@@ -175,11 +181,11 @@ func span[T any](column []T, from, to int) []T {
 func (r *Receiver) pushValue(s *wire.Snapshot, i int) bool {
 	u := &s.Vars[i]
 	found, variable := r.find(u.ID, u.Tick), r.system.Store().Variable(u.Name)
-	if found == nil || variable == nil || r.past.history != nil || !r.world.Alive(systems.Entity(found.entity)) ||
+	if found == nil || variable == nil || r.rewind.history != nil || !r.world.Alive(systems.Entity(found.entity)) ||
 		variable.Push(found.entity, u.Tick, u.Value, u.Marks&varMarks) != nil {
 		return false
 	}
-	r.past.newest = max(r.past.newest, u.Tick)
+	r.rewind.newest = max(r.rewind.newest, u.Tick)
 	r.recordRows(s, len(s.IDs)+i, len(s.IDs)+i+1)
 	return true
 }

@@ -15,9 +15,9 @@ const (
 	// Each counts as its payload and eventSize.
 	maxPending = 256 << 20
 	eventSize  = 256
-	// mourning is how many seconds a despawn is remembered, so that a late
-	// waypoint does not bring the entity back.
-	mourning = 10
+	// tombstoneSeconds is how long a despawn is remembered, so that a late waypoint
+	// does not bring the entity back.
+	tombstoneSeconds = 10
 	// never is before any tick that a sender would use.
 	never = -interp.MaxMagnitude
 )
@@ -29,12 +29,12 @@ func (r *Receiver) roomOnTimeline(m *wire.Message) error {
 	return nil
 }
 
-func (r *Receiver) signal(m *wire.Message) error {
+func (r *Receiver) scheduleEvent(m *wire.Message) error {
 	if err := r.roomOnTimeline(m); err != nil {
 		return err
 	}
 	event := systems.Event{Type: systems.Emitted, Tick: m.Tick, ID: m.ID, Name: m.Name, Data: m.Data}
-	event.Entity = r.subject(m.ID, m.Tick).body()
+	event.Entity = r.subject(m.ID, m.Tick).entityOrZero()
 	if err := r.system.Schedule(event); err != nil {
 		return err
 	}
@@ -43,8 +43,8 @@ func (r *Receiver) signal(m *wire.Message) error {
 	return nil
 }
 
-// subject returns the life that an event is about. One at the very tick of a
-// despawn, such as an explosion, is about the entity that goes.
+// subject returns the life that an event is about. An event at the very tick of a
+// despawn, such as an explosion, is about the entity that despawns.
 func (r *Receiver) subject(id uint64, tick float64) *life {
 	for _, t := range [...]float64{tick, math.Nextafter(tick, never)} {
 		if l := r.lives.at(id, t); l != nil && l.start <= tick {
@@ -60,7 +60,8 @@ func (r *Receiver) despawn(m *wire.Message) error {
 	}
 	l := r.lives.at(m.ID, m.Tick)
 	if l == nil || l.stage != awaited && l.start > m.Tick {
-		// It ends a life whose waypoints have not come, if it is not a repeat.
+		// Unless the despawn is a repeat, it ends a life whose waypoints have not
+		// come.
 		if before := r.lives.at(m.ID, math.Nextafter(m.Tick, math.Inf(-1))); before != nil && before.end == m.Tick {
 			return nil
 		}
@@ -84,8 +85,8 @@ func (r *Receiver) despawn(m *wire.Message) error {
 }
 
 func (r *Receiver) scheduleDespawn(l *life) error {
-	if r.past.history != nil {
-		r.past.history.End(l.entity, l.end)
+	if r.rewind.history != nil {
+		r.rewind.history.End(l.entity, l.end)
 	}
 	if !r.present(l) {
 		return nil
@@ -95,10 +96,10 @@ func (r *Receiver) scheduleDespawn(l *life) error {
 
 // sweep forgets the lives that no message should name any more.
 func (r *Receiver) sweep(renderTick float64) {
-	if newest, ok := r.Newest(); ok && r.past.history != nil {
+	if newest, ok := r.Newest(); ok && r.rewind.history != nil {
 		renderTick = min(renderTick, newest) // a rewind reaches back from there
 	}
-	long := renderTick - max(mourning, r.config.History.Seconds())*r.clock.Config().TickRate
+	long := renderTick - max(tombstoneSeconds, r.config.History.Seconds())*r.clock.Config().TickRate
 	r.lives.closing = slices.DeleteFunc(r.lives.closing, func(l *life) bool {
 		open := math.IsInf(l.end, 1)
 		switch {
@@ -107,8 +108,8 @@ func (r *Receiver) sweep(renderTick float64) {
 		case open && l.wanted() || !open && l.end > long:
 			return false
 		}
-		if r.past.history != nil {
-			r.past.history.End(l.entity, never)
+		if r.rewind.history != nil {
+			r.rewind.history.End(l.entity, never)
 		}
 		r.forget(l)
 		return true
@@ -135,16 +136,17 @@ func (r *Receiver) forgetTimeline() {
 			continue
 		}
 		if l.stage == shown {
-			r.parting = append(r.parting, systems.Event{Type: systems.Despawned, Tick: never, Entity: l.entity, ID: l.id})
+			r.resetDespawns = append(r.resetDespawns, systems.Event{Type: systems.Despawned, Tick: never, Entity: l.entity, ID: l.id})
 		} else {
 			r.world.RemoveEntity(l.entity)
 		}
 	}
-	for _, event := range r.parting {
+	for _, event := range r.resetDespawns {
 		_ = r.system.Schedule(event) // it fails only if the game has removed the entity
 	}
 	r.lives = lives{byID: map[uint64]*life{}, limit: r.lives.limit}
 	r.shortcut.clear()
-	r.pending, r.owned = 0, nil
-	r.past.reset()
+	r.pending = 0
+	r.owned = nil
+	r.rewind.reset()
 }

@@ -27,11 +27,11 @@ func (r *Receiver) waypoint(m *wire.Message) error {
 	}
 	r.record(m)
 	r.shortcut.drop(l)
-	r.embody(l)
+	r.ensureEntity(l)
 	if m.HasPose {
 		l.aboard = r.containerOf(l, m)
 	}
-	r.past.newest = max(r.past.newest, m.Tick)
+	r.rewind.newest = max(r.rewind.newest, m.Tick)
 	if !r.present(l) {
 		return nil
 	}
@@ -87,9 +87,9 @@ func (r *Receiver) checkWaypoint(m *wire.Message, l *life) error {
 	return nil
 }
 
-// embody gives a life its entity, which stays out of the game's sight until its
-// spawn comes up.
-func (r *Receiver) embody(l *life) {
+// ensureEntity gives a life its entity. The game does not see the entity until
+// its spawn is listed.
+func (r *Receiver) ensureEntity(l *life) {
 	if l.entity.IsZero() {
 		r.lives.bind(l, r.world.NewEntity(r.interpolation))
 	}
@@ -98,7 +98,7 @@ func (r *Receiver) embody(l *life) {
 func (r *Receiver) push(l *life, m *wire.Message) error {
 	// A passenger whose container has gone stays where it was.
 	if m.HasPose && (l.aboard == nil || r.present(l.aboard)) {
-		w := waypointOf(m, l.aboard.body())
+		w := waypointOf(m, l.aboard.entityOrZero())
 		if err := r.system.AddWaypoint(l.entity, &w); err != nil {
 			return err
 		}
@@ -111,22 +111,24 @@ func (r *Receiver) push(l *life, m *wire.Message) error {
 	return nil
 }
 
-// spawn puts the life on the timeline. A waypoint that comes out of order does
-// it again for an earlier tick, and the frame lists whichever comes up first.
+// spawn schedules a life's spawn. An earlier waypoint that comes out of order
+// schedules the spawn again, and only the first that comes due is listed.
 func (r *Receiver) spawn(l *life, m *wire.Message) error {
 	first := l.stage == awaited
 	if first || l.kind == "" && l.data == nil && r.roomOnTimeline(m) == nil {
 		l.kind, l.data = m.Name, bytes.Clone(m.Data)
 		r.pending += len(l.data)
 	}
-	l.start, l.stage, l.waiting = m.Tick, scheduled, nil
+	l.start = m.Tick
+	l.stage = scheduled
+	l.waiting = nil
 	if err := r.system.Schedule(systems.Event{Type: systems.Spawned, Tick: m.Tick, Entity: l.entity, ID: l.id}); err != nil {
 		return err
 	}
 	if !first {
 		return nil
 	}
-	r.rescue(l)
+	r.reattachOrphans(l)
 	if !math.IsInf(l.end, 1) {
 		return r.scheduleDespawn(l)
 	}

@@ -58,7 +58,7 @@ func (g generator) placeAboard() {
 		b.JNE(keep)
 		b.CMPB(frame("depth"), op.U8(g.integer("MaxDepth")))
 		b.JAE(keep)
-		b.CMPB(frame("barren"), op.U8(0))
+		b.CMPB(frame("notStarted"), op.U8(0))
 		b.JNE(keep)
 		b.MOVQ(container, last)
 		world := g.within(frame, "world", "rigid")
@@ -90,9 +90,9 @@ func (g generator) placeAboard() {
 
 		b.CMPQ(length(job("containers")), op.U8(0))
 		b.JE(op.LabelRef("next"))
-		seat := g.element(job("containers"), row, "Aboard")
-		readAhead(seat)
-		aboard := g.fields("Aboard", seat)
+		address := g.element(job("containers"), row, "Aboard")
+		readAhead(address)
+		aboard := g.fields("Aboard", address)
 		pose := g.within(aboard, "Local", "Pose")
 		b.MOVQ(container, aboard("Container"))
 		for _, names := range [][2]string{{"position", "Position"}, {"rotation", "Rotation"}} {

@@ -8,8 +8,8 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// eight is where to find eight lines. A vector of their rotations has line j in
-// its low half and line j+4 in its high half.
+// eight addresses the records of eight lines. A vector of their rotations has
+// line j in its low half and line j+4 in its high half.
 type eight struct {
 	generator
 	from, to, out func(line int) place
@@ -43,8 +43,9 @@ func (g generator) blendLines(name string, smooth bool) {
 	end()
 }
 
-// cosines returns the dot product of each line's two rotations, and those. It
-// calls visit with each line's records while their addresses are at hand.
+// cosines returns the dot product of each line's two rotations, and the rotations
+// themselves. It calls visit with each line's records while their addresses are
+// in registers.
 func (e eight) cosines(visit func(line int, from, to place)) (cos reg.VecVirtual, from, to [4]reg.VecVirtual) {
 	var products [4]reg.VecVirtual
 	for j := range from {

@@ -22,7 +22,7 @@ func end() {
 	b.RET()
 }
 
-// lookUp turns the ref in r into its record's address, and spoils scratch.
+// lookUp turns the ref in r into its record's address, and clobbers scratch.
 func (g generator) lookUp(r, pages, scratch reg.GPVirtual) {
 	if g.integer("pageBits") != 8 || g.size("record") != 64 {
 		log.Fatal("lookUp needs pages of 256 records of 64 bytes")

@@ -7,7 +7,7 @@ import (
 )
 
 // listLines writes the pass that checks each row, lists the addresses of those on
-// a line, and sends for their records without waiting for them.
+// a line, and prefetches their records.
 func (g generator) listLines() {
 	job := g.fields("lineJob", begin("listLinesAVX2", ""))
 	vector := g.within(job, "vector", "vectorScratch")
@@ -76,9 +76,9 @@ func (g generator) listLines() {
 
 	b.Label("aboard")
 	b.CMPQ(length(job("containers")), op.U8(0))
-	b.JE(op.LabelRef("seated"))
+	b.JE(op.LabelRef("prefetched"))
 	readAhead(g.element(job("containers"), i, "Aboard"))
-	b.Label("seated")
+	b.Label("prefetched")
 	m := load(aboard("n"))
 	listBend(aboard, m, "inContainer")
 	g.local(job, i, out)

@@ -27,7 +27,9 @@ func (g generator) popLines(name string, smooth bool) {
 		i: b.GP64(), a: b.GP64(), b: b.GP64(), c: b.GP64(), scratch: b.GP64(),
 	}
 	vector := g.within(l.job, "vector", "vectorScratch")
-	l.list, l.pages, l.tick = g.fields("lineList", load(vector("list"))), load(l.job("pages")), broadcast(l.job("tick"))
+	l.list = g.fields("lineList", load(vector("list")))
+	l.pages = load(l.job("pages"))
+	l.tick = broadcast(l.job("tick"))
 	l.from, l.to, l.next = g.fields("record", l.a), g.fields("record", l.b), g.fields("record", l.c)
 	due := l.findDue()
 	each := func(name string, set reg.GPVirtual, body func()) {
@@ -69,7 +71,8 @@ func (g generator) popLines(name string, smooth bool) {
 	b.JMP(op.LabelRef("popped"))
 }
 
-// pad fills the last eight up with the last line, which is then drawn twice.
+// pad repeats the last line until the list is a multiple of eight long. Drawing a
+// line twice is harmless.
 func (l *popper) pad(columns ...string) {
 	n := load(l.list("n"))
 	for _, column := range columns {
@@ -191,7 +194,7 @@ func (g generator) narrowTurnSquared() op.Mem {
 // ifSnapIsOff compares the high half of the limit with that of infinity.
 func ifSnapIsOff(job place) { b.CMPL(job("snapSquared").Offset(4), op.U32(0x7ff00000)) }
 
-// freed returns the counter for the page of the ref in r, which it spoils.
+// freed returns the counter for the page of the ref in r, and clobbers r.
 func (g generator) freed(job place, r reg.GPVirtual) op.Mem {
 	b.SHRL(op.U8(g.integer("pageBits")), r.As32())
 	b.SHLQ(op.U8(2), r)

@@ -1,8 +1,9 @@
 package systems
 
-// agenda is a binary heap of events by tick, and by arrival within a tick.
-// container/heap would allocate for each event, to box it.
-type agenda struct {
+// eventQueue is a binary heap of events by tick, and within a tick by the order
+// in which they were added. container/heap would allocate for each event, to box
+// it.
+type eventQueue struct {
 	heap  []entry
 	added uint64
 }
@@ -16,9 +17,9 @@ func (e *entry) before(other *entry) bool {
 	return e.event.Tick < other.event.Tick || e.event.Tick == other.event.Tick && e.order < other.order
 }
 
-func (a *agenda) due(tick float64) bool { return len(a.heap) > 0 && a.heap[0].event.Tick <= tick }
+func (a *eventQueue) due(tick float64) bool { return len(a.heap) > 0 && a.heap[0].event.Tick <= tick }
 
-func (a *agenda) add(event Event) {
+func (a *eventQueue) add(event Event) {
 	a.added++
 	a.heap = append(a.heap, entry{event, a.added})
 	for i := len(a.heap) - 1; i > 0 && a.heap[i].before(&a.heap[(i-1)/2]); i = (i - 1) / 2 {
@@ -26,7 +27,7 @@ func (a *agenda) add(event Event) {
 	}
 }
 
-func (a *agenda) take() Event {
+func (a *eventQueue) take() Event {
 	first, n := a.heap[0].event, len(a.heap)-1
 	moved := a.heap[n]
 	i := 0
@@ -37,7 +38,8 @@ func (a *agenda) take() Event {
 		if !a.heap[child].before(&moved) {
 			break
 		}
-		a.heap[i], i = a.heap[child], child
+		a.heap[i] = a.heap[child]
+		i = child
 	}
 	a.heap[i] = moved
 	a.heap[n] = entry{}

@@ -1,0 +1,178 @@
+package interp
+
+import (
+	"slices"
+	"sync"
+	"sync/atomic"
+)
+
+const (
+	// shareFrom is the fewest rows that repay waking another thread.
+	shareFrom = 16384
+	// shareSize is how many rows a worker takes at a time.
+	shareSize = 4096
+)
+
+// worker is one goroutine's state. The first is the caller's.
+type worker struct {
+	store    *Store
+	appender appender
+	job      lineJob
+	// freed counts, for each page, the records that the kernel has popped.
+	freed   []int32
+	scratch segment
+	// deferred lists the rows left for the caller's goroutine.
+	deferred []rowAt
+	// run is made once, because a go statement with arguments allocates.
+	run func()
+}
+
+type rowAt struct {
+	columns *Columns
+	row     int
+}
+
+// share is a range of rows of columns to draw, or of the pool's batch to push.
+type share struct {
+	columns  *Columns
+	from, to int
+}
+
+// pool shares a large update or batch between goroutines. The goroutines run only
+// the paths that touch nothing but a row's own track, and those paths give the
+// same result in any order.
+type pool struct {
+	workers []*worker
+	active  int
+	columns []Columns
+	batch   appendJob
+	shares  []share
+	next    atomic.Int64
+	done    sync.WaitGroup
+	// opening guards the log's list of free pages.
+	opening sync.Mutex
+}
+
+func (p *pool) resize(s *Store, n int) {
+	for len(p.workers) < max(n, 1) {
+		w := &worker{store: s}
+		w.run = func() {
+			w.takeShares()
+			p.done.Done()
+		}
+		p.workers = append(p.workers, w)
+	}
+	p.active = max(n, 1)
+}
+
+func (p *pool) worthSharing(rows int) bool { return p.active > 1 && rows >= shareFrom }
+
+func (w *worker) fit() {
+	if short := len(w.store.log.pages) - len(w.freed); short > 0 {
+		w.freed = append(w.freed, make([]int32, short)...)
+	}
+}
+
+// collect releases the records that the workers have popped, and adds their
+// counts to the statistics.
+func (p *pool) collect() {
+	for _, w := range p.workers {
+		// Pages are freed from the highest down, so that they are opened in the order
+		// of their addresses and a prefetch runs on from one into the next.
+		for page := len(w.freed) - 1; page > 0; page-- {
+			if n := w.freed[page]; n != 0 {
+				w.store.log.releaseFrom(uint32(page), n)
+				w.freed[page] = 0
+			}
+		}
+		w.store.stats.absorb(&w.job.tally)
+	}
+}
+
+func (p *pool) divide(columns *Columns, rows int) {
+	for from := 0; from < rows; from += shareSize {
+		p.shares = append(p.shares, share{columns, from, min(from+shareSize, rows)})
+	}
+}
+
+// work runs the shares on every worker and waits for them.
+func (p *pool) work() {
+	p.next.Store(0)
+	p.done.Add(p.active)
+	for _, w := range p.workers[1:p.active] {
+		go w.run()
+	}
+	p.workers[0].run()
+	p.done.Wait()
+	p.shares = p.shares[:0]
+}
+
+func (w *worker) takeShares() {
+	p := &w.store.pool
+	for {
+		n := int(p.next.Add(1)) - 1
+		switch {
+		case n >= len(p.shares):
+			return
+		case p.shares[n].columns != nil:
+			w.draw(p.shares[n].columns, p.shares[n].from, p.shares[n].to, true)
+		default:
+			w.push(p.shares[n].from, p.shares[n].to)
+		}
+	}
+}
+
+func (s *Store) drawShared(columns []Columns) {
+	p := &s.pool
+	p.columns = append(p.columns[:0], columns...)
+	for i := range p.columns {
+		p.divide(&p.columns[i], len(p.columns[i].IDs))
+	}
+	p.work()
+	for _, w := range p.workers {
+		for _, r := range w.deferred {
+			p.workers[0].drawAnew(r.columns, r.row)
+		}
+		w.deferred = w.deferred[:0]
+	}
+	slices.SortFunc(s.faults.fresh, func(a, b Fault) int { return int(a.ID.Index) - int(b.ID.Index) })
+	clear(p.columns)
+}
+
+func (s *Store) pushShared(b *Batch) error {
+	p := &s.pool
+	p.batch = s.newAppendJob(b)
+	s.log.reserve(len(b.IDs)/pageSize + p.active)
+	p.divide(nil, len(b.IDs))
+	p.work()
+	p.batch = appendJob{}
+
+	var first error
+	var waypoint Waypoint
+	firstRow := len(b.IDs)
+	for _, w := range p.workers {
+		for _, r := range w.deferred {
+			if err := s.pushRow(b, r.row, &waypoint); err != nil && r.row < firstRow {
+				first, firstRow = err, r.row
+			}
+		}
+		w.deferred = w.deferred[:0]
+	}
+	return first
+}
+
+func (w *worker) push(i, end int) {
+	s, job := w.store, w.store.pool.batch
+	for i < end {
+		if w.appender.room() == 0 {
+			s.pool.opening.Lock()
+			w.appender = s.log.open()
+			s.pool.opening.Unlock()
+		}
+		i = s.appendRows(&w.appender, &job, i, end)
+		if i < end && w.appender.room() > 0 {
+			w.deferred = append(w.deferred, rowAt{row: i})
+			i++
+		}
+	}
+}
