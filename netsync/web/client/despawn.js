@@ -44,7 +44,9 @@ export function detachAtDespawns(scene, containers, tracks) {
     advancePassengers(index, container, new Set());
     container.departed = true;
     for (const track of index.get(container) ?? []) {
+      advance(track);
       detach(track);
+      forgetShown(track);
       if (!track.entity.owned || track.aboard !== container) continue;
       // From now on the game's world pose counts, which detach has left in the planner.
       track.aboard = track.entity.container = null;
@@ -69,6 +71,8 @@ function advancePassengers(index, container, visited) {
     if (track.entity.owned) note(track);
     forgetShown(track);
     advance(track);
+    // No frame draws this tick, so the next must not go on from it.
+    forgetShown(track);
     if (track.from?.container === container && !visited.has(track)) advancePassengers(index, track, visited);
   }
 }
