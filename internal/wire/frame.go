@@ -1,6 +1,9 @@
 package wire
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"slices"
+)
 
 // The websocket subprotocols. A connection that names none speaks JSON lines.
 const (
@@ -40,7 +43,7 @@ type Update struct {
 func (u Update) Len() int { return int(u.count) }
 
 // Reset forgets every update, for the frames of another tick.
-func (u *Updates) Reset(tick float64) { u.words, u.frame = u.words[:0], wholeTick(tick) }
+func (u *Updates) Reset(tick float64) { u.words, u.frame = u.words[:0], Subticks(tick) }
 
 // Add encodes one or more items and moves the track on.
 func (u *Updates) Add(t *Track, items []Item) Update {
@@ -72,9 +75,9 @@ type Frame struct {
 // Begin starts a message in buffer. The ack never falls.
 func (f *Frame) Begin(buffer []byte, tick float64, ack uint64) {
 	f.w = bitWriter{full: buffer[:0]}
-	f.w.int(wholeTick(tick) - f.tick)
+	f.w.int(Subticks(tick) - f.tick)
 	f.w.uint(ack - f.ack)
-	f.tick, f.ack, f.next = wholeTick(tick), ack, 0
+	f.tick, f.ack, f.next = Subticks(tick), ack, 0
 }
 
 // Update copies an update for the entity in a slot. Slots must ascend.
@@ -91,6 +94,61 @@ func (f *Frame) Update(slot int, from *Updates, u Update) {
 	for i, left := u.word, int(u.size); left > 0; i, left = i+1, left-wordBits {
 		f.w.put(from.words[i], uint(min(left, wordBits)))
 	}
+}
+
+// UpdateAll is [Frame.Update] for every slot that has one, where updates[of[slot]]
+// is a slot's. It returns how many waypoints they hold.
+func (f *Frame) UpdateAll(of []int32, updates []Update, from *Updates) (waypoints int) {
+	for slot := 0; slot < len(of); slot++ {
+		copied, count := f.copyWords(of[slot:], updates, slot)
+		slot += copied
+		waypoints += count
+		if slot == len(of) {
+			break
+		}
+		if u := updates[of[slot]]; u.count > 0 {
+			f.Update(slot, from, u)
+			waypoints += u.Len()
+		}
+	}
+	return waypoints
+}
+
+// copyWords is the hot loop of UpdateAll. It keeps the writer in registers, and
+// stops at an update that does not fit in one word with the skip before it.
+func (f *Frame) copyWords(of []int32, updates []Update, first int) (slots, waypoints int) {
+	const slotsAtOnce = 256
+	of = of[:min(len(of), slotsAtOnce)]
+	end := len(f.w.full)
+	buffer := slices.Grow(f.w.full, 8*slotsAtOnce+8)
+	buffer = buffer[:cap(buffer)]
+	tail, used, next := f.w.tail, f.w.used, f.next-first
+	for ; slots < len(of); slots++ {
+		u := &updates[of[slots]]
+		if u.count == 0 {
+			continue
+		}
+		word, size := u.word, uint(u.size)
+		if slots != next {
+			skip, length := appendGolomb(opSkip+1, 3, uint64(slots-next-1), 0)
+			word |= skip << (size & 63)
+			size += length
+		}
+		if size > wordBits {
+			break
+		}
+		used += size
+		tail |= word << (-used & 63)
+		binary.BigEndian.PutUint64(buffer[end:], tail)
+		end += int(used >> 3)
+		tail <<= used & 56
+		used &= 7
+		next = slots + 1
+		waypoints += int(u.count)
+	}
+	f.w = bitWriter{full: buffer[:end], tail: tail, used: used}
+	f.next = first + next
+	return slots, waypoints
 }
 
 // Keyframe puts an entity in a slot, with one or more items that need nothing
@@ -125,7 +183,7 @@ func (f *Frame) Message(m *Message) {
 		return
 	}
 	f.w.uint(m.ID)
-	f.w.int(wholeTick(m.Tick) - f.tick)
+	f.w.int(Subticks(m.Tick) - f.tick)
 	if m.Type == TypeEvent {
 		f.w.uint(m.Seq)
 		putBytes(&f.w, m.Name)

@@ -74,10 +74,10 @@ func (w *bitWriter) items(t *Track, frame int64, items []Item) {
 		if it.HasPose {
 			flags, guess = t.poseFlags(&it.Point), t.nextTick(frame)
 		}
-		flags |= flagIf(it.tick != guess, flagTick) | flagIf(len(it.Vars) > 0, flagVars) | flagIf(i < len(items)-1, flagMore)
+		flags |= flagIf(it.Subticks != guess, flagTick) | flagIf(len(it.Vars) > 0, flagVars) | flagIf(i < len(items)-1, flagMore)
 		w.uint(flags)
 		if flags&flagTick != 0 {
-			w.int(it.tick - guess)
+			w.int(it.Subticks - guess)
 		}
 		if it.HasPose {
 			w.point(t, &it.Point, flags)
@@ -91,11 +91,11 @@ func (w *bitWriter) items(t *Track, frame int64, items []Item) {
 }
 
 func (t *Track) poseFlags(p *Point) uint64 {
-	flags := flagIf(p.form != t.form, flagForm) | flagIf(p.Container != t.container, flagContainer)
+	flags := flagIf(p.Form != t.form, flagForm) | flagIf(p.Container != t.container, flagContainer)
 	for _, m := range markFlags {
 		flags |= flagIf(p.Marks&m.mark != 0, m.flag)
 	}
-	if t.scaled && p.scale == t.scale {
+	if t.scaled && p.Scale == t.scale {
 		flags &^= flagScale
 	}
 	return flags
@@ -103,21 +103,21 @@ func (t *Track) poseFlags(p *Point) uint64 {
 
 func (w *bitWriter) point(t *Track, p *Point, flags uint64) {
 	if flags&flagForm != 0 {
-		w.put(uint64(p.form), 3)
+		w.put(uint64(p.Form), 3)
 	}
 	if flags&flagContainer != 0 {
 		w.uint(p.Container)
 	}
 	t.write(w, p)
 	if flags&flagScale != 0 {
-		t.scale, t.scaled = p.scale, true
-		for _, part := range p.scale {
+		t.scale, t.scaled = p.Scale, true
+		for _, part := range p.Scale {
 			w.float32(float64(part))
 		}
 	}
 	for i, flag := range [2]uint64{flagVelocity, flagAngularVelocity} {
 		for j := 0; j < 3 && flags&flag != 0; j++ {
-			w.golomb(zigzag(int64(p.speeds[i][j])), speedOrder)
+			w.golomb(zigzag(int64(p.Speeds[i][j])), speedOrder)
 		}
 	}
 }
@@ -128,13 +128,14 @@ func (r *bitReader) item(t *Track, frame int64, flags uint64, variables int, it 
 	if flags >= flagLimit {
 		r.fail(fmt.Errorf("a waypoint has the unknown flags %#x", flags))
 	}
-	if it.tick = frame; it.HasPose {
-		it.tick = t.nextTick(frame)
+	it.Subticks = frame
+	if it.HasPose {
+		it.Subticks = t.nextTick(frame)
 	}
 	if flags&flagTick != 0 {
-		it.tick += r.int()
+		it.Subticks += r.int()
 	}
-	r.checkTick(it.tick)
+	r.checkTick(it.Subticks)
 	if it.HasPose {
 		r.point(t, &it.Point, flags)
 	}
@@ -149,19 +150,19 @@ func (r *bitReader) item(t *Track, frame int64, flags uint64, variables int, it 
 }
 
 func (r *bitReader) point(t *Track, p *Point, flags uint64) {
-	p.form, p.Container = t.form, t.container
+	p.Form, p.Container = t.form, t.container
 	for _, m := range markFlags {
 		p.Marks |= markIf(flags&m.flag != 0, m.mark)
 	}
 	if flags&flagForm != 0 {
-		p.form = uint8(r.take(3))
+		p.Form = uint8(r.take(3))
 	}
 	if flags&flagContainer != 0 {
 		p.Container = r.uint()
 	}
 	t.read(r, p)
 	for i := 0; i < 3 && flags&flagScale != 0; i++ {
-		p.scale[i] = float32(r.bounded(r.float32()))
+		p.Scale[i] = float32(r.bounded(r.float32()))
 	}
 	for i, flag := range [2]uint64{flagVelocity, flagAngularVelocity} {
 		for j := 0; j < 3 && flags&flag != 0; j++ {
@@ -169,7 +170,7 @@ func (r *bitReader) point(t *Track, p *Point, flags uint64) {
 			if steps >= 1<<32 {
 				r.fail(errors.New("a velocity is above 2^31 steps"))
 			}
-			p.speeds[i][j] = int32(unzigzag(steps))
+			p.Speeds[i][j] = int32(unzigzag(steps))
 		}
 	}
 }

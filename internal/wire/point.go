@@ -51,42 +51,47 @@ func NewPrecision(step float64, rotationBits int) (Precision, error) {
 
 // Point is a waypoint in the whole numbers of the binary wire.
 type Point struct {
-	parts     [6]int64 // the position, then the three smallest parts of the rotation
-	tick      int64
+	// Parts are the position, and then the three smallest parts of the rotation.
+	Parts [6]int64
+	// Subticks is the tick, in units of TickStep.
+	Subticks  int64
 	Container uint64
-	scale     [3]float32
-	speeds    [2][3]int32 // velocity and angular velocity
-	form      uint8
-	Marks     interp.Marks
+	Scale     [3]float32
+	// Speeds are the velocity and the angular velocity.
+	Speeds [2][3]int32
+	// Form says which part of the rotation is left out, and how fine the rest are.
+	Form  uint8
+	Marks interp.Marks
 }
 
 // RoundTick returns the nearest tick that the binary wire holds.
-func RoundTick(tick float64) float64 { return float64(wholeTick(tick)) * TickStep }
+func RoundTick(tick float64) float64 { return float64(Subticks(tick)) * TickStep }
 
-func wholeTick(tick float64) int64 { return int64(math.Floor(tick/TickStep + 0.5)) }
+// Subticks returns a tick as the nearest whole number of [TickStep].
+func Subticks(tick float64) int64 { return int64(math.Floor(tick/TickStep + 0.5)) }
 
 // Tick returns the point's tick.
-func (p *Point) Tick() float64 { return float64(p.tick) * TickStep }
+func (p *Point) Tick() float64 { return float64(p.Subticks) * TickStep }
 
 // SetTick moves the point in time.
-func (p *Point) SetTick(tick float64) { p.tick = wholeTick(tick) }
+func (p *Point) SetTick(tick float64) { p.Subticks = Subticks(tick) }
 
 // SamePose reports whether the two points draw the same.
 func (p *Point) SamePose(q *Point) bool {
-	return p.parts == q.parts && p.form == q.form && p.Container == q.Container && p.scale == q.scale
+	return p.Parts == q.Parts && p.Form == q.Form && p.Container == q.Container && p.Scale == q.Scale
 }
 
 // Stop marks the point as rest. Any velocity that it reports becomes zero.
 func (p *Point) Stop() {
 	p.Marks = p.Marks&^interp.WorldVelocity | interp.Rest
-	p.speeds = [2][3]int32{}
+	p.Speeds = [2][3]int32{}
 }
 
 // KeepScale gives a point that reports no scale that of the one before, so
 // that a keyframe need not reach back to where it was reported.
 func (p *Point) KeepScale(before *Point) {
 	if p.Marks&interp.HasScale == 0 {
-		p.scale = before.scale
+		p.Scale = before.Scale
 		p.Marks |= before.Marks & interp.HasScale
 	}
 }
@@ -103,28 +108,30 @@ func (c *Precision) Quantise(w *interp.Waypoint, container uint64, fine bool) (P
 	}
 	p.SetTick(w.Tick)
 	for i, x := range w.Position {
-		steps := math.Floor(x*c.perUnit + 0.5)
+		steps := roundProduct(x, c.perUnit)
 		if math.Abs(steps) >= maxPart {
 			return p, fmt.Errorf("position is %v: at a precision of %v each part must be within ±%.3g",
 				[3]float64(w.Position), c.step, maxPart*c.step)
 		}
-		p.parts[i] = int64(steps)
+		p.Parts[i] = int64(steps)
 	}
 	if fine {
-		p.form = fineForm
+		p.Form = fineForm
 	}
-	c.quantiseRotation(&p, w.Rotation)
+	rotation, leftOut, _ := smallestThree(&w.Rotation, c.rotation[p.Form/fineForm]) // Validate has checked it
+	p.Parts[3], p.Parts[4], p.Parts[5] = int64(rotation[0]), int64(rotation[1]), int64(rotation[2])
+	p.Form += leftOut
 	if w.Scale != (mgl64.Vec3{}) {
 		p.Marks |= interp.HasScale
-		p.scale = [3]float32{float32(w.Scale[0]), float32(w.Scale[1]), float32(w.Scale[2])}
+		p.Scale = [3]float32{float32(w.Scale[0]), float32(w.Scale[1]), float32(w.Scale[2])}
 	}
 	if w.Velocity != (mgl64.Vec3{}) {
 		p.Marks |= interp.HasVelocity
-		p.speeds[0] = quantiseSpeed(w.Velocity.Mul(c.perUnit))
+		p.Speeds[0] = quantiseSpeed(w.Velocity.Mul(c.perUnit))
 	}
 	if w.AngularVelocity != (mgl64.Vec3{}) {
 		p.Marks |= interp.HasAngularVelocity
-		p.speeds[1] = quantiseSpeed(w.AngularVelocity.Mul(1 / spinStep))
+		p.Speeds[1] = quantiseSpeed(w.AngularVelocity.Mul(1 / spinStep))
 	}
 	if p.Marks&interp.HasVelocity == 0 {
 		p.Marks &^= interp.WorldVelocity
@@ -132,27 +139,35 @@ func (c *Precision) Quantise(w *interp.Waypoint, container uint64, fine bool) (P
 	return p, nil
 }
 
-func (c *Precision) quantiseRotation(p *Point, q mgl64.Quat) {
-	parts := [4]float64{q.V[0], q.V[1], q.V[2], q.W}
-	largest := 3
-	for i := range 3 {
-		if math.Abs(parts[i]) > math.Abs(parts[largest]) {
-			largest = i
-		}
+// roundProduct rounds x × factor to a whole number. The conversion forbids fused
+// arithmetic, so that every processor and the vector kernel get the same one.
+func roundProduct(x, factor float64) float64 { return math.Floor(float64(x*factor) + 0.5) }
+
+// smallestThree rounds all but the largest part of a rotation, given how many
+// steps make 1. It is false for a rotation that is not finite. The zero rotation
+// counts as none.
+func smallestThree(q *mgl64.Quat, stepsInOne float64) (parts [3]int32, leftOut uint8, ok bool) {
+	a, b, c, largest := q.V[0], q.V[1], q.V[2], q.W
+	leftOut = 3
+	if math.Abs(q.V[0]) > math.Abs(largest) {
+		a, b, c, largest, leftOut = q.V[1], q.V[2], q.W, q.V[0], 0
+	}
+	if math.Abs(q.V[1]) > math.Abs(largest) {
+		a, b, c, largest, leftOut = q.V[0], q.V[2], q.W, q.V[1], 1
+	}
+	if math.Abs(q.V[2]) > math.Abs(largest) {
+		a, b, c, largest, leftOut = q.V[0], q.V[1], q.W, q.V[2], 2
+	}
+	if largest == 0 {
+		largest = 1
 	}
 	// Dividing by the largest part settles the sign, and keeps the squares of
 	// a very long or very short rotation in range.
-	divisor, squares := parts[largest], 1.0
-	copy(parts[largest:], parts[largest+1:])
-	for i := range 3 {
-		parts[i] /= divisor
-		squares += parts[i] * parts[i]
-	}
-	steps := c.rotation[p.form/fineForm] / math.Sqrt(squares)
-	for i := range 3 {
-		p.parts[3+i] = int64(math.Floor(parts[i]*steps + 0.5))
-	}
-	p.form += uint8(largest)
+	a, b, c = a/largest, b/largest, c/largest
+	squares := 1 + float64(a*a) + float64(b*b) + float64(c*c)
+	steps := stepsInOne / math.Sqrt(squares)
+	parts = [3]int32{int32(roundProduct(a, steps)), int32(roundProduct(b, steps)), int32(roundProduct(c, steps))}
+	return parts, leftOut, !math.IsNaN(squares) && math.Abs(largest) <= math.MaxFloat64
 }
 
 func quantiseSpeed(v mgl64.Vec3) (steps [3]int32) {
@@ -165,16 +180,16 @@ func quantiseSpeed(v mgl64.Vec3) (steps [3]int32) {
 // Restore fills in the pose of a waypoint message as a reader would.
 func (c *Precision) Restore(p *Point, m *Message) {
 	var pose interp.Pose
-	c.restorePose(&p.parts, p.form, &pose)
+	c.restorePose(&p.Parts, p.Form, &pose)
 	m.Tick, m.HasPose, m.Container = p.Tick(), true, p.Container
 	m.Pose = interp.Waypoint{Position: pose.Position, Rotation: pose.Rotation, Marks: p.Marks}
 	if p.Marks&(interp.HasScale|interp.HasVelocity|interp.HasAngularVelocity) == 0 {
 		return
 	}
 	for i := range 3 {
-		m.Pose.Scale[i] = float64(p.scale[i])
-		m.Pose.Velocity[i] = float64(p.speeds[0][i]) / c.perUnit
-		m.Pose.AngularVelocity[i] = float64(p.speeds[1][i]) * spinStep
+		m.Pose.Scale[i] = float64(p.Scale[i])
+		m.Pose.Velocity[i] = float64(p.Speeds[0][i]) / c.perUnit
+		m.Pose.AngularVelocity[i] = float64(p.Speeds[1][i]) * spinStep
 	}
 }
 
@@ -202,7 +217,7 @@ var formOrder = [fineForm][4]uint8{{3, 0, 1, 2}, {0, 3, 1, 2}, {0, 1, 3, 2}, {0,
 
 // Position returns the point's position.
 func (c *Precision) Position(p *Point) mgl64.Vec3 {
-	return mgl64.Vec3{float64(p.parts[0]), float64(p.parts[1]), float64(p.parts[2])}.Mul(c.step)
+	return mgl64.Vec3{float64(p.Parts[0]), float64(p.Parts[1]), float64(p.Parts[2])}.Mul(c.step)
 }
 
 // Step returns the step to which positions are rounded.

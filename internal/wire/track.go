@@ -49,11 +49,11 @@ func (t *Track) aim(p *Point) (carried int) {
 	switch {
 	case !t.started || p.Marks&interp.Teleport != 0 || p.Container != t.container:
 		carried = 0
-	case p.form != t.form:
+	case p.Form != t.form:
 		carried = 3
 	}
 	t.forget(carried)
-	t.stretch(p.tick - t.tick)
+	t.stretch(p.Subticks - t.tick)
 	return carried
 }
 
@@ -80,7 +80,7 @@ func (t *Track) learn(i int, residual uint64) {
 // finish makes p the last waypoint.
 func (t *Track) finish(p *Point, carried int) {
 	rests := p.Marks&interp.Rest != 0
-	t.step = p.tick - t.tick
+	t.step = p.Subticks - t.tick
 	if rests || t.resting || !t.started {
 		t.step = 0
 	}
@@ -88,7 +88,7 @@ func (t *Track) finish(p *Point, carried int) {
 		carried = 0
 	}
 	t.forget(carried)
-	t.tick, t.container, t.form, t.started, t.resting = p.tick, p.Container, p.form, true, rests
+	t.tick, t.container, t.form, t.started, t.resting = p.Subticks, p.Container, p.Form, true, rests
 }
 
 func (t *Track) forget(from int) {
@@ -99,12 +99,67 @@ func (t *Track) forget(from int) {
 
 func (t *Track) write(w *bitWriter, p *Point) {
 	carried := t.aim(p)
-	for i, part := range p.parts {
+	for i, part := range p.Parts {
 		residual := zigzag(part - t.parts[i] - t.slopes[i])
 		w.golomb(residual, t.orders[i])
 		t.learn(i, residual)
 	}
 	t.finish(p, carried)
+}
+
+// Follow moves the track past a waypoint as writing it would, and writes nothing.
+func (t *Track) Follow(p *Point) {
+	carried := t.aim(p)
+	for i, part := range p.Parts {
+		t.learn(i, zigzag(part-t.parts[i]-t.slopes[i]))
+	}
+	t.finish(p, carried)
+	if p.Marks&interp.HasScale != 0 {
+		t.scale, t.scaled = p.Scale, true
+	}
+}
+
+// Plain encodes the commonest update in one word, as [Updates.Add] would: a new
+// pose with no marks and no variables, in the same container and at the same
+// scale as the last. If it is not on the expected tick, has another form, or is
+// too long for a word, Plain returns the zero Update and changes nothing.
+func (t *Track) Plain(position *[3]int64, rotation *[3]int32, form uint8, subticks int64) Update {
+	if t.step <= 0 || subticks != t.tick+t.step || form != t.form {
+		return Update{}
+	}
+	// Each part is written out, since the compiler keeps no array in registers.
+	x := zigzag(position[0] - t.parts[0] - t.slopes[0])
+	y := zigzag(position[1] - t.parts[1] - t.slopes[1])
+	z := zigzag(position[2] - t.parts[2] - t.slopes[2])
+	a := zigzag(int64(rotation[0]) - t.parts[3] - t.slopes[3])
+	b := zigzag(int64(rotation[1]) - t.parts[4] - t.slopes[4])
+	c := zigzag(int64(rotation[2]) - t.parts[5] - t.slopes[5])
+	const noFlags = 0b11 // opUpdate, and then the flags
+	word, size := appendGolomb(noFlags, 2, x, t.orders[0])
+	word, size = appendGolomb(word, size, y, t.orders[1])
+	word, size = appendGolomb(word, size, z, t.orders[2])
+	word, size = appendGolomb(word, size, a, t.orders[3])
+	word, size = appendGolomb(word, size, b, t.orders[4])
+	word, size = appendGolomb(word, size, c, t.orders[5])
+	if size > wordBits {
+		return Update{}
+	}
+	t.learn(0, x)
+	t.learn(1, y)
+	t.learn(2, z)
+	t.learn(3, a)
+	t.learn(4, b)
+	t.learn(5, c)
+	t.tick = subticks
+	return Update{word: word, size: uint32(size), count: 1}
+}
+
+// appendGolomb adds a code to the low end of a word. The word means nothing once
+// the size is past 64.
+func appendGolomb(word uint64, size uint, v uint64, order uint8) (uint64, uint) {
+	v += 1 << (order & 63)
+	length := 2*uint(bits.Len64(v|1)) - 1 - uint(order)
+	return word<<(length&63) | v, size + length
 }
 
 var errPartRange = errors.New("a pose is beyond 2^46 steps")
@@ -113,10 +168,11 @@ var errPartRange = errors.New("a pose is beyond 2^46 steps")
 func (t *Track) read(r *bitReader, p *Point) {
 	carried := t.aim(p)
 	for i := range t.parts {
-		if t.learn(i, r.golomb(t.orders[i])); zigzag(t.parts[i]) >= 2*maxPart {
+		t.learn(i, r.golomb(t.orders[i]))
+		if zigzag(t.parts[i]) >= 2*maxPart {
 			r.fail(errPartRange)
 		}
 	}
-	p.parts = t.parts
+	p.Parts = t.parts
 	t.finish(p, carried)
 }
