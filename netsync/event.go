@@ -6,20 +6,15 @@ import (
 	"unicode/utf8"
 
 	"github.com/driftless/driftless/ecs"
+	"github.com/driftless/driftless/internal/send"
+	"github.com/driftless/driftless/internal/timeline"
 	"github.com/driftless/driftless/internal/wire"
 )
-
-// event waits for the next send, when it is known who sees what.
-type event struct {
-	message      *wire.Message
-	about        *replica // nil for the world
-	only, except *Peer
-}
 
 // Emit sends an event to every client that sees the entity, or to all for the
 // zero entity. Each gets it once, when its render tick reaches this tick.
 func (s *Server) Emit(e ecs.Entity, name string, data []byte) error {
-	return s.emit(event{}, e, name, data)
+	return s.emit(send.Event{}, e, name, data)
 }
 
 // Emit is [Server.Emit] for this client alone.
@@ -27,32 +22,27 @@ func (p *Peer) Emit(e ecs.Entity, name string, data []byte) error {
 	if p.gone {
 		return errGone
 	}
-	return p.server.emit(event{only: p}, e, name, data)
+	return p.server.emit(send.Event{Only: p.reader}, e, name, data)
 }
 
-func (s *Server) emit(ev event, e ecs.Entity, name string, data []byte) (err error) {
+func (s *Server) emit(event send.Event, e ecs.Entity, name string, data []byte) (err error) {
 	if err := checkPayload("an event's name", name, data); err != nil {
 		return err
 	}
 	if !e.IsZero() {
-		if ev.about, err = s.replica(e); err != nil {
+		if event.About, err = s.replicas.Require(e); err != nil {
 			return err
 		}
 	}
-	s.queueEvent(ev, name, data)
+	s.queueEvent(event, s.now(), name, data)
 	return nil
 }
 
-func (s *Server) queueEvent(ev event, name string, data []byte) {
-	ev.message = &wire.Message{Type: wire.TypeEvent, Tick: s.tick(), Name: name, Data: slices.Clone(data)}
-	if r := ev.about; r != nil {
-		ev.message.ID = r.id
-		if r.owner != nil && r.owner == ev.except {
-			// The owner's own event belongs with its newest pose, which is ahead.
-			ev.message.Tick = max(s.tick(), r.last.Tick())
-		}
+func (s *Server) queueEvent(event send.Event, tick timeline.Tick, name string, data []byte) {
+	event.Message = &wire.Message{
+		Type: wire.TypeEvent, ID: s.sender.Entities.ID(event.About), Tick: float64(tick), Name: name, Data: slices.Clone(data),
 	}
-	s.events = append(s.events, ev)
+	s.sender.Events.Add(event)
 }
 
 func checkPayload(what, name string, data []byte) error {

@@ -4,12 +4,15 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/go-gl/mathgl/mgl64"
 
 	"github.com/driftless/driftless/ecs"
-	"github.com/driftless/driftless/internal/restamp"
+	"github.com/driftless/driftless/internal/interest"
+	"github.com/driftless/driftless/internal/replica"
+	"github.com/driftless/driftless/internal/send"
 	"github.com/driftless/driftless/internal/session"
 	"github.com/driftless/driftless/internal/wire"
 	"github.com/driftless/driftless/interp"
@@ -18,66 +21,63 @@ import (
 // Peer is one client as the server knows it. It lasts across reconnections,
 // from [Joined] to [Left].
 type Peer struct {
-	server  *Server
-	session *session.Session
-	id      uint64
-	place   int           // in the server's peers
-	offset  time.Duration // of its sends, from the start of the tick
+	server *Server
+	// offset is how long after the start of Update its snapshots leave.
+	offset time.Duration
 
-	conn      *serverConn // nil while it is away
-	awaySince time.Time
-	// ending is why its session is to end at the next tick.
-	ending     *CloseError
-	gone       bool
+	session    *session.Session
 	resumption session.Resumption
+	sequence   session.Sequence
+	conn       *serverConn // nil while it is away
+	awaySince  time.Time
+	// ending is why its session is to end at the next tick.
+	ending *CloseError
+	gone   bool
 
-	owned    []*replica
-	released []*replica // that it has yet to be told of
-	player   *replica   // in a relay
-	restamp  restamp.Offset
+	owner *replica.Owner
+	// player is its entity in a relay, and left what it owned when it left.
+	player ecs.Entity
+	left   []ecs.Entity
 
-	focus ecs.Entity
-	x, y  float64 // where the focus last was
-	sight
-	journal journal
-
+	focus    ecs.Entity
+	viewer   interest.Viewer[send.Index]
+	reader   *send.Reader
 	playback wire.Playback
-	// lane is what it is sent, and before is what it was sent until switchedAt.
-	lane, before *lane
-	switchedAt   float64
-
-	// sentTick is that of its last snapshot. behind says that it has been
-	// passed over since, and gaps are the ticks that it went without.
-	sentTick float64
-	behind   bool
-	gaps     []span
-
-	sequence session.Sequence
 	traffic  Traffic
 }
-
-type span struct{ from, until float64 }
-
-func (s span) holds(tick float64) bool { return s.from <= tick && tick < s.until }
 
 var errGone = errors.New("the peer has left")
 
 // ID returns a number that no other peer or entity of this server has, unless
 // the game chose that entity's. A relay's player shares its peer's.
-func (p *Peer) ID() uint64 { return p.id }
+func (p *Peer) ID() uint64 { return p.owner.ID }
 
 // Identity returns what [ServerConfig.Authenticate] said of the client.
 func (p *Peer) Identity() string { return p.session.Identity() }
 
 // Owned returns the entities that the client moves, or did when it left.
-func (p *Peer) Owned() []ecs.Entity {
-	var list []ecs.Entity
-	for _, r := range p.owned {
-		if p.server.alive(r.entity) {
-			list = append(list, r.entity)
+func (p *Peer) Owned() []ecs.Entity { return slices.Collect(p.owned) }
+
+func (p *Peer) owned(yield func(ecs.Entity) bool) {
+	replicas := p.server.replicas
+	for _, i := range p.owner.Owned() {
+		if replicas.Living(i) && !yield(replicas.Entity(i)) {
+			return
 		}
 	}
-	return list
+	for _, e := range p.left {
+		if replicas.World().Living(e) && !yield(e) {
+			return
+		}
+	}
+}
+
+// firstOwned returns the zero entity if the client owns none.
+func (p *Peer) firstOwned() ecs.Entity {
+	for e := range p.owned {
+		return e
+	}
+	return ecs.Entity{}
 }
 
 // SetFocus centres the client's sight on any entity with a transform. With the
@@ -93,7 +93,7 @@ func (p *Peer) Shift(delta mgl64.Vec3) error {
 	case !(math.Abs(delta[0])+math.Abs(delta[1])+math.Abs(delta[2]) <= interp.MaxMagnitude):
 		return fmt.Errorf("delta is %v: it must be finite and within ±%g", [3]float64(delta), interp.MaxMagnitude)
 	}
-	p.journal.add(entry{message: &wire.Message{Type: wire.TypeShift, Delta: delta}})
+	p.reader.Tell(&wire.Message{Type: wire.TypeShift, Delta: delta})
 	return nil
 }
 

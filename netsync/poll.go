@@ -1,10 +1,7 @@
 package netsync
 
 import (
-	"slices"
-
 	"github.com/driftless/driftless/ecs"
-	"github.com/driftless/driftless/internal/wire"
 )
 
 // MessageType says what a [Message] tells of.
@@ -48,18 +45,6 @@ type Message struct {
 	RenderTick float64
 }
 
-// mailbox holds messages until the game polls.
-type mailbox struct {
-	messages, spare []Message
-	receipts        []receipt
-	polled          bool
-}
-
-type receipt struct {
-	tick float64
-	seq  uint64
-}
-
 // Poll returns what clients have done since the last call, each one's in order.
 // The list is valid until the next call. The next snapshot acknowledges the
 // inputs in it, and what is not polled within a second is dropped.
@@ -67,59 +52,16 @@ type receipt struct {
 // Poll applies owners' poses and may create and remove entities, so it cannot
 // be called inside a query.
 func (s *Server) Poll() []Message {
-	s.drain(s.config.Now())
-	m := &s.mail
-	s.acknowledge(len(m.messages))
-	clear(m.spare)
-	m.messages, m.spare, m.polled = m.spare[:0], m.messages, true
-	return m.spare
+	s.takeIn(s.config.Now())
+	return s.mail.poll()
 }
 
 func (s *Server) post(m Message, seq uint64) {
-	s.mail.messages = append(s.mail.messages, m)
-	s.mail.receipts = append(s.mail.receipts, receipt{s.tick(), seq})
-}
-
-func (s *Server) acknowledge(count int) {
-	m := &s.mail
-	for i, r := range m.receipts[:count] {
-		p := m.messages[i].Peer
-		p.sequence.Ack(r.seq)
-	}
-	m.receipts = slices.Delete(m.receipts, 0, count)
+	s.mail.post(m, receipt{postedAt: s.now(), sequence: &m.Peer.sequence, seq: seq})
 }
 
 func (s *Server) expireMail() {
-	m, old := &s.mail, 0
-	for old < len(m.receipts) && m.receipts[old].tick < s.tick()-max(s.time.TickRate, 1) {
-		old++
+	if dropped := s.mail.expire(s.now().Plus(-max(s.schedule.Second, 1))); dropped > 0 && s.mail.polled {
+		s.config.Logger.Warn("messages dropped: call Poll at least once a second", "count", dropped)
 	}
-	if old == 0 {
-		return
-	}
-	if m.polled {
-		s.config.Logger.Warn("messages dropped: call Poll at least once a second", "count", old)
-	}
-	s.acknowledge(old)
-	m.messages = slices.Delete(m.messages, 0, old)
-}
-
-// hear takes an input or an event, unless a resuming client has sent it twice.
-func (p *Peer) hear(m *wire.Message) {
-	if !p.sequence.Receive(m.Seq) {
-		return
-	}
-	s := p.server
-	message := Message{Type: Input, Peer: p, Entity: p.first(), Data: m.Data, RenderTick: m.Tick}
-	if m.Type == wire.TypeEvent {
-		message.Type, message.Name, message.Entity = Emitted, m.Name, ecs.Entity{}
-		r := s.byID[m.ID]
-		if r != nil && (r.owner == p || p.slotOf(r) >= 0) && s.alive(r.entity) {
-			message.Entity = r.entity
-		}
-		if s.config.Relay && (m.ID == 0 || r != nil && r.owner == p) {
-			s.queueEvent(event{about: r, except: p}, m.Name, m.Data)
-		}
-	}
-	s.post(message, m.Seq)
 }

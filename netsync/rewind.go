@@ -3,10 +3,12 @@ package netsync
 import (
 	"iter"
 	"math"
-	"slices"
 	"time"
 
 	"github.com/driftless/driftless/ecs"
+	"github.com/driftless/driftless/internal/send"
+	"github.com/driftless/driftless/internal/timeline"
+	"github.com/driftless/driftless/internal/wire"
 	"github.com/driftless/driftless/interp"
 	"github.com/driftless/driftless/systems"
 )
@@ -29,8 +31,8 @@ type View struct {
 	// changing its rate, so it may have drawn something else.
 	Skipped bool
 
-	peer    *Peer
-	history *systems.History
+	peer *Peer
+	view send.View
 }
 
 // Rewind returns the world as the client drew it at the render tick of an input
@@ -38,32 +40,16 @@ type View struct {
 func (p *Peer) Rewind(renderTick float64) View {
 	s := p.server
 	// The input has waited for up to a tick, and then this one has begun.
-	expected := s.present() - 0.5 - s.ticks(p.roundTrip()+p.offset+p.delay())
-	slack := s.ticks(claimSlack) + 0.5
-	v := View{Tick: expected, peer: p, history: p.lane.history}
-	if !math.IsNaN(renderTick) {
-		v.Tick = min(max(renderTick, expected-slack), expected+slack)
+	tick := s.present().Tick().Plus(-0.5).Plus(-s.schedule.Ticks(p.roundTrip() + p.offset + p.delay()))
+	if slack := s.schedule.Ticks(claimSlack) + 0.5; !math.IsNaN(renderTick) {
+		tick = min(max(timeline.Tick(renderTick), tick.Plus(-slack)), tick.Plus(slack))
 	}
-	if p.before != nil && v.Tick < p.switchedAt {
-		v.history = p.before.history
+	curve := s.config.Curve
+	if p.playback.HasCurve {
+		curve = p.playback.Curve
 	}
-	if v.history != nil {
-		v.Tick = v.history.Clamp(v.Tick)
-	}
-	v.Clamped = v.Tick != renderTick
-	// Around a change the client has waypoints of both rates: a keyframe reaches
-	// two intervals back, and a segment's shape depends on as many.
-	switching := p.before != nil && math.Abs(v.Tick-p.switchedAt) < 2*float64(max(p.lane.every, p.before.every))
-	v.Skipped = switching || p.behind && v.Tick > p.sentTick ||
-		slices.ContainsFunc(p.gaps, func(gap span) bool { return gap.from < v.Tick && v.Tick < gap.until })
-	return v
-}
-
-func (p *Peer) roundTrip() time.Duration {
-	if p.conn == nil {
-		return 0
-	}
-	return p.conn.roundTrip.Smoothed()
+	view := p.reader.Rewind(tick, curve)
+	return View{Tick: float64(view.Tick), Clamped: float64(view.Tick) != renderTick, Skipped: view.Skipped(), peer: p, view: view}
 }
 
 // delay is what the client reports, within the server's bounds. One that
@@ -74,7 +60,8 @@ func (p *Peer) delay() time.Duration {
 	if p.playback.Delay > 0 {
 		delay = p.playback.Delay.Seconds()
 	}
-	if delay = max(delay, c.MinRatio*interval); c.MaxRatio > 0 {
+	delay = max(delay, c.MinRatio*interval)
+	if c.MaxRatio > 0 {
 		delay = min(delay, c.MaxRatio*interval)
 	}
 	return seconds(delay)
@@ -84,62 +71,75 @@ func (p *Peer) delay() time.Duration {
 // the client did not draw the entity. One that has since been removed can still
 // be asked for.
 func (v View) Sample(e ecs.Entity) (interp.Sample, bool) {
-	if !v.saw(e) {
-		return interp.Sample{}, false
+	if i := v.drawn(e); i != send.None {
+		return v.sample(i)
 	}
-	return v.history.Sample(e, v.Tick)
+	return interp.Sample{}, false
 }
 
 // Value returns an entity's variable. [systems.Var.From] gives it its type.
 func (v View) Value(e ecs.Entity, variable *interp.Variable) (interp.Value, bool) {
-	if !v.saw(e) {
+	i := v.drawn(e)
+	if i == send.None {
 		return interp.Value{}, false
 	}
-	return v.history.Value(e, variable, v.Tick)
+	index := wire.Index(v.peer.server.streamConfig.Vars, variable.Name())
+	if index < 0 {
+		return interp.Value{}, false
+	}
+	return v.at().Value(i, index)
 }
 
 // All yields every entity that the client drew at a pose.
 func (v View) All() iter.Seq2[ecs.Entity, interp.Sample] {
 	return func(yield func(ecs.Entity, interp.Sample) bool) {
-		for e := range v.seen {
-			if sample, ok := v.history.Sample(e, v.Tick); ok && sample.State != interp.Hidden && !yield(e, sample) {
+		if v.peer == nil {
+			return
+		}
+		for i := range v.at().Seen() {
+			if v.owned(i) {
+				continue
+			}
+			if sample, ok := v.sample(i); ok && sample.State != interp.Hidden && !yield(v.peer.server.replicas.Entity(i), sample) {
 				return
 			}
 		}
 	}
 }
 
-func (v View) saw(e ecs.Entity) bool {
-	for seen := range v.seen {
-		if seen == e {
-			return true
-		}
-	}
-	return false
+// at returns the sender's view at Tick, which the game may have changed.
+func (v *View) at() *send.View {
+	v.view.MoveTo(timeline.Tick(v.Tick))
+	return &v.view
 }
 
-func (v View) seen(yield func(ecs.Entity) bool) {
-	if v.history == nil {
-		return
+// drawn returns the life of an entity that the client drew, or None.
+func (v *View) drawn(e ecs.Entity) send.Index {
+	if v.peer == nil {
+		return send.None
 	}
-	p := v.peer
-	for i, slot := range p.slots {
-		if slot.state == vacant || p.notes[i].from > v.Tick {
-			continue
-		}
-		r := p.server.replicas[slot.index]
-		if owned := r.owner == p && r.ownedFrom <= v.Tick || v.moved(r.entity); !owned && !yield(r.entity) {
-			return
+	for i := range v.peer.server.replicas.Lives(e) {
+		if v.at().Saw(i) && !v.owned(i) {
+			return i
 		}
 	}
-	for _, d := range p.departed {
-		if d.holds(v.Tick) && !v.moved(d.entity) && !yield(d.entity) {
-			return
-		}
-	}
+	return send.None
 }
 
-// moved reports whether the client owned the entity then, and has since lost it.
-func (v View) moved(e ecs.Entity) bool {
-	return slices.ContainsFunc(v.peer.moved, func(d departure) bool { return d.entity == e && d.holds(v.Tick) })
+func (v *View) owned(i send.Index) bool {
+	return v.peer.server.replicas.OwnedAt(i, v.peer.owner, timeline.Tick(v.Tick))
+}
+
+func (v *View) sample(i send.Index) (interp.Sample, bool) {
+	s := v.peer.server
+	sample, container, ok := v.at().Sample(i)
+	if sample.State == interp.Hidden {
+		return sample, ok
+	}
+	sample.Transform.Position = sample.Transform.Position.Add(s.system.Origin())
+	sample.Container = systems.ID(s.replicas.Entity(container))
+	if container == send.None {
+		sample.Local = sample.Transform.Pose()
+	}
+	return sample, true
 }

@@ -3,13 +3,15 @@ package netsync
 import (
 	"context"
 	"math"
-	"sync"
+	"slices"
 	"time"
 
 	"github.com/driftless/driftless/ecs"
-	"github.com/driftless/driftless/internal/session"
+	"github.com/driftless/driftless/internal/interest"
+	"github.com/driftless/driftless/internal/replica"
+	"github.com/driftless/driftless/internal/send"
+	"github.com/driftless/driftless/internal/timeline"
 	"github.com/driftless/driftless/internal/wire"
-	"github.com/driftless/driftless/interp"
 	"github.com/driftless/driftless/systems"
 )
 
@@ -19,76 +21,87 @@ import (
 // ServeHTTP, Accept, Stats and Shutdown may be called from any goroutine. All
 // else, a [Peer] included, belongs to the one that steps the world.
 type Server struct {
-	config    ServerConfig
-	told      wire.Config
-	precision wire.Precision
-	variables []*interp.Variable // those in told
-	scene
-	updatesScene bool
-	every        int64   // ticks from one send to the next
-	lag          float64 // in ticks
+	config ServerConfig
+	// streamConfig is what clients are told of how to draw.
+	streamConfig wire.Config
+	world        *ecs.Arche
+	time         *ecs.Time
+	system       *systems.InterpolationSystem
+	schedule     *timeline.Schedule
 
-	listener  *listener
-	bySession map[*session.Session]*Peer
-	// peers is indexed by each one's place in the spread, and has holes.
-	peers []*Peer
-
-	replicas []*replica // indexed as spots and a lane's tracks are; has holes
-	free     []int32
-	byID     map[uint64]*replica
-	byEntity map[ecs.Entity]*replica
-	lastID   uint64
-	// lastLeftAt is the latest leftAt of a removed entity, whose id may come again.
-	lastLeftAt float64
-
-	interest interest
-	lanes    []*lane // the first has the server's own rate and curve
-	events   []event // since the last send
+	listener *listener
+	peers    roster
+	mail     mailbox
+	replicas *replica.Set
+	relay    replica.Relay
+	places   *interest.Map[send.Index]
+	secrecy  send.Secrecy
+	sender   *send.Sender
+	senderHolder
 
 	// updatedAt is when the Update for updatedTick began.
 	updatedAt   time.Time
-	updatedTick float64
-	sentTick    float64
-	mail        mailbox
+	updatedTick timeline.Tick
+	stats       ServerStats
+	published   publishedStats
 
-	// Scratch that every peer shares.
-	arrivals []clientMessage
-	items    itemList
-	message  wire.Message
-	checked  interp.Waypoint
-	buffer   []byte
-
-	stats     ServerStats
-	statsMu   sync.Mutex
-	published ServerStats
+	// The peers take turns with these.
+	inbox   []clientMessage
+	pinned  []send.Index
+	buffer  []byte
+	message wire.Message
 }
+
+// senderHolder lets package mesh read the sender, and exports nothing.
+type senderHolder = send.Holder
 
 // NewServer returns a server for the world. Add it to the world's schedule.
 func NewServer(world *ecs.World, config *ServerConfig) (*Server, error) {
-	tickRate := ecs.TimeOf(world.Arche).TickRate
-	c, err := config.withDefaults(tickRate)
+	s := &Server{world: world.Arche, time: ecs.TimeOf(world.Arche)}
+	var err error
+	if s.config, err = config.withDefaults(s.time.TickRate); err != nil {
+		return nil, err
+	}
+	c := &s.config
+	s.streamConfig = c.streamConfig(s.time.TickRate)
+	if err := s.streamConfig.Validate(); err != nil {
+		return nil, err
+	}
+	precision, err := wire.NewPrecision(c.Precision, c.RotationBits)
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{
-		config: c, told: c.told(tickRate), every: int64(math.Round(tickRate / c.SendRate)),
-		byID: map[uint64]*replica{}, byEntity: map[ecs.Entity]*replica{},
-		updatesScene: c.Interpolation == nil, updatedAt: c.Now(), sentTick: math.Inf(-1), lastLeftAt: math.Inf(-1),
+	s.system = c.Interpolation
+	if s.system == nil {
+		if s.system, err = systems.NewInterpolationSystem(&s.streamConfig.Interp); err != nil {
+			return nil, err
+		}
+		s.system.Initialize(s.world)
 	}
-	if err := s.told.Validate(); err != nil {
-		return nil, err
+	s.assemble(precision)
+	return s, nil
+}
+
+func (s *Server) assemble(precision wire.Precision) {
+	c, tickRate := &s.config, s.time.TickRate
+	schedule := timeline.Schedule{Second: timeline.Ticks(tickRate), Interval: timeline.Ticks(math.Round(tickRate / c.SendRate))}
+	schedule.Lag = timeline.Ticks(wire.RoundTick(float64(schedule.Ticks(c.Lag))))
+	s.sender = send.New(&send.Config{
+		Schedule: schedule, Precision: precision, History: schedule.Ticks(max(c.History, 0)), Drawing: s.streamConfig.Interp,
+	}, s.now())
+	s.senderHolder, s.schedule = send.Hold(s.sender), s.sender.Schedule()
+	s.places = interest.New[send.Index](c.Radius)
+	s.secrecy = send.Secrecy{
+		Filtered: c.Visible != nil, Step: interest.Hysteresis * c.Radius,
+		Public: func(i send.Index) bool { return s.places.Presence(i) == interest.Always },
 	}
-	if s.precision, err = wire.NewPrecision(c.Precision, c.RotationBits); err != nil {
-		return nil, err
+	s.replicas = replica.New(&replica.Config{World: s.world, System: s.system, Sender: s.sender, Map: s.places, Up: c.Up, Logger: c.Logger})
+	s.relay = replica.Relay{Set: s.replicas, ServerVars: c.ServerVars}
+	if c.CheckPose != nil {
+		s.relay.Check = s.checkPose
 	}
-	if s.scene, err = newScene(world, c.Interpolation, &s.told.Interp); err != nil {
-		return nil, err
-	}
-	s.lag = wire.RoundTick(s.ticks(c.Lag))
-	s.listener = newListener(&s.config, s.precision, tickRate)
-	s.bySession = map[*session.Session]*Peer{}
-	_, err = s.lane(1, c.Curve)
-	return s, err
+	s.listener = newListener(c, precision, tickRate)
+	s.updatedAt = c.Now()
 }
 
 // Interpolation returns the system that holds the world's origin, variables and
@@ -101,68 +114,54 @@ func (s *Server) Initialize(*ecs.Arche) {}
 // Update takes in what clients have sent and, when a send is due, queues each
 // one's snapshot. It never waits for a client.
 func (s *Server) Update(w *ecs.Arche) {
-	now := s.config.Now()
+	began := s.config.Now()
 	s.expireMail()
-	s.drain(now)
-	s.updatedAt, s.updatedTick = now, s.tick()
-	if s.updatesScene {
+	s.takeIn(began)
+	s.updatedAt, s.updatedTick = began, s.now()
+	if s.config.Interpolation == nil {
 		s.system.Update(w)
 	}
-	if s.time.Tick%s.every == 0 {
-		s.send(now)
+	if s.time.Tick%int64(s.schedule.Interval) == 0 {
+		s.send(began)
 	}
 	s.stats.Ticks++
-	s.stats.TickTime += s.config.Now().Sub(now)
-	s.publish()
+	s.stats.TickTime += s.config.Now().Sub(began)
+	s.stats.Entities = s.sender.Entities.Len()
+	s.published.store(&s.stats)
+}
+
+// send is the order of a send: capture, encode, and for each client look and pack.
+func (s *Server) send(began time.Time) {
+	s.replicas.Capture()
+	for p := range s.peers.all {
+		p.chooseRate()
+	}
+	s.sender.Encode()
+	for p := range s.peers.all {
+		p.look()
+		s.replicas.Announce(p.owner)
+		p.sendSnapshot(began)
+	}
+	if s.config.Sent != nil {
+		s.replicas.Report(s.config.Sent, &s.message)
+	}
+	s.replicas.Finish()
 }
 
 // Finalize shuts the server down.
 func (s *Server) Finalize(w *ecs.Arche) {
 	_ = s.Shutdown(context.Background()) // it fails only when its context ends
-	if s.updatesScene {
+	if s.config.Interpolation == nil {
 		s.system.Finalize(w)
 	}
 }
 
-func (s *Server) send(now time.Time) {
-	s.captureAll()
-	for _, p := range s.peers {
-		if p != nil {
-			p.chooseLane()
-		}
-	}
-	s.encodeLanes()
-	s.interest.index(&s.config)
-	for _, p := range s.peers {
-		if p != nil {
-			p.look()
-			p.announce()
-			p.send(now)
-		}
-	}
-	s.finishSend()
-	s.sentTick = s.present()
-}
+func (s *Server) now() timeline.Tick { return timeline.Tick(s.time.Tick) }
 
-func (s *Server) tick() float64 { return float64(s.time.Tick) }
-
-// present is the tick that a snapshot announces, and so the one that clients
-// draw up to. What is known of a client's snapshots is kept in these ticks.
-func (s *Server) present() float64 { return s.tick() - s.lag }
-
-// ticks converts a duration.
-func (s *Server) ticks(d time.Duration) float64 { return d.Seconds() * s.time.TickRate }
+func (s *Server) present() timeline.Present { return s.schedule.Present(s.now()) }
 
 // Peers returns the clients, with those that are away and may resume.
-func (s *Server) Peers() []*Peer {
-	var list []*Peer
-	for _, p := range s.peers {
-		if p != nil {
-			list = append(list, p)
-		}
-	}
-	return list
-}
+func (s *Server) Peers() []*Peer { return slices.Collect(s.peers.all) }
 
 // Shutdown refuses new clients, sends each one a close frame, and waits until
 // the sockets and their goroutines are gone, which takes a second at most. It

@@ -118,8 +118,8 @@ func (c *ServerConfig) withDefaults(tickRate float64) (d ServerConfig, err error
 	return d, err
 }
 
-// told returns what the server tells its clients, but for the variables.
-func (c *ServerConfig) told(tickRate float64) wire.Config {
+// streamConfig returns what the server tells its clients, but for the variables.
+func (c *ServerConfig) streamConfig(tickRate float64) wire.Config {
 	return wire.Config{
 		Interp: interp.Config{
 			TickRate: tickRate, SendRate: c.SendRate, Curve: c.Curve,

@@ -1,6 +1,9 @@
 package netsync
 
-import "time"
+import (
+	"sync"
+	"time"
+)
 
 // Traffic counts what has passed between a server and its clients.
 type Traffic struct {
@@ -41,18 +44,27 @@ type ServerStats struct {
 
 // Stats returns the figures as of the last Update.
 func (s *Server) Stats() ServerStats {
-	s.statsMu.Lock()
-	stats := s.published
-	s.statsMu.Unlock()
+	stats := s.published.load()
 	stats.Refused = s.listener.refused.Load()
 	return stats
 }
 
-func (s *Server) publish() {
-	s.stats.Entities = len(s.byID)
-	s.statsMu.Lock()
-	defer s.statsMu.Unlock()
-	s.published = s.stats
+// publishedStats is the copy of a server's figures that any goroutine may read.
+type publishedStats struct {
+	mu    sync.Mutex
+	stats ServerStats
+}
+
+func (p *publishedStats) store(stats *ServerStats) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.stats = *stats
+}
+
+func (p *publishedStats) load() ServerStats {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.stats
 }
 
 // PeerStats is one client's state and its totals since it joined.
@@ -78,7 +90,7 @@ type PeerStats struct {
 func (p *Peer) Stats() PeerStats {
 	return PeerStats{
 		Connected: p.conn != nil, RoundTrip: p.roundTrip(), Delay: p.delay(), SendOffset: p.offset,
-		SendRate: p.sendRate(), RelayOffset: p.relayOffset(), Visible: p.seen, Traffic: p.traffic,
+		SendRate: p.sendRate(), RelayOffset: float64(p.owner.Offset()), Visible: p.reader.Slots.Len(), Traffic: p.traffic,
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/driftless/driftless/ecs"
 	"github.com/driftless/driftless/internal/despawn"
+	"github.com/driftless/driftless/internal/lifetime"
 	"github.com/driftless/driftless/interp"
 )
 
@@ -28,7 +29,7 @@ type History struct {
 
 	pasts   []past // by the store's index; the first stands for the world
 	indexes map[ecs.Entity]uint32
-	// latest caches indexes, by the entity's own index. A server adds a waypoint
+	// latest caches indexes, by the entity's own index. A game adds a waypoint
 	// for every entity at every send, and the map would take a fifth of that time.
 	latest []uint32
 	free   []uint32
@@ -202,7 +203,8 @@ func (h *History) Sample(e ecs.Entity, tick float64) (sample interp.Sample, ok b
 	if !h.pasts[i].spans(tick) {
 		return sample, false
 	}
-	if sample = h.place(h.id(i), tick, 0); sample.State == interp.Hidden {
+	sample = lifetime.Sample(h.store, h.id(i), tick, h.endOf)
+	if sample.State == interp.Hidden {
 		return interp.Sample{}, !h.store.Has(h.id(i))
 	}
 	sample.Transform.Position = sample.Transform.Position.Add(h.system.Origin())
@@ -214,28 +216,13 @@ func (h *History) Sample(e ecs.Entity, tick float64) (sample interp.Sample, ok b
 	return sample, true
 }
 
-// place samples the store, which knows no lifetimes, and leaves a passenger
-// whose container had gone at its last world pose.
-func (h *History) place(id interp.ID, tick float64, depth int) interp.Sample {
-	sample := h.store.Sample(id, tick)
-	// Containers that cross into each other can be placed and yet form a cycle.
-	if sample.State == interp.Hidden || sample.Container == (interp.ID{}) || depth == interp.MaxDepth {
-		return sample
+// endOf returns the tick at which an entity of the store ends, or minus infinity if
+// it has been forgotten.
+func (h *History) endOf(id interp.ID) float64 {
+	if p := &h.pasts[id.Index]; p.generation == id.Generation {
+		return p.end
 	}
-	c := &h.pasts[sample.Container.Index]
-	switch cleared := c.generation != sample.Container.Generation; {
-	case cleared || tick >= c.end:
-		if last := h.store.Sample(id, c.end); !cleared && last.State != interp.Hidden {
-			sample.Transform.Position, sample.Transform.Rotation = last.Transform.Position, last.Transform.Rotation
-		}
-		sample.Container, sample.State = interp.ID{}, interp.Resting
-	case len(h.ended) > 0: // a container further out may have gone
-		if outer := h.place(sample.Container, tick, depth+1); outer.State != interp.Hidden {
-			pose := outer.Transform.Pose().Place(sample.Local)
-			sample.Transform.Position, sample.Transform.Rotation = pose.Position, pose.Rotation
-		}
-	}
-	return sample
+	return math.Inf(-1)
 }
 
 // Value returns an entity's variable at a tick.

@@ -1,0 +1,4 @@
+// Package authority says who moves an entity, as state machines with named states.
+// [Server] is the server's record of one entity, and the client has its own. They
+// know no world, socket or clock.
+package authority

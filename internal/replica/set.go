@@ -1,0 +1,256 @@
+package replica
+
+import (
+	"fmt"
+	"log/slog"
+
+	"github.com/driftless/driftless/ecs"
+	"github.com/driftless/driftless/internal/access"
+	"github.com/driftless/driftless/internal/authority"
+	"github.com/driftless/driftless/internal/interest"
+	"github.com/driftless/driftless/internal/send"
+	"github.com/driftless/driftless/internal/sparse"
+	"github.com/driftless/driftless/internal/timeline"
+	"github.com/driftless/driftless/internal/wire"
+	"github.com/driftless/driftless/interp"
+	"github.com/driftless/driftless/systems"
+)
+
+// Config holds what a set works with. None of it may be nil.
+type Config struct {
+	World *ecs.Arche
+	// System holds the world's origin and variables.
+	System *systems.InterpolationSystem
+	Sender *send.Sender
+	Map    *interest.Map[send.Index]
+	// Up is the axis that the map leaves out.
+	Up     interp.Axis
+	Logger *slog.Logger
+}
+
+// Set is a world's replicated entities.
+type Set struct {
+	Directory
+	world  access.World
+	time   *ecs.Time
+	system *systems.InterpolationSystem
+	sender *send.Sender
+	logger *slog.Logger
+
+	flags       []flags
+	authorities sparse.Table[send.Index, authority.Server[*Owner]]
+	// attended holds the entities that the next send reads one at a time.
+	attended sparse.Set[send.Index]
+	// variables are those that clients have been told of.
+	variables []*interp.Variable
+	lastID    uint64
+
+	locator locator
+	scanner scanner
+}
+
+type flags uint8
+
+const (
+	// teleports: its next point is a teleport.
+	teleports flags = 1 << iota
+	// forwarded: its points come from [Set.Forward].
+	forwarded
+	// faulty: its pose was bad, and that has been logged.
+	faulty
+)
+
+// New returns an empty set.
+func New(c *Config) *Set {
+	s := &Set{
+		Directory: newDirectory(), world: access.Bind(c.World), time: ecs.TimeOf(c.World),
+		system: c.System, sender: c.Sender, logger: c.Logger,
+	}
+	s.locator = locator{world: &s.world, system: c.System, directory: &s.Directory, sender: c.Sender, places: c.Map, up: c.Up}
+	s.scanner = newScanner(&s.locator, &s.attended)
+	return s
+}
+
+// World returns the set's view of its world.
+func (s *Set) World() *access.World { return &s.world }
+
+// Now returns the world's tick.
+func (s *Set) Now() timeline.Tick { return timeline.Tick(s.time.Tick) }
+
+// Living reports whether an index is that of a replicated entity which is still
+// in the world.
+func (s *Set) Living(i send.Index) bool {
+	return s.sender.Entities.Alive(i) && s.world.Living(s.Entity(i))
+}
+
+// Require is [Directory.Find] with an error for an entity that is not replicated.
+func (s *Set) Require(e ecs.Entity) (send.Index, error) {
+	if i := s.Find(e); i != send.None {
+		return i, nil
+	}
+	return send.None, fmt.Errorf("entity %v is not replicated: call Replicate first", systems.ID(e))
+}
+
+// NextID returns a network id that has never been given out, and that no entity has.
+func (s *Set) NextID() uint64 {
+	s.lastID++
+	for s.sender.Entities.Find(s.lastID) != send.None {
+		s.lastID++
+	}
+	return s.lastID
+}
+
+// Spawn says how an entity is replicated.
+type Spawn struct {
+	// ID is the network id, or 0 for the next. Fresh says that no entity has had it.
+	ID    uint64
+	Fresh bool
+	Kind  string
+	Data  []byte
+	// Always shows the entity to every client.
+	Always bool
+}
+
+// Check returns why an entity cannot be added under an id, or nil.
+func (s *Set) Check(e ecs.Entity, id uint64) error {
+	holder := s.sender.Entities.Find(id)
+	switch {
+	case !s.world.Living(e):
+		return fmt.Errorf("entity %v is not alive", systems.ID(e))
+	case s.Find(e) != send.None:
+		return fmt.Errorf("entity %v is already replicated", systems.ID(e))
+	case id >= wire.MaxID:
+		return fmt.Errorf("network id is %d: it must be below 2^53", id)
+	case s.Living(holder):
+		return fmt.Errorf("network id %d is taken by entity %v", id, systems.ID(s.Entity(holder)))
+	case s.sender.Entities.Len() >= wire.MaxSlots:
+		return fmt.Errorf("a server replicates at most %d entities", wire.MaxSlots)
+	}
+	return nil
+}
+
+// Add starts to replicate an entity that [Set.Check] has passed.
+func (s *Set) Add(e ecs.Entity, spawn Spawn) send.Index {
+	if spawn.ID == 0 {
+		spawn.ID, spawn.Fresh = s.NextID(), true
+	} else if holder := s.sender.Entities.Find(spawn.ID); holder != send.None {
+		s.Drop(holder)
+	}
+	i := s.sender.Add(spawn.ID, !spawn.Fresh, spawn.Kind, spawn.Data)
+	s.add(e, i)
+	s.flags = sparse.Reach(s.flags, i)
+	if spawn.Always {
+		s.locator.always.Add(i)
+	}
+	s.attended.Add(i)
+	return i
+}
+
+// Drop stops replicating an entity, which despawns at the next send.
+func (s *Set) Drop(i send.Index) {
+	if owner := s.Owner(i); owner != nil {
+		s.disown(owner, i)
+	}
+	s.authorities.Delete(i)
+	s.attended.Remove(i)
+	s.flags[i] = 0
+	s.end(i)
+	s.locator.remove(i)
+	s.sender.Entities.Remove(i)
+}
+
+// Finish ends the sender's send.
+func (s *Set) Finish() { s.sender.Finish(s.Directory.free) }
+
+// Teleport says that the pose which the game has written is a jump.
+func (s *Set) Teleport(i send.Index) {
+	s.flags[i] |= teleports
+	s.attended.Add(i)
+	if a := s.authorities.Find(i); a != nil {
+		a.Regrant()
+	}
+}
+
+// Forward takes a waypoint in place of the entity's Transform, until the entity
+// loses its InterpolationComponent. Its position is relative to the origin unless
+// it is marked as absolute.
+func (s *Set) Forward(i send.Index, w *interp.Waypoint) error {
+	e, log := systems.ID(s.Entity(i)), &s.sender.Log
+	if s.Owner(i) != nil {
+		return fmt.Errorf("entity %v has an owner, whose poses are sent", e)
+	}
+	// A source that takes over starts from the waypoint that was last sent.
+	if repeated := log.Has(i) && timeline.Tick(w.Tick) == log.NewestTick(i); !repeated {
+		absolute, container := *w, send.None
+		if w.Container != (interp.ID{}) {
+			var err error
+			if container, err = s.Require(systems.Entity(w.Container)); err != nil {
+				return fmt.Errorf("the container of entity %v: %w", e, err)
+			}
+		} else if w.Marks&interp.Absolute == 0 {
+			absolute.Position = w.Position.Sub(s.system.Origin())
+		}
+		if err := s.take(i, &absolute, container); err != nil {
+			return fmt.Errorf("entity %v: %w", e, err)
+		}
+	}
+	s.flags[i] |= forwarded
+	s.attended.Add(i)
+	return nil
+}
+
+// take offers the log an entity's pose, which is absolute or in the container.
+func (s *Set) take(i send.Index, w *interp.Waypoint, container send.Index) error {
+	entities := &s.sender.Entities
+	if container != send.None {
+		s.carry(container)
+	}
+	point, err := s.sender.Precision().Quantise(w, entities.ID(container), entities.Carries(i))
+	if err != nil {
+		return err
+	}
+	entry := send.Entry{Point: point, Carrier: container}
+	if s.flags[i]&teleports != 0 {
+		s.flags[i] &^= teleports
+		entry.Marks |= interp.Teleport
+	}
+	a, before := s.authorities.Find(i), s.sender.Container(i)
+	if !s.sender.Log.Offer(i, &entry, a != nil && a.Changing()) {
+		return nil
+	}
+	if entry.Has(interp.Teleport) {
+		entities.Teleported(i, s.sender.Schedule().Present(s.Now()))
+	}
+	if container != before {
+		s.locator.crossed(i, before, entry.At())
+	}
+	return nil
+}
+
+// carry makes an entity a container. The scanner knows only the plain rotation,
+// so a container is attended to from then on.
+func (s *Set) carry(container send.Index) {
+	s.sender.Entities.Carry(container)
+	s.attended.Add(container)
+}
+
+// Report calls sent with each point of the send that is under way, as clients get
+// it, but none that was forwarded.
+func (s *Set) Report(sent func(ecs.Entity, *interp.Waypoint), scratch *wire.Message) {
+	for index := range s.flags {
+		i := send.Index(index)
+		if s.flags[i]&forwarded != 0 || !s.sender.Entities.Alive(i) {
+			continue
+		}
+		for point := range s.sender.Fresh(i) {
+			if point.Container != 0 && !s.sender.Entities.Alive(point.Carrier) {
+				continue
+			}
+			s.sender.Precision().Restore(&point.Point, scratch)
+			w := &scratch.Pose
+			w.Tick, w.Container = point.Tick(), systems.ID(s.Entity(point.Carrier))
+			w.Marks |= interp.Absolute
+			sent(s.Entity(i), w)
+		}
+	}
+}

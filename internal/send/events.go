@@ -1,0 +1,92 @@
+package send
+
+import (
+	"slices"
+
+	"github.com/driftless/driftless/internal/wire"
+)
+
+// Event waits for the next send, when it is known who sees what.
+type Event struct {
+	Message *wire.Message
+	// About is an entity that a reader must see to get the event, or None.
+	About Index
+	// Only, if set, is the one reader that may get it. Except is one that may not.
+	Only, Except *Reader
+}
+
+// Events holds the events since the last send. It files each one, so that a reader
+// does not have to look through those of every other reader and entity.
+type Events struct {
+	list []filedEvent
+	// Each chain is the place of its newest event in the list, counted from 1.
+	forAll   int
+	byReader map[*Reader]int
+	byEntity map[Index]int
+	places   []int
+}
+
+type filedEvent struct {
+	Event
+	earlier int // in its chain
+}
+
+// Add queues an event.
+func (e *Events) Add(event Event) {
+	if e.byReader == nil {
+		e.byReader, e.byEntity = map[*Reader]int{}, map[Index]int{}
+	}
+	filed, place := filedEvent{Event: event}, len(e.list)+1
+	switch {
+	case event.Only != nil:
+		filed.earlier = e.byReader[event.Only]
+		e.byReader[event.Only] = place
+	case event.About != None:
+		filed.earlier = e.byEntity[event.About]
+		e.byEntity[event.About] = place
+	default:
+		filed.earlier = e.forAll
+		e.forAll = place
+	}
+	e.list = append(e.list, filed)
+}
+
+// deliver queues for a reader the events that it is to get, in their order.
+func (e *Events) deliver(r *Reader) {
+	e.places = e.places[:0]
+	e.gather(e.forAll)
+	e.gather(e.byReader[r])
+	if len(e.byEntity) <= r.Slots.Len() {
+		for i, chain := range e.byEntity {
+			if r.Slots.Has(i) {
+				e.gather(chain)
+			}
+		}
+	} else {
+		for _, i := range r.Slots.entities {
+			e.gather(e.byEntity[i])
+		}
+	}
+	slices.Sort(e.places)
+	for _, place := range e.places {
+		switch event := &e.list[place-1]; {
+		case event.Except == r:
+		case event.About == None:
+			r.Tell(event.Message)
+		case r.Slots.Has(event.About):
+			r.TellAbout(event.About, event.Message)
+		}
+	}
+}
+
+func (e *Events) gather(chain int) {
+	for place := chain; place != 0; place = e.list[place-1].earlier {
+		e.places = append(e.places, place)
+	}
+}
+
+func (e *Events) clear() {
+	e.list, e.forAll = slices.Delete(e.list, 0, len(e.list)), 0
+	clear(e.byReader)
+	clear(e.byEntity)
+}

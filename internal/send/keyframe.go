@@ -1,0 +1,136 @@
+package send
+
+import (
+	"slices"
+
+	"github.com/driftless/driftless/internal/timeline"
+	"github.com/driftless/driftless/internal/wire"
+	"github.com/driftless/driftless/interp"
+)
+
+// keyframeDepth is how many points decide a predictor, and how many keys of a
+// variable a keyframe brings at most.
+const keyframeDepth = 3
+
+// recentPoints is the points that decide an entity's predictor: the last three,
+// and none before one at rest.
+type recentPoints struct {
+	newestFirst [keyframeDepth]Entry
+	count       int
+	// cut says that the log no longer keeps one of them.
+	cut bool
+}
+
+func (r *recentPoints) read(s *stream, i Index) {
+	var points pointReader
+	points.open(s, i)
+	r.count, r.cut = 0, false
+	for r.count < keyframeDepth {
+		point := &r.newestFirst[r.count]
+		if !points.next(point) {
+			r.cut = points.cut
+			return
+		}
+		r.count++
+		if point.Has(interp.Rest) {
+			return
+		}
+	}
+}
+
+// at counts from the oldest.
+func (r *recentPoints) at(p int) *Entry { return &r.newestFirst[r.count-1-p] }
+
+// audience is what a keyframe must know of its reader.
+type audience struct {
+	// present is the snapshot's tick. Nothing is moved past it, where it could
+	// override what has yet to be sent.
+	present timeline.Tick
+	// drawing is about as far back as the reader draws.
+	drawing timeline.Tick
+	// A point before notBefore might go to the entity's former life, from before it
+	// left the reader's sight. What still holds is moved up to that tick.
+	notBefore timeline.Tick
+	// Points before secret are left out.
+	secret timeline.Tick
+	// missedTeleport says that the entity has jumped since the reader last heard.
+	missedTeleport bool
+}
+
+// reaches reports whether a keyframe now would go to the entity's new life.
+func (to *audience) reaches(recent *recentPoints) bool {
+	if newest := &recent.newestFirst[0]; recent.count > 0 && !newest.Has(interp.Rest) && newest.At() < to.notBefore {
+		return false
+	}
+	return to.notBefore <= to.present
+}
+
+// Keyframe is what a reader needs to draw an entity, having had nothing of it.
+type Keyframe struct {
+	// Items are valid until the group lists others.
+	Items []wire.Item
+	// Whole says that the reader is now in step, and can read the entity's next
+	// update. If not, it gets another keyframe in that update's place.
+	Whole bool
+	// from is the tick from which the reader shows the entity.
+	from timeline.Tick
+}
+
+// Keyframe lists an entity for a reader that may know all of its past. It takes
+// the place of the entity's update in the group's newest send.
+func (g *RateGroup) Keyframe(i Index) Keyframe {
+	var recent recentPoints
+	recent.read(&g.stream, i)
+	return g.keyframe(i, &recent, audience{
+		present: g.announced.Tick(), drawing: timeline.Never, notBefore: timeline.Never, secret: timeline.Never,
+		missedTeleport: g.entities.list[i].teleportedIn > g.announced.Plus(-g.interval()),
+	})
+}
+
+func (g *RateGroup) keyframe(i Index, recent *recentPoints, to audience) Keyframe {
+	to.notBefore = min(to.notBefore, to.present)
+	k := Keyframe{Whole: !recent.cut, from: max(to.drawing, to.notBefore)}
+	g.items.reset()
+	for p := range recent.count {
+		point := recent.at(p)
+		switch rests := point.Has(interp.Rest); {
+		case rests && recent.count == 1:
+			point.MoveTo(max(point.At(), k.from))
+		case rests && recent.at(1).Has(interp.Teleport):
+			continue // nothing depends on where the entity was
+		case point.At() < to.secret:
+			k.Whole = false
+			continue
+		}
+		to.missedTeleport = to.missedTeleport && !point.Has(interp.Teleport)
+		g.items.addPose(&point.Point)
+	}
+	if len(g.items.list) > 0 {
+		first := &g.items.list[0]
+		k.from = max(timeline.Tick(first.Tick()), to.notBefore)
+		if to.missedTeleport {
+			first.Marks |= interp.Teleport
+		}
+	}
+	if g.values.Has(i) {
+		g.listValues(i, min(k.from, to.present))
+	}
+	k.Items = g.items.sorted()
+	return k
+}
+
+// listValues adds the keys that say what each variable has been since a tick.
+func (g *RateGroup) listValues(i Index, since timeline.Tick) {
+	for index := range g.values.variables {
+		var keys keyReader
+		keys.open(&g.stream, index, i)
+		var newestFirst [keyframeDepth]key
+		count := 0
+		for count < keyframeDepth && (count == 0 || newestFirst[count-1].tick > since) && keys.next(&newestFirst[count]) {
+			count++
+		}
+		for _, k := range slices.Backward(newestFirst[:count]) {
+			g.items.addValue(max(k.tick, since), index, k.value)
+		}
+	}
+}

@@ -1,0 +1,157 @@
+package send
+
+import (
+	"github.com/driftless/driftless/internal/timeline"
+	"github.com/driftless/driftless/internal/wire"
+)
+
+// keyframeRation is how many bytes of keyframes one snapshot takes on. The rest
+// wait, so that a crowd coming into sight does not stall the tick.
+const keyframeRation = 256 << 10
+
+// Skip passes the reader over. What rests meanwhile stays in step.
+func (r *Reader) Skip() {
+	r.behind = true
+	for n, i := range r.Slots.entities {
+		if r.Slots.current(int32(n)) && r.group.Updated(i) {
+			r.Slots.outdate(int32(n), r.sent)
+		}
+	}
+}
+
+// Pack writes the reader's snapshot into a frame that has been begun: the updates
+// of what is in step, the reliable queue, and then keyframes. It returns how many
+// waypoints that took.
+func (r *Reader) Pack(f *wire.Frame) (waypoints int) {
+	s := r.sender
+	p := &s.packer
+	*p = packer{Reader: r, frame: f, present: s.clock.present(), aboard: p.aboard[:0], message: p.message}
+	p.waypoints = f.UpdateAll(r.Slots.handles, r.group.updates, &r.group.encoded)
+	if r.behind && s.history > 0 {
+		r.gaps = append(r.gaps, timeline.Span{From: r.sent.Tick(), Until: p.present.Tick()})
+	}
+	p.writeQueue()
+	if r.Slots.needsKeyframes {
+		p.writeKeyframes()
+	}
+	r.sent, r.behind = p.present, false
+	return p.waypoints
+}
+
+// packer writes one snapshot.
+type packer struct {
+	*Reader
+	frame     *wire.Frame
+	present   timeline.Present
+	waypoints int
+	// aboard chains the slots of each container's passengers. It is filled in when
+	// the snapshot first needs it.
+	aboard  []passengerLinks
+	message wire.Message
+}
+
+// passengerLinks are slots counted from 1, with 0 for none.
+type passengerLinks struct{ firstPassenger, nextAboard int32 }
+
+func (p *packer) writeQueue() {
+	for n := p.Queue.next(p.present); n != nil; n = p.Queue.next(p.present) {
+		m := n.message
+		switch {
+		case m == nil:
+			m = &p.message
+			m.Type, m.ID, m.Tick = wire.TypeDespawn, n.id, float64(n.tick)
+		case n.stay == 0 || p.Slots.slots[n.slot].stay != n.stay:
+		case m.Type == wire.TypeDisown:
+			// The client has been ignoring the entity's poses until here.
+			p.Slots.outdate(n.slot, p.sent)
+		case p.Slots.slots[n.slot].state != inStep:
+			p.writeKeyframe(n.slot)
+		}
+		p.frame.Message(m)
+	}
+}
+
+func (p *packer) writeKeyframes() {
+	t, ration := &p.Slots, p.frame.Len()+keyframeRation
+	t.needsKeyframes = false
+	for n, handle := range t.handles {
+		if handle != 0 || t.entities[n] == None {
+			continue
+		}
+		if p.frame.Len() > ration {
+			t.needsKeyframes = true
+			return
+		}
+		p.writeKeyframe(int32(n))
+	}
+}
+
+// writeKeyframe puts the client in step with a slot, unless that must wait.
+func (p *packer) writeKeyframe(n int32) {
+	i, slot := p.Slots.entities[n], &p.Slots.slots[n]
+	if slot.state == priming && (slot.keyedIn == p.present || !p.group.Updated(i)) {
+		p.Slots.needsKeyframes = true // a keyframe now would say nothing new
+		return
+	}
+	entity, to := &p.sender.Entities.list[i], p.audience(i, slot)
+	var recent recentPoints
+	recent.read(&p.group.stream, i)
+	if slot.state != priming && !to.reaches(&recent) {
+		p.Slots.needsKeyframes = true
+		return
+	}
+	k := p.group.keyframe(i, &recent, to)
+	if last := len(p.gaps) - 1; p.behind && last >= 0 && slot.state == outdated {
+		// Relayed points are ahead, and so are those of them that the client missed.
+		p.gaps[last].Until = max(p.gaps[last].Until, timeline.Tick(k.Items[len(k.Items)-1].Tick()))
+	}
+	if slot.state == priming {
+		p.frame.Keyframe(int(n), entity.id, "", nil, k.Items)
+	} else {
+		p.frame.Keyframe(int(n), entity.id, entity.label.kind, entity.label.data, k.Items)
+		if entity.carries && entity.leftAt != timeline.Never {
+			p.outdatePassengers(n)
+		}
+	}
+	p.Slots.keyed(n, p.present, &k, p.group.handles[i])
+	p.waypoints += len(k.Items)
+}
+
+func (p *packer) audience(i Index, slot *slot) audience {
+	s := p.sender
+	entity := &s.Entities.list[i]
+	to := audience{
+		present: p.present.Tick(), drawing: p.present.Tick().Plus(-2 * p.Interval()), notBefore: entity.leftAt, secret: slot.secret,
+		missedTeleport: slot.state == outdated && entity.teleportedIn > slot.syncedUntil,
+	}
+	if container := s.Container(i); container != None {
+		to.notBefore = max(to.notBefore, s.Entities.list[container].leftAt)
+	}
+	return to
+}
+
+// outdatePassengers sends a container's passengers again after it, when it may
+// have come back into sight. Their points so far may have gone to its former life.
+func (p *packer) outdatePassengers(container int32) {
+	if len(p.aboard) == 0 {
+		p.linkPassengers()
+	}
+	for n := p.aboard[container].firstPassenger; n != 0; n = p.aboard[n-1].nextAboard {
+		if p.Slots.current(n - 1) {
+			p.Slots.outdate(n-1, p.present)
+		}
+	}
+}
+
+func (p *packer) linkPassengers() {
+	p.aboard = append(p.aboard, make([]passengerLinks, len(p.Slots.entities))...)
+	for n, i := range p.Slots.entities {
+		if i == None || p.sender.Log.Bare(i) {
+			continue
+		}
+		if container, ok := p.Slots.slotOf[p.sender.Container(i)]; ok {
+			p.aboard[n].nextAboard = p.aboard[container].firstPassenger
+			p.aboard[container].firstPassenger = int32(n) + 1
+		}
+	}
+}

@@ -1,0 +1,203 @@
+package send
+
+import (
+	"slices"
+
+	"github.com/driftless/driftless/internal/timeline"
+	"github.com/driftless/driftless/internal/wire"
+)
+
+// switchSeconds is the least time between a reader's changes of rate, each of
+// which costs a keyframe for all that it sees.
+const switchSeconds = 0.5
+
+// Reader is one client's share of the sender: what it sees, what it must not
+// lose, and what it has been sent.
+type Reader struct {
+	sender *Sender
+	Slots  SlotTable
+	Queue  ReliableQueue
+
+	// group is the reader's rate. Until switchedAt it was formerGroup, which is
+	// kept for as long as a rewind reaches.
+	group, formerGroup *RateGroup
+	switchedAt         timeline.Present
+
+	// sent is its last snapshot, and behind says that it has been passed over since.
+	sent   timeline.Present
+	behind bool
+
+	// These are kept for as long as a rewind reaches. gaps are the ticks that the
+	// client went without, departed what it no longer sees, and moved what it
+	// owned and so did not draw.
+	gaps            []timeline.Span
+	departed, moved stays
+}
+
+// NewReader returns a reader at the full rate that sees nothing yet.
+func (s *Sender) NewReader() *Reader {
+	return &Reader{sender: s, group: s.FullRate(), switchedAt: timeline.NoSnapshot, sent: timeline.NoSnapshot, behind: true}
+}
+
+// Close gives back all that the reader holds. It then sees nothing.
+func (r *Reader) Close() {
+	for _, i := range r.Slots.entities {
+		if i != None {
+			r.group.Unwatch(i)
+		}
+	}
+	*r = Reader{sender: r.sender, group: r.group, switchedAt: r.switchedAt, sent: r.sent}
+}
+
+// Divisor returns by how much the reader's rate is below the full one.
+func (r *Reader) Divisor() int { return int(r.group.divisor) }
+
+// Interval returns the ticks between two of the reader's snapshots.
+func (r *Reader) Interval() timeline.Ticks { return r.group.interval() }
+
+// Due reports whether the send that is under way has a snapshot for the reader.
+func (r *Reader) Due() bool { return r.group.Due() }
+
+// Sent returns the reader's last snapshot.
+func (r *Reader) Sent() timeline.Present { return r.sent }
+
+// ChooseRate moves the reader to the full rate divided by a whole number, once a
+// send of that rate is due. It reports whether the rate changed.
+func (r *Reader) ChooseRate(divisor int) bool {
+	c := &r.sender.clock
+	changes := divisor != r.Divisor() && c.send%timeline.Send(divisor) == 0 && c.present() >= r.switchedAt.Plus(c.Seconds(switchSeconds))
+	if changes {
+		next := r.sender.group(timeline.Send(divisor))
+		for _, i := range r.Slots.entities {
+			if i != None {
+				r.group.Unwatch(i)
+				next.Watch(i)
+			}
+		}
+		r.group, r.formerGroup, r.switchedAt = next, r.group, c.present()
+		r.Slots.outdateAll(r.sent)
+		r.behind = true
+	}
+	r.group.usedAt = c.present()
+	r.forgetBefore(c.present().Plus(-r.sender.history))
+	return changes
+}
+
+// forgetBefore drops what no rewind can reach.
+func (r *Reader) forgetBefore(oldest timeline.Present) {
+	if r.switchedAt < oldest {
+		r.formerGroup = nil
+	}
+	r.departed.forget(oldest.Tick())
+	r.moved.forget(oldest.Tick())
+	r.gaps = slices.Delete(r.gaps, 0, leading(r.gaps, func(gap timeline.Span) bool { return gap.Until < oldest.Tick() }))
+}
+
+// Resume repeats what an old connection may have lost after a snapshot.
+func (r *Reader) Resume(read timeline.Present) {
+	r.Queue.repeatAfter(read)
+	r.Slots.outdateAll(read)
+	r.sent, r.behind = read, true
+}
+
+// Tell queues a message that the client must not lose.
+func (r *Reader) Tell(m *wire.Message) { r.Queue.add(notice{message: m}) }
+
+// TellAbout is [Reader.Tell] for a message that needs the entity to be there. If
+// the entity is in a slot, any keyframe that is due for it goes first.
+func (r *Reader) TellAbout(i Index, m *wire.Message) {
+	n := notice{message: m}
+	if slot, ok := r.Slots.slotOf[i]; ok {
+		n.slot, n.stay = slot, r.Slots.slots[slot].stay
+	}
+	r.Queue.add(n)
+}
+
+// Moved notes that the client moved an entity itself for a span, and so did not
+// draw it.
+func (r *Reader) Moved(i Index, span timeline.Span) {
+	if r.sender.history > 0 {
+		r.moved.add(i, r.sender.Entities.ID(i), span)
+	}
+}
+
+// Settle takes in what has come into the reader's sight and the slots of what has
+// gone out of it, and queues the despawns and the events that follow. An entity
+// that was removed despawns after the events, which may tell why, unless another
+// has taken its id.
+func (r *Reader) Settle(entered []Index, left []int32, secrecy *Secrecy) {
+	s := r.sender
+	late := s.lateSlots[:0]
+	for _, n := range left {
+		if i := r.Slots.entities[n]; len(s.Events.list) > 0 && !s.Entities.Alive(i) && s.Entities.Find(s.Entities.ID(i)) == None {
+			late = append(late, n)
+		} else {
+			r.despawn(n)
+		}
+	}
+	for _, i := range entered {
+		r.group.Watch(i)
+		r.Slots.occupy(i, r.secretBefore(i, secrecy))
+	}
+	if len(s.Events.list) > 0 {
+		s.Events.deliver(r)
+	}
+	for _, n := range late {
+		r.despawn(n)
+	}
+	s.lateSlots = late
+}
+
+func (r *Reader) despawn(n int32) {
+	s, i, slot := r.sender, r.Slots.entities[n], &r.Slots.slots[n]
+	if slot.state != unsent {
+		tick := s.clock.now
+		if s.Entities.Alive(i) {
+			// An entity that is out of sight gets no last update, which might tell
+			// where it hid. It despawns where its points end.
+			tick = max(r.sent, slot.keyedIn).Tick()
+		}
+		// A despawn ends only a life that began before it.
+		tick = max(tick, slot.spawnedBy.Plus(timeline.Step))
+		s.Entities.left(i, tick, s.clock.now)
+		r.Queue.add(notice{id: s.Entities.ID(i), tick: tick})
+		if s.history > 0 {
+			r.departed.add(i, s.Entities.ID(i), timeline.Span{From: slot.shownFrom, Until: tick})
+		}
+	}
+	r.Slots.vacate(n)
+	r.group.Unwatch(i)
+}
+
+// Secrecy says when an entity that comes into sight must not bring its earlier
+// points, from which a client could learn where it hid. One that walks in over the
+// edge of the radius has nothing to hide, and that saves two keyframes.
+type Secrecy struct {
+	// Filtered says that the game decides what is seen, and so any entity may have hidden.
+	Filtered bool
+	// Step, if not zero, is the longest way that still counts as walking in.
+	Step float64
+	// Public reports whether every client sees an entity anyway.
+	Public func(Index) bool
+}
+
+// secretBefore returns the tick from which the client may know of an entity.
+func (r *Reader) secretBefore(i Index, secrecy *Secrecy) timeline.Tick {
+	var newest Entry
+	if !secrecy.Filtered && secrecy.Step == 0 || secrecy.Public(i) || !r.sender.Log.Newest(i, &newest) {
+		return timeline.Never
+	}
+	if secrecy.Filtered {
+		return newest.At()
+	}
+	var recent recentPoints
+	recent.read(&r.group.stream, i)
+	precision := &r.sender.precision
+	for p := range recent.count {
+		earlier := recent.at(p)
+		if earlier.Container != newest.Container || precision.Position(&earlier.Point).Sub(precision.Position(&newest.Point)).Len() > secrecy.Step {
+			return newest.At()
+		}
+	}
+	return timeline.Never
+}

@@ -1,0 +1,109 @@
+package send
+
+import (
+	"iter"
+	"math"
+	"slices"
+
+	"github.com/driftless/driftless/internal/timeline"
+	"github.com/driftless/driftless/interp"
+)
+
+// maxHistorySends bounds how far a rewind reaches, in a group's own intervals.
+const maxHistorySends = 1000
+
+// View is the world as one reader drew it at a tick. It is valid until the next
+// send. With no history it is empty.
+type View struct {
+	reader *Reader
+	group  *RateGroup
+	curve  interp.Curve
+	// Tick is the one that was asked for, or the nearest that the history reaches.
+	Tick timeline.Tick
+}
+
+// Rewind returns the reader's view at a tick, for a client that draws on a curve.
+func (r *Reader) Rewind(tick timeline.Tick, curve interp.Curve) View {
+	v := View{reader: r, group: r.group, curve: curve}
+	if r.formerGroup != nil && tick < r.switchedAt.Tick() {
+		v.group = r.formerGroup
+	}
+	v.MoveTo(tick)
+	return v
+}
+
+// MoveTo puts the view at a tick, or at the nearest that the history reaches.
+func (v *View) MoveTo(tick timeline.Tick) {
+	v.Tick = tick
+	if newest, history := v.group.announced, v.reader.sender.history; history > 0 && newest != timeline.NoSnapshot {
+		oldest := newest.Plus(-min(history, maxHistorySends*v.group.interval()))
+		v.Tick = min(max(tick, oldest.Tick()), newest.Tick())
+	}
+}
+
+// Skipped reports whether the client had missed snapshots around the tick, or was
+// changing its rate, so that it may have drawn something else.
+func (v *View) Skipped() bool {
+	r := v.reader
+	if former := r.formerGroup; former != nil {
+		// Around a change the client has points of both rates: a keyframe reaches
+		// two intervals back, and a segment's shape depends on as many.
+		if timeline.Ticks(math.Abs(float64(v.Tick.Since(r.switchedAt.Tick())))) < 2*max(r.group.interval(), former.interval()) {
+			return true
+		}
+	}
+	return r.behind && v.Tick > r.sent.Tick() ||
+		slices.ContainsFunc(r.gaps, func(gap timeline.Span) bool { return gap.From < v.Tick && v.Tick < gap.Until })
+}
+
+// Saw reports whether the client had an entity in sight at the tick, and was not
+// moving it itself in a span that [Reader.Moved] was told of.
+func (v *View) Saw(i Index) bool {
+	r := v.reader
+	if r.sender.history == 0 || v.moved(i) {
+		return false
+	}
+	n, inSight := r.Slots.slotOf[i]
+	return inSight && r.Slots.slots[n].shownFrom <= v.Tick || r.departed.holds(i, r.sender.Entities.ID(i), v.Tick)
+}
+
+func (v *View) moved(i Index) bool {
+	return v.reader.moved.holds(i, v.reader.sender.Entities.ID(i), v.Tick)
+}
+
+// Seen yields each entity that [View.Saw] is true for.
+func (v *View) Seen() iter.Seq[Index] {
+	return func(yield func(Index) bool) {
+		r := v.reader
+		if r.sender.history == 0 {
+			return
+		}
+		for n, i := range r.Slots.entities {
+			if i != None && r.Slots.slots[n].shownFrom <= v.Tick && !v.moved(i) && !yield(i) {
+				return
+			}
+		}
+		for _, d := range r.departed.all() {
+			if d.Holds(v.Tick) && d.id == r.sender.Entities.ID(d.entity) && !v.moved(d.entity) && !yield(d.entity) {
+				return
+			}
+		}
+	}
+}
+
+// Sample returns an entity's absolute pose, and its container. The sample's own
+// Container is not set. It is false if the entity did not exist at the tick or
+// cannot be placed. For one that had variables alone it is true, and the state is
+// hidden.
+func (v *View) Sample(i Index) (sample interp.Sample, container Index, ok bool) {
+	return v.rewinder().sample(i)
+}
+
+// Value returns an entity's value of the variable with an index.
+func (v *View) Value(i Index, index int) (interp.Value, bool) { return v.rewinder().value(i, index) }
+
+func (v *View) rewinder() *rewinder {
+	w := &v.reader.sender.rewinder
+	w.aim(&v.group.stream, v.curve, v.Tick)
+	return w
+}

@@ -1,0 +1,130 @@
+package netsync
+
+import (
+	"time"
+
+	"github.com/driftless/driftless/ecs"
+	"github.com/driftless/driftless/internal/send"
+	"github.com/driftless/driftless/internal/timeline"
+	"github.com/driftless/driftless/internal/wire"
+	"github.com/driftless/driftless/interp"
+)
+
+// takeIn deals with every connection and message that has arrived.
+func (s *Server) takeIn(now time.Time) {
+	s.declareVariables()
+	for p := range s.peers.all {
+		p.takeIn(now)
+	}
+	admission := s.listener.admission
+	for _, conn := range admission.Collect() {
+		// A client that has come and gone already still joins and leaves, unless
+		// its connection never worked.
+		if closed := conn.closed(); closed == nil || s.peers.bySession[conn.session] == nil && closed.Code != closeBroken {
+			admission.Attach(conn)
+			s.connect(conn, now)
+		} else {
+			admission.Discard(conn)
+		}
+	}
+}
+
+// declareVariables keeps up with the game's. A connection's variables are fixed by
+// its welcome, so one more means that each client must resume.
+func (s *Server) declareVariables() {
+	variables := s.system.Store().Variables()
+	if len(variables) == len(s.streamConfig.Vars) {
+		return
+	}
+	s.streamConfig.Vars = declarations(variables)
+	s.replicas.Declare(variables, s.streamConfig.Vars)
+	for p := range s.peers.all {
+		if p.conn != nil {
+			p.conn.close(closeRestart, "the server has declared more variables")
+		}
+	}
+}
+
+func declarations(variables []*interp.Variable) []wire.Declaration {
+	list := make([]wire.Declaration, len(variables))
+	for i, v := range variables {
+		list[i] = wire.Declaration{Name: v.Name(), Kind: v.Kind(), Latch: v.Latch()}
+	}
+	return list
+}
+
+func (p *Peer) takeIn(now time.Time) {
+	if p.conn != nil {
+		if closed := p.readInbox(); closed != nil || p.ending != nil {
+			p.goAway(closed, now)
+		}
+	}
+	if p.conn != nil {
+		return
+	}
+	if p.ending == nil && now.Sub(p.awaySince) > p.server.config.Limits.Resume {
+		p.ending = &CloseError{closeBroken, "it did not resume in time"}
+	}
+	if p.ending != nil {
+		p.leave()
+	}
+}
+
+// readInbox returns why the connection has closed, if it has.
+func (p *Peer) readInbox() *CloseError {
+	s := p.server
+	traffic, closed := p.conn.collect(&s.inbox)
+	p.count(traffic)
+	p.noteRoundTrip()
+	if p.conn.roundTrip.Measured() || len(s.inbox) > 0 {
+		p.resumption.ConfirmWelcome()
+	}
+	p.reader.Queue.Acknowledge(timeline.Present(p.conn.flow.Read()))
+	for i := 0; i < len(s.inbox) && p.ending == nil; i++ {
+		switch m := &s.inbox[i]; m.Type {
+		case wire.TypeWaypoint:
+			p.takeWaypoint(m)
+		case wire.TypeOwn:
+			s.replicas.Answered(p.owner, m.ID, m.Seq)
+		case wire.TypePlayback:
+			p.playback = *m.Playback
+		default:
+			p.takeInput(&m.Message)
+		}
+	}
+	return closed
+}
+
+func (p *Peer) takeWaypoint(m *clientMessage) {
+	s := p.server
+	arrived := s.updatedTick.Plus(s.schedule.Ticks(m.at.Sub(s.updatedAt)))
+	taken, err := s.relay.Take(p.owner, &m.Message, arrived)
+	if err != nil {
+		p.end(closeMalformed, err.Error())
+	} else if !taken {
+		p.count(Traffic{RefusedPoses: 1})
+	}
+}
+
+// takeInput takes an input or an event, unless a resuming client has sent it twice.
+func (p *Peer) takeInput(m *wire.Message) {
+	if !p.sequence.Receive(m.Seq) {
+		return
+	}
+	s := p.server
+	if m.Type == wire.TypeInput {
+		s.post(Message{Type: Input, Peer: p, Entity: p.firstOwned(), Data: m.Data, RenderTick: m.Tick}, m.Seq)
+		return
+	}
+	i := s.sender.Entities.Find(m.ID)
+	owns := s.replicas.Owner(i) == p.owner
+	var about ecs.Entity
+	if s.replicas.Living(i) && (owns || p.reader.Slots.Has(i)) {
+		about = s.replicas.Entity(i)
+	}
+	if s.config.Relay && (owns || m.ID == 0) {
+		// An owner's event belongs with its newest pose, which is ahead.
+		s.queueEvent(send.Event{About: i, Except: p.reader}, max(s.now(), s.sender.Log.NewestTick(i)), m.Name, m.Data)
+	}
+	s.post(Message{Type: Emitted, Peer: p, Entity: about, Name: m.Name, Data: m.Data, RenderTick: m.Tick}, m.Seq)
+}

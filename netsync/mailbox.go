@@ -1,0 +1,56 @@
+package netsync
+
+import (
+	"slices"
+
+	"github.com/driftless/driftless/internal/session"
+	"github.com/driftless/driftless/internal/timeline"
+)
+
+// mailbox holds messages until the game polls. It acknowledges each one as it
+// leaves, whether it was polled or dropped.
+type mailbox struct {
+	messages []Message
+	receipts []receipt // one for each message
+	// lent is the list that the game has, which the next poll takes back.
+	lent []Message
+	// polled says that the game has ever polled. One that never does needs no warning.
+	polled bool
+}
+
+// receipt is a message's number in its player's sequence.
+type receipt struct {
+	postedAt timeline.Tick
+	sequence *session.Sequence
+	seq      uint64
+}
+
+func (m *mailbox) post(message Message, r receipt) {
+	m.messages, m.receipts = append(m.messages, message), append(m.receipts, r)
+}
+
+func (m *mailbox) poll() []Message {
+	m.acknowledge(len(m.messages))
+	clear(m.lent)
+	m.messages, m.lent = m.lent[:0], m.messages
+	m.polled = true
+	return m.lent
+}
+
+// expire drops the messages from before a tick, and returns how many.
+func (m *mailbox) expire(before timeline.Tick) int {
+	old := 0
+	for old < len(m.receipts) && m.receipts[old].postedAt < before {
+		old++
+	}
+	m.acknowledge(old)
+	m.messages = slices.Delete(m.messages, 0, old)
+	return old
+}
+
+func (m *mailbox) acknowledge(count int) {
+	for _, r := range m.receipts[:count] {
+		r.sequence.Ack(r.seq)
+	}
+	m.receipts = slices.Delete(m.receipts, 0, count)
+}
