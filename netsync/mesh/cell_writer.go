@@ -50,8 +50,6 @@ type notice struct {
 
 // scratch is the memory that all of a worker's cell writers share.
 type scratch struct {
-	updates      wire.Updates
-	items        []wire.Item
 	message, out []byte
 }
 
@@ -67,7 +65,7 @@ func (cw *cellWriter) enter(s *source) {
 	}
 	cw.slots[s.slot] = s
 	s.writer = cw
-	s.keyed = false
+	s.introduced = false
 }
 
 func (cw *cellWriter) remove(s *source) {
@@ -96,7 +94,7 @@ func (cw *cellWriter) dropOldNotices(before int64) {
 
 // write returns the frame for a tick, which is valid until the scratch is used
 // again. If nothing has changed, write returns a frame only if must is set.
-func (cw *cellWriter) write(tick int64, preamble []byte, must bool, m *scratch) (e envelope, ok bool) {
+func (cw *cellWriter) write(tick int64, preamble []byte, must bool, from *feed, m *scratch) (e envelope, ok bool) {
 	frame := cw.frame
 	changed := cw.needsKeyframe || len(cw.left) > 0 || cw.noticesSent < len(cw.notices)
 	e = envelope{topic: topicCell, tick: tick, back: tick - cw.lastTick}
@@ -107,10 +105,9 @@ func (cw *cellWriter) write(tick int64, preamble []byte, must bool, m *scratch) 
 	} else {
 		preamble = nil
 	}
-	m.updates.Reset(float64(tick))
-	frame.Begin(m.message, float64(tick), 0)
+	from.begin(&frame, m.message)
 	for _, s := range cw.slots {
-		if s != nil && m.writeSource(&frame, s, cw.needsKeyframe || !s.keyed) {
+		if s != nil && from.write(&frame, s, cw.needsKeyframe) {
 			changed = true
 		}
 	}
@@ -135,21 +132,4 @@ func (cw *cellWriter) write(tick int64, preamble []byte, must bool, m *scratch) 
 	cw.noticesSent = len(cw.notices)
 	cw.lastTick = tick
 	return e, true
-}
-
-func (m *scratch) writeSource(frame *wire.Frame, s *source, key bool) bool {
-	m.items = s.items(m.items, key)
-	if len(m.items) == 0 {
-		return false
-	}
-	if key {
-		s.track, s.keyed = wire.Track{}, true
-		frame.Keyframe(s.slot, s.ID, s.Kind, s.label(), m.items)
-	}
-	// For a keyframe this only brings the track to where the readers' are.
-	if update := m.updates.Add(&s.track, m.items); !key {
-		frame.Update(s.slot, &m.updates, update)
-	}
-	s.sent()
-	return true
 }

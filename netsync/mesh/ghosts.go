@@ -105,9 +105,6 @@ func (w *Worker) push(g *ghost, m *wire.Message) {
 	if !m.HasPose {
 		return
 	}
-	if m.Container != 0 && w.byID[m.Container] != nil {
-		w.byID[m.Container].isContainer = true
-	}
 	if len(g.pending) == 0 {
 		w.unforwarded = append(w.unforwarded, g)
 	}

@@ -130,7 +130,7 @@ func (w *Worker) depart(group []*source, to int) error {
 
 // memberOf saves all that the next worker needs to go on simulating a source.
 func (w *Worker) memberOf(s *source) member {
-	last := &s.points[len(s.points)-1]
+	last := w.feed.newest(s)
 	m := member{identity: s.identity, Transform: *w.transform(s.entity), Marks: last.Marks & (interp.Rest | interp.HasScale)}
 	m.Epoch++
 	m.Transform.Position = m.Transform.Position.Sub(w.system.Origin())

@@ -8,7 +8,6 @@ import (
 	"github.com/driftless/driftless/ecs"
 	"github.com/driftless/driftless/internal/wire"
 	"github.com/driftless/driftless/interp"
-	"github.com/driftless/driftless/systems"
 )
 
 // publisher holds the entities that a worker simulates, by cell.
@@ -18,6 +17,7 @@ type publisher struct {
 	byEntity map[ecs.Entity]*source
 	spawned  uint32
 
+	feed    feed
 	writers []*cellWriter
 	byCell  map[cell]*cellWriter
 	scratch scratch
@@ -45,40 +45,28 @@ func (w *Worker) addSource(s *source) {
 func (w *Worker) removeSource(s *source) {
 	delete(w.byID, s.ID)
 	delete(w.byEntity, s.entity)
-}
-
-// take is given each waypoint that the server sends to its own clients.
-func (w *Worker) take(e ecs.Entity, waypoint *interp.Waypoint) {
-	if sent := w.config.Server.Sent; sent != nil {
-		sent(e, waypoint)
-	}
-	s := w.byEntity[e]
-	// What was forwarded in the step of a handover comes here too.
-	if s == nil || len(s.points) > 0 && waypoint.Tick <= s.points[len(s.points)-1].Tick() {
-		return
-	}
-	pose, container := *waypoint, uint64(0)
-	if carrier := systems.Entity(pose.Container); !carrier.IsZero() {
-		container = w.containerMeshID(carrier)
-		if container == 0 {
-			// Other workers do not know this container.
-			t := w.transform(e)
-			pose = interp.Waypoint{Tick: pose.Tick, Position: t.Position.Sub(w.system.Origin()), Rotation: t.Rotation}
-		}
-	}
-	if p, err := w.precision.Quantise(&pose, container, s.isContainer); err == nil {
-		s.add(p)
-	}
+	w.feed.drop(s)
 }
 
 // containerMeshID returns a container's id in the mesh, or 0.
 func (w *Worker) containerMeshID(e ecs.Entity) uint64 {
 	if s := w.byEntity[e]; s != nil {
-		s.isContainer = true
 		return s.ID
 	}
 	id, _ := w.receiver.ID(e)
 	return id
+}
+
+// shared reports whether the entity with a network id is one of the mesh's.
+func (w *Worker) shared(id uint64) bool {
+	_, isGhost := w.receiver.Entity(id)
+	return isGhost || w.byID[id] != nil || w.present[id] != nil
+}
+
+// worldPose returns a source's absolute pose.
+func (w *Worker) worldPose(s *source) interp.Pose {
+	t := w.transform(s.entity)
+	return interp.Pose{Position: t.Position.Sub(w.system.Origin()), Rotation: t.Rotation}
 }
 
 func (w *Worker) publish() {
@@ -92,9 +80,8 @@ func (w *Worker) publish() {
 		}
 	}
 	for _, s := range w.sources {
-		if len(s.points) > 0 && w.byID[s.ID] == s {
+		if w.byID[s.ID] == s && w.feed.follow(s) {
 			w.place(s)
-			w.noteValues(s)
 		}
 	}
 	for _, e := range w.emitted {
@@ -124,7 +111,7 @@ func (w *Worker) declare() {
 		config.Vars = append(config.Vars, wire.Declaration{Name: v.Name(), Kind: v.Kind(), Latch: v.Latch()})
 	}
 	w.preamble = wire.AppendLine(nil, &wire.Message{Type: wire.TypeConfig, Config: &config})
-	w.preamble = wire.AppendLine(w.preamble, &wire.Message{Type: wire.TypeWelcome, ID: w.self.boot, Welcome: &wire.Welcome{Precision: w.precision}})
+	w.preamble = wire.AppendLine(w.preamble, &wire.Message{Type: wire.TypeWelcome, ID: w.self.boot, Welcome: &wire.Welcome{Precision: *w.feed.sender.Precision()}})
 	w.declared = len(variables)
 	for _, cw := range w.writers {
 		cw.needsKeyframe = true
@@ -140,7 +127,7 @@ func (w *Worker) containerSource(s *source) *source {
 }
 
 func (w *Worker) gridPosOf(s *source) gridPos {
-	return w.config.Grid.gridPosOf(w.transform(s.entity).Position.Sub(w.system.Origin()), w.config.Server.Up)
+	return w.config.Grid.gridPosOf(w.worldPose(s).Position, w.config.Server.Up)
 }
 
 // place puts a source in the writer of its cell. A passenger goes in its
@@ -148,7 +135,7 @@ func (w *Worker) gridPosOf(s *source) gridPos {
 func (w *Worker) place(s *source) {
 	outer := s
 	for range interp.MaxDepth {
-		if next := w.containerSource(outer); next != nil && len(next.points) > 0 {
+		if next := w.containerSource(outer); next != nil && w.feed.follow(next) {
 			outer = next
 		} else {
 			break
@@ -172,30 +159,12 @@ func (w *Worker) place(s *source) {
 	}
 	if cw.count() == maxSlots {
 		w.reportStuck(s, fmt.Errorf("its cell has %d entities already: use more cells", maxSlots))
-		s.sent()
-		s.keyed = false
 		return
 	}
 	if s.writer != nil {
 		s.writer.leave(s, to)
 	}
 	cw.enter(s)
-}
-
-func (w *Worker) noteValues(s *source) {
-	now := float64(w.time.Tick)
-	for i, v := range w.system.Store().Variables() {
-		value, tick, ok := v.Newest(systems.ID(s.entity))
-		if !ok {
-			continue
-		}
-		// An owner's values are ahead, with its poses.
-		if v.Latch() == interp.Simulation {
-			tick = max(tick, now)
-		}
-		tick = min(max(tick, now-float64(w.sendEvery)), now+maxAhead/2)
-		s.note(i, wire.Narrow(v.Kind(), value), tick, float64(w.sendEvery))
-	}
 }
 
 func (w *Worker) notify(about *source, m *wire.Message) {
@@ -229,7 +198,7 @@ func (w *Worker) flush(cw *cellWriter) (finished bool) {
 		return true
 	}
 	cw.dropOldNotices(w.step - w.timeout/2)
-	if e, ok := cw.write(w.time.Tick, w.preamble, w.step-cw.sentAt >= w.beatSteps, &w.scratch); ok {
+	if e, ok := cw.write(w.time.Tick, w.preamble, w.step-cw.sentAt >= w.beatSteps, &w.feed, &w.scratch); ok {
 		cw.sentAt = w.step
 		w.send(e, cw.cell.x, cw.cell.y)
 	}

@@ -13,13 +13,9 @@ import (
 func (w *Worker) takeOver() {
 	now := w.time.Tick
 	for _, c := range w.handovers.takeWon(func(c *claim) bool { return c.offer.Tick < now || c.offer.Tick > now+maxAhead }) {
-		containers := map[uint64]bool{}
-		for i := range c.offer.Members {
-			containers[c.offer.Members[i].Container] = true
-		}
 		for i := range c.offer.Members {
 			m := &c.offer.Members[i]
-			s := &source{identity: m.identity, isContainer: containers[m.ID]}
+			s := &source{identity: m.identity}
 			if m.ID == c.id {
 				s.revision = c.revision
 			}
@@ -45,10 +41,6 @@ func (w *Worker) takeOverMember(s *source, m *member, tick int64) error {
 		return errors.New("this worker knows of a later owner")
 	}
 	waypoint := m.waypoint(tick)
-	// An entity that is too far out to be sent is still the game's, and may come back.
-	if point, err := w.precision.Quantise(&waypoint.Pose, m.Container, s.isContainer); err == nil {
-		s.add(point)
-	}
 	w.push(g, &waypoint)
 	w.forwardGhost(g)
 	e := g.entity

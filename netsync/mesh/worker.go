@@ -10,6 +10,7 @@ import (
 	"github.com/driftless/driftless/components"
 	"github.com/driftless/driftless/ecs"
 	"github.com/driftless/driftless/internal/receive"
+	"github.com/driftless/driftless/internal/send"
 	"github.com/driftless/driftless/internal/wire"
 	"github.com/driftless/driftless/interp"
 	"github.com/driftless/driftless/netsync"
@@ -26,12 +27,11 @@ type Worker struct {
 	self   sender
 	home   block
 
-	world     *ecs.World
-	time      *ecs.Time
-	system    *systems.InterpolationSystem
-	receiver  *receive.Receiver
-	server    *netsync.Server
-	precision wire.Precision
+	world    *ecs.World
+	time     *ecs.Time
+	system   *systems.InterpolationSystem
+	receiver *receive.Receiver
+	server   *netsync.Server
 	// These are the ids of the components in the world.
 	transformID, containerID, velocityID ecs.ID
 
@@ -91,13 +91,12 @@ func newWorker(world *ecs.World, config *Config) (*Worker, error) {
 	w.system.Initialize(a)
 	w.receiver = receive.New(a, w.system, nil)
 	s.Interpolation = w.system
-	s.Sent = w.take
 	w.server, err = netsync.NewServer(world, &s)
 	if err != nil {
 		return nil, err
 	}
-	w.precision, err = wire.NewPrecision(s.Precision, s.RotationBits)
-	return w, err
+	w.feed = feed{sender: send.Of(w.server), shared: w.shared, worldPose: w.worldPose}
+	return w, nil
 }
 
 // Server returns the worker's server, whose clients see the ghosts too. Mount it
