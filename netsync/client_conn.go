@@ -94,5 +94,5 @@ func (c *clientConn) addWaypoint(id uint64, items []wire.Item) {
 
 func (c *clientConn) sendMessage() {
 	c.buffer = c.frame.End()
-	c.line.Send(0, ws.Packet{Type: ws.Binary, Data: c.buffer})
+	c.line.Send(ws.Packet{Type: ws.Binary, Data: c.buffer})
 }

@@ -66,6 +66,7 @@ func (l *listener) shutdown(ctx context.Context) error {
 	}
 	select {
 	case <-quiet:
+		l.sockets.Stop()
 		return nil
 	case <-ctx.Done():
 		return ctx.Err()

@@ -33,9 +33,10 @@ type serverConn struct {
 	limits  *Limits
 	now     func() time.Time
 
-	// decoder belongs to the reader. It is replaced at the welcome, which
+	// These belong to the reader. The decoder is replaced at the welcome, which
 	// declares the variables.
-	decoder atomic.Pointer[wire.Decoder]
+	decoder   atomic.Pointer[wire.Decoder]
+	unmetered int // bytes read, and not yet spent from the allowance
 
 	// mu guards what the reader leaves for the tick.
 	mu     sync.Mutex
@@ -63,7 +64,7 @@ func (c *serverConn) welcome(now time.Time, config *wire.Config, peerID, receive
 	c.decoder.Store(wire.NewPeerDecoder(welcome.Precision, config))
 	text := wire.AppendLine(nil, &wire.Message{Type: wire.TypeConfig, Config: config})
 	text = wire.AppendLine(text, &wire.Message{Type: wire.TypeWelcome, ID: peerID, Seq: received, Welcome: &welcome})
-	c.line.Send(0, ws.Packet{Type: ws.Text, Data: text})
+	c.line.Send(ws.Packet{Type: ws.Text, Data: text})
 }
 
 // collect replaces the messages in inbox with those that have arrived, and
@@ -111,11 +112,7 @@ func (c *serverConn) sendSnapshot(snapshot []byte, tick float64, began time.Time
 		binary.BigEndian.PutUint64(c.pingPayload[:], number)
 		packets = append(packets, ws.Packet{Type: ws.Ping, Data: c.pingPayload[:]})
 	}
-	var delay time.Duration
-	if offset > 0 {
-		delay = due.Sub(c.now())
-	}
-	c.line.Send(delay, packets...)
+	c.line.SendAt(due, packets...)
 }
 
 // The methods below run on the reader's goroutine.
@@ -202,7 +199,12 @@ func (c *serverConn) keep(m *wire.Message, at time.Time) error {
 
 // meter is told of every byte that the socket reads.
 func (c *serverConn) meter(bytes int) {
-	if err := c.session.Allowance.Framed(c.now(), bytes); err != nil {
+	c.unmetered += bytes
+	if c.unmetered < session.FramedLump {
+		return
+	}
+	if err := c.session.Allowance.Framed(c.now(), c.unmetered); err != nil {
 		c.close(closeRefused, err.Error())
 	}
+	c.unmetered = 0
 }

@@ -14,6 +14,9 @@ const (
 	eventBytes = 256
 	// frameHeader is the most that a websocket adds to a message, in bytes.
 	frameHeader = 14
+	// FramedLump is how many bytes a reader may gather before it spends them with
+	// [Allowance.Framed], which saves it a look at the clock for each read.
+	FramedLump = 512
 )
 
 // Rates is what one client may send in a second.
@@ -38,7 +41,7 @@ func NewAllowance(r Rates) Allowance {
 		bytes:    bucket(r.Bytes, r.MessageSize),
 		events:   bucket(r.Events, 0),
 		// The extra quarter lets an honest client meet the plainer limits first.
-		framed: bucket(r.Bytes+r.Bytes/4+frameHeader*r.Messages, 2*r.MessageSize),
+		framed: bucket(r.Bytes+r.Bytes/4+frameHeader*r.Messages, 2*(r.MessageSize+FramedLump)),
 	}
 }
 

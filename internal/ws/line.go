@@ -47,8 +47,11 @@ func (l *Line) SetConverter(convert func(Packet) Packet) {
 }
 
 // Send queues copies of the packets, unless the line has closed. It never waits.
-// A socket writes them after the delay, or with packets that are due earlier.
-func (l *Line) Send(delay time.Duration, packets ...Packet) {
+func (l *Line) Send(packets ...Packet) { l.SendAt(time.Time{}, packets...) }
+
+// SendAt is [Line.Send] for packets that a server's socket is to write at a time
+// of [Server.Now]. Packets that join others in the queue leave when those do.
+func (l *Line) SendAt(due time.Time, packets ...Packet) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.Closed() != nil {
@@ -58,7 +61,7 @@ func (l *Line) Send(delay time.Duration, packets ...Packet) {
 		l.out.Push(p, time.Time{})
 	}
 	if l.writer != nil {
-		l.writer.wake(delay)
+		l.writer.wake(due)
 	}
 }
 
@@ -90,7 +93,7 @@ func (l *Line) Put(p Packet, at time.Time) bool {
 	}
 	// The bound is for another end that pings and never reads.
 	if p.Type == Ping && l.queued() < 4*maxQueued {
-		l.Send(0, Packet{Type: Pong, Data: p.Data})
+		l.Send(Packet{Type: Pong, Data: p.Data})
 	}
 	if !l.receiver.Receive(p, at) {
 		return false

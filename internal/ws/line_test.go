@@ -94,10 +94,10 @@ func TestRecycleLetsGoOfWhatABurstLeft(t *testing.T) {
 
 func TestTheFirstCloseIsTheLastPacket(t *testing.T) {
 	e := newEnd()
-	e.Send(0, packet(ws.Text, "before"))
+	e.Send(packet(ws.Text, "before"))
 	e.Close(4000, strings.Repeat("é", 100))
 	e.Close(4001, "again")
-	e.Send(0, packet(ws.Text, "after"))
+	e.Send(packet(ws.Text, "after"))
 	e.Put(packet(ws.Text, "late"), time.Time{})
 	expect(t, e.takeAll(), "text before", "close "+strings.Repeat("é", 61))
 	expect(t, e.received())
@@ -120,7 +120,7 @@ func TestPingsAreAnsweredUntilTooManyAnswersWait(t *testing.T) {
 func TestOnlyMessagesAreConvertedAndCounted(t *testing.T) {
 	e := newEnd()
 	e.SetConverter(func(p ws.Packet) ws.Packet { return ws.Packet{Type: ws.Text, Data: bytes.Repeat(p.Data, 2)} })
-	e.Send(0, packet(ws.Binary, "ab"), packet(ws.Ping, "1"))
+	e.Send(packet(ws.Binary, "ab"), packet(ws.Ping, "1"))
 	expect(t, e.takeAll(), "text abab", "ping 1")
 	e.Put(packet(ws.Binary, "abc"), time.Time{})
 	e.Put(packet(ws.Pong, "1"), time.Time{})

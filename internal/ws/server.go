@@ -19,6 +19,7 @@ type Server struct {
 	Now         func() time.Time
 
 	buffers sync.Pool // of *[]byte, for frames
+	pacer   pacer
 }
 
 // Upgrade answers a request, whose origin the caller has checked, and returns a
@@ -34,8 +35,15 @@ func (s *Server) Upgrade(w http.ResponseWriter, r *http.Request, subprotocol str
 	if err != nil {
 		return nil, err
 	}
-	return &Socket{Conn: conn, MessageSize: s.MessageSize, Now: s.Now, server: s}, nil
+	direct := newDirectWriter(conn.NetConn().(meteredConn).Conn)
+	return &Socket{Conn: conn, MessageSize: s.MessageSize, Now: s.Now, server: s, direct: direct}, nil
 }
+
+func (s *Server) schedule(w *writer, due time.Time) { s.pacer.add(w, due, s.Now) }
+
+// Stop ends the server's own timers and goroutines. Call it once every socket's
+// Run has returned. It may be called twice.
+func (s *Server) Stop() { s.pacer.stop() }
 
 // hijacker lets an upgrade reach through middleware that wraps the response.
 type hijacker struct {

@@ -21,7 +21,8 @@ type Socket struct {
 	// Now stamps what arrives.
 	Now func() time.Time
 
-	server *Server // nil on a client
+	server *Server       // nil on a client
+	direct *directWriter // nil unless the connection is a server's, and plain TCP
 }
 
 // Run reads on the caller's goroutine, and has the line's packets written on

@@ -1,42 +1,81 @@
 package ws
 
-import "time"
+import (
+	"slices"
+	"sync"
+	"time"
+)
 
-// linger is how long a closed line's socket has to send the close frame and
-// hear the answer.
-const linger = time.Second
+const (
+	// linger is how long a closed line's socket has to send the close frame and
+	// hear the answer.
+	linger = time.Second
+	// fullWrite is how many bytes of frames are enough for one write.
+	fullWrite = 64 << 10
+)
 
-// writer writes a line's packets to its socket. It has a goroutine only while
-// there is something to write, which saves a stack.
+// writerState says who, if anyone, may write to a socket.
+type writerState uint8
+
+const (
+	// idle: nothing is queued.
+	idle writerState = iota
+	// scheduled: packets wait for a batch of the server's pacer.
+	scheduled
+	// writing: one goroutine has the socket, and looks at the queue again before
+	// it lets go. After the last write the state stays so.
+	writing
+)
+
+// writer writes a line's packets to its socket. It has a goroutine only while a
+// write may have to wait, which saves a stack for each connection.
 type writer struct {
 	socket *Socket
 	line   *Line
 	done   chan struct{} // closed after the last write
+	// run is writeAll, bound once so that starting a goroutine allocates nothing.
+	run func()
 
 	// These are under the line's lock.
-	due     *time.Timer // starts the goroutine
-	writing bool        // it has started or is due to; after the last write, for good
-	cutOff  *time.Timer
+	state  writerState
+	cutOff *time.Timer
+
+	// These belong to whoever is writing.
+	unsent []byte // frames that the kernel had no room for
+	closed bool   // the close has been taken from the line
 }
 
 func startWriter(s *Socket, line *Line) *writer {
-	w := &writer{socket: s, line: line, done: make(chan struct{}), writing: true}
+	w := &writer{socket: s, line: line, done: make(chan struct{})}
+	w.run = w.writeAll
 	line.mu.Lock()
 	defer line.mu.Unlock()
-	w.due = time.AfterFunc(0, w.write)
 	line.writer = w
 	if line.Closed() != nil {
 		w.finish()
+	} else if line.out.Len() > 0 {
+		w.start()
 	}
 	return w
 }
 
-// wake is called under the line's lock, when a packet has been queued.
-func (w *writer) wake(delay time.Duration) {
-	if !w.writing {
-		w.writing = true
-		w.due.Reset(delay)
+// wake is called under the line's lock, when a packet has been queued. The zero
+// time is now.
+func (w *writer) wake(due time.Time) {
+	switch {
+	case w.state != idle:
+	case due.IsZero() || w.socket.server == nil:
+		w.start()
+	default:
+		w.state = scheduled
+		w.socket.server.schedule(w, due)
 	}
+}
+
+// start is called under the line's lock.
+func (w *writer) start() {
+	w.state = writing
+	go w.run()
 }
 
 // finish is called once, under the line's lock, when the line has closed.
@@ -47,10 +86,9 @@ func (w *writer) finish() {
 	}
 	// Closing the connection is the one way to end a blocked read or write.
 	w.cutOff = time.AfterFunc(grace, func() { w.socket.Conn.Close() })
-	if w.due.Stop() {
-		w.writing = false
+	if w.state != writing {
+		w.start()
 	}
-	w.wake(0)
 }
 
 // wait returns after the last write to a closed line's socket.
@@ -59,46 +97,109 @@ func (w *writer) wait() {
 	w.cutOff.Stop()
 }
 
-func (w *writer) write() {
-	for more := true; more; {
+// writeDue is the writer's turn in a batch, so it never waits. What might wait,
+// or take as long as converting does, goes to a goroutine of the writer's own.
+func (w *writer) writeDue() {
+	w.line.mu.Lock()
+	mine := w.state == scheduled // or else a close has overtaken the batch
+	quick := w.socket.direct != nil && w.line.convert == nil
+	w.state = writing
+	w.line.mu.Unlock()
+	if !mine {
+		return
+	}
+	if quick {
+		buffer := w.takeFrames()
+		written := w.socket.direct.write(*buffer)
+		if written < len(*buffer) {
+			w.unsent = slices.Clone((*buffer)[written:])
+		}
+		w.socket.server.buffers.Put(buffer)
+		if w.unsent == nil && !w.closed && w.letGo() {
+			return
+		}
+	}
+	go w.run()
+}
+
+// writeAll writes until the queue is empty, however long that takes.
+func (w *writer) writeAll() {
+	for {
 		// After a failure the reader fails too, and may first read why.
-		if closed, err := w.writeSome(); closed || err != nil {
+		if err := w.writeSome(); err != nil || w.closed {
 			close(w.done)
 			return
 		}
-		w.line.mu.Lock()
-		more = w.line.out.Len() > 0
-		w.writing = more
-		w.line.mu.Unlock()
+		if w.letGo() {
+			return
+		}
 	}
 }
 
-// writeSome writes what is queued, on a server in one call.
-func (w *writer) writeSome() (closed bool, err error) {
-	const enough = 64 << 10
-	var frames *[]byte
-	if server := w.socket.server; server != nil {
-		frames, _ = server.buffers.Get().(*[]byte)
-		if frames == nil {
-			frames = new([]byte)
-		}
-		*frames = (*frames)[:0]
-		defer server.buffers.Put(frames)
+// letGo makes the writer idle, unless more has been queued.
+func (w *writer) letGo() bool {
+	w.line.mu.Lock()
+	defer w.line.mu.Unlock()
+	if w.line.out.Len() > 0 {
+		return false
 	}
-	for !closed && err == nil && (frames == nil || len(*frames) < enough) {
-		p, ok := w.line.Take()
-		closed = p.Type == Close
-		if !ok || p.Code == CodeBroken {
+	w.state = idle
+	return true
+}
+
+// writeSome makes at most one write.
+func (w *writer) writeSome() error {
+	conn := w.socket.Conn
+	if w.socket.server == nil {
+		// A client's frames are masked, which is left to gorilla.
+		p, ok := w.take()
+		if !ok {
+			return nil
+		}
+		return conn.WriteMessage(opcodes[p.Type], p.payload())
+	}
+	frames := w.unsent
+	w.unsent = nil
+	if frames == nil {
+		buffer := w.takeFrames()
+		defer w.socket.server.buffers.Put(buffer)
+		frames = *buffer
+	}
+	if len(frames) == 0 {
+		return nil
+	}
+	_, err := conn.NetConn().Write(frames)
+	return err
+}
+
+// takeFrames returns queued packets as a server's frames, in a buffer for the
+// caller to put back.
+func (w *writer) takeFrames() *[]byte {
+	buffer := emptyBuffer(&w.socket.server.buffers)
+	for len(*buffer) < fullWrite {
+		p, ok := w.take()
+		if !ok {
 			break
 		}
-		if frames != nil {
-			*frames = appendFrame(*frames, p)
-		} else {
-			err = w.socket.Conn.WriteMessage(opcodes[p.Type], p.payload())
-		}
+		*buffer = appendFrame(*buffer, p)
 	}
-	if frames != nil && len(*frames) > 0 {
-		_, err = w.socket.Conn.NetConn().Write(*frames)
+	return buffer
+}
+
+// take returns the next packet that is to be written.
+func (w *writer) take() (Packet, bool) {
+	p, ok := w.line.Take()
+	if p.Type == Close {
+		w.closed = true
 	}
-	return closed, err
+	return p, ok && p.Code != CodeBroken
+}
+
+func emptyBuffer(pool *sync.Pool) *[]byte {
+	buffer, ok := pool.Get().(*[]byte)
+	if !ok {
+		return new([]byte)
+	}
+	*buffer = (*buffer)[:0]
+	return buffer
 }
