@@ -56,7 +56,7 @@ func (l *listener) serveHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, refusal.Reason, refusal.Status)
 		return
 	}
-	socket, err := l.sockets.Upgrade(w, r, subprotocols[hello.Protocol], conn.meter)
+	socket, err := l.sockets.Upgrade(w, r, subprotocols[hello.Protocol], conn)
 	if err != nil {
 		conn.close(closeBroken, err.Error())
 		l.admission.SocketGone()

@@ -197,8 +197,8 @@ func (c *serverConn) keep(m *wire.Message, at time.Time) error {
 	return nil
 }
 
-// meter is told of every byte that the socket reads.
-func (c *serverConn) meter(bytes int) {
+// Meter is told of every byte that the socket reads. It is the connection's [ws.Meter].
+func (c *serverConn) Meter(bytes int) {
 	c.unmetered += bytes
 	if c.unmetered < session.FramedLump {
 		return

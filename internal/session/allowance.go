@@ -2,9 +2,8 @@ package session
 
 import (
 	"fmt"
+	"sync"
 	"time"
-
-	"golang.org/x/time/rate"
 )
 
 const (
@@ -29,31 +28,66 @@ type Rates struct {
 // Allowance is what a client may still send. Each method spends some of it, or
 // returns an error that names the limit. Any goroutine may call them, since a
 // session's old and new connections can overlap.
-type Allowance struct{ messages, bytes, events, framed *rate.Limiter }
+type Allowance struct {
+	// The buckets lie side by side under one lock, since a server spends from
+	// thousands of allowances in turn and finds none of them in the cache.
+	mu                              sync.Mutex
+	messages, bytes, events, framed bucket
+}
+
+// bucket is a token bucket.
+type bucket struct {
+	perSecond, capacity float64
+	tokens              float64
+	filledAt            time.Time
+}
+
+func fullBucket(perSecond, leastCapacity int) bucket {
+	capacity := float64(max(burstSeconds*perSecond, leastCapacity))
+	return bucket{perSecond: float64(perSecond), capacity: capacity, tokens: capacity}
+}
+
+// spend takes count tokens, or none if there are too few.
+func (b *bucket) spend(at time.Time, count int) (ok bool) {
+	// Two connections' times can be out of order, which must not refill it twice.
+	if elapsed := at.Sub(b.filledAt); elapsed > 0 {
+		b.tokens = min(b.tokens+elapsed.Seconds()*b.perSecond, b.capacity)
+		b.filledAt = at
+	}
+	if b.tokens < float64(count) {
+		return false
+	}
+	b.tokens -= float64(count)
+	return true
+}
 
 // NewAllowance returns a full allowance.
 func NewAllowance(r Rates) Allowance {
-	bucket := func(perSecond, atLeast int) *rate.Limiter {
-		return rate.NewLimiter(rate.Limit(perSecond), max(burstSeconds*perSecond, atLeast))
-	}
 	return Allowance{
-		messages: bucket(r.Messages, 0),
-		bytes:    bucket(r.Bytes, r.MessageSize),
-		events:   bucket(r.Events, 0),
+		messages: fullBucket(r.Messages, 0),
+		bytes:    fullBucket(r.Bytes, r.MessageSize),
+		events:   fullBucket(r.Events, 0),
 		// The extra quarter lets an honest client meet the plainer limits first.
-		framed: bucket(r.Bytes+r.Bytes/4+frameHeader*r.Messages, 2*(r.MessageSize+FramedLump)),
+		framed: fullBucket(r.Bytes+r.Bytes/4+frameHeader*r.Messages, 2*(r.MessageSize+FramedLump)),
 	}
+}
+
+func (a *Allowance) spend(b *bucket, at time.Time, count int, what string) error {
+	a.mu.Lock()
+	ok := b.spend(at, count)
+	a.mu.Unlock()
+	if !ok {
+		return fmt.Errorf("more than %.0f %s", b.perSecond, what)
+	}
+	return nil
 }
 
 // Message spends one message with a payload of size bytes.
 func (a *Allowance) Message(at time.Time, size int) error {
-	if !a.messages.AllowN(at, 1) {
-		return fmt.Errorf("more than %d messages a second", int(a.messages.Limit()))
+	if err := a.spend(&a.messages, at, 1, "messages a second"); err != nil {
+		return err
 	}
-	if !a.bytes.AllowN(at, size) {
-		return fmt.Errorf("more than %d bytes a second", int(a.bytes.Limit()))
-	}
-	return nil
+	return a.spend(&a.bytes, at, size, "bytes a second")
 }
 
 // Event spends one event with a payload of size bytes.
@@ -68,8 +102,11 @@ func (a *Allowance) Text(at time.Time, size int) error {
 }
 
 func (a *Allowance) spendEvents(at time.Time, count int) error {
-	if count > 0 && !a.events.AllowN(at, count) {
-		return fmt.Errorf("more than %d events a second, counting each %d bytes as one", int(a.events.Limit()), eventBytes)
+	if count == 0 {
+		return nil
+	}
+	if err := a.spend(&a.events, at, count, "events a second"); err != nil {
+		return fmt.Errorf("%w, counting each %d bytes as one", err, eventBytes)
 	}
 	return nil
 }
@@ -77,8 +114,5 @@ func (a *Allowance) spendEvents(at time.Time, count int) error {
 // Framed spends bytes as a socket reads them, with their frames. A message in
 // endless empty parts would pass every other limit.
 func (a *Allowance) Framed(at time.Time, size int) error {
-	if !a.framed.AllowN(at, size) {
-		return fmt.Errorf("more than %d bytes a second, with the frames", int(a.framed.Limit()))
-	}
-	return nil
+	return a.spend(&a.framed, at, size, "bytes a second, with the frames")
 }

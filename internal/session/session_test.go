@@ -46,6 +46,19 @@ func TestAnAllowanceHoldsFiveSecondsAndRefills(t *testing.T) {
 	}
 }
 
+func TestTimesOutOfOrderDoNotRefillAnAllowance(t *testing.T) {
+	a := session.NewAllowance(session.Rates{Events: 1})
+	allowed := 0
+	for i := range int64(100) {
+		if err := a.Event(time.Unix(1001-i%2, 0), 0); err == nil {
+			allowed++
+		}
+	}
+	if allowed != 5 {
+		t.Errorf("it allowed %d", allowed)
+	}
+}
+
 func TestTheLargestMessageFitsAnyAllowanceAndAShortTextIsFree(t *testing.T) {
 	a := session.NewAllowance(session.Rates{Messages: 1, Bytes: 1, MessageSize: 9000})
 	at := time.Unix(1000, 0)

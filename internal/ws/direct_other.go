@@ -7,6 +7,6 @@ import "net"
 // directWriter does not exist on this platform, so every write has a goroutine.
 type directWriter struct{}
 
-func newDirectWriter(net.Conn) *directWriter { return nil }
-
+func (*directWriter) attach(net.Conn)  {}
+func (*directWriter) usable() bool     { return false }
 func (*directWriter) write([]byte) int { return 0 }

@@ -18,21 +18,19 @@ type directWriter struct {
 	written int
 }
 
-// newDirectWriter returns nil for anything but plain TCP. Whatever wraps a
+// attach leaves the writer unusable for anything but plain TCP. Whatever wraps a
 // connection, as TLS does, has to see its bytes.
-func newDirectWriter(conn net.Conn) *directWriter {
+func (d *directWriter) attach(conn net.Conn) {
 	tcp, ok := conn.(*net.TCPConn)
 	if !ok {
-		return nil
+		return
 	}
-	raw, err := tcp.SyscallConn()
-	if err != nil {
-		return nil
+	if raw, err := tcp.SyscallConn(); err == nil {
+		d.raw, d.call = raw, d.writeTo
 	}
-	d := &directWriter{raw: raw}
-	d.call = d.writeTo
-	return d
 }
+
+func (d *directWriter) usable() bool { return d.raw != nil }
 
 // write returns how many bytes the kernel took. It reports no error: an ordinary
 // write of the rest meets the same one.

@@ -30,7 +30,9 @@ type Line struct {
 	mu      sync.Mutex
 	out     Queue
 	convert func(Packet) Packet
-	writer  *writer // nil until a socket carries the line
+	// writer is idle and has no connection until a socket carries the line. It
+	// is not behind a pointer, which would cost each send a cache miss.
+	writer writer
 }
 
 // Init says who takes the packets that arrive.
@@ -60,7 +62,7 @@ func (l *Line) SendAt(due time.Time, packets ...Packet) {
 	for _, p := range packets {
 		l.out.Push(p, time.Time{})
 	}
-	if l.writer != nil {
+	if l.writer.conn != nil {
 		l.writer.wake(due)
 	}
 }
@@ -123,7 +125,7 @@ func (l *Line) Close(code int, reason string) {
 	closure := &Closure{code, reason}
 	l.closed.Store(closure)
 	l.out.Push(closure.packet(), time.Time{})
-	if l.writer != nil {
+	if l.writer.conn != nil {
 		l.writer.finish()
 	}
 	l.MadeRoom()

@@ -22,21 +22,26 @@ type Server struct {
 	pacer   pacer
 }
 
+// Meter is told how many bytes each read of a connection got, on its reader's
+// goroutine.
+type Meter interface{ Meter(bytes int) }
+
 // Upgrade answers a request, whose origin the caller has checked, and returns a
-// socket to run. meter is told how many bytes each read of the connection got.
-func (s *Server) Upgrade(w http.ResponseWriter, r *http.Request, subprotocol string, meter func(bytes int)) (*Socket, error) {
+// socket to run.
+func (s *Server) Upgrade(w http.ResponseWriter, r *http.Request, subprotocol string, meter Meter) (*Socket, error) {
 	// The buffers are small because a server has thousands, and writes its own frames.
 	upgrader := websocket.Upgrader{
 		HandshakeTimeout: s.Handshake, ReadBufferSize: 256, WriteBufferSize: 1,
 		Subprotocols: []string{subprotocol},
 		CheckOrigin:  func(*http.Request) bool { return true },
 	}
-	conn, err := upgrader.Upgrade(hijacker{w, meter}, r, nil)
+	socket := &Socket{MessageSize: s.MessageSize, Now: s.Now, server: s, metered: meteredConn{meter: meter}}
+	conn, err := upgrader.Upgrade(hijacker{w, &socket.metered}, r, nil)
 	if err != nil {
 		return nil, err
 	}
-	direct := newDirectWriter(conn.NetConn().(meteredConn).Conn)
-	return &Socket{Conn: conn, MessageSize: s.MessageSize, Now: s.Now, server: s, direct: direct}, nil
+	socket.Conn = conn
+	return socket, nil
 }
 
 func (s *Server) schedule(w *writer, due time.Time) { s.pacer.add(w, due, s.Now) }
@@ -45,25 +50,27 @@ func (s *Server) schedule(w *writer, due time.Time) { s.pacer.add(w, due, s.Now)
 // Run has returned. It may be called twice.
 func (s *Server) Stop() { s.pacer.stop() }
 
-// hijacker lets an upgrade reach through middleware that wraps the response.
+// hijacker gives gorilla a metered connection, and lets the upgrade reach through
+// middleware that wraps the response.
 type hijacker struct {
 	http.ResponseWriter
-	meter func(bytes int)
+	metered *meteredConn
 }
 
 func (h hijacker) Hijack() (net.Conn, *bufio.ReadWriter, error) {
 	conn, buffered, err := http.NewResponseController(h.ResponseWriter).Hijack()
-	return meteredConn{conn, h.meter}, buffered, err
+	h.metered.Conn = conn
+	return h.metered, buffered, err
 }
 
 // meteredConn counts what is read beneath gorilla, which shows no frames.
 type meteredConn struct {
 	net.Conn
-	meter func(bytes int)
+	meter Meter
 }
 
-func (c meteredConn) Read(data []byte) (int, error) {
+func (c *meteredConn) Read(data []byte) (int, error) {
 	n, err := c.Conn.Read(data)
-	c.meter(n)
+	c.meter.Meter(n)
 	return n, err
 }

@@ -21,8 +21,9 @@ type Socket struct {
 	// Now stamps what arrives.
 	Now func() time.Time
 
-	server *Server       // nil on a client
-	direct *directWriter // nil unless the connection is a server's, and plain TCP
+	// These are zero on a client.
+	server  *Server
+	metered meteredConn
 }
 
 // Run reads on the caller's goroutine, and has the line's packets written on

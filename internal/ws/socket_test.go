@@ -36,7 +36,7 @@ func newSite() *site {
 }
 
 func (s *site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	socket, err := s.Upgrade(w, r, "", func(bytes int) { s.metered.Add(int64(bytes)) })
+	socket, err := s.Upgrade(w, r, "", s)
 	if err != nil {
 		panic(err)
 	}
@@ -44,6 +44,8 @@ func (s *site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	s.running.Go(func() { socket.Run(&e.Line) })
 	s.accepted <- e
 }
+
+func (s *site) Meter(bytes int) { s.metered.Add(int64(bytes)) }
 
 func (s *site) stop() {
 	s.running.Wait()

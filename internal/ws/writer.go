@@ -4,6 +4,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/gorilla/websocket"
 )
 
 const (
@@ -30,7 +32,9 @@ const (
 // writer writes a line's packets to its socket. It has a goroutine only while a
 // write may have to wait, which saves a stack for each connection.
 type writer struct {
-	socket *Socket
+	conn   *websocket.Conn
+	server *Server // nil on a client
+	direct directWriter
 	line   *Line
 	done   chan struct{} // closed after the last write
 	// run is writeAll, bound once so that starting a goroutine allocates nothing.
@@ -46,11 +50,12 @@ type writer struct {
 }
 
 func startWriter(s *Socket, line *Line) *writer {
-	w := &writer{socket: s, line: line, done: make(chan struct{})}
-	w.run = w.writeAll
 	line.mu.Lock()
 	defer line.mu.Unlock()
-	line.writer = w
+	w := &line.writer
+	*w = writer{conn: s.Conn, server: s.server, line: line, done: make(chan struct{})}
+	w.run = w.writeAll
+	w.direct.attach(s.metered.Conn)
 	if line.Closed() != nil {
 		w.finish()
 	} else if line.out.Len() > 0 {
@@ -64,11 +69,11 @@ func startWriter(s *Socket, line *Line) *writer {
 func (w *writer) wake(due time.Time) {
 	switch {
 	case w.state != idle:
-	case due.IsZero() || w.socket.server == nil:
+	case due.IsZero() || w.server == nil:
 		w.start()
 	default:
 		w.state = scheduled
-		w.socket.server.schedule(w, due)
+		w.server.schedule(w, due)
 	}
 }
 
@@ -85,7 +90,7 @@ func (w *writer) finish() {
 		grace = 0
 	}
 	// Closing the connection is the one way to end a blocked read or write.
-	w.cutOff = time.AfterFunc(grace, func() { w.socket.Conn.Close() })
+	w.cutOff = time.AfterFunc(grace, func() { w.conn.Close() })
 	if w.state != writing {
 		w.start()
 	}
@@ -102,7 +107,7 @@ func (w *writer) wait() {
 func (w *writer) writeDue() {
 	w.line.mu.Lock()
 	mine := w.state == scheduled // or else a close has overtaken the batch
-	quick := w.socket.direct != nil && w.line.convert == nil
+	quick := w.direct.usable() && w.line.convert == nil
 	w.state = writing
 	w.line.mu.Unlock()
 	if !mine {
@@ -110,11 +115,11 @@ func (w *writer) writeDue() {
 	}
 	if quick {
 		buffer := w.takeFrames()
-		written := w.socket.direct.write(*buffer)
+		written := w.direct.write(*buffer)
 		if written < len(*buffer) {
 			w.unsent = slices.Clone((*buffer)[written:])
 		}
-		w.socket.server.buffers.Put(buffer)
+		w.server.buffers.Put(buffer)
 		if w.unsent == nil && !w.closed && w.letGo() {
 			return
 		}
@@ -149,33 +154,32 @@ func (w *writer) letGo() bool {
 
 // writeSome makes at most one write.
 func (w *writer) writeSome() error {
-	conn := w.socket.Conn
-	if w.socket.server == nil {
+	if w.server == nil {
 		// A client's frames are masked, which is left to gorilla.
 		p, ok := w.take()
 		if !ok {
 			return nil
 		}
-		return conn.WriteMessage(opcodes[p.Type], p.payload())
+		return w.conn.WriteMessage(opcodes[p.Type], p.payload())
 	}
 	frames := w.unsent
 	w.unsent = nil
 	if frames == nil {
 		buffer := w.takeFrames()
-		defer w.socket.server.buffers.Put(buffer)
+		defer w.server.buffers.Put(buffer)
 		frames = *buffer
 	}
 	if len(frames) == 0 {
 		return nil
 	}
-	_, err := conn.NetConn().Write(frames)
+	_, err := w.conn.NetConn().Write(frames)
 	return err
 }
 
 // takeFrames returns queued packets as a server's frames, in a buffer for the
 // caller to put back.
 func (w *writer) takeFrames() *[]byte {
-	buffer := emptyBuffer(&w.socket.server.buffers)
+	buffer := emptyBuffer(&w.server.buffers)
 	for len(*buffer) < fullWrite {
 		p, ok := w.take()
 		if !ok {
