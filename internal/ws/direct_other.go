@@ -4,9 +4,10 @@ package ws
 
 import "net"
 
-// directWriter does not exist on this platform, so every write has a goroutine.
-type directWriter struct{}
+// directConn does not exist on this platform, so it is never usable.
+type directConn struct{}
 
-func (*directWriter) attach(net.Conn)  {}
-func (*directWriter) usable() bool     { return false }
-func (*directWriter) write([]byte) int { return 0 }
+func (*directConn) attach(net.Conn)            {}
+func (*directConn) usable() bool               { return false }
+func (*directConn) write([]byte) int           { return 0 }
+func (*directConn) read(s *ServerSocket) error { return s.read() }
