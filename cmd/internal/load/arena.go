@@ -80,7 +80,9 @@ type turnover struct {
 
 // pass lets some seconds go by, and calls replace for each of count whose turn comes.
 func (t *turnover) pass(s *Scenario, seconds float64, count int, replace func(n int)) {
-	for t.due += s.Churn * seconds * float64(count); t.due >= 1; t.due-- {
+	t.due += s.Churn * seconds * float64(count)
+	for t.due >= 1 {
+		t.due--
 		replace(t.next)
 		t.next = (t.next + 1) % count
 	}

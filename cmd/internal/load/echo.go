@@ -53,7 +53,7 @@ func Echo(ctx context.Context, s *Scenario, like *Result) (*EchoResult, error) {
 	if err := f.launch(ctx, s.Clients); err != nil {
 		return nil, err
 	}
-	f.settleAndWeigh(ctx)
+	f.settledMemory(ctx)
 	before := processorTime()
 	counted := f.count(ctx)
 	result.Cores = ratio((processorTime() - before).Seconds(), counted)
@@ -95,13 +95,13 @@ func readInto(conn *websocket.Conn, buffer []byte) error {
 
 type echoSocket struct {
 	fleet   *fleet
-	seat    int
+	index   int
 	conn    *websocket.Conn
 	out, in []byte
 }
 
 func (e *echoSocket) send(step int64) error {
-	binary.LittleEndian.PutUint64(e.out, uint64(e.fleet.due(e.seat, step)))
+	binary.LittleEndian.PutUint64(e.out, uint64(e.fleet.due(e.index, step)))
 	return e.conn.WriteMessage(websocket.BinaryMessage, e.out)
 }
 

@@ -24,8 +24,8 @@ type socket interface {
 // interval that is its own, as players who joined at random would.
 type fleet struct {
 	*run
-	dial  func(ctx context.Context, n int) (socket, error)
-	seats []atomic.Pointer[socket]
+	dial    func(ctx context.Context, n int) (socket, error)
+	sockets []atomic.Pointer[socket]
 	// late is how far behind its schedule the fleet sends.
 	late     *stopwatch
 	turnover turnover
@@ -38,10 +38,10 @@ type fleet struct {
 // launch connects the sockets. It fails only if the first cannot connect: later
 // failures count as dropped clients. The caller stops the fleet in either case.
 func (f *fleet) launch(ctx context.Context, count int) error {
-	f.seats, f.late = make([]atomic.Pointer[socket], count), newStopwatch()
+	f.sockets, f.late = make([]atomic.Pointer[socket], count), newStopwatch()
 	f.pass = f.sleep
 	f.ctx, f.cancel = context.WithCancel(ctx)
-	if err := f.seat(0); err != nil && ctx.Err() == nil {
+	if err := f.connect(0); err != nil && ctx.Err() == nil {
 		return err
 	}
 	senders := min(runtime.GOMAXPROCS(0), count)
@@ -54,7 +54,7 @@ func (f *fleet) launch(ctx context.Context, count int) error {
 		turns <- struct{}{}
 		f.progress("connecting", float64(n)/float64(count))
 		dialing.Go(func() {
-			f.reseat(n)
+			f.connectOrDrop(n)
 			<-turns
 		})
 	}
@@ -62,35 +62,38 @@ func (f *fleet) launch(ctx context.Context, count int) error {
 	return nil
 }
 
-func (f *fleet) seat(n int) error {
+// connect dials the nth socket, and starts its reader.
+func (f *fleet) connect(n int) error {
 	s, err := f.dial(f.ctx, n)
 	if err != nil {
 		return err
 	}
-	f.vacate(n, &s)
+	f.replace(n, &s)
 	f.workers.Go(func() {
 		defer s.close()
 		defer context.AfterFunc(f.ctx, s.close)()
-		for err = s.receive(); err == nil; {
+		for err == nil {
 			err = s.receive()
 		}
-		// One that was no longer in its seat was closed on purpose.
-		if f.seats[n].CompareAndSwap(&s, nil) && f.ctx.Err() == nil {
+		// One that has been replaced was closed on purpose.
+		current := f.sockets[n].CompareAndSwap(&s, nil)
+		if current && f.ctx.Err() == nil {
 			f.drop(err)
 		}
 	})
 	return nil
 }
 
-// vacate closes the socket in a seat, and puts another or none in its place.
-func (f *fleet) vacate(n int, next *socket) {
-	if old := f.seats[n].Swap(next); old != nil {
+// replace closes the nth socket, and puts another or none in its place.
+func (f *fleet) replace(n int, next *socket) {
+	old := f.sockets[n].Swap(next)
+	if old != nil {
 		(*old).close()
 	}
 }
 
-func (f *fleet) reseat(n int) {
-	if err := f.seat(n); err != nil && f.ctx.Err() == nil {
+func (f *fleet) connectOrDrop(n int) {
+	if err := f.connect(n); err != nil && f.ctx.Err() == nil {
 		f.drop(err)
 	}
 }
@@ -98,10 +101,10 @@ func (f *fleet) reseat(n int) {
 // sleep also replaces the sockets whose turn has come.
 func (f *fleet) sleep(d time.Duration) {
 	time.Sleep(d)
-	f.turnover.pass(f.Scenario, d.Seconds(), min(f.Clients, len(f.seats)), func(n int) {
+	f.turnover.pass(f.Scenario, d.Seconds(), min(f.Clients, len(f.sockets)), func(n int) {
 		f.workers.Go(func() {
-			f.vacate(n, nil)
-			f.reseat(n)
+			f.replace(n, nil)
+			f.connectOrDrop(n)
 		})
 	})
 }
@@ -109,17 +112,17 @@ func (f *fleet) sleep(d time.Duration) {
 // due returns when the nth socket should send a step. Those due in the same
 // millisecond share a wake-up.
 func (f *fleet) due(n int, step int64) time.Duration {
-	return seconds((float64(step) + float64(n)/float64(len(f.seats))) / f.SendRate).Truncate(time.Millisecond)
+	return seconds((float64(step) + float64(n)/float64(len(f.sockets))) / f.SendRate).Truncate(time.Millisecond)
 }
 
 func (f *fleet) keepSending(first, stride int) {
 	for step := int64(0); f.ctx.Err() == nil; step++ {
 		// More than a second behind, a burst would only be refused as too frequent.
 		step = max(step, int64((f.now()-time.Second).Seconds()*f.SendRate))
-		for n := first; n < len(f.seats); n += stride {
+		for n := first; n < len(f.sockets); n += stride {
 			due := f.due(n, step)
 			time.Sleep(due - f.now())
-			if s := f.seats[n].Load(); s != nil {
+			if s := f.sockets[n].Load(); s != nil {
 				if f.counting() {
 					f.late.record(f.now() - due)
 				}

@@ -29,18 +29,18 @@ func (r *run) readGauges() (g gauges) {
 	return g
 }
 
-// weigh returns the bytes of this process's live heap and stacks.
-func weigh() float64 {
+// memoryInUse returns the bytes of this process's live heap and stacks.
+func memoryInUse() float64 {
 	runtime.GC()
 	return readMetric("/gc/heap/live:bytes") + readMetric("/memory/classes/heap/stacks:bytes")
 }
 
-// settleAndWeigh weighs a run that has warmed up, and lets it recover from the
-// garbage collection that this takes.
-func (r *run) settleAndWeigh(ctx context.Context) float64 {
+// settledMemory returns the memory of a run that has warmed up, and lets it
+// recover from the garbage collection that measuring takes.
+func (r *run) settledMemory(ctx context.Context) float64 {
 	r.settle(ctx)
 	defer r.settle(ctx)
-	return weigh()
+	return memoryInUse()
 }
 
 // liveHeap returns the megabytes that the last garbage collection kept.

@@ -33,10 +33,12 @@ func startHost(r *run) (*host, error) {
 	if err != nil {
 		return nil, err
 	}
-	if h.stage, err = newStage(r, h.world, server); err != nil {
+	h.stage, err = newStage(r, h.world, server)
+	if err != nil {
 		return nil, err
 	}
-	if h.site, err = openSite(server); err != nil {
+	h.site, err = openSite(server)
+	if err != nil {
 		return nil, err
 	}
 	h.stopped.Go(h.keepTicking)

@@ -55,10 +55,11 @@ func (s *Scenario) adopt(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("cannot join --url: %w", err)
 	}
-	told := conn.Config.Interp
-	s.TickRate = cmp.Or(told.TickRate, 20)
-	s.SendRate, s.Precision = cmp.Or(told.SendRate, s.TickRate), conn.Welcome.Welcome.Precision.Step()
-	if err = conn.Close(); s.SendRate < 1 {
+	stream := conn.Config.Interp
+	s.TickRate = cmp.Or(stream.TickRate, 20)
+	s.SendRate, s.Precision = cmp.Or(stream.SendRate, s.TickRate), conn.Welcome.Welcome.Precision.Step()
+	err = conn.Close()
+	if s.SendRate < 1 {
 		return fmt.Errorf("the server at --url sends %v updates a second: a run needs at least 1", s.SendRate)
 	}
 	return err

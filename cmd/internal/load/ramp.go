@@ -74,7 +74,8 @@ func climb(ctx context.Context, s *Scenario, try func(*Scenario) (RampStep, erro
 		}
 		step.Clients = clients
 		again := len(steps) > 0 && steps[len(steps)-1].Clients == clients
-		switch steps = append(steps, step); {
+		steps = append(steps, step)
+		switch {
 		case step.OK:
 			held = clients
 		case again:

@@ -17,7 +17,8 @@ const leastForCosts = 50
 func (r *run) inRealTime(ctx context.Context, result *Result) (err error) {
 	ps := &players{run: r, url: r.URL}
 	if r.URL == "" {
-		if ps.host, err = startHost(r); err != nil {
+		ps.host, err = startHost(r)
+		if err != nil {
 			return err
 		}
 		ps.url = ps.host.url
@@ -32,16 +33,16 @@ func (r *run) inRealTime(ctx context.Context, result *Result) (err error) {
 	}
 	defer func() { err = cmp.Or(err, stopObserver()) }()
 
-	emptyMemory, empty := weigh(), r.readGauges()
+	emptyMemory, empty := memoryInUse(), r.readGauges()
 	f := &fleet{run: r, dial: ps.dial}
 	defer f.stop()
 	if err := f.launch(ctx, max(r.Clients, 1)); err != nil {
 		return err
 	}
-	firstMemory := r.settleAndWeigh(ctx)
+	firstMemory := r.settledMemory(ctx)
 	first, before := r.readGauges(), ps.traffic()
 	result.Seconds = r.count(ctx)
-	all, last, lastMemory := ps.traffic(), r.readGauges(), weigh()
+	all, last, lastMemory := ps.traffic(), r.readGauges(), memoryInUse()
 	if err := stopObserver(); err != nil {
 		return err
 	}

@@ -104,7 +104,8 @@ func (r *run) dropWatcher(client *netsync.Client, lost func()) ecs.SystemFunc {
 	connected := false
 	return func(*ecs.Arche) {
 		was := connected
-		if connected = client.Connected(); was && !connected {
+		connected = client.Connected()
+		if was && !connected {
 			r.drop(cmp.Or(client.Err(), errors.New("its connection was closed")))
 			lost()
 		}
@@ -140,7 +141,8 @@ func (r *run) sumUp(result *Result, o *observer, players, counted traffic) {
 		result.BytesDown = ratio(float64(own.down), float64(own.snapshots)) * r.SendRate
 	}
 	// The observer stands in the middle and sees more than a player at the edge.
-	if result.Visible = ratio(float64(o.sightSum), float64(o.frames)); r.limitsSight() && r.Clients > 0 {
+	result.Visible = ratio(float64(o.sightSum), float64(o.frames))
+	if r.limitsSight() && r.Clients > 0 {
 		result.Visible = ratio(float64(counted.updates), float64(counted.snapshots))
 	}
 	if r.limitsSight() && r.URL != "" && result.Visible > 1.5*float64(r.Visible) {
@@ -155,7 +157,8 @@ func (r *run) sumUp(result *Result, o *observer, players, counted traffic) {
 	}
 	result.Moments, result.Delay, result.Depth = o.history.moments()
 	result.Crossings, result.Shifts, result.Teleports = o.crossings, result.Shifts+o.shifts, o.teleports
-	if result.DroppedClients = int(r.dropped.Load()); result.DroppedClients > 0 {
+	result.DroppedClients = int(r.dropped.Load())
+	if result.DroppedClients > 0 {
 		result.Notes = append(result.Notes, fmt.Sprintf("The first client was dropped with: %v.", *r.dropReason.Load()))
 	}
 }

@@ -44,8 +44,10 @@ func (t *truth) add(id uint64, p truePath) {
 func (t *truth) retire(id uint64, now time.Duration) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
-	for t.retired = append(t.retired, retirement{id, now}); now-t.retired[0].at > longestStall; t.retired = t.retired[1:] {
+	t.retired = append(t.retired, retirement{id, now})
+	for now-t.retired[0].at > longestStall {
 		delete(t.paths, t.retired[0].id)
+		t.retired = t.retired[1:]
 	}
 }
 

@@ -92,7 +92,8 @@ func (s *Scenario) judge(r *Result) {
 		c.add("owned_twice", float64(m.OwnedTwice), new(0.0))
 	}
 	c = append(c, s.deliveryChecks(r.LatencyP99, r.DroppedClients)...)
-	if r.Checks, r.OK = c, c.ok() && r.Samples > 0; r.Samples == 0 {
+	r.Checks, r.OK = c, c.ok() && r.Samples > 0
+	if r.Samples == 0 {
 		r.Notes = append(r.Notes, "The observer drew no entity, so nothing was checked against its path.")
 	}
 }

@@ -41,7 +41,8 @@ func (o *observer) look(w *watch, tick float64) (sighting, bool) {
 	o.readWaypoints(w)
 	at, state := tick/o.TickRate, o.state(w.entity)
 	if w.player > 0 {
-		if w.timetable.forget(tick); len(w.timetable) == 0 || tick < w.timetable[0].tick {
+		w.timetable.forget(tick)
+		if len(w.timetable) == 0 || tick < w.timetable[0].tick {
 			return sighting{}, false
 		}
 		at = w.timetable.secondsAt(o.Scenario, tick)

@@ -93,7 +93,8 @@ func (r *run) acrossWorkers(ctx context.Context, result *Result) (err error) {
 	defer nats.Close()
 	ticks, stations := newStopwatch(), make([]*station, r.Workers)
 	for n := range stations {
-		if stations[n], err = r.openStation(context.WithoutCancel(ctx), nats.URL(), n); err != nil {
+		stations[n], err = r.openStation(context.WithoutCancel(ctx), nats.URL(), n)
+		if err != nil {
 			return err
 		}
 		defer func() { err = cmp.Or(err, stations[n].close()) }()
@@ -122,10 +123,10 @@ func (r *run) acrossWorkers(ctx context.Context, result *Result) (err error) {
 		}
 		return sum
 	}
-	firstMemory := r.settleAndWeigh(ctx)
+	firstMemory := r.settledMemory(ctx)
 	first, before := r.readGauges(), traffic()
 	result.Seconds = r.count(ctx)
-	all, last, lastMemory := traffic(), r.readGauges(), weigh()
+	all, last, lastMemory := traffic(), r.readGauges(), memoryInUse()
 	if err := stopObserver(); err != nil {
 		return err
 	}
@@ -177,7 +178,8 @@ func (s *station) keepTicking(ctx context.Context, ticks *stopwatch) {
 	for timer := time.NewTimer(0); ctx.Err() == nil; <-timer.C {
 		start, tick := s.now(), clock.Tick
 		wait := s.Worker.Advance()
-		if timer.Reset(wait); wait > 0 {
+		timer.Reset(wait)
+		if wait > 0 {
 			zero = s.now() + wait - clock.Elapsed
 			for _, p := range joined {
 				// A snapshot announces the tick of two sends ago.
@@ -187,7 +189,8 @@ func (s *station) keepTicking(ctx context.Context, ticks *stopwatch) {
 		}
 		if steps := clock.Tick - tick; steps > 0 && s.counting() {
 			ticks.record((s.now() - start) / time.Duration(steps))
-			if s.last = s.Worker.Stats(); s.first == (mesh.Stats{}) {
+			s.last = s.Worker.Stats()
+			if s.first == (mesh.Stats{}) {
 				s.first = s.last
 			} else {
 				s.counted += int(steps)
@@ -222,7 +225,8 @@ func (r *run) census(stations []*station) *MeshResult {
 		result.Handovers += stats.Granted
 		result.Gaps, result.Malformed = result.Gaps+stats.Gaps, result.Malformed+stats.Malformed
 		for _, id := range s.Bots() {
-			if owners[id]++; owners[id] == 2 {
+			owners[id]++
+			if owners[id] == 2 {
 				result.OwnedTwice++
 			}
 		}
