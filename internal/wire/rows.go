@@ -31,12 +31,9 @@ func (d *Decoder) wantsRows() bool { return d.Rows != nil || d.Tally != nil }
 // the tick's. It returns the next slot, and leaves room for one more row.
 //
 // It computes what [bitReader.item] does. It stops at an update that is long, out
-// of range or near the end of the message, and leaves that one to bitReader.item.
+// of range or cut short, and leaves that one to bitReader.item.
 func (d *Decoder) readPlainUpdates(next uint64) (uint64, error) {
-	const (
-		plain, ownTick = 0b11, 0b1011 // opUpdate, then the flags
-		ahead          = 32           // bytes that one update may read
-	)
+	const plain, ownTick = 0b11, 0b1011 // opUpdate, then the flags
 	if d.rows == nil && d.Tally == nil {
 		d.rows = &rows{}
 	}
@@ -47,7 +44,7 @@ func (d *Decoder) readPlainUpdates(next uint64) (uint64, error) {
 				return next, err
 			}
 		}
-		if next >= uint64(len(d.slots)) || at>>3+ahead > uint(len(data)) || d.slots[next].step <= 0 {
+		if len(data) < 8 || next >= uint64(len(d.slots)) || d.slots[next].step <= 0 {
 			break
 		}
 		s, word, end := &d.slots[next], wordAt(data, at), at+2
@@ -72,10 +69,11 @@ func (d *Decoder) readPlainUpdates(next uint64) (uint64, error) {
 		a, na := residual(word, s.orders[3])
 		b, nb := residual(word<<(na&63), s.orders[4])
 		c, nc := residual(word<<((na+nb)&63), s.orders[5])
-		if na+nb+nc > wordBits || zigzag(s.tick+step) > 2*MaxTick/TickStep {
+		end += na + nb + nc
+		if na+nb+nc > wordBits || end > 8*uint(len(data)) || zigzag(s.tick+step) > 2*MaxTick/TickStep {
 			break
 		}
-		at = end + na + nb + nc
+		at = end
 		if step != s.step {
 			s.stretch(step)
 		}
@@ -97,14 +95,33 @@ func (d *Decoder) readPlainUpdates(next uint64) (uint64, error) {
 	return next, nil
 }
 
-func wordAt(data []byte, bit uint) uint64 { return binary.BigEndian.Uint64(data[bit>>3:]) << (bit & 7) }
+// wordAt is [bitReader.peek] with no branch, for data of at least 8 bytes.
+func wordAt(data []byte, bit uint) uint64 {
+	start := min(bit>>3, uint(len(data)-8))
+	return binary.BigEndian.Uint64(data[start:]) << (bit - 8*start)
+}
 
 // residual reads the code at the top of a word. The value means nothing if the
 // size is more than the word holds.
 func residual(word uint64, order uint8) (value uint64, size uint) {
-	size = 2*uint(bits.LeadingZeros64(word|1)) + 1 + uint(order)
+	size = uint(codeSizes[word>>(64-codeSizeBits)]) + uint(order)
 	return word>>(-size&63) - 1<<(order&63), size
 }
+
+// codeSizeBits is how many bits of a code give its size in codeSizes.
+const codeSizeBits = 12
+
+// codeSizes is the size of a code of order 0, by its first bits. If they are all
+// zero, the size is more than a word holds.
+//
+// It is a table because on amd64 Go counts zeros with BSR, which AMD's processors
+// run as microcode. That took a third of the time of an update.
+var codeSizes = func() (sizes [1 << codeSizeBits]uint8) {
+	for first := range sizes {
+		sizes[first] = uint8(2*bits.LeadingZeros64(uint64(first)<<(64-codeSizeBits)) + 1)
+	}
+	return sizes
+}()
 
 func (d *Decoder) addRow(s *slot) {
 	if d.Tally != nil {
