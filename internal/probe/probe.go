@@ -68,6 +68,7 @@ func Dial(ctx context.Context, url string, header http.Header, dialer *websocket
 	conn.SetReadLimit(maxMessage)
 	c := &Client{conn: conn}
 	c.apply = c.handle
+	conn.SetPingHandler(c.answerPing)
 	waiting, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	defer context.AfterFunc(waiting, func() { conn.Close() })()
@@ -99,6 +100,13 @@ func (c *Client) Read(visit func(*wire.Message)) (int, error) {
 		return c.in.Len(), c.decoder.Text(c.in.Bytes(), c.apply)
 	}
 	return c.in.Len(), c.decoder.Binary(c.in.Bytes(), c.apply)
+}
+
+// answerPing is gorilla's own handler without its deadline. That costs the
+// connection a timer, which the next Move has to take back.
+func (c *Client) answerPing(data string) error {
+	_ = c.conn.WriteControl(websocket.PongMessage, []byte(data), time.Time{}) // the next read fails too
+	return nil
 }
 
 func (c *Client) handle(m *wire.Message) error {
