@@ -22,7 +22,7 @@ type grid[I ~int32] struct {
 	// tops holds each bucket's last entry in use, or 0 if the bucket is empty.
 	tops  []int32
 	shift uint
-	// entries holds the chunks. The first is never used.
+	// entries holds the chunks. The first is that of every empty bucket.
 	entries   []I
 	freeChunk int32
 	count     int
@@ -88,10 +88,28 @@ func (g *grid[I]) remove(bucket, entry int32) (moved I) {
 	return moved
 }
 
-// chunk returns the entities of the chunk that ends at top, and the next top.
-func (g *grid[I]) chunk(top int32) (entities []I, next int32) {
-	start := top &^ (chunkSize - 1)
-	return g.entries[start+1 : top+1], int32(g.entries[start])
+// gather appends the entities in some buckets. It takes one chunk of each in turn,
+// so that the processor can wait for several at once. It overwrites the buckets.
+func (g *grid[I]) gather(entities []I, buckets []int32) []I {
+	tops := buckets
+	for i, bucket := range buckets {
+		tops[i] = g.tops[bucket]
+	}
+	for len(tops) > 0 {
+		longer := tops[:0]
+		entities = slices.Grow(entities, len(tops)*chunkSize)
+		for _, top := range tops {
+			// Copying the whole chunk leaves no length for the processor to guess.
+			chunk, count := (*[chunkSize]I)(g.entries[top&^(chunkSize-1):]), int(top%chunkSize)
+			*(*[chunkSize - 1]I)(entities[len(entities):cap(entities)]) = [chunkSize - 1]I(chunk[1:])
+			entities = entities[:len(entities)+count]
+			if next := int32(chunk[0]); next != 0 {
+				longer = append(longer, next)
+			}
+		}
+		tops = longer
+	}
+	return entities
 }
 
 // bucketsAround appends, once each, the buckets of the cells that come within one

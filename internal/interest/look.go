@@ -1,7 +1,5 @@
 package interest
 
-import "math"
-
 // Hysteresis is how much further than the radius an entity stays in sight, as a
 // share of the radius, so that one on the edge does not flicker.
 const Hysteresis = 0.1
@@ -24,20 +22,12 @@ type Viewer[I ~int32] struct {
 // it pins has changed.
 func (v *Viewer[I]) Refresh() { v.version = 0 }
 
-// A spot's mark is the look's base and these bits. A mark from an earlier look
-// is below that base, and means neither.
-const (
-	held   = 1 << iota // the viewer has the entity in a slot
-	wanted             // it is to have it
-	marksPerLook
-)
-
 // look is the state of one [Map.Look], and memory that the next one uses again.
 type look[I ~int32] struct {
-	base       uint32
 	wanted     int
 	entered    []I
 	left       []int32
+	nearby     []I
 	candidates nearest[I]
 }
 
@@ -51,7 +41,7 @@ func (m *Map[I]) Look(v *Viewer[I], slots, pinned []I) (entered []I, left []int3
 	}
 	v.version = m.version
 	l := &m.look
-	m.nextLook()
+	l.entered = l.entered[:0]
 
 	// A slot is in doubt unless its entity is plainly still in sight. A passenger
 	// must wait until all that is held has been marked, since it brings others.
@@ -73,40 +63,35 @@ func (m *Map[I]) Look(v *Viewer[I], slots, pinned []I) (entered []I, left []int3
 
 	l.left = doubtful[:0]
 	for _, slot := range doubtful {
-		if m.spots[slots[slot]].mark&wanted == 0 {
+		if m.states[slots[slot]]&wanted == 0 {
 			l.left = append(l.left, slot)
 		}
 	}
+	m.unmark(slots)
+	m.unmark(l.entered)
 	return l.entered, l.left
 }
 
-func (m *Map[I]) nextLook() {
-	l := &m.look
-	if l.base > math.MaxUint32-2*marksPerLook {
-		for i := range m.spots {
-			m.spots[i].mark = 0
-		}
-		l.base = 0
+func (m *Map[I]) unmark(entities []I) {
+	states := m.states
+	for _, i := range entities {
+		states[i] &^= held | wanted
 	}
-	l.base += marksPerLook
-	l.wanted, l.entered = 0, l.entered[:0]
 }
 
 // keepPlain marks what the viewer holds, wants what needs no second thought, and
 // returns the slots of the rest.
 func (m *Map[I]) keepPlain(v *Viewer[I], slots []I) []int32 {
-	l, spots := &m.look, m.spots
+	l, states, places := &m.look, m.states, m.places
 	doubtful, kept := l.left[:0], 0
-	x, y, reach, base, filtered := v.X, v.Y, m.reachSquared(), l.base, v.Allows != nil
+	x, y, reach, bounded, filtered := v.X, v.Y, m.reachSquared(), m.Bounded(), v.Allows != nil
 	for slot, i := range slots {
-		if i == 0 {
-			continue
-		}
-		if at := &spots[i]; at.within(x, y, reach) && !at.aboard && !filtered {
-			at.mark = base | held | wanted
+		switch s := states[i]; {
+		case !filtered && (s == state(Placed) && places[i].distanceSquared(x, y) <= reach || !bounded && s == state(Anywhere)):
+			states[i] = s | held | wanted
 			kept++
-		} else {
-			at.mark = base | held
+		case i != 0:
+			states[i] = s | held
 			doubtful = append(doubtful, int32(slot))
 		}
 	}
@@ -119,33 +104,31 @@ func (m *Map[I]) reachSquared() float64 {
 	return reach * reach
 }
 
-func (at *spot) within(x, y, reachSquared float64) bool {
-	dx, dy := at.x-x, at.y-y
-	return at.presence == Placed && dx*dx+dy*dy <= reachSquared || at.presence == Anywhere
-}
-
 // stays reports whether an entity that the viewer holds is still in its sight.
 func (m *Map[I]) stays(v *Viewer[I], i I) bool {
-	return m.spots[i].within(v.X, v.Y, m.reachSquared()) && (v.Allows == nil || v.Allows(i))
+	presence := m.states[i].presence()
+	near := presence == Anywhere || presence == Placed && m.places[i].distanceSquared(v.X, v.Y) <= m.reachSquared()
+	return near && v.allows(i)
 }
+
+func (v *Viewer[I]) allows(i I) bool { return v.Allows == nil || v.Allows(i) }
 
 // want marks an entity, and the containers without which it cannot be drawn.
 func (m *Map[I]) want(i I) {
-	l, at := &m.look, &m.spots[i]
-	at.mark = max(at.mark, l.base)
-	if at.mark&wanted != 0 {
+	l, s := &m.look, m.states[i]
+	if s&wanted != 0 {
 		return
 	}
-	at.mark |= wanted
+	m.states[i] |= wanted
 	l.wanted++
-	if at.aboard {
+	if s&aboard != 0 {
 		for _, container := range m.needs.Find(i) {
 			if m.Presence(container) != Hidden {
 				m.want(container)
 			}
 		}
 	}
-	if at.mark&held == 0 {
+	if s&held == 0 {
 		l.entered = append(l.entered, i)
 	}
 }
@@ -156,7 +139,7 @@ func (m *Map[I]) wantNew(v *Viewer[I], room int) {
 	l := &m.look
 	l.candidates.reset(room)
 	for _, i := range m.lists[Anywhere] {
-		if m.spots[i].mark < l.base && (v.Allows == nil || v.Allows(i)) {
+		if m.states[i]&(held|wanted) == 0 && v.allows(i) {
 			l.candidates.offer(i, 0)
 			if l.candidates.full() {
 				break
@@ -164,9 +147,10 @@ func (m *Map[I]) wantNew(v *Viewer[I], room int) {
 		}
 	}
 	if m.Bounded() && !l.candidates.full() {
-		var buckets [9]int32
-		for _, bucket := range m.grid.bucketsAround(buckets[:0], v.X, v.Y) {
-			m.offerBucket(v, bucket)
+		for _, i := range m.newWithinRadius(v) {
+			if distance := m.places[i].distanceSquared(v.X, v.Y); l.candidates.takes(distance) && v.allows(i) {
+				l.candidates.offer(i, distance)
+			}
 		}
 	}
 	for _, c := range l.candidates.result() {
@@ -174,23 +158,21 @@ func (m *Map[I]) wantNew(v *Viewer[I], room int) {
 	}
 }
 
-func (m *Map[I]) offerBucket(v *Viewer[I], bucket int32) {
-	l, spots := &m.look, m.spots
-	x, y, within, base := v.X, v.Y, m.radius*m.radius, l.base
-	var chunk []I
-	for top := m.grid.tops[bucket]; top != 0; {
-		chunk, top = m.grid.chunk(top)
-		for _, i := range chunk {
-			at := &spots[i]
-			dx, dy := at.x-x, at.y-y
-			distance := dx*dx + dy*dy
-			// Nearly every entity here is too far or is held already. Either test alone
-			// would be a branch that the processor often guesses wrong.
-			if oneIf(distance <= within)&oneIf(at.mark < base) != 0 && l.candidates.takes(distance) && (v.Allows == nil || v.Allows(i)) {
-				l.candidates.offer(i, distance)
-			}
+// newWithinRadius returns the entities around the viewer that are not marked.
+func (m *Map[I]) newWithinRadius(v *Viewer[I]) []I {
+	var buckets [9]int32
+	m.look.nearby = m.grid.gather(m.look.nearby[:0], m.grid.bucketsAround(buckets[:0], v.X, v.Y))
+	nearby, states, places := m.look.nearby, m.states, m.places
+	x, y, within, count := v.X, v.Y, m.radius*m.radius, 0
+	for _, i := range nearby {
+		// Nearly every entity here is too far or is held already. Either test alone
+		// would be a branch that the processor often guesses wrong.
+		if oneIf(places[i].distanceSquared(x, y) <= within)&oneIf(states[i]&(held|wanted) == 0) != 0 {
+			nearby[count] = i
+			count++
 		}
 	}
+	return nearby[:count]
 }
 
 func oneIf(condition bool) uint8 {

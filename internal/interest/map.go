@@ -19,8 +19,12 @@ const (
 // Map holds where the entities are.
 type Map[I ~int32] struct {
 	radius float64
-	spots  []spot
-	grid   grid[I]
+	// These are by entity. A look waits for memory, and reads only the first two.
+	states  []state
+	places  []place
+	filings []filing
+
+	grid grid[I]
 	// lists holds the entities that are Anywhere, and those that are Always.
 	lists [Always + 1][]I
 	// needs holds the containers without which a passenger cannot be drawn.
@@ -30,22 +34,37 @@ type Map[I ~int32] struct {
 	look    look[I]
 }
 
-// spot is half a cache line, and all that a look reads of most entities.
-type spot struct {
-	x, y float64
-	// mark belongs to the look under way.
-	mark uint32
-	// entry is the entity's place in its bucket, or in its list.
-	bucket, entry int32
-	presence      Presence
-	aboard        bool
-}
+// state is an entity's presence in its low bits, and these flags.
+type state uint8
+
+const (
+	presenceBits state = 3
+	// aboard says that the entity needs containers.
+	aboard state = 4
+	// These two are set only during a look. They say that the viewer has the entity
+	// in a slot, and that it is to have it.
+	held, wanted state = 8, 16
+)
+
+func (s state) presence() Presence { return Presence(s & presenceBits) }
+
+type place struct{ x, y float64 }
+
+func (p *place) distanceSquared(x, y float64) float64 { return (p.x-x)*(p.x-x) + (p.y-y)*(p.y-y) }
+
+// filing is an entity's entry in its bucket of the grid, or in its list.
+type filing struct{ bucket, entry int32 }
 
 // New returns an empty map. With a radius of 0 a viewer sees at any distance.
 func New[I ~int32](radius float64) *Map[I] {
-	m := &Map[I]{radius: radius, spots: make([]spot, 1), version: 1}
+	m := &Map[I]{radius: radius, version: 1}
+	m.reach(0)
 	m.grid.reset(radius, 0)
 	return m
+}
+
+func (m *Map[I]) reach(i I) {
+	m.states, m.places, m.filings = sparse.Reach(m.states, i), sparse.Reach(m.places, i), sparse.Reach(m.filings, i)
 }
 
 // Bounded reports whether places matter.
@@ -53,10 +72,10 @@ func (m *Map[I]) Bounded() bool { return m.radius > 0 }
 
 // Presence returns who may see an entity.
 func (m *Map[I]) Presence(i I) Presence {
-	if int(i) >= len(m.spots) {
+	if int(i) >= len(m.states) {
 		return Hidden
 	}
-	return m.spots[i].presence
+	return m.states[i].presence()
 }
 
 // Show says who may see an entity. The place counts only for [Placed].
@@ -64,15 +83,15 @@ func (m *Map[I]) Show(i I, presence Presence, x, y float64) {
 	if presence == Placed && !m.Bounded() {
 		presence = Anywhere
 	}
-	m.spots = sparse.Reach(m.spots, i)
-	at := &m.spots[i]
-	if at.presence == presence {
+	m.reach(i)
+	if m.states[i].presence() == presence {
 		m.Move(i, x, y)
 		return
 	}
-	m.unfile(at)
-	at.presence, at.x, at.y = presence, x, y
-	m.file(i, at)
+	m.unfile(i)
+	m.states[i] = m.states[i]&^presenceBits | state(presence)
+	m.places[i] = place{x, y}
+	m.file(i)
 	m.version++
 	if m.grid.crowded() {
 		m.regrid()
@@ -89,63 +108,62 @@ func (m *Map[I]) Remove(i I) {
 // Move gives an entity that has been shown a new place. It touches the grid only
 // if the entity is [Placed] and its cell has changed.
 func (m *Map[I]) Move(i I, x, y float64) {
-	at := &m.spots[i]
-	at.x, at.y = x, y
-	if at.presence == Placed && m.grid.bucketAt(x, y) != at.bucket {
-		m.unfile(at)
-		m.file(i, at)
+	m.places[i] = place{x, y}
+	if m.states[i].presence() == Placed && m.grid.bucketAt(x, y) != m.filings[i].bucket {
+		m.unfile(i)
+		m.file(i)
 	}
 }
 
 // Need names the containers that come into sight with a passenger: the one that it
 // is in, and the one that it is crossing from. Either may be 0.
 func (m *Map[I]) Need(i, container, previous I) {
-	m.spots = sparse.Reach(m.spots, i)
-	at, needs := &m.spots[i], [2]I{container, previous}
+	m.reach(i)
 	var before [2]I
-	if at.aboard {
+	if m.states[i]&aboard != 0 {
 		before = *m.needs.Find(i)
 	}
-	if needs == before {
+	switch needs := [2]I{container, previous}; needs {
+	case before:
 		return
-	}
-	at.aboard = needs != [2]I{}
-	if at.aboard {
-		*m.needs.Ensure(i) = needs
-	} else {
+	case [2]I{}:
+		m.states[i] &^= aboard
 		m.needs.Delete(i)
+	default:
+		m.states[i] |= aboard
+		*m.needs.Ensure(i) = needs
 	}
 	m.version++
 }
 
-func (m *Map[I]) file(i I, at *spot) {
-	switch at.presence {
+func (m *Map[I]) file(i I) {
+	switch presence, f := m.states[i].presence(), &m.filings[i]; presence {
 	case Placed:
-		at.bucket = m.grid.bucketAt(at.x, at.y)
-		at.entry = m.grid.add(at.bucket, i)
+		f.bucket = m.grid.bucketAt(m.places[i].x, m.places[i].y)
+		f.entry = m.grid.add(f.bucket, i)
 	case Anywhere, Always:
-		at.entry = int32(len(m.lists[at.presence]))
-		m.lists[at.presence] = append(m.lists[at.presence], i)
+		f.entry = int32(len(m.lists[presence]))
+		m.lists[presence] = append(m.lists[presence], i)
 	}
 }
 
-func (m *Map[I]) unfile(at *spot) {
-	switch at.presence {
+func (m *Map[I]) unfile(i I) {
+	switch presence, f := m.states[i].presence(), m.filings[i]; presence {
 	case Placed:
-		m.spots[m.grid.remove(at.bucket, at.entry)].entry = at.entry
+		m.filings[m.grid.remove(f.bucket, f.entry)].entry = f.entry
 	case Anywhere, Always:
-		list := m.lists[at.presence]
+		list := m.lists[presence]
 		last := list[len(list)-1]
-		list[at.entry], m.spots[last].entry = last, at.entry
-		m.lists[at.presence] = list[:len(list)-1]
+		list[f.entry], m.filings[last].entry = last, f.entry
+		m.lists[presence] = list[:len(list)-1]
 	}
 }
 
 func (m *Map[I]) regrid() {
 	m.grid.reset(m.radius, m.grid.count)
-	for i := range m.spots {
-		if at := &m.spots[i]; at.presence == Placed {
-			m.file(I(i), at)
+	for i, s := range m.states {
+		if s.presence() == Placed {
+			m.file(I(i))
 		}
 	}
 }

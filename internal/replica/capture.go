@@ -28,7 +28,7 @@ func (s *Set) Declare(variables []*interp.Variable, declared []wire.Declaration)
 func (s *Set) Capture() {
 	s.sender.Begin(s.Now())
 	s.dropRemoved()
-	for i := range s.attended.All() {
+	for i := range s.attention.all() {
 		if s.flags[i]&forwarded != 0 && s.world.Interpolated(s.Entity(i)) == nil {
 			s.flags[i] &^= forwarded
 		}
@@ -36,16 +36,16 @@ func (s *Set) Capture() {
 	s.captureValues()
 	s.scanner.findContainers(s.carry)
 	s.scanner.scan()
-	for i := range s.attended.All() {
+	for i := range s.attention.all() {
 		s.attend(i)
 	}
 	// A passenger's place may be its container's, so every pose comes first.
 	present := s.sender.Schedule().Present(s.Now())
-	for i := range s.attended.All() {
+	for i := range s.attention.all() {
 		a := s.authorities.Find(i)
 		settled := s.locator.locate(i, present, a != nil && a.StandIn())
 		if settled && s.flags[i] == 0 && !s.sender.Entities.Carries(i) && (a == nil || a.State() == authority.ServerMoves) {
-			s.attended.Remove(i)
+			s.attention.release(i)
 		}
 	}
 }

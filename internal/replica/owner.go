@@ -87,7 +87,7 @@ func (s *Set) Hand(i send.Index, to *Owner) {
 		s.flags[i] &^= forwarded
 	}
 	s.authorities.Ensure(i).Hand(to, drainUntil)
-	s.attended.Add(i)
+	s.attention.attend(i)
 }
 
 // AwaitFirstPose hides an entity that has just been handed to a client from the

@@ -7,7 +7,6 @@ import (
 	"github.com/driftless/driftless/ecs"
 	"github.com/driftless/driftless/internal/access"
 	"github.com/driftless/driftless/internal/send"
-	"github.com/driftless/driftless/internal/sparse"
 	"github.com/driftless/driftless/internal/wire"
 )
 
@@ -15,18 +14,23 @@ import (
 // when they are compared.
 const blockSize = 64
 
-// scanner captures by column. It quantises a block of arche's rows at once, and
-// deals with the entities that go on moving or go on resting. It leaves any other
-// entity untouched and adds it to those attended, whose code is the definition of
-// what the scanner does.
+// scanner captures by column. It goes through a block of arche's rows at a time:
+// it lists those that may have changed, quantises them at once, and deals with the
+// entities that go on moving or go on resting. Any other entity it leaves untouched,
+// to be attended by the code that is the definition of what the scanner does.
 type scanner struct {
 	*locator
-	attended *sparse.Set[send.Index]
+	attention *attention
 
 	walker         access.Walker
 	placed, riding ecs.Filter
-	poses          [blockSize]wire.Pose
-	// For a table with containers, each row's pose in its own space and its container.
+	origin         mgl64.Vec3
+	seed           uint64
+
+	// rows lists the block's rows that may have changed, and poses has their poses.
+	rows  [blockSize]uint8
+	poses [blockSize]wire.Pose
+	// For a table with containers, these hold a row's pose in its own space, and its container.
 	locals     [blockSize]components.Transform
 	containers [blockSize]send.Index
 }
@@ -41,8 +45,8 @@ type block struct {
 	drawn bool
 }
 
-func newScanner(l *locator, attended *sparse.Set[send.Index]) scanner {
-	return scanner{locator: l, attended: attended, placed: ecs.All(l.world.TransformID), riding: ecs.All(l.world.ContainerID)}
+func newScanner(l *locator, a *attention) scanner {
+	return scanner{locator: l, attention: a, placed: ecs.All(l.world.TransformID), riding: ecs.All(l.world.ContainerID)}
 }
 
 // findContainers calls found with each replicated entity that a replicated one has
@@ -66,6 +70,8 @@ func (s *scanner) findContainers(found func(send.Index)) {
 }
 
 func (s *scanner) scan() {
+	s.origin = s.system.Origin()
+	s.seed = seedOf(s.origin)
 	for table := range s.walker.Tables(s.world.Arche, s.placed) {
 		transforms := access.Column[components.Transform](table, s.world.TransformID)
 		containers := access.Column[components.Container](table, s.world.ContainerID)
@@ -73,77 +79,87 @@ func (s *scanner) scan() {
 		drawn := access.Column[components.InterpolationComponent](table, s.world.InterpolatedID) != nil
 		for from := 0; from < len(transforms); from += blockSize {
 			until := min(from+blockSize, len(transforms))
-			b := block{table.Entities[from:until], transforms[from:until], rows(containers, from, until), rows(velocities, from, until), drawn}
-			if s.worthScanning(&b) {
-				s.scanBlock(&b)
+			b := block{table.Entities[from:until], transforms[from:until], slice(containers, from, until), slice(velocities, from, until), drawn}
+			if rows := s.list(&b); len(rows) > 0 {
+				s.quantise(&b, rows)
+				s.take(&b, rows)
 			}
 		}
 	}
 }
 
-func rows[T any](column []T, from, until int) []T {
+func slice[T any](column []T, from, until int) []T {
 	if column == nil {
 		return nil
 	}
 	return column[from:until]
 }
 
-// worthScanning is false for a block of scenery, or of entities that are all attended.
-func (s *scanner) worthScanning(b *block) bool {
-	for _, e := range b.entities {
-		if i := s.directory.byID(e); i != send.None && !s.attended.Has(i) {
-			return true
-		}
-	}
-	return false
-}
-
-func (s *scanner) scanBlock(b *block) {
-	precision, origin := s.sender.Precision(), s.system.Origin()
-	if b.containers == nil {
-		precision.QuantiseColumn(b.transforms, origin, s.poses[:])
-	} else {
-		s.gatherLocals(b, origin)
-		precision.QuantiseColumn(s.locals[:len(b.entities)], mgl64.Vec3{}, s.poses[:])
-	}
-	log, step, forward := &s.sender.Log, precision.Step(), s.forward()
+// list returns the rows that are the scanner's, but for those that rest untouched.
+func (s *scanner) list(b *block) []uint8 {
+	signatures, transforms, count := s.attention.signatures, b.transforms[:len(b.entities)], 0
 	for row, e := range b.entities {
-		i := s.directory.byID(e)
-		if i == send.None || s.attended.Has(i) {
+		if int(e.ID()) >= len(signatures) {
 			continue
 		}
-		t, pose, container := &b.transforms[row], &s.poses[row], send.None
-		if b.containers != nil {
-			container = s.containers[row]
-		}
-		bare := container == send.None && log.Bare(i) && !access.Scaled(&t.Scale)
-		if !bare && (b.drawn || !s.sameExtras(i, container, &t.Scale)) {
-			s.attended.Add(i)
-			continue
-		}
-		rests := log.Rests(i, pose)
-		if !rests && (b.velocities != nil && b.velocities[row] != components.Velocity{} || !log.Advance(i, pose)) {
-			s.attended.Add(i)
-			continue
-		}
-		if container != send.None {
-			s.places.Move(i, t.Position[0]-origin[0], t.Position[forward]-origin[forward])
-		} else if !rests {
-			s.places.Move(i, float64(pose.Position[0])*step, float64(pose.Position[forward])*step)
+		was := signatures[e.ID()]
+		if was == unsigned || was != unscanned && (was != sign(&transforms[row], s.seed) || b.aboard(row)) {
+			s.rows[count%blockSize] = uint8(row)
+			count++
 		}
 	}
+	return s.rows[:count]
 }
 
-// gatherLocals gives each row the pose that is sent of it: the local one if its
-// container is replicated, and otherwise the absolute one.
-func (s *scanner) gatherLocals(b *block, origin mgl64.Vec3) {
-	for row := range b.containers {
+func (b *block) aboard(row int) bool {
+	return b.containers != nil && !b.containers[row].Entity.IsZero()
+}
+
+// quantise rounds the pose that is sent of each row: the local one if its container
+// is replicated, and otherwise the absolute one.
+func (s *scanner) quantise(b *block, rows []uint8) {
+	if b.containers == nil {
+		s.sender.Precision().QuantiseColumn(b.transforms, rows, s.origin, s.poses[:])
+		return
+	}
+	for _, row := range rows {
 		seat, local := &b.containers[row], &s.locals[row]
 		s.containers[row] = s.directory.Find(seat.Entity)
 		if s.containers[row] != send.None {
 			local.Position, local.Rotation = seat.Local.Position, seat.Local.Rotation
 		} else {
-			local.Position, local.Rotation = b.transforms[row].Position.Sub(origin), b.transforms[row].Rotation
+			local.Position, local.Rotation = b.transforms[row].Position.Sub(s.origin), b.transforms[row].Rotation
+		}
+	}
+	s.sender.Precision().QuantiseColumn(s.locals[:], rows, mgl64.Vec3{}, s.poses[:])
+}
+
+func (s *scanner) take(b *block, rows []uint8) {
+	log, step, forward := &s.sender.Log, s.sender.Precision().Step(), s.forward()
+	for n, row := range rows {
+		e, t, pose := b.entities[row], &b.transforms[row], &s.poses[n%blockSize]
+		i, container := s.directory.indexes[e.ID()], send.None
+		if b.containers != nil {
+			container = s.containers[row%blockSize]
+		}
+		bare := container == send.None && log.Bare(i) && !access.Scaled(&t.Scale)
+		next := unsigned
+		switch {
+		case !bare && (b.drawn || !s.sameExtras(i, container, &t.Scale)):
+			s.attention.attend(i)
+			continue
+		case (b.velocities == nil || b.velocities[row] == components.Velocity{}) && log.Advance(i, pose):
+		case !log.Rests(i, pose):
+			s.attention.attend(i)
+			continue
+		case !b.aboard(int(row)):
+			next = sign(t, s.seed)
+		}
+		s.attention.signatures[e.ID()] = next
+		if container == send.None {
+			s.places.Move(i, float64(pose.Position[0])*step, float64(pose.Position[forward])*step)
+		} else {
+			s.places.Move(i, t.Position[0]-s.origin[0], t.Position[forward]-s.origin[forward])
 		}
 	}
 }

@@ -39,8 +39,7 @@ type Set struct {
 
 	flags       []flags
 	authorities sparse.Table[send.Index, authority.Server[*Owner]]
-	// attended holds the entities that the next send reads one at a time.
-	attended sparse.Set[send.Index]
+	attention   attention
 	// variables are those that clients have been told of.
 	variables []*interp.Variable
 	lastID    uint64
@@ -67,7 +66,8 @@ func New(c *Config) *Set {
 		system: c.System, sender: c.Sender, logger: c.Logger,
 	}
 	s.locator = locator{world: &s.world, system: c.System, directory: &s.Directory, sender: c.Sender, places: c.Map, up: c.Up}
-	s.scanner = newScanner(&s.locator, &s.attended)
+	s.attention.directory = &s.Directory
+	s.scanner = newScanner(&s.locator, &s.attention)
 	return s
 }
 
@@ -142,7 +142,7 @@ func (s *Set) Add(e ecs.Entity, spawn Spawn) send.Index {
 	if spawn.Always {
 		s.locator.always.Add(i)
 	}
-	s.attended.Add(i)
+	s.attention.attend(i)
 	return i
 }
 
@@ -152,7 +152,7 @@ func (s *Set) Drop(i send.Index) {
 		s.disown(owner, i)
 	}
 	s.authorities.Delete(i)
-	s.attended.Remove(i)
+	s.attention.forget(i)
 	s.flags[i] = 0
 	s.end(i)
 	s.locator.remove(i)
@@ -165,7 +165,7 @@ func (s *Set) Finish() { s.sender.Finish(s.Directory.free) }
 // Teleport says that the pose which the game has written is a jump.
 func (s *Set) Teleport(i send.Index) {
 	s.flags[i] |= teleports
-	s.attended.Add(i)
+	s.attention.attend(i)
 	if a := s.authorities.Find(i); a != nil {
 		a.Regrant()
 	}
@@ -195,7 +195,7 @@ func (s *Set) Forward(i send.Index, w *interp.Waypoint) error {
 		}
 	}
 	s.flags[i] |= forwarded
-	s.attended.Add(i)
+	s.attention.attend(i)
 	return nil
 }
 
@@ -231,7 +231,7 @@ func (s *Set) take(i send.Index, w *interp.Waypoint, container send.Index) error
 // so a container is attended to from then on.
 func (s *Set) carry(container send.Index) {
 	s.sender.Entities.Carry(container)
-	s.attended.Add(container)
+	s.attention.attend(container)
 }
 
 // Report calls sent with each point of the send that is under way, as clients get

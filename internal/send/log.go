@@ -44,7 +44,7 @@ const (
 	// hasExtras says that the point has a container, a scale or a velocity.
 	hasExtras headKind = 1 << iota
 	// steady says that the point is all that its send added, and that only its
-	// pose differs from the point before.
+	// parts differ from the point before.
 	steady
 )
 
@@ -191,8 +191,12 @@ func (l *Log) Advance(i Index, pose *wire.Pose) bool {
 	binary.LittleEndian.PutUint64(record[:8], uint64(h.earlier)<<8|uint64(h.form)<<1)
 	binary.LittleEndian.PutUint64(record[8:16], uint64(uint16(x))|uint64(uint16(y))<<16|uint64(uint16(z))<<32|uint64(u)<<48)
 	binary.LittleEndian.PutUint32(record[16:20], uint32(uint16(v))|uint32(w)<<16)
-	h.position, h.rotation, h.form = pose.Position, pose.Rotation, uint8(pose.Form)
-	h.subticks, h.sentIn, h.earlier = c.subticks, c.send, at
 	h.kind |= steady
+	if uint32(h.form) != pose.Form {
+		h.kind &^= steady
+	}
+	h.position[0], h.position[1], h.position[2] = pose.Position[0], pose.Position[1], pose.Position[2]
+	h.rotation, h.form = pose.Rotation, uint8(pose.Form)
+	h.subticks, h.sentIn, h.earlier = c.subticks, c.send, at
 	return true
 }

@@ -113,7 +113,7 @@ func (p *packer) writeKeyframe(n int32) {
 			p.outdatePassengers(n)
 		}
 	}
-	p.Slots.keyed(n, p.present, &k, p.group.handles[i])
+	p.Slots.keyed(n, p.present, &k, p.group.handle(i))
 	p.waypoints += len(k.Items)
 }
 

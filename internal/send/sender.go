@@ -86,8 +86,8 @@ func (s *Sender) group(divisor timeline.Send) *RateGroup {
 		}
 	}
 	g := &RateGroup{
-		stream: stream{clock: &s.clock, entities: &s.Entities, log: &s.Log, values: &s.Values, divisor: divisor, first: s.clock.send, newest: s.clock.send},
-		tracks: make([]track, 1), updates: make([]wire.Update, 1), announced: timeline.NoSnapshot,
+		stream:    stream{clock: &s.clock, entities: &s.Entities, log: &s.Log, values: &s.Values, divisor: divisor, first: s.clock.send, newest: s.clock.send},
+		watchlist: newWatchlist(), announced: timeline.NoSnapshot,
 	}
 	if divisor > 1 {
 		g.announced = s.clock.present()

@@ -20,20 +20,20 @@ type Pose struct {
 // such a pose means nothing.
 const InvalidForm = 0xff
 
-// QuantiseColumn rounds the pose of each transform, less the origin, exactly as
-// [Precision.Quantise] does. A zero rotation counts as none, and scales are not
-// read. It fills the first len(transforms) poses.
-func (c *Precision) QuantiseColumn(transforms []interp.Transform, origin mgl64.Vec3, poses []Pose) {
-	poses = poses[:len(transforms)]
-	done := c.quantiseVectors(transforms, origin, poses)
-	c.quantiseRows(transforms[done:], origin, poses[done:])
+// QuantiseColumn rounds the poses in some rows of a column, less the origin, exactly
+// as [Precision.Quantise] does. A zero rotation counts as none, and scales are not
+// read. The rows must ascend. The first len(rows) poses get the results.
+func (c *Precision) QuantiseColumn(column []interp.Transform, rows []uint8, origin mgl64.Vec3, poses []Pose) {
+	poses = poses[:len(rows)]
+	done := c.quantiseVectors(column, rows, origin, poses)
+	c.quantiseRows(column, rows[done:], origin, poses[done:])
 }
 
 // quantiseRows is the definition of QuantiseColumn. The assembly must compute
 // the same bits.
-func (c *Precision) quantiseRows(transforms []interp.Transform, origin mgl64.Vec3, poses []Pose) {
-	for i := range transforms {
-		t, pose := &transforms[i], &poses[i]
+func (c *Precision) quantiseRows(column []interp.Transform, rows []uint8, origin mgl64.Vec3, poses []Pose) {
+	for i, row := range rows {
+		t, pose := &column[row], &poses[i]
 		x := roundProduct(t.Position[0]-origin[0], c.perUnit)
 		y := roundProduct(t.Position[1]-origin[1], c.perUnit)
 		z := roundProduct(t.Position[2]-origin[2], c.perUnit)

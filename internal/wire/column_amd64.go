@@ -20,21 +20,22 @@ type columnJob struct {
 }
 
 // quantiseVectors does as many rows as make whole vectors, and returns how many.
-func (c *Precision) quantiseVectors(transforms []interp.Transform, origin mgl64.Vec3, poses []Pose) int {
+func (c *Precision) quantiseVectors(column []interp.Transform, rows []uint8, origin mgl64.Vec3, poses []Pose) int {
 	const width = 4
-	vectors := len(transforms) / width
+	vectors := len(rows) / width
 	if !cpu.X86.HasAVX2 || vectors == 0 {
 		return 0
 	}
+	_ = column[rows[len(rows)-1]] // the kernel checks no bounds
 	job := columnJob{
 		origin: origin.Vec4(0), perUnit: c.perUnit, stepsInOne: c.rotation[0],
 		half: 0.5, one: 1, limit: maxPart, greatest: math.MaxFloat64,
 		// Adding this to a whole number below 2^51 leaves that number in the low bits.
 		toInteger: 3 << 51,
 	}
-	quantiseAVX2(&job, &transforms[0], &poses[0], vectors)
+	quantiseAVX2(&job, &column[0], &rows[0], &poses[0], vectors)
 	return vectors * width
 }
 
 //go:noescape
-func quantiseAVX2(job *columnJob, transforms *interp.Transform, poses *Pose, vectors int)
+func quantiseAVX2(job *columnJob, column *interp.Transform, rows *uint8, poses *Pose, vectors int)

@@ -20,10 +20,18 @@
 #define NOT_LESS_OR_EQUAL $0x16 // true for NaN too
 #define GREATER $0x1e
 
+// ADDRESS finds one of the next four rows. It also fetches the row that is 64
+// further on, which a caller that goes through a column block by block needs next.
+#define ADDRESS(n, row) \
+	MOVBQZX    n(R12), row;  \
+	IMULQ      $ROW, row;    \
+	ADDQ       SI, row;      \
+	PREFETCHT0 (64*ROW)(row)
+
 // POSITION rounds the position of a row, and shifts into AX one bit for each axis
 // that is in range. Its fourth lane is junk, which the rotation overwrites.
-#define POSITION(row) \
-	VMOVUPD   (row*ROW)(SI), Y0;             \
+#define POSITION(row, pose) \
+	VMOVUPD   (row), Y0;                     \
 	VSUBPD    ORIGIN, Y0, Y0;                \
 	VMULPD    PER_UNIT, Y0, Y0;              \
 	VADDPD    HALF, Y0, Y0;                  \
@@ -35,7 +43,7 @@
 	ORL       BX, AX;                        \
 	VADDPD    TO_INTEGER, Y0, Y0;            \
 	VPSUBQ    TO_INTEGER, Y0, Y0;            \
-	VMOVDQU   Y0, (row*Pose__size)(DI)
+	VMOVDQU   Y0, (pose*Pose__size)(DI)
 
 // CONSIDER makes a part the largest (Y4) where its magnitude is greater, and sets
 // a mask there.
@@ -52,12 +60,13 @@
 	VROUNDPD   $9, part, part;   \
 	VCVTPD2DQY part, low
 
-// func quantiseAVX2(job *columnJob, transforms *interp.Transform, poses *Pose, vectors int)
-TEXT ·quantiseAVX2(SB), NOSPLIT, $0-32
+// func quantiseAVX2(job *columnJob, column *interp.Transform, rows *uint8, poses *Pose, vectors int)
+TEXT ·quantiseAVX2(SB), NOSPLIT, $0-40
 	MOVQ         job+0(FP), DX
-	MOVQ         transforms+8(FP), SI
-	MOVQ         poses+16(FP), DI
-	MOVQ         vectors+24(FP), CX
+	MOVQ         column+8(FP), SI
+	MOVQ         rows+16(FP), R12
+	MOVQ         poses+24(FP), DI
+	MOVQ         vectors+32(FP), CX
 	VMOVUPD      columnJob_origin(DX), ORIGIN
 	VBROADCASTSD columnJob_perUnit(DX), PER_UNIT
 	VBROADCASTSD columnJob_half(DX), HALF
@@ -67,29 +76,27 @@ TEXT ·quantiseAVX2(SB), NOSPLIT, $0-32
 	VPSRLQ       $1, MAGNITUDE, MAGNITUDE
 
 fourRows:
-	// These rows are for the next call, which follows the caller's work on this one.
-	PREFETCHT0 (64*ROW)(SI)
-	PREFETCHT0 (64*ROW+64)(SI)
-	PREFETCHT0 (64*ROW+128)(SI)
-	PREFETCHT0 (64*ROW+192)(SI)
-	PREFETCHT0 (64*ROW+256)(SI)
+	ADDRESS(0, R8)
+	ADDRESS(1, R9)
+	ADDRESS(2, R10)
+	ADDRESS(3, R11)
 
 	XORL         AX, AX
 	VBROADCASTSD columnJob_limit(DX), Y9
-	POSITION(3)
-	POSITION(2)
-	POSITION(1)
-	POSITION(0)
+	POSITION(R11, 3)
+	POSITION(R10, 2)
+	POSITION(R9, 1)
+	POSITION(R8, 0)
 
 	// Y0 to Y3 become the w, x, y and z of the four rows.
-	VMOVUPD     (0*ROW+ROTATION)(SI), X4
-	VINSERTF128 $1, (2*ROW+ROTATION)(SI), Y4, Y4
-	VMOVUPD     (1*ROW+ROTATION)(SI), X5
-	VINSERTF128 $1, (3*ROW+ROTATION)(SI), Y5, Y5
-	VMOVUPD     (0*ROW+ROTATION+16)(SI), X6
-	VINSERTF128 $1, (2*ROW+ROTATION+16)(SI), Y6, Y6
-	VMOVUPD     (1*ROW+ROTATION+16)(SI), X7
-	VINSERTF128 $1, (3*ROW+ROTATION+16)(SI), Y7, Y7
+	VMOVUPD     ROTATION(R8), X4
+	VINSERTF128 $1, ROTATION(R10), Y4, Y4
+	VMOVUPD     ROTATION(R9), X5
+	VINSERTF128 $1, ROTATION(R11), Y5, Y5
+	VMOVUPD     (ROTATION+16)(R8), X6
+	VINSERTF128 $1, (ROTATION+16)(R10), Y6, Y6
+	VMOVUPD     (ROTATION+16)(R9), X7
+	VINSERTF128 $1, (ROTATION+16)(R11), Y7, Y7
 	VUNPCKLPD   Y5, Y4, Y0
 	VUNPCKHPD   Y5, Y4, Y1
 	VUNPCKLPD   Y7, Y6, Y2
@@ -165,7 +172,7 @@ fourRows:
 	JNZ  outOfRange
 
 next:
-	ADDQ $(4*ROW), SI
+	ADDQ $4, R12
 	ADDQ $(4*Pose__size), DI
 	DECQ CX
 	JNZ  fourRows

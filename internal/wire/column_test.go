@@ -37,10 +37,17 @@ func TestAColumnIsQuantisedAsEachPointIs(t *testing.T) {
 		precision, _ := NewPrecision([]float64{0, 1e-6, 0.25}[round%3], []int{0, 6, 24, 16}[round%4])
 		origin := mgl64.Vec3{random.NormFloat64() * 1e5, 3, -2}.Mul(float64(round % 2))
 		transforms := awkwardTransforms(random, random.IntN(200))
-		poses, plain := make([]Pose, len(transforms)), make([]Pose, len(transforms))
-		precision.QuantiseColumn(transforms, origin, poses)
-		precision.quantiseRows(transforms, origin, plain)
-		for i, transform := range transforms {
+		var rows []uint8
+		for row := range transforms {
+			if random.IntN(1+round%5) == 0 {
+				rows = append(rows, uint8(row))
+			}
+		}
+		poses, plain := make([]Pose, len(rows)), make([]Pose, len(rows))
+		precision.QuantiseColumn(transforms, rows, origin, poses)
+		precision.quantiseRows(transforms, rows, origin, plain)
+		for i, row := range rows {
+			transform := transforms[row]
 			w := interp.Waypoint{Position: transform.Position.Sub(origin), Rotation: transform.Rotation}
 			if w.Rotation == (mgl64.Quat{}) {
 				w.Rotation.W = 1
@@ -76,11 +83,15 @@ func BenchmarkQuantiseColumn(b *testing.B) {
 	for i := range transforms {
 		transforms[i].Rotation = interp.ZUp.Yaw(random.Float64() * 2 * math.Pi)
 	}
-	for name, quantise := range map[string]func([]interp.Transform, mgl64.Vec3, []Pose){"kernel": precision.QuantiseColumn, "plain": precision.quantiseRows} {
+	rows := make([]uint8, len(poses))
+	for row := range rows {
+		rows[row] = uint8(row)
+	}
+	for name, quantise := range map[string]func([]interp.Transform, []uint8, mgl64.Vec3, []Pose){"kernel": precision.QuantiseColumn, "plain": precision.quantiseRows} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
 				for rest := transforms; len(rest) >= len(poses); rest = rest[len(poses):] {
-					quantise(rest[:len(poses)], mgl64.Vec3{}, poses)
+					quantise(rest, rows, mgl64.Vec3{}, poses)
 				}
 			}
 			b.ReportMetric(float64(b.Elapsed())/float64(b.N*len(transforms)), "ns/row")

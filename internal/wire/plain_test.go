@@ -8,39 +8,52 @@ import (
 	"github.com/driftless/driftless/interp"
 )
 
-func TestPlainAndFollowAgreeWithTheGeneralEncoder(t *testing.T) {
+func TestAPredictorAgreesWithTheGeneralEncoder(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	var updates Updates
-	var general, fast, followed Track
+	var general, followed Track
 	var p Point
-	plain, declined := 0, 0
+	plain, declined, tooFast := 0, 0, 0
 	for range 20_000 {
+		last := p
+		predictor, fits := general.Predictor()
+		if !fits {
+			tooFast++
+		} else if general.started && predictor.Track(&last) != general {
+			t.Fatalf("the track comes back as %+v, want %+v", predictor.Track(&last), general)
+		}
 		p.Subticks += 256 + int64(random.IntN(20)/19*7)
 		p.Marks = interp.Marks(random.IntN(30)/29) * []interp.Marks{interp.Rest, interp.Teleport}[random.IntN(2)]
 		p.Form = (p.Form + uint8(random.IntN(30)/29)) % fineForm
-		for i := range p.Parts {
-			p.Parts[i] += random.Int64N(1<<random.IntN(1+random.IntN(14))) - 3
+		var change [6]int16
+		for i := range change {
+			change[i] = int16(random.Int64N(1<<random.IntN(1+random.IntN(17))) - 3)
+			p.Parts[i] += int64(change[i])
+		}
+		far := random.IntN(100) == 0
+		if far {
+			p.Parts[0] += 1 << 20
 		}
 		updates.Reset(p.Tick())
 		want := updates.Add(&general, []Item{{Point: p, HasPose: true}})
-		followed.Follow(&p)
-
-		var got Update
-		if p.Marks == 0 {
-			got = fast.Plain((*[3]int64)(p.Parts[:3]), &[3]int32{int32(p.Parts[3]), int32(p.Parts[4]), int32(p.Parts[5])}, p.Form, p.Subticks)
+		if followed.Follow(&p); followed != general {
+			t.Fatalf("the track that followed is %+v, want %+v", followed, general)
 		}
-		if got.Len() == 0 {
+		if !fits || far || p.Marks != 0 || p.Form != last.Form {
+			continue
+		}
+		before := predictor
+		switch got := predictor.Plain(&change, p.Subticks-last.Subticks); {
+		case got == 0 && predictor == before:
 			declined++
-			fast.Follow(&p)
-		} else if plain++; got != want {
-			t.Fatalf("the update is %+v, want %+v", got, want)
-		}
-		if fast != general || followed != general {
-			t.Fatalf("the tracks are %+v and %+v, want %+v", fast, followed, general)
+		case got == want && predictor.Track(&p) == general:
+			plain++
+		default:
+			t.Fatalf("the update is %x and the predictor %+v, want %x and %+v", got, predictor, want, general)
 		}
 	}
-	if plain < 1000 || declined < 1000 {
-		t.Errorf("%d updates were plain and %d were not: want many of each", plain, declined)
+	if plain < 1000 || declined < 1000 || tooFast == 0 {
+		t.Errorf("%d updates were plain, %d were not, and %d too fast: want each kind", plain, declined, tooFast)
 	}
 }
 
@@ -68,8 +81,7 @@ func TestUpdateAllWritesWhatUpdateDoes(t *testing.T) {
 		got, want := all.UpdateAll(of, updates, &encoded), 0
 		for slot, i := range of {
 			if i != 0 {
-				each.Update(slot, &encoded, updates[i])
-				want += updates[i].Len()
+				want += each.Update(slot, &encoded, updates[i])
 			}
 		}
 		if a, b := all.End(), each.End(); got != want || !bytes.Equal(a, b) {

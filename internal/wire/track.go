@@ -132,49 +132,6 @@ func (t *Track) Follow(p *Point) {
 	}
 }
 
-// Plain encodes the commonest update in one word, as [Updates.Add] would: a new
-// pose with no marks and no variables, in the same container and at the same
-// scale as the last. If it is not on the expected tick, has another form, or is
-// too long for a word, Plain returns the zero Update and changes nothing.
-func (t *Track) Plain(position *[3]int64, rotation *[3]int32, form uint8, subticks int64) Update {
-	if t.step <= 0 || subticks != t.tick+t.step || form != t.form {
-		return Update{}
-	}
-	// Each part is written out, since the compiler keeps no array in registers.
-	x := zigzag(position[0] - t.parts[0] - t.slopes[0])
-	y := zigzag(position[1] - t.parts[1] - t.slopes[1])
-	z := zigzag(position[2] - t.parts[2] - t.slopes[2])
-	a := zigzag(int64(rotation[0]) - t.parts[3] - t.slopes[3])
-	b := zigzag(int64(rotation[1]) - t.parts[4] - t.slopes[4])
-	c := zigzag(int64(rotation[2]) - t.parts[5] - t.slopes[5])
-	const noFlags = 0b11 // opUpdate, and then the flags
-	word, size := appendGolomb(noFlags, 2, x, t.orders[0])
-	word, size = appendGolomb(word, size, y, t.orders[1])
-	word, size = appendGolomb(word, size, z, t.orders[2])
-	word, size = appendGolomb(word, size, a, t.orders[3])
-	word, size = appendGolomb(word, size, b, t.orders[4])
-	word, size = appendGolomb(word, size, c, t.orders[5])
-	if size > wordBits {
-		return Update{}
-	}
-	t.learn(0, x)
-	t.learn(1, y)
-	t.learn(2, z)
-	t.learn(3, a)
-	t.learn(4, b)
-	t.learn(5, c)
-	t.tick = subticks
-	return Update{word: word, size: uint32(size), count: 1}
-}
-
-// appendGolomb adds a code to the low end of a word. The word means nothing once
-// the size is past 64.
-func appendGolomb(word uint64, size uint, v uint64, order uint8) (uint64, uint) {
-	v += 1 << (order & 63)
-	length := 2*uint(bits.Len64(v|1)) - 1 - uint(order)
-	return word<<(length&63) | v, size + length
-}
-
 var errPartRange = errors.New("a pose is beyond 2^46 steps")
 
 // read fills in the parts of p.

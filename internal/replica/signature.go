@@ -1,0 +1,46 @@
+package replica
+
+import (
+	"math"
+	"math/bits"
+
+	"github.com/go-gl/mathgl/mgl64"
+
+	"github.com/driftless/driftless/components"
+)
+
+// A signature stands for a resting entity's Transform under one origin. The scanner
+// goes on with such an entity only once its signature has changed.
+//
+// A copy of the Transform would be ten times the size, and a world at rest is bound
+// by the memory that it reads. A change goes unnoticed, until the next, about once
+// in 2^63 times.
+type signature uint64
+
+const (
+	// unscanned is for an entity that is attended, or is not replicated.
+	unscanned signature = iota
+	// unsigned is for an entity that the scanner must always look at.
+	unsigned
+)
+
+// sign returns neither of those. The seed is that of the origin.
+func sign(t *components.Transform, seed uint64) signature {
+	sum := seed + mix(t.Position[0], t.Position[1], 0x7ffe779b97f4a7c1, 0xfffb54a32d192ed0) +
+		mix(t.Position[2], t.Rotation.W, 0x7ffc8b3ee2b9d5a3, 0xfffd1b54a32d192f) +
+		mix(t.Rotation.V[0], t.Rotation.V[1], 0x7ff9e667f3bcc909, 0xfffbb67ae8584cab) +
+		mix(t.Rotation.V[2], t.Scale[0], 0x7ffa54ff53a5f1d3, 0xfffc6ef372fe94f9) +
+		mix(t.Scale[1], t.Scale[2], 0x7ffd10e527fade69, 0xfff9b05688c2b3e7)
+	return signature(sum | 2)
+}
+
+func seedOf(origin mgl64.Vec3) uint64 {
+	return mix(origin[0], origin[1], 0x7ffbe0cd19137e21, 0xfffa1f83d9abfb41) + mix(origin[2], 0, 0x7ffcbbb9d5dc1059, 0xfffe29a292a367cd)
+}
+
+// mix folds a 128-bit product. Each key has the bits of a NaN, so no number that can
+// be sent cancels its key and thereby hides the other number.
+func mix(a, b float64, keyA, keyB uint64) uint64 {
+	high, low := bits.Mul64(math.Float64bits(a)^keyA, math.Float64bits(b)^keyB)
+	return high ^ low
+}

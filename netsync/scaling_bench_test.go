@@ -1,0 +1,217 @@
+package netsync_test
+
+import (
+	"fmt"
+	"math"
+	"testing"
+	"time"
+
+	"github.com/driftless/driftless/ecs"
+	"github.com/driftless/driftless/interp"
+	"github.com/driftless/driftless/netsync"
+	"github.com/driftless/driftless/systems"
+)
+
+// Each benchmark here runs at two sizes ten times apart. The time for an entity
+// should be about the same at both.
+
+// field is a server whose entities stand 10 apart on a square, and whose clients
+// are bare lines that answer pings.
+type field struct {
+	*host
+	now      time.Time
+	lines    []*netsync.Line
+	entities []ecs.Entity
+}
+
+func newField(entities, clients int, config netsync.ServerConfig) *field {
+	f := &field{now: time.Unix(0, 0)}
+	config.Now = func() time.Time { return f.now }
+	if config.Limits.Visible == 0 {
+		config.Limits.Visible = 1 << 20
+	}
+	f.host = newHost(config)
+	for i := range entities {
+		e, _ := f.spawn(f.home(i, entities), nil)
+		f.entities = append(f.entities, e)
+	}
+	for range clients {
+		f.lines = append(f.lines, must(f.server.Accept(netsync.Hello{})))
+	}
+	f.Step()
+	for i := range clients {
+		f.peer(i).SetFocus(f.entities[(i+1)*7919*97%entities])
+	}
+	return f
+}
+
+func (*field) home(i, of int) vec {
+	side := int(math.Sqrt(float64(of)))
+	return vec{float64(i%side) * 10, float64(i/side) * 10}
+}
+
+// move takes every n'th entity round a small circle.
+func (f *field) move(n int) {
+	for i := 0; i < len(f.entities); i += n {
+		angle := f.tick()*(0.01+0.001*float64(i%50)) + float64(i)
+		sin, cos := math.Sincos(angle / 2)
+		t := f.transform(f.entities[i])
+		t.Position, t.Rotation.W, t.Rotation.V[2] = f.home(i, len(f.entities)).Add(vec{5 * cos, 5 * sin}), cos, sin
+	}
+}
+
+// between does all that the clients do between two ticks.
+func (f *field) between() {
+	f.now = f.now.Add(50 * ms)
+	for _, line := range f.lines {
+		for p, ok := line.Take(); ok; p, ok = line.Take() {
+			if p.Type == netsync.PingPacket {
+				line.Put(netsync.Packet{Type: netsync.PongPacket, Data: p.Data}, f.now)
+			}
+		}
+	}
+}
+
+func (f *field) run(ticks int, game func()) {
+	for range ticks {
+		f.between()
+		game()
+		f.Step()
+	}
+}
+
+// measure times the server's ticks, and not the game before each.
+func (f *field) measure(b *testing.B, game func()) {
+	f.run(50, game)
+	for b.Loop() {
+		b.StopTimer()
+		f.between()
+		game()
+		b.StartTimer()
+		f.Step()
+	}
+	b.ReportMetric(float64(b.Elapsed())/float64(b.N*len(f.entities)), "ns/entity")
+}
+
+func atTwoSizes(b *testing.B, small int, run func(b *testing.B, entities int)) {
+	for _, entities := range []int{small, 10 * small} {
+		b.Run(fmt.Sprint("entities=", entities), func(b *testing.B) { run(b, entities) })
+	}
+}
+
+// BenchmarkServe has clients who see about 100 entities each.
+func BenchmarkServe(b *testing.B) {
+	for _, c := range []struct {
+		name           string
+		every, clients int
+	}{{"few", 1, 10}, {"many", 1, 1000}, {"resting", 100, 10}} {
+		b.Run(c.name, func(b *testing.B) {
+			f := newField(100_000, c.clients, netsync.ServerConfig{Radius: 56})
+			f.measure(b, func() { f.move(c.every) })
+		})
+	}
+}
+
+// A tenth of the entities are ships, and the rest their passengers. All of them go
+// out of a client's sight and come back, and the ticks of their return are timed.
+func BenchmarkShipsComeBackIntoSight(b *testing.B) {
+	atTwoSizes(b, 10_000, func(b *testing.B, entities int) {
+		visible := true
+		f := newField(entities, 1, netsync.ServerConfig{Visible: func(*netsync.Peer, ecs.Entity) bool { return visible }})
+		for i, e := range f.entities {
+			if i%10 > 0 {
+				check(f.server.Interpolation().Board(e, f.entities[i-i%10]))
+			}
+		}
+		// A snapshot takes on 256 kB of keyframes, so more entities need more ticks.
+		ticks := 2 + entities/4000
+		f.run(ticks, func() {})
+		for b.Loop() {
+			b.StopTimer()
+			visible = false
+			f.run(3, func() {})
+			visible = true
+			before := f.server.Stats().Updates
+			b.StartTimer()
+			f.run(ticks, func() {})
+			if sent := f.server.Stats().Updates - before; sent < uint64(entities) {
+				b.Fatalf("%d of %d entities came back", sent, entities)
+			}
+		}
+		b.ReportMetric(float64(b.Elapsed())/float64(b.N*ticks*entities), "ns/entity/tick")
+	})
+}
+
+// Every entity is within a client's radius, its cap of 4,096 is full, and at each
+// tick one that it sees is replaced, which frees one place.
+func BenchmarkAFullCap(b *testing.B) {
+	for _, despawns := range []int{0, 1} {
+		b.Run(fmt.Sprint("despawns=", despawns), func(b *testing.B) {
+			atTwoSizes(b, 10_000, func(b *testing.B, entities int) {
+				f := newField(entities, 1, netsync.ServerConfig{Radius: 1e4, Limits: netsync.Limits{Visible: 4096}})
+				focus, _ := f.spawn(vec{}, nil)
+				f.peer(0).SetFocus(focus)
+				nearest, _ := f.spawn(vec{}, &netsync.Spawn{Always: true})
+				f.measure(b, func() {
+					f.move(1)
+					for range despawns {
+						for e := range f.peer(0).Rewind(math.NaN()).All() {
+							if e != focus && e != nearest {
+								f.server.Forget(e)
+								must(f.server.Replicate(e, nil))
+								break
+							}
+						}
+					}
+				})
+			})
+		})
+	}
+}
+
+func BenchmarkViewSampleOfEachEntity(b *testing.B) {
+	atTwoSizes(b, 1600, func(b *testing.B, entities int) {
+		f := newField(entities, 1, netsync.ServerConfig{})
+		f.run(30, func() { f.move(1) })
+		b.ReportAllocs()
+		for b.Loop() {
+			view := f.peer(0).Rewind(f.tick() - 3.5)
+			for _, e := range f.entities {
+				if _, ok := view.Sample(e); !ok {
+					b.Fatal("an entity is not in the view")
+				}
+			}
+		}
+		b.ReportMetric(float64(b.Elapsed())/float64(b.N*entities), "ns/entity")
+	})
+}
+
+// One of ten clients asks for something of its own.
+func BenchmarkOneClientAsksFor(b *testing.B) {
+	for _, c := range []struct{ name, keys string }{{"nothing", ""}, {"smooth", `,"curve":"smooth"`}, {"half-rate", `,"send_rate":10`}} {
+		b.Run(c.name, func(b *testing.B) {
+			atTwoSizes(b, 10_000, func(b *testing.B, entities int) {
+				f := newField(entities, 10, netsync.ServerConfig{Radius: 56})
+				f.lines[0].Put(netsync.Packet{Type: netsync.TextPacket, Data: []byte(`{"type":"playback"` + c.keys + `}`)}, f.now)
+				f.measure(b, func() { f.move(1) })
+			})
+		})
+	}
+}
+
+// Each entity rests, and has a variable that changes at every tick. The bytes are
+// what that adds to the server's heap, with the variable's own value in the store.
+func BenchmarkAChangingVariable(b *testing.B) {
+	atTwoSizes(b, 10_000, func(b *testing.B, entities int) {
+		f := newField(entities, 0, netsync.ServerConfig{})
+		speed := must(systems.NewVar[float64](f.server.Interpolation(), "speed", interp.Number, interp.Simulation))
+		f.run(60, func() {})
+		before := liveHeap()
+		f.measure(b, func() {
+			for i, e := range f.entities {
+				check(speed.Set(e, math.Sin(f.tick()/10+float64(i))))
+			}
+		})
+		b.ReportMetric(float64(liveHeap()-before)/float64(len(f.entities)), "B/entity")
+	})
+}
