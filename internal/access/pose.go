@@ -1,6 +1,8 @@
 package access
 
 import (
+	"math"
+
 	"github.com/go-gl/mathgl/mgl64"
 
 	"github.com/driftless/driftless/components"
@@ -14,7 +16,10 @@ import (
 // Scaled reports whether a scale is worth sending. The zero scale, which a game
 // may never have set, counts as 1.
 func Scaled(scale *mgl64.Vec3) bool {
-	return *scale != mgl64.Vec3{1, 1, 1} && *scale != mgl64.Vec3{}
+	// Nearly every scale is 1, and comparing bits takes one branch where numbers take six.
+	const one = 0x3ff << 52
+	differs := (math.Float64bits(scale[0]) ^ one) | (math.Float64bits(scale[1]) ^ one) | (math.Float64bits(scale[2]) ^ one)
+	return differs != 0 && *scale != mgl64.Vec3{}
 }
 
 // ReadPose fills in the pose of an entity that has a Transform: the local one

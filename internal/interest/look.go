@@ -1,5 +1,7 @@
 package interest
 
+import "github.com/driftless/driftless/internal/prefetch"
+
 // Hysteresis is how much further than the radius an entity stays in sight, as a
 // share of the radius, so that one on the edge does not flicker.
 const Hysteresis = 0.1
@@ -83,6 +85,7 @@ func (m *Map[I]) unmark(entities []I) {
 // returns the slots of the rest.
 func (m *Map[I]) keepPlain(v *Viewer[I], slots []I) []int32 {
 	l, states, places := &m.look, m.states, m.places
+	prefetch.Rows(places, slots)
 	doubtful, kept := l.left[:0], 0
 	x, y, reach, bounded, filtered := v.X, v.Y, m.reachSquared(), m.Bounded(), v.Allows != nil
 	for slot, i := range slots {
@@ -163,6 +166,7 @@ func (m *Map[I]) newWithinRadius(v *Viewer[I]) []I {
 	var buckets [9]int32
 	m.look.nearby = m.grid.gather(m.look.nearby[:0], m.grid.bucketsAround(buckets[:0], v.X, v.Y))
 	nearby, states, places := m.look.nearby, m.states, m.places
+	prefetch.Rows(places, nearby)
 	x, y, within, count := v.X, v.Y, m.radius*m.radius, 0
 	for _, i := range nearby {
 		// Nearly every entity here is too far or is held already. Either test alone

@@ -7,12 +7,9 @@ import (
 	"github.com/driftless/driftless/ecs"
 	"github.com/driftless/driftless/internal/access"
 	"github.com/driftless/driftless/internal/send"
-	"github.com/driftless/driftless/internal/wire"
 )
 
-// blockSize is few enough rows that their poses are still in the nearest cache
-// when they are compared.
-const blockSize = 64
+const blockSize = send.BatchSize
 
 // scanner captures by column. It goes through a block of arche's rows at a time:
 // it lists those that may have changed, quantises them at once, and deals with the
@@ -27,9 +24,11 @@ type scanner struct {
 	origin         mgl64.Vec3
 	seed           uint64
 
-	// rows lists the block's rows that may have changed, and poses has their poses.
+	// rows lists the block's rows that may have changed, and batch has their poses.
 	rows  [blockSize]uint8
-	poses [blockSize]wire.Pose
+	batch send.Batch
+	// changed has a bit for each entity in the batch that has a new container or scale.
+	changed uint64
 	// For a table with containers, these hold a row's pose in its own space, and its container.
 	locals     [blockSize]components.Transform
 	containers [blockSize]send.Index
@@ -81,7 +80,9 @@ func (s *scanner) scan() {
 			until := min(from+blockSize, len(transforms))
 			b := block{table.Entities[from:until], transforms[from:until], slice(containers, from, until), slice(velocities, from, until), drawn}
 			if rows := s.list(&b); len(rows) > 0 {
+				s.sender.Expect(&s.batch)
 				s.quantise(&b, rows)
+				s.match(&b, rows)
 				s.take(&b, rows)
 			}
 		}
@@ -97,17 +98,18 @@ func slice[T any](column []T, from, until int) []T {
 
 // list returns the rows that are the scanner's, but for those that rest untouched.
 func (s *scanner) list(b *block) []uint8 {
-	signatures, transforms, count := s.attention.signatures, b.transforms[:len(b.entities)], 0
+	signatures, indexes, transforms, count := s.attention.signatures, s.directory.indexes, b.transforms[:len(b.entities)], 0
 	for row, e := range b.entities {
 		if int(e.ID()) >= len(signatures) {
 			continue
 		}
 		was := signatures[e.ID()]
 		if was == unsigned || was != unscanned && (was != sign(&transforms[row], s.seed) || b.aboard(row)) {
-			s.rows[count%blockSize] = uint8(row)
+			s.rows[count%blockSize], s.batch.Entities[count%blockSize] = uint8(row), indexes[e.ID()]
 			count++
 		}
 	}
+	s.batch.Len = count
 	return s.rows[:count]
 }
 
@@ -119,7 +121,7 @@ func (b *block) aboard(row int) bool {
 // is replicated, and otherwise the absolute one.
 func (s *scanner) quantise(b *block, rows []uint8) {
 	if b.containers == nil {
-		s.sender.Precision().QuantiseColumn(b.transforms, rows, s.origin, s.poses[:])
+		s.sender.Precision().QuantiseColumn(b.transforms, rows, s.origin, s.batch.Poses[:])
 		return
 	}
 	for _, row := range rows {
@@ -131,37 +133,62 @@ func (s *scanner) quantise(b *block, rows []uint8) {
 			local.Position, local.Rotation = b.transforms[row].Position.Sub(s.origin), b.transforms[row].Rotation
 		}
 	}
-	s.sender.Precision().QuantiseColumn(s.locals[:], rows, mgl64.Vec3{}, s.poses[:])
+	s.sender.Precision().QuantiseColumn(s.locals[:], rows, mgl64.Vec3{}, s.batch.Poses[:])
 }
 
-func (s *scanner) take(b *block, rows []uint8) {
-	log, step, forward := &s.sender.Log, s.sender.Precision().Step(), s.forward()
+// match finds the entities of the batch that cannot simply advance.
+func (s *scanner) match(b *block, rows []uint8) {
+	batch, log := &s.batch, &s.sender.Log
+	var changed, hasVelocity uint64
 	for n, row := range rows {
-		e, t, pose := b.entities[row], &b.transforms[row], &s.poses[n%blockSize]
-		i, container := s.directory.indexes[e.ID()], send.None
-		if b.containers != nil {
-			container = s.containers[row%blockSize]
+		i, scale, container := batch.Entities[n%blockSize], &b.transforms[row].Scale, s.containerOf(b, row)
+		bare := container == send.None && log.Bare(i) && !access.Scaled(scale)
+		if !bare && (b.drawn || !s.sameExtras(i, container, scale)) {
+			changed |= 1 << (n % blockSize)
 		}
-		bare := container == send.None && log.Bare(i) && !access.Scaled(&t.Scale)
-		next := unsigned
-		switch {
-		case !bare && (b.drawn || !s.sameExtras(i, container, &t.Scale)):
-			s.attention.attend(i)
-			continue
-		case (b.velocities == nil || b.velocities[row] == components.Velocity{}) && log.Advance(i, pose):
-		case !log.Rests(i, pose):
-			s.attention.attend(i)
-			continue
-		case !b.aboard(int(row)):
-			next = sign(t, s.seed)
+		if b.velocities != nil && b.velocities[row] != (components.Velocity{}) {
+			hasVelocity |= 1 << (n % blockSize)
 		}
-		s.attention.signatures[e.ID()] = next
-		if container == send.None {
+	}
+	s.changed, batch.Skip = changed, changed|hasVelocity
+}
+
+func (s *scanner) containerOf(b *block, row uint8) send.Index {
+	if b.containers == nil {
+		return send.None
+	}
+	return s.containers[row%blockSize]
+}
+
+// take advances the entities that go on moving, and then sees to the others.
+func (s *scanner) take(b *block, rows []uint8) {
+	batch, step, forward := &s.batch, s.sender.Precision().Step(), s.forward()
+	advanced := s.sender.Advance(batch)
+	for n, row := range rows {
+		i, pose := batch.Entities[n%blockSize], &batch.Poses[n%blockSize]
+		if advanced&(1<<(n%blockSize)) == 0 && !s.rests(b, row, n) {
+			s.attention.attend(i)
+		} else if s.containerOf(b, row) == send.None {
 			s.places.Move(i, float64(pose.Position[0])*step, float64(pose.Position[forward])*step)
 		} else {
+			t := &b.transforms[row]
 			s.places.Move(i, t.Position[0]-s.origin[0], t.Position[forward]-s.origin[forward])
 		}
 	}
+}
+
+// rests reports whether the n'th entity of the batch goes on resting. It signs one
+// that does, unless that is a passenger, which moves with its container.
+func (s *scanner) rests(b *block, row uint8, n int) bool {
+	if s.changed&(1<<n) != 0 || !s.sender.Log.Rests(s.batch.Entities[n], &s.batch.Poses[n]) {
+		return false
+	}
+	signed := unsigned
+	if !b.aboard(int(row)) {
+		signed = sign(&b.transforms[row], s.seed)
+	}
+	s.attention.signatures[b.entities[row].ID()] = signed
+	return true
 }
 
 // sameExtras reports whether an entity's newest point has its container and its scale.

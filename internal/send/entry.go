@@ -101,8 +101,8 @@ func (e *Entry) undo(record []byte, interval int64) {
 		e.earlier, e.Form = address(word>>8), uint8(word)>>1
 		e.sentIn--
 		e.Subticks -= interval
-		for i, change := range steadyChange(record) {
-			e.Parts[i] -= int64(change)
+		for i, part := range (change{binary.LittleEndian.Uint64(record[8:]), binary.LittleEndian.Uint32(record[16:])}).parts() {
+			e.Parts[i] -= int64(part)
 		}
 		return
 	}
@@ -115,11 +115,15 @@ func (e *Entry) undo(record []byte, interval int64) {
 	e.setFields(&fields)
 }
 
-// steadyChange returns by how much the parts of a point exceed those of the one
-// before, given the steady record between them.
-func steadyChange(record []byte) (change [6]int16) {
-	low, high := binary.LittleEndian.Uint64(record[8:16]), binary.LittleEndian.Uint32(record[16:steadySize])
-	return [6]int16{int16(low), int16(low >> 16), int16(low >> 32), int16(low >> 48), int16(high), int16(high >> 16)}
+// change is the six differences of a steady record: by how much the parts of a
+// point exceed those of the one before.
+type change struct {
+	low  uint64
+	high uint32
+}
+
+func (c change) parts() [6]int16 {
+	return [6]int16{int16(c.low), int16(c.low >> 16), int16(c.low >> 32), int16(c.low >> 48), int16(c.high), int16(c.high >> 16)}
 }
 
 // varints reads the numbers of a record. This process wrote them, so they are whole.

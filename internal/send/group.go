@@ -79,23 +79,17 @@ func (g *RateGroup) Announced() timeline.Present { return g.announced }
 func (g *RateGroup) encode() {
 	g.previous, g.newest, g.announced = g.newest, g.clock.send, g.clock.present()
 	g.encoded.Reset(float64(g.announced))
-	for number, r := range g.runs {
-		for members := r.members; members != 0; members &= members - 1 {
-			place := bits.TrailingZeros16(members)
-			i, h := Index(number*runLength+place), r.first+Handle(place)
-			newest := &g.log.heads[i]
-			moved := newest.sentIn > g.previous && newest.exists
-			changed := g.values.changedSince(i, g.previous)
-			var update wire.Update
-			if moved && !changed && newest.kind&steady != 0 && g.divisor == 1 {
-				change := steadyChange(g.log.pages.read(newest.earlier))
-				update = g.watched[h].predictor.Plain(&change, g.clock.intervalSubticks)
+	for number := range g.runs {
+		r := &g.runs[number]
+		for rest := r.members &^ r.encoded; rest != 0; rest &= rest - 1 {
+			i := Index(number*runLength + bits.TrailingZeros16(rest))
+			newest, changed := &g.log.heads[i], g.values.changedSince(i, g.previous)
+			g.updates[g.handle(i)] = 0
+			if changed || newest.exists && newest.sentIn > g.previous {
+				g.updates[g.handle(i)] = g.encodeAny(i, changed)
 			}
-			if update == 0 && (moved || changed) {
-				update = g.encodeAny(i, changed)
-			}
-			g.updates[h] = update
 		}
+		r.encoded = 0
 	}
 }
 

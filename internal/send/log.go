@@ -1,8 +1,6 @@
 package send
 
 import (
-	"encoding/binary"
-
 	"github.com/driftless/driftless/internal/sparse"
 	"github.com/driftless/driftless/internal/timeline"
 	"github.com/driftless/driftless/internal/wire"
@@ -35,18 +33,9 @@ type head struct {
 	marks    interp.Marks
 	// exists is false until the entity's first point.
 	exists bool
-	kind   headKind
-}
-
-type headKind uint8
-
-const (
 	// hasExtras says that the point has a container, a scale or a velocity.
-	hasExtras headKind = 1 << iota
-	// steady says that the point is all that its send added, and that only its
-	// parts differ from the point before.
-	steady
-)
+	hasExtras bool
+}
 
 // extras is the rest of a head, for the entities that have any of it.
 type extras struct {
@@ -83,7 +72,7 @@ func (l *Log) Newest(i Index, e *Entry) bool {
 	for axis := range 3 {
 		e.Parts[axis], e.Parts[3+axis] = h.position[axis], int64(h.rotation[axis])
 	}
-	if h.kind&hasExtras != 0 {
+	if h.hasExtras {
 		x := l.extras.Find(i)
 		e.Container, e.Carrier, e.Scale, e.Speeds = x.container, x.carrier, x.scale, x.speeds
 	}
@@ -92,7 +81,7 @@ func (l *Log) Newest(i Index, e *Entry) bool {
 
 // container returns the id and the index of the newest point's container.
 func (l *Log) container(i Index) (uint64, Index) {
-	if l.heads[i].kind&hasExtras == 0 {
+	if !l.heads[i].hasExtras {
 		return 0, None
 	}
 	x := l.extras.Find(i)
@@ -139,11 +128,11 @@ func (l *Log) setNewest(i Index, e *Entry) {
 		return
 	}
 	*l.extras.Ensure(i) = x
-	h.kind = hasExtras
+	h.hasExtras = true
 }
 
 // Bare reports whether an entity's newest point has no container, scale or velocity.
-func (l *Log) Bare(i Index) bool { return l.heads[i].kind&hasExtras == 0 }
+func (l *Log) Bare(i Index) bool { return !l.heads[i].hasExtras }
 
 // Scaled reports whether an entity has ever been sent with a scale.
 func (l *Log) Scaled(i Index) bool { return l.heads[i].marks&interp.HasScale != 0 }
@@ -169,34 +158,4 @@ func (h *head) differences(pose *wire.Pose) int64 {
 	rotation := (h.rotation[0] ^ pose.Rotation[0]) | (h.rotation[1] ^ pose.Rotation[1]) | (h.rotation[2] ^ pose.Rotation[2])
 	return (h.position[0] ^ pose.Position[0]) | (h.position[1] ^ pose.Position[1]) | (h.position[2] ^ pose.Position[2]) |
 		int64(rotation) | int64(uint32(h.form)^pose.Form)
-}
-
-// Advance is the fast path of [Log.Offer], for an entity that moved at the last
-// send and has moved again. The caller has checked that its container and its
-// scale are the same, and that it has no velocity. For every other case Advance
-// is false and changes nothing.
-func (l *Log) Advance(i Index, pose *wire.Pose) bool {
-	h, c := &l.heads[i], l.clock
-	if h.sentIn != c.send-1 || h.subticks != c.subticks-c.intervalSubticks || h.marks&^interp.HasScale != 0 || !h.exists {
-		return false
-	}
-	x, y, z := pose.Position[0]-h.position[0], pose.Position[1]-h.position[1], pose.Position[2]-h.position[2]
-	u, v, w := int64(pose.Rotation[0])-int64(h.rotation[0]), int64(pose.Rotation[1])-int64(h.rotation[1]), int64(pose.Rotation[2])-int64(h.rotation[2])
-	const half = 1 << 15
-	fits := uint64((x+half)|(y+half)|(z+half)|(u+half)|(v+half)|(w+half)) < 2*half
-	if !fits || x|y|z|u|v|w == 0 || pose.Form == wire.InvalidForm {
-		return false
-	}
-	at, record := l.pages.take(steadySize, c.send)
-	binary.LittleEndian.PutUint64(record[:8], uint64(h.earlier)<<8|uint64(h.form)<<1)
-	binary.LittleEndian.PutUint64(record[8:16], uint64(uint16(x))|uint64(uint16(y))<<16|uint64(uint16(z))<<32|uint64(u)<<48)
-	binary.LittleEndian.PutUint32(record[16:20], uint32(uint16(v))|uint32(w)<<16)
-	h.kind |= steady
-	if uint32(h.form) != pose.Form {
-		h.kind &^= steady
-	}
-	h.position[0], h.position[1], h.position[2] = pose.Position[0], pose.Position[1], pose.Position[2]
-	h.rotation, h.form = pose.Rotation, uint8(pose.Form)
-	h.subticks, h.sentIn, h.earlier = c.subticks, c.send, at
-	return true
 }

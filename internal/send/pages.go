@@ -7,7 +7,7 @@ import (
 )
 
 const (
-	pageBits = 14
+	pageBits = 15
 	pageSize = 1 << pageBits
 )
 
@@ -39,42 +39,34 @@ type openPage struct {
 	next address
 }
 
-// take returns room for a record that is written in a send.
-func (p *pages) take(size int, in timeline.Send) (address, []byte) {
+// room returns where the next records of a send go, with space for at least size
+// bytes. The caller takes what it has used from the usual page.
+func (p *pages) room(size int, in timeline.Send) (address, []byte) {
 	if len(p.usual.rest) < size {
 		p.open(&p.usual, in)
 	}
-	return p.usual.take(size)
-}
-
-// takeLasting returns room for a record that is kept as if it were written in a
-// send that is still to come.
-func (p *pages) takeLasting(size int, in timeline.Send) (address, []byte) {
-	if len(p.lasting.rest) < size {
-		p.open(&p.lasting, in)
-	}
-	p.touch(&p.lasting, in)
-	return p.lasting.take(size)
+	return p.usual.next, p.usual.rest
 }
 
 // put copies a record in. It outlasts the others of its send by extra sends.
 func (p *pages) put(record []byte, in, extra timeline.Send) address {
-	var at address
-	var room []byte
+	to := &p.usual
 	if extra > 0 {
-		at, room = p.takeLasting(len(record), in+extra)
-	} else {
-		at, room = p.take(len(record), in)
+		to = &p.lasting
 	}
-	copy(room, record)
+	if len(to.rest) < len(record) {
+		p.open(to, in)
+	}
+	p.touch(to, in+extra)
+	at := to.next
+	copy(to.rest, record)
+	to.take(len(record))
 	return at
 }
 
-func (o *openPage) take(size int) (address, []byte) {
-	at, room := o.next, o.rest[:size]
+func (o *openPage) take(size int) {
 	o.next += address(size)
 	o.rest = o.rest[size:]
-	return at, room
 }
 
 func (p *pages) open(o *openPage, in timeline.Send) {

@@ -26,8 +26,9 @@ type watchlist struct {
 
 type run struct {
 	first Handle
-	// members has a bit for each of the run's entities that is watched.
-	members uint16
+	// members has a bit for each of the run's entities that is watched, and
+	// encoded for each whose update the fast path has made in the send under way.
+	members, encoded uint16
 }
 
 type watched struct {
@@ -76,6 +77,7 @@ func (l *watchlist) remove(i Index) (last bool) {
 	}
 	l.watched[h], l.updates[h] = watched{}, 0
 	r.members &^= 1 << (i % runLength)
+	r.encoded &= r.members
 	if r.members == 0 {
 		l.free = append(l.free, r.first)
 	}

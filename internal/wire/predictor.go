@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"encoding/binary"
 	"math"
 	"math/bits"
 
@@ -51,16 +52,19 @@ func (p *Predictor) Track(last *Point) Track {
 func (p *Predictor) Plain(change *[6]int16, step int64) Update {
 	const noFlags = 0b11 // opUpdate, and then the flags
 	word, size := uint64(noFlags), uint(2)
-	var orders [6]uint8
-	for i := range orders {
+	var orders uint64
+	for i := range change {
 		residual := zigzag(int64(change[i]) - int64(p.slopes[i]))
 		word, size = appendGolomb(word, size, residual, p.orders[i])
-		orders[i] = uint8(bits.Len64(residual|1) - 1) // 16-bit changes cannot take it past maxOrder
+		// A 16-bit change cannot take the order past maxOrder.
+		orders = orders>>8 | uint64(highestBit(residual))<<40
 	}
 	if size > wordBits || step != int64(p.step) {
 		return 0
 	}
-	p.slopes, p.orders = *change, orders
+	p.slopes = *change
+	binary.LittleEndian.PutUint32(p.orders[:4], uint32(orders))
+	binary.LittleEndian.PutUint16(p.orders[4:], uint16(orders>>32))
 	return Update(word<<8 | uint64(size))
 }
 
@@ -68,6 +72,22 @@ func (p *Predictor) Plain(change *[6]int16, step int64) Update {
 // the size is past 64.
 func appendGolomb(word uint64, size uint, v uint64, order uint8) (uint64, uint) {
 	v += 1 << (order & 63)
-	length := 2*uint(bits.Len64(v|1)) - 1 - uint(order)
+	length := 2*highestBit(v) + 1 - uint(order)
 	return word<<(length&63) | v, size + length
 }
+
+// highestBit returns the place of the highest bit that is set, or 0. The instruction
+// that Go uses for this is slow on AMD's processors, so small numbers are looked up.
+func highestBit(v uint64) uint {
+	if v < uint64(len(highestBits)) {
+		return uint(highestBits[v])
+	}
+	return uint(bits.Len64(v) - 1)
+}
+
+var highestBits = func() (table [1024]uint8) {
+	for v := range table {
+		table[v] = uint8(bits.Len(uint(v|1)) - 1)
+	}
+	return table
+}()

@@ -1,0 +1,8 @@
+//go:build !purego
+
+package prefetch
+
+import "unsafe"
+
+//go:noescape
+func fetch(column unsafe.Pointer, rowSize uintptr, rows unsafe.Pointer, count int)

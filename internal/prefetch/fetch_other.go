@@ -1,0 +1,7 @@
+//go:build !amd64 || purego
+
+package prefetch
+
+import "unsafe"
+
+func fetch(unsafe.Pointer, uintptr, unsafe.Pointer, int) {}

@@ -1,0 +1,102 @@
+package send
+
+import (
+	"encoding/binary"
+	"math/bits"
+
+	"github.com/driftless/driftless/internal/prefetch"
+	"github.com/driftless/driftless/internal/wire"
+	"github.com/driftless/driftless/interp"
+)
+
+// This file is the fast path of a send, for the entities that simply go on moving.
+// [Log.Offer] and [RateGroup.encodeAny] are the definition of what it does.
+
+// BatchSize is few enough entities that their poses stay in the nearest cache.
+const BatchSize = 64
+
+// Batch is the poses of some entities in the send that is under way. But for those
+// that are skipped, each has the container and the scale of its newest point, and no velocity.
+type Batch struct {
+	Len      int
+	Entities [BatchSize]Index
+	Poses    [BatchSize]wire.Pose
+	// Skip has a bit for each entity to leave alone.
+	Skip uint64
+
+	// changes holds by how much each entity that has advanced did so.
+	changes [BatchSize]change
+}
+
+// Expect starts to load what [Sender.Advance] will read for a batch's entities.
+func (s *Sender) Expect(b *Batch) { prefetch.Rows(s.Log.heads, b.Entities[:b.Len]) }
+
+// Advance gives its new point to each entity that moved at the last send and has
+// moved again, and returns a bit for each of those. It leaves the others untouched.
+// The entities' values have been offered already.
+func (s *Sender) Advance(b *Batch) (advanced uint64) {
+	advanced, plain := s.Log.advance(b)
+	s.FullRate().encodePlain(b, plain)
+	return advanced
+}
+
+// advance also returns the entities whose form is the same.
+func (l *Log) advance(b *Batch) (advanced, plain uint64) {
+	send, subticks, before := l.clock.send, l.clock.subticks, l.clock.subticks-l.clock.intervalSubticks
+	at, records := l.pages.room(b.Len*steadySize, send)
+	heads, used := l.heads, 0
+	for n, i := range b.Entities[:b.Len] {
+		h, pose, bit := &heads[i], &b.Poses[n], uint64(1)<<(n%BatchSize)
+		if h.sentIn != send-1 || h.subticks != before || h.marks&^interp.HasScale != 0 || b.Skip&bit != 0 || pose.Form == wire.InvalidForm {
+			continue
+		}
+		x, y, z := pose.Position[0]-h.position[0], pose.Position[1]-h.position[1], pose.Position[2]-h.position[2]
+		// Neither rotation is fine, so these cannot overflow.
+		u, v, w := pose.Rotation[0]-h.rotation[0], pose.Rotation[1]-h.rotation[1], pose.Rotation[2]-h.rotation[2]
+		const half = 1 << 15
+		if uint64((x+half)|(y+half)|(z+half))|uint64(uint32((u+half)|(v+half)|(w+half))) >= 2*half {
+			continue
+		}
+		low := uint64(uint16(x)) | uint64(uint16(y))<<16 | uint64(uint16(z))<<32 | uint64(u)<<48
+		high := uint32(uint16(v)) | uint32(w)<<16
+		if low|uint64(high) == 0 {
+			continue
+		}
+		record := (*[steadySize]byte)(records[used:])
+		binary.LittleEndian.PutUint64(record[:8], uint64(h.earlier)<<8|uint64(h.form)<<1)
+		binary.LittleEndian.PutUint64(record[8:16], low)
+		binary.LittleEndian.PutUint32(record[16:], high)
+		b.changes[n] = change{low, high}
+		advanced |= bit
+		if uint32(h.form) == pose.Form {
+			plain |= bit
+		}
+		h.position[0], h.position[1], h.position[2] = pose.Position[0], pose.Position[1], pose.Position[2]
+		h.rotation, h.form = pose.Rotation, uint8(pose.Form)
+		h.subticks, h.sentIn, h.earlier = subticks, send, at+address(used)
+		used += steadySize
+	}
+	l.pages.usual.take(used)
+	return advanced, plain
+}
+
+// encodePlain encodes the updates of those entities in a batch that are watched,
+// while their changes are still in the cache.
+func (g *RateGroup) encodePlain(b *Batch, plain uint64) {
+	for ; plain != 0; plain &= plain - 1 {
+		n := bits.TrailingZeros64(plain) % BatchSize
+		i := uint(b.Entities[n])
+		if i/runLength >= uint(len(g.runs)) {
+			continue
+		}
+		r, member := &g.runs[i/runLength], uint16(1)<<(i%runLength)
+		if r.members&member == 0 || g.values.changedSince(Index(i), g.newest) {
+			continue
+		}
+		h, parts := uint(r.first)+i%runLength, b.changes[n].parts()
+		if update := g.watched[h].predictor.Plain(&parts, g.clock.intervalSubticks); update != 0 {
+			g.updates[h] = update
+			r.encoded |= member
+		}
+	}
+}
