@@ -43,14 +43,107 @@ linters:
             - github.com/driftless/driftless/components
             - github.com/driftless/driftless/internal/access
             - github.com/driftless/driftless/internal/despawn
+            - github.com/driftless/driftless/internal/lifetime
           deny:
             - {pkg: net, desc: a game with its own transport links no sockets}
+        foundations:
+          list-mode: strict
+          files: ["**/internal/sparse/*.go", "**/internal/prefetch/*.go", "**/internal/despawn/*.go", "!$test"]
+          allow:
+            - $gostd
+        interest:
+          list-mode: strict
+          files: ["**/internal/interest/*.go", "!$test"]
+          allow:
+            - $gostd
+            - github.com/driftless/driftless/internal/sparse
+            - github.com/driftless/driftless/internal/prefetch
+          deny:
+            - {pkg: net, desc: it knows no sockets}
+            - {pkg: sync, desc: only the goroutine that steps the world uses it}
+        send:
+          list-mode: strict
+          files: ["**/internal/send/*.go", "!$test"]
+          allow:
+            - $gostd
+            - github.com/go-gl/mathgl
+            - github.com/driftless/driftless/interp
+            - github.com/driftless/driftless/internal/lifetime
+            - github.com/driftless/driftless/internal/prefetch
+            - github.com/driftless/driftless/internal/sparse
+            - github.com/driftless/driftless/internal/timeline
+            - github.com/driftless/driftless/internal/wire
+          deny:
+            - {pkg: net, desc: it knows no sockets}
+            - {pkg: sync, desc: only the goroutine that steps the world uses it}
+            - {pkg: time, desc: ticks come in as arguments}
+        authority:
+          list-mode: strict
+          files: ["**/internal/authority/*.go", "**/internal/timeline/*.go", "**/internal/lifetime/*.go", "**/internal/flow/*.go", "!$test"]
+          allow:
+            - $gostd
+            - github.com/driftless/driftless/interp
+            - github.com/driftless/driftless/internal/timeline
+            - github.com/driftless/driftless/internal/wire
+          deny:
+            - {pkg: net, desc: it knows no sockets}
+            - {pkg: sync, desc: only the goroutine that steps the world uses it}
+        session:
+          list-mode: strict
+          files: ["**/internal/session/*.go", "!$test"]
+          allow:
+            - $gostd
+            - github.com/driftless/driftless/internal/wire
+        ws:
+          list-mode: strict
+          files: ["**/internal/ws/*.go", "!$test"]
+          allow:
+            - $gostd
+            - github.com/gorilla/websocket
+        access:
+          list-mode: strict
+          files: ["**/internal/access/*.go", "!$test"]
+          allow:
+            - $gostd
+            - github.com/go-gl/mathgl
+            - github.com/mlange-42/arche
+            - github.com/driftless/driftless/components
+            - github.com/driftless/driftless/ecs
+            - github.com/driftless/driftless/interp
+          deny:
+            - {pkg: net, desc: it knows no sockets}
+            - {pkg: sync, desc: only the goroutine that steps the world uses it}
+        replica:
+          list-mode: strict
+          files: ["**/internal/replica/*.go", "!$test"]
+          allow:
+            - $gostd
+            - github.com/go-gl/mathgl
+            - github.com/driftless/driftless/components
+            - github.com/driftless/driftless/ecs
+            - github.com/driftless/driftless/interp
+            - github.com/driftless/driftless/systems
+            - github.com/driftless/driftless/internal/access
+            - github.com/driftless/driftless/internal/authority
+            - github.com/driftless/driftless/internal/interest
+            - github.com/driftless/driftless/internal/restamp
+            - github.com/driftless/driftless/internal/send
+            - github.com/driftless/driftless/internal/sparse
+            - github.com/driftless/driftless/internal/timeline
+            - github.com/driftless/driftless/internal/wire
+          deny:
+            - {pkg: net, desc: it knows no sockets}
+            - {pkg: sync, desc: only the goroutine that steps the world uses it}
         netsync:
           files: ["**/netsync/*.go", "**/internal/wire/*.go", "**/internal/receive/*.go", "!$test"]
           deny:
             - {pkg: github.com/driftless/driftless/netsync/, desc: sub-packages import netsync and never the reverse}
             - {pkg: github.com/nats-io, desc: only netsync/mesh links NATS}
             - {pkg: github.com/prometheus, desc: only netsync/metrics links Prometheus}
+        internal:
+          files: ["**/internal/**", "!**/cmd/**", "!**/examples/**", "!$test"]
+          deny:
+            - {pkg: github.com/driftless/driftless/netsync, desc: no part points back at Server or Peer}
         broker:
           files: ["**/netsync/**", "!$test"]
           deny:

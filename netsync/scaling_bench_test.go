@@ -35,14 +35,18 @@ func newField(entities, clients int, config netsync.ServerConfig) *field {
 		e, _ := f.spawn(f.home(i, entities), nil)
 		f.entities = append(f.entities, e)
 	}
+	f.connect(clients)
+	return f
+}
+
+func (f *field) connect(clients int) {
 	for range clients {
 		f.lines = append(f.lines, must(f.server.Accept(netsync.Hello{})))
 	}
 	f.Step()
 	for i := range clients {
-		f.peer(i).SetFocus(f.entities[(i+1)*7919*97%entities])
+		f.peer(i).SetFocus(f.entities[(i+1)*7919*97%len(f.entities)])
 	}
-	return f
 }
 
 func (*field) home(i, of int) vec {

@@ -1,4 +1,5 @@
 // Package authority says who moves an entity, as state machines with named states.
-// [Server] is the server's record of one entity, and the client has its own. They
+// [Server] is the server's record of one entity, and [Client] is what a client has
+// been granted. They
 // know no world, socket or clock.
 package authority

@@ -22,8 +22,8 @@ type locator struct {
 	places    *interest.Map[send.Index]
 	up        interp.Axis
 
-	always    sparse.Set[send.Index]
-	crossings sparse.Table[send.Index, crossing]
+	always, passengers sparse.Set[send.Index]
+	crossings          sparse.Table[send.Index, crossing]
 }
 
 // crossing is the container that an entity has left. Clients need it until they
@@ -39,6 +39,7 @@ func (l *locator) crossed(i, from send.Index, at timeline.Tick) {
 
 func (l *locator) remove(i send.Index) {
 	l.always.Remove(i)
+	l.passengers.Remove(i)
 	l.crossings.Delete(i)
 	l.places.Remove(i)
 }
@@ -55,7 +56,13 @@ func (l *locator) locate(i send.Index, present timeline.Present, hidden bool) (s
 			l.crossings.Delete(i)
 		}
 	}
-	l.places.Need(i, l.sender.Container(i), previous)
+	container := l.sender.Container(i)
+	l.places.Need(i, container, previous)
+	if container == send.None {
+		l.passengers.Remove(i)
+	} else {
+		l.passengers.Add(i)
+	}
 	switch {
 	case hidden || !log.Has(i) && !l.sender.Values.Has(i):
 		l.places.Show(i, interest.Hidden, 0, 0)

@@ -69,6 +69,13 @@ func (s *scanner) findContainers(found func(send.Index)) {
 }
 
 func (s *scanner) scan() {
+	// A passenger that has lost its Transform is in no column, and yet goes along
+	// with its container.
+	for i := range s.passengers.All() {
+		if s.world.Transform(s.directory.Entity(i)) == nil {
+			s.attention.attend(i)
+		}
+	}
 	s.origin = s.system.Origin()
 	s.seed = seedOf(s.origin)
 	for table := range s.walker.Tables(s.world.Arche, s.placed) {

@@ -160,7 +160,7 @@ func (s *Set) Drop(i send.Index) {
 }
 
 // Finish ends the sender's send.
-func (s *Set) Finish() { s.sender.Finish(s.Directory.free) }
+func (s *Set) Finish() { s.sender.Finish(s.free) }
 
 // Teleport says that the pose which the game has written is a jump.
 func (s *Set) Teleport(i send.Index) {

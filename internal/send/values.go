@@ -101,7 +101,7 @@ func (v *Values) Offer(index int, i Index, reading *Reading) {
 		return
 	}
 	*v.changedIn.Ensure(i) = v.clock.send
-	next := key{value: reading.Value, tick: reading.Tick, sentIn: v.clock.send}
+	next := key{value: reading.Value, tick: reading.Tick, sentIn: v.clock.send, role: stamped}
 	if reading.WithPose {
 		next.role = withPose
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/nats-io/nats-server/v2/server"
 
+	"github.com/driftless/driftless/components"
 	"github.com/driftless/driftless/ecs"
 	"github.com/driftless/driftless/interp"
 	"github.com/driftless/driftless/netsync"
@@ -267,5 +268,48 @@ func TestTrafficGrowsWithTheBorderAndNotWithTheWorld(t *testing.T) {
 	}
 	if ratio := sixteen / nine; math.Abs(ratio-1) > 0.15 {
 		t.Errorf("from 9 to 16 workers, with the same border, the traffic changed %.2f times", ratio)
+	}
+}
+
+// Other workers get what clients get, so a ghost's values follow the same rules.
+func TestAGhostKeepsAnAnimationsOwnTicks(t *testing.T) {
+	r, west, east := newPair(t)
+	mine := must(systems.NewVar[float64](west.worker.Interpolation(), "stride", interp.Number, interp.Animation))
+	theirs := must(systems.NewVar[float64](east.worker.Interpolation(), "stride", interp.Number, interp.Animation))
+	e, id := west.place(vec{-5, 0, 0})
+	born := float64(r.tick)
+	west.game = func() {
+		if age := west.tick() - born; int(age)%2 == 0 {
+			check(mine.Set(e, age))
+		}
+	}
+	r.run(6)
+	for range 10 {
+		r.run(1)
+		if got, _ := theirs.Get(east.entity(id)); got != east.tick()-1-lag-born {
+			t.Fatalf("a value that is set at every other tick is %v at tick %v", got, east.tick()-1-lag-born)
+		}
+	}
+}
+
+func TestAPassengerOfAContainerThatOnlyClientsKnowIsAGhostInTheWorld(t *testing.T) {
+	r, west, east := newPair(t)
+	raft := west.NewEntity()
+	ecs.Set(west.Arche, raft, components.At(vec{-5, 2, 0}))
+	must(west.worker.Server().Replicate(raft, nil))
+	e, id := west.spawn(orbit{Radius: 1, Turn: 0.2}, raft, nil)
+	// The worker places passengers before the game moves them.
+	west.game = func() { transformOf(west.World, e).Position = west.seat(e).Local.Position.Add(vec{-5, 2, 0}) }
+	r.run(lag)
+	for range 10 {
+		r.run(1)
+		at, _ := east.at(id)
+		near(t, "the ghost", at, west.orbits[e].after(-lag).Position.Add(vec{-5, 2, 0}), 0.001)
+	}
+	west.game, west.seat(e).Entity, west.orbits[e].Center = nil, ecs.Entity{}, vec{-5, 2, 0}
+	r.run(lag)
+	for range 10 {
+		r.run(1)
+		drawnAs(t, east, west, id)
 	}
 }

@@ -1,0 +1,178 @@
+package send
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/go-gl/mathgl/mgl64"
+
+	"github.com/driftless/driftless/internal/timeline"
+	"github.com/driftless/driftless/internal/wire"
+	"github.com/driftless/driftless/interp"
+)
+
+// rig is a sender at 20 Hz with a second of history, whose sends a test drives.
+type rig struct {
+	*Sender
+	tick    timeline.Tick
+	clients []*client
+	config  wire.Config
+	freed   []Index
+}
+
+func newRig(variables ...wire.Declaration) *rig {
+	precision, _ := wire.NewPrecision(0, 0)
+	r := &rig{config: wire.Config{Vars: variables}}
+	r.Sender = New(&Config{
+		Schedule: timeline.Schedule{Second: 20, Interval: 1}, Precision: precision, History: 20, Drawing: interp.Config{TickRate: 20, SendRate: 20},
+	}, 0)
+	r.Values.Declare(variables)
+	return r
+}
+
+func (r *rig) spawn(id uint64) Index { return r.Add(id, false, "", nil) }
+
+func (r *rig) point(w interp.Waypoint) *Entry {
+	if w.Rotation == (mgl64.Quat{}) {
+		w.Rotation = mgl64.QuatIdent()
+	}
+	p, err := r.precision.Quantise(&w, 0, false)
+	if err != nil {
+		panic(err)
+	}
+	return &Entry{Point: p}
+}
+
+// put offers a pose on the x axis at the present tick.
+func (r *rig) put(i Index, x float64) {
+	r.Log.Offer(i, r.point(interp.Waypoint{Tick: float64(r.tick), Position: mgl64.Vec3{x}}), false)
+}
+
+// send runs one send, in which game offers what is new.
+func (r *rig) send(game func()) {
+	r.Begin(r.tick)
+	game()
+	for _, c := range r.clients {
+		c.ChooseRate(c.divisor)
+	}
+	r.Encode()
+	for _, c := range r.clients {
+		c.snapshot(r)
+	}
+	r.Finish(func(i Index) { r.freed = append(r.freed, i) })
+	r.tick++
+}
+
+// client is a reader, and the decoder at the other end of its connection.
+type client struct {
+	*Reader
+	divisor int
+	// wants says what it is to see, and stalled has it passed over.
+	wants   map[Index]bool
+	stalled bool
+	secrecy Secrecy
+
+	frame   wire.Frame
+	decoder *wire.Decoder
+	// got is what its last snapshot decoded to.
+	got []wire.Message
+}
+
+func (r *rig) join(divisor int, wants ...Index) *client {
+	c := &client{Reader: r.NewReader(), divisor: divisor, wants: map[Index]bool{}, decoder: wire.NewPeerDecoder(r.precision, &r.config)}
+	c.decoder.Slots, c.secrecy.Public = 0, func(Index) bool { return false }
+	for _, i := range wants {
+		c.wants[i] = true
+	}
+	r.clients = append(r.clients, c)
+	return c
+}
+
+func (c *client) snapshot(r *rig) {
+	var entered []Index
+	var left []int32
+	for slot, i := range c.Slots.Entities() {
+		if i != None && (!c.wants[i] || !r.Entities.Alive(i)) {
+			left = append(left, int32(slot))
+		}
+	}
+	for i := range Index(len(r.Entities.list)) {
+		if c.wants[i] && r.Entities.Alive(i) && r.Log.Has(i) && !c.Slots.Has(i) {
+			entered = append(entered, i)
+		}
+	}
+	c.Settle(entered, left, &c.secrecy)
+	c.got = nil
+	if !c.Due() {
+		return
+	}
+	if c.stalled {
+		c.Skip()
+		return
+	}
+	c.frame.Begin(nil, float64(r.tick), 0)
+	c.Pack(&c.frame)
+	if err := c.decoder.Binary(c.frame.End(), func(m *wire.Message) error {
+		if m.Type != wire.TypeTick {
+			c.got = append(c.got, *m)
+			c.got[len(c.got)-1].Vars = append([]wire.Var(nil), m.Vars...)
+		}
+		return nil
+	}); err != nil {
+		panic(err)
+	}
+}
+
+// heard writes the last snapshot as, for example, "1@4 x=2 rest, despawn 2@4".
+func (c *client) heard() string {
+	var words []string
+	for _, m := range c.got {
+		word := fmt.Sprintf("%d@%.4g", m.ID, m.Tick)
+		if m.Type != wire.TypeWaypoint {
+			word = strings.TrimSpace(fmt.Sprint(m.Type, " ", word, " ", m.Name))
+		}
+		if m.HasPose {
+			word += fmt.Sprintf(" x=%g", m.Pose.Position[0]) + describeMarks(m.Pose.Marks)
+		}
+		for _, v := range m.Vars {
+			word += fmt.Sprintf(" %s=%v", v.Name, v.Value)
+		}
+		words = append(words, word)
+	}
+	return strings.Join(words, ", ")
+}
+
+func describeMarks(marks interp.Marks) (text string) {
+	if marks&interp.Teleport != 0 {
+		text += " teleport"
+	}
+	if marks&interp.Rest != 0 {
+		text += " rest"
+	}
+	return text
+}
+
+// eachLine calls step with the cells of each line of a transcript.
+func eachLine(transcript string, step func(cells []string)) {
+	for line := range strings.Lines(strings.TrimSpace(transcript)) {
+		cells := strings.Split(line, "|")
+		for i := range cells {
+			cells[i] = strings.TrimSpace(cells[i])
+		}
+		step(cells)
+	}
+}
+
+func expect(t *testing.T, after, got, want string) {
+	t.Helper()
+	if got != want {
+		t.Fatalf("after %q:\n got %s\nwant %s", after, got, want)
+	}
+}
+
+// scans reports whether a command has a format, and reads its arguments.
+func scans(command, format string, args ...any) bool {
+	_, err := fmt.Sscanf(command, format, args...)
+	return err == nil
+}

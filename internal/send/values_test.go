@@ -1,0 +1,76 @@
+package send
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/go-gl/mathgl/mgl64"
+
+	"github.com/driftless/driftless/internal/timeline"
+	"github.com/driftless/driftless/internal/wire"
+	"github.com/driftless/driftless/interp"
+)
+
+// Each line is a send, from tick 0: the value that it finds, with the tick at which
+// that was set unless it goes with the pose, and what a client at the full rate and
+// one at half of it hear.
+func TestValueTranscripts(t *testing.T) {
+	for _, c := range []struct {
+		name       string
+		variable   wire.Declaration
+		transcript string
+	}{
+		{"a number that has stood is repeated where it starts to change", wire.Declaration{Kind: interp.Number}, `
+			1 | 1@0 v=1          | 1@0 v=1
+			1 |                  |
+			1 |                  |
+			2 | 1@2 v=1, 1@3 v=2 |
+			3 | 1@4 v=3          | 1@2 v=1, 1@4 v=3
+			4 | 1@5 v=4          |
+			4 |                  | 1@6 v=4`},
+		{"a step is never repeated", wire.Declaration{Kind: interp.Step}, `
+			1 | 1@0 v=1 | 1@0 v=1
+			1 |         |
+			1 |         |
+			1 |         |
+			2 | 1@4 v=2 | 1@4 v=2`},
+		{"an animation keeps its own ticks", wire.Declaration{Kind: interp.Number, Latch: interp.Animation}, `
+			1 at 0   | 1@0 v=1            | 1@0 v=1
+			1 at 1   |                    |
+			1 at 1   |                    |
+			2 at 2.5 | 1@1 v=1, 1@2.5 v=2 |
+			2 at 2.5 |                    | 1@1 v=1, 1@2.5 v=2
+			3 at 5   | 1@5 v=3            |
+			3 at 5   |                    | 1@5 v=3`},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			c.variable.Name = "v"
+			r := newRig(c.variable)
+			i := r.spawn(1)
+			full, half := r.join(1, i), r.join(2, i)
+			r.Log.Offer(i, r.point(interp.Waypoint{Marks: interp.Rest}), false)
+			eachLine(c.transcript, func(cells []string) {
+				r.send(func() {
+					var value, tick float64
+					reading := Reading{Tick: r.tick, WithPose: !scans(cells[0], "%g at %g", &value, &tick)}
+					if reading.Value = interp.NumberValue(value); !reading.WithPose {
+						reading.Tick = timeline.Tick(tick)
+					}
+					r.Values.Offer(0, i, &reading)
+				})
+				expect(t, cells[0], strings.ReplaceAll(full.heard()+" | "+half.heard(), " x=0 rest", ""), cells[1]+" | "+cells[2])
+			})
+		})
+	}
+}
+
+func TestEveryTypeOfValueComesBackFromItsRecord(t *testing.T) {
+	for _, value := range []interp.Value{
+		{}, interp.BoolValue(true), interp.BoolValue(false), interp.NumberValue(-0.5), interp.NumberValue(0.1), interp.NumberValue(1<<52 - 1),
+		interp.VectorValue(mgl64.Vec3{1, -2.5, 1e10}), interp.TextValue(""), interp.TextValue(strings.Repeat("é", interp.MaxText/2)),
+	} {
+		if got := readValue(append(appendValue(nil, value), "more"...)); got != value {
+			t.Errorf("%v came back as %v", value, got)
+		}
+	}
+}

@@ -1,0 +1,104 @@
+package send
+
+import (
+	"math"
+	"slices"
+	"testing"
+
+	"github.com/driftless/driftless/internal/timeline"
+	"github.com/driftless/driftless/internal/wire"
+	"github.com/driftless/driftless/interp"
+)
+
+// The client here is a store that has been given everything that was decoded.
+func TestAViewIsWhatAStoreMakesOfAllThatWasSent(t *testing.T) {
+	for _, divisor := range []int{1, 3} {
+		for _, curve := range []interp.Curve{interp.Linear, interp.Smooth} {
+			r := newRig(wire.Declaration{Name: "v"})
+			ship, rider := r.spawn(1), r.spawn(2)
+			c := r.join(divisor, ship, rider)
+			store, _ := interp.NewStore(&interp.Config{SendRate: 20 / float64(divisor), Curve: curve, Extrapolation: interp.NoExtrapolation})
+			variable, _ := store.Declare("v", interp.Number, interp.Simulation)
+			for range 120 {
+				r.send(func() {
+					tick := float64(r.tick)
+					r.Values.Offer(0, rider, &Reading{Value: interp.NumberValue(math.Floor(tick / 7)), Tick: r.tick, WithPose: true})
+					r.offerByEitherPath(ship, 10*math.Sin(min(tick, 90)/5), false)
+					if int(tick)/25%2 == 0 {
+						r.put(rider, math.Floor(tick/4))
+					} else {
+						r.do(c, "2 boards 1 at 3")
+					}
+				})
+				for _, m := range c.got {
+					id := interp.ID{Index: uint32(m.ID)}
+					m.Pose.Tick, m.Pose.Container = m.Tick, interp.ID{Index: uint32(m.Container)}
+					if m.HasPose {
+						_ = store.Push(id, &m.Pose)
+					}
+					for _, v := range m.Vars {
+						_ = variable.Push(id, m.Tick, v.Value, m.Pose.Marks&interp.Rest)
+					}
+				}
+				for back := timeline.Tick(0.3); back < 25 && back+10 < r.tick; back += 1.7 {
+					view := c.Rewind(r.tick-back, curve)
+					got, container, ok := view.Sample(rider)
+					want := store.Sample(interp.ID{Index: 2}, float64(view.Tick))
+					if !ok || got.Transform != want.Transform || uint32(container) != want.Container.Index {
+						t.Fatalf("1/%d, %v: at %v it is %+v in %d, want %+v", divisor, curve, view.Tick, got, container, want)
+					}
+					value, _ := view.Value(rider, 0)
+					if want, _ := variable.Sample(interp.ID{Index: 2}, float64(view.Tick)); value != want {
+						t.Fatalf("1/%d: at %v the value is %v, want %v", divisor, view.Tick, value, want)
+					}
+				}
+			}
+		}
+	}
+}
+
+func TestAViewHasWhatWasInSightAndNotMovedByTheClient(t *testing.T) {
+	r := newRig()
+	left, removed, moved := r.spawn(1), r.spawn(2), r.spawn(3)
+	c := r.join(1, left, removed, moved)
+	c.Moved(moved, timeline.Span{From: 2, Until: 4})
+	for range 10 {
+		r.send(func() {
+			c.wants[left] = r.tick < 6
+			if r.tick == 8 {
+				r.Entities.Remove(removed)
+			}
+			for _, i := range []Index{left, removed, moved} {
+				if r.Entities.Alive(i) {
+					r.put(i, float64(r.tick))
+				}
+			}
+		})
+	}
+	for tick, want := range map[timeline.Tick][]Index{1: {1, 2, 3}, 3: {1, 2}, 4.5: {1, 2, 3}, 5: {2, 3}, 8: {3}} {
+		view := c.Rewind(tick, interp.Linear)
+		if got := slices.Sorted(view.Seen()); !slices.Equal(got, want) || view.Saw(left) != slices.Contains(want, left) {
+			t.Errorf("at tick %v it saw %v, want %v", tick, got, want)
+		}
+	}
+}
+
+// The last points of a removed entity never reached a client at a slower rate.
+func TestAViewLeavesOutWhatASlowerRateNeverSent(t *testing.T) {
+	r := newRig()
+	i := r.spawn(1)
+	c := r.join(4, i)
+	for range 13 {
+		r.send(func() {
+			if r.tick < 7 {
+				r.put(i, float64(r.tick))
+			} else if r.tick == 7 {
+				r.Entities.Remove(i)
+			}
+		})
+	}
+	view := c.Rewind(5.5, interp.Linear)
+	if got, _, ok := view.Sample(i); !ok || got.Transform.Position[0] != 4 {
+		t.Errorf("it is at %v (%v), want 4, where it was last sent", got.Transform.Position, ok)
+	}
+}
