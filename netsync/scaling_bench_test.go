@@ -130,6 +130,7 @@ func BenchmarkShipsComeBackIntoSight(b *testing.B) {
 		// A snapshot takes on 256 kB of keyframes, so more entities need more ticks.
 		ticks := 2 + entities/4000
 		f.run(ticks, func() {})
+		var worst time.Duration
 		for b.Loop() {
 			b.StopTimer()
 			visible = false
@@ -137,12 +138,17 @@ func BenchmarkShipsComeBackIntoSight(b *testing.B) {
 			visible = true
 			before := f.server.Stats().Updates
 			b.StartTimer()
-			f.run(ticks, func() {})
+			for range ticks {
+				start := b.Elapsed()
+				f.run(1, func() {})
+				worst = max(worst, b.Elapsed()-start)
+			}
 			if sent := f.server.Stats().Updates - before; sent < uint64(entities) {
 				b.Fatalf("%d of %d entities came back", sent, entities)
 			}
 		}
 		b.ReportMetric(float64(b.Elapsed())/float64(b.N*ticks*entities), "ns/entity/tick")
+		b.ReportMetric(worst.Seconds()*1000, "worst-ms")
 	})
 }
 

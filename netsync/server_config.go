@@ -36,7 +36,7 @@ type ServerConfig struct {
 	// MinRatio and MaxRatio bound every client's delay, in send intervals.
 	MinRatio, MaxRatio float64
 	// History is how far back [Peer.Rewind] reaches: a second by default.
-	// [interp.Off] saves its time and memory.
+	// [interp.Off] saves its memory.
 	History time.Duration
 	// Lag makes clients draw and rewind that much later. Set it to the age of
 	// the waypoints given to [Server.Forward], if they are not ahead.
@@ -46,8 +46,9 @@ type ServerConfig struct {
 	// axis. An entity stays in sight for a tenth further. Zero is no bound.
 	Radius float64
 	Up     interp.Axis
-	// Visible, if set, is asked at each send about each entity within Radius.
-	// It must not change the world or the server.
+	// Visible, if set, is asked at each send about each entity within Radius,
+	// but for those that Limits.Visible leaves no place for. It must
+	// not change the world or the server.
 	Visible func(*Peer, ecs.Entity) bool
 	// Sent, if set, sees each new waypoint as clients get it, with an absolute
 	// position, but none that was forwarded. It must not change the world or the

@@ -4,8 +4,16 @@ package prefetch
 
 import "unsafe"
 
-// Rows fetches the start of some rows of a column.
+// cached is about how many bytes stay in a core's own cache from tick to tick.
+const cached = 256 << 10
+
+// Rows fetches the start of some rows of a column, unless the column is so small
+// that this would only take time.
 func Rows[T any, I ~int32](column []T, rows []I) {
-	// A prefetch never faults, so a row out of range is harmless too.
-	fetch(unsafe.Pointer(unsafe.SliceData(column)), unsafe.Sizeof(column[0]), unsafe.Pointer(unsafe.SliceData(rows)), len(rows))
+	size := unsafe.Sizeof(column[0])
+	if uintptr(len(column))*size <= cached {
+		return
+	}
+	// The assembly reads only the rows. A prefetch never faults, wherever it points.
+	fetch(unsafe.Pointer(unsafe.SliceData(column)), size, unsafe.Pointer(unsafe.SliceData(rows)), len(rows))
 }

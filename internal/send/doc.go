@@ -13,7 +13,7 @@
 // A [Reader] is one client's share: its [SlotTable], its [ReliableQueue], and the
 // [View] of what it drew.
 //
-// A send goes: [Sender.Begin]; offer points and values; [Reader.ChooseRate] for
+// A send goes: [Sender.Begin]; offer values and then points; [Reader.ChooseRate] for
 // each reader; [Sender.Encode]; for each reader [Reader.Settle] and then
 // [Reader.Pack] or [Reader.Skip]; [Sender.Finish]. Points may also be offered
 // between sends, and then go out with the next.
