@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/driftless/driftless/components"
 	"github.com/driftless/driftless/ecs"
 	"github.com/driftless/driftless/interp"
 	"github.com/driftless/driftless/netsync"
@@ -112,6 +113,41 @@ func BenchmarkServe(b *testing.B) {
 		b.Run(c.name, func(b *testing.B) {
 			f := newField(100_000, c.clients, netsync.ServerConfig{Radius: 56})
 			f.measure(b, func() { f.move(c.every) })
+		})
+	}
+}
+
+// Every entity moves, and has one thing more than a pose.
+func BenchmarkServeWith(b *testing.B) {
+	for _, c := range []struct {
+		name string
+		give func(f *field, i int, still *systems.Var[float64])
+	}{
+		{"velocity", func(f *field, i int, _ *systems.Var[float64]) {
+			ecs.Set(f.Arche, f.entities[i], components.Velocity{Linear: vec{1, 2}})
+		}},
+		{"container", func(f *field, i int, _ *systems.Var[float64]) {
+			if i%10 > 0 {
+				check(f.server.Interpolation().Board(f.entities[i], f.entities[i-i%10]))
+			}
+		}},
+		{"variable", func(f *field, i int, still *systems.Var[float64]) { check(still.Set(f.entities[i], 100)) }},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			f := newField(100_000, 0, netsync.ServerConfig{Radius: 56})
+			health := must(systems.NewVar[float64](f.server.Interpolation(), "health", interp.Number, interp.Simulation))
+			f.connect(10)
+			for i := range f.entities {
+				c.give(f, i, health)
+			}
+			f.measure(b, func() {
+				f.move(1)
+				for _, e := range f.entities {
+					if seat := f.container(e); seat != nil {
+						seat.Local.Position[2] = math.Sin(f.tick())
+					}
+				}
+			})
 		})
 	}
 }
