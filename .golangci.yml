@@ -20,7 +20,7 @@ linters:
         interp:
           list-mode: strict
           files: ["**/interp/*.go", "!$test"]
-          allow: [$gostd, github.com/go-gl/mathgl, golang.org/x/sys/cpu, github.com/driftless/driftless/internal/despawn]
+          allow: [$gostd, github.com/go-gl/mathgl, golang.org/x/sys/cpu, github.com/driftless/driftless/internal/despawn, github.com/driftless/driftless/internal/written]
           deny:
             - {pkg: net, desc: interp knows no sockets}
         ecs:
@@ -48,9 +48,10 @@ linters:
             - {pkg: net, desc: a game with its own transport links no sockets}
         foundations:
           list-mode: strict
-          files: ["**/internal/sparse/*.go", "**/internal/prefetch/*.go", "**/internal/despawn/*.go", "!$test"]
+          files: ["**/internal/sparse/*.go", "**/internal/prefetch/*.go", "**/internal/despawn/*.go", "**/internal/written/*.go", "!$test"]
           allow:
             - $gostd
+            - github.com/driftless/driftless/internal/sparse
         interest:
           list-mode: strict
           files: ["**/internal/interest/*.go", "!$test"]
@@ -127,6 +128,7 @@ linters:
             - github.com/driftless/driftless/internal/authority
             - github.com/driftless/driftless/internal/interest
             - github.com/driftless/driftless/internal/restamp
+            - github.com/driftless/driftless/internal/written
             - github.com/driftless/driftless/internal/send
             - github.com/driftless/driftless/internal/sparse
             - github.com/driftless/driftless/internal/timeline

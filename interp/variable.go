@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 	"unicode/utf8"
+
+	"github.com/driftless/driftless/internal/written"
 )
 
 // Limits on variables.
@@ -26,7 +28,11 @@ type Variable struct {
 	kind   Kind
 	latch  Latch
 	series table[series]
+	writtenMarks
 }
+
+// writtenMarks lets a server find the values that have been written, and exports nothing.
+type writtenMarks = written.Marks
 
 // Declare adds a variable.
 func (s *Store) Declare(name string, kind Kind, latch Latch) (*Variable, error) {
@@ -103,6 +109,7 @@ func (v *Variable) admit(id ID, tick float64, value Value) (*series, error) {
 		return nil, v.store.refuse(id, err)
 	}
 	v.store.claim(id)
+	written.Note(&v.writtenMarks, id.Index)
 	return v.series.ensure(id.Index), nil
 }
 

@@ -4,7 +4,6 @@ import (
 	"github.com/driftless/driftless/internal/authority"
 	"github.com/driftless/driftless/internal/send"
 	"github.com/driftless/driftless/internal/timeline"
-	"github.com/driftless/driftless/internal/wire"
 	"github.com/driftless/driftless/interp"
 	"github.com/driftless/driftless/systems"
 )
@@ -16,12 +15,6 @@ const (
 	// silenceSeconds is how long an owner may say nothing before its entity rests.
 	silenceSeconds = 0.5
 )
-
-// Declare takes the variables that clients are told of, and their declarations.
-func (s *Set) Declare(variables []*interp.Variable, declared []wire.Declaration) {
-	s.variables = variables
-	s.sender.Values.Declare(declared)
-}
 
 // Capture begins a send. It reads every replicated entity's pose and variables
 // into the sender, and its place into the map.
@@ -119,38 +112,4 @@ func (s *Set) capturePose(i send.Index, tick timeline.Tick, marks interp.Marks) 
 		s.flags[i] |= faulty
 		s.logger.Error("a pose cannot be sent", "entity", systems.ID(e), "id", s.sender.Entities.ID(i), "error", err)
 	}
-}
-
-// captureValues comes before the poses, whose new ticks it must not see.
-func (s *Set) captureValues() {
-	for index, variable := range s.variables {
-		for _, i := range s.indexes {
-			if i == send.None {
-				continue
-			}
-			if value, setAt, ok := variable.Newest(systems.ID(s.entities[i])); ok {
-				s.captureValue(i, index, wire.Narrow(variable.Kind(), value), timeline.Tick(setAt))
-			}
-		}
-	}
-}
-
-func (s *Set) captureValue(i send.Index, index int, value interp.Value, setAt timeline.Tick) {
-	schedule, poseTick := s.sender.Schedule(), s.tickOf(i)
-	reading := send.Reading{Value: value, Tick: setAt}
-	switch owner := s.Owner(i); {
-	case owner != nil:
-		reading.OwnerInterval = owner.interval()
-	case s.flags[i]&forwarded != 0:
-		if s.sender.Values.Is(index, i, value) {
-			// A change before the present would have come by now.
-			reading.Tick = max(setAt, schedule.Present(s.Now()).Tick())
-		}
-	case s.variables[index].Latch() == interp.Simulation:
-		reading.Tick, reading.WithPose = poseTick, true
-	}
-	// Whatever the store was told, a value is due neither far ahead nor at a tick
-	// that the wire cannot hold.
-	reading.Tick = min(max(reading.Tick, -wire.MaxTick), poseTick.Plus(2*schedule.Second)).Rounded()
-	s.sender.Values.Offer(index, i, &reading)
 }

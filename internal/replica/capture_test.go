@@ -42,6 +42,16 @@ func (s *Set) inSight(x float64) (ids []uint64) {
 	return ids
 }
 
+// keyframe returns an entity's last few points, as far as the log must keep them.
+func (s *Set) keyframe(e ecs.Entity) (points []wire.Point) {
+	for _, item := range s.sender.FullRate().Keyframe(s.Find(e)).Items {
+		if item.Tick() > float64(s.Now())-20 {
+			points = append(points, item.Point)
+		}
+	}
+	return points
+}
+
 // Two sets capture one world. One of them attends to every entity, which is the
 // definition, and the other leaves all that it can to its scanner.
 func TestTheScannerCapturesWhatAttendingDoes(t *testing.T) {
@@ -67,6 +77,9 @@ func TestTheScannerCapturesWhatAttendingDoes(t *testing.T) {
 				if t := ecs.Get[components.Transform](world.Arche, e); t != nil && (tick/9+n)%3 > 0 {
 					step := mgl64.Vec3{random.NormFloat64(), random.NormFloat64()}.Mul([]float64{0.0005, 1, 1, 30}[n%4])
 					t.Position, t.Rotation = t.Position.Add(step), interp.ZUp.Yaw(float64(tick*(n%3))/5)
+					if v := ecs.Get[components.Velocity](world.Arche, e); v != nil && n%2 == 0 {
+						v.Angular = step
+					}
 					if seat := ecs.Get[components.Container](world.Arche, e); seat != nil {
 						seat.Local.Position = seat.Local.Position.Add(step)
 					}
@@ -89,6 +102,9 @@ func TestTheScannerCapturesWhatAttendingDoes(t *testing.T) {
 				attending.sender.Log.Newest(attending.Find(e), &want)
 				if got.Point != want.Point {
 					t.Fatalf("seed %d, tick %d: entity %v has %+v, want %+v", seed, tick, e, got.Point, want.Point)
+				}
+				if got, want := scanning.keyframe(e), attending.keyframe(e); !slices.Equal(got, want) {
+					t.Fatalf("seed %d, tick %d: entity %v has the keyframe %+v, want %+v", seed, tick, e, got, want)
 				}
 				if i := scanning.Find(e); i != send.None && !scanning.attention.attended.Has(i) {
 					scanned++
@@ -122,7 +138,7 @@ func meddle(random *rand.Rand, world *ecs.World, system *systems.InterpolationSy
 	case action == 3:
 		t.Scale = mgl64.Vec3{1, 1, 1}.Mul(float64(random.IntN(3)))
 	case action == 4:
-		ecs.Set(w, e, components.Velocity{Linear: mgl64.Vec3{float64(random.IntN(2))}})
+		ecs.Set(w, e, components.Velocity{Linear: mgl64.Vec3{[]float64{0, 1e-5, 1, 50, 1e10, 1e30, math.NaN()}[random.IntN(7)]}})
 	case action == 5 || action == 6:
 		_ = system.Board(e, ship) // a cycle is refused
 	case action == 7:

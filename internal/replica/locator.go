@@ -1,8 +1,6 @@
 package replica
 
 import (
-	"github.com/go-gl/mathgl/mgl64"
-
 	"github.com/driftless/driftless/ecs"
 	"github.com/driftless/driftless/internal/access"
 	"github.com/driftless/driftless/internal/interest"
@@ -87,9 +85,8 @@ func (l *locator) whereIs(i send.Index) (x, y float64) {
 		}
 		i = l.sender.Container(i)
 	}
-	var newest send.Entry
-	l.sender.Log.Newest(i, &newest)
-	return l.across(l.sender.Precision().Position(&newest.Point))
+	position, step := l.sender.Log.Position(i), l.sender.Precision().Step()
+	return float64(position[0]) * step, float64(position[l.forward()]) * step
 }
 
 // ground returns where a living entity's Transform is. It is false if the entity
@@ -99,12 +96,8 @@ func (l *locator) ground(e ecs.Entity) (x, y float64, ok bool) {
 	if t == nil || drawn != nil && drawn.State == interp.Hidden {
 		return 0, 0, false
 	}
-	x, y = l.across(t.Position.Sub(l.system.Origin()))
-	return x, y, true
-}
-
-func (l *locator) across(position mgl64.Vec3) (x, y float64) {
-	return position[0], position[l.forward()]
+	absolute := t.Position.Sub(l.system.Origin())
+	return absolute[0], absolute[l.forward()], true
 }
 
 // forward returns the axis that is neither x nor up.

@@ -71,7 +71,7 @@ func (r *Relay) accepts(i send.Index, from *Owner) bool {
 func (r *Relay) takeValues(i send.Index, values []wire.Var, tick timeline.Tick) error {
 	s := r.Set
 	for _, v := range values {
-		index := slices.IndexFunc(s.variables, func(declared *interp.Variable) bool { return declared.Name() == v.Name })
+		index := slices.IndexFunc(s.variables, func(declared variable) bool { return declared.Name() == v.Name })
 		if index < 0 {
 			return fmt.Errorf("variable %.40q is not declared", v.Name)
 		}

@@ -7,6 +7,7 @@ import (
 	"github.com/driftless/driftless/ecs"
 	"github.com/driftless/driftless/internal/access"
 	"github.com/driftless/driftless/internal/send"
+	"github.com/driftless/driftless/interp"
 )
 
 const blockSize = send.BatchSize
@@ -27,8 +28,6 @@ type scanner struct {
 	// rows lists the block's rows that may have changed, and batch has their poses.
 	rows  [blockSize]uint8
 	batch send.Batch
-	// changed has a bit for each entity in the batch that has a new container or scale.
-	changed uint64
 	// For a table with containers, these hold a row's pose in its own space, and its container.
 	locals     [blockSize]components.Transform
 	containers [blockSize]send.Index
@@ -143,21 +142,23 @@ func (s *scanner) quantise(b *block, rows []uint8) {
 	s.sender.Precision().QuantiseColumn(s.locals[:], rows, mgl64.Vec3{}, s.batch.Poses[:])
 }
 
-// match finds the entities of the batch that cannot simply advance.
+// match skips the entities of the batch that have a new container or scale, and
+// gives the others their velocities.
 func (s *scanner) match(b *block, rows []uint8) {
 	batch, log := &s.batch, &s.sender.Log
-	var changed, hasVelocity uint64
+	var changed uint64
 	for n, row := range rows {
 		i, scale, container := batch.Entities[n%blockSize], &b.transforms[row].Scale, s.containerOf(b, row)
 		bare := container == send.None && log.Bare(i) && !access.Scaled(scale)
 		if !bare && (b.drawn || !s.sameExtras(i, container, scale)) {
 			changed |= 1 << (n % blockSize)
 		}
-		if b.velocities != nil && b.velocities[row] != (components.Velocity{}) {
-			hasVelocity |= 1 << (n % blockSize)
-		}
 	}
-	s.changed, batch.Skip = changed, changed|hasVelocity
+	batch.Skip, batch.Marks = changed, [blockSize]interp.Marks{}
+	for n := 0; b.velocities != nil && n < len(rows); n++ {
+		v := &b.velocities[rows[n]]
+		batch.Marks[n] = s.sender.Precision().QuantiseSpeeds(&v.Linear, &v.Angular, &batch.Speeds[n])
+	}
 }
 
 func (s *scanner) containerOf(b *block, row uint8) send.Index {
@@ -187,7 +188,7 @@ func (s *scanner) take(b *block, rows []uint8) {
 // rests reports whether the n'th entity of the batch goes on resting. It signs one
 // that does, unless that is a passenger, which moves with its container.
 func (s *scanner) rests(b *block, row uint8, n int) bool {
-	if s.changed&(1<<n) != 0 || !s.sender.Log.Rests(s.batch.Entities[n], &s.batch.Poses[n]) {
+	if s.batch.Skip&(1<<n) != 0 || !s.sender.Log.Rests(s.batch.Entities[n], &s.batch.Poses[n]) {
 		return false
 	}
 	signed := unsigned
@@ -200,7 +201,7 @@ func (s *scanner) rests(b *block, row uint8, n int) bool {
 
 // sameExtras reports whether an entity's newest point has its container and its scale.
 func (s *scanner) sameExtras(i, container send.Index, scale *mgl64.Vec3) bool {
-	narrowed := [3]float32{float32(scale[0]), float32(scale[1]), float32(scale[2])}
-	return s.sender.Container(i) == container && s.sender.Aboard(i) == (container != send.None) &&
-		s.sender.Log.ScaledAs(i, narrowed, access.Scaled(scale))
+	log := &s.sender.Log
+	id, carrier := log.Container(i)
+	return carrier == container && id == s.sender.Entities.ID(container) && log.ScaledAs(i, scale, access.Scaled(scale))
 }

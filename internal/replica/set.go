@@ -40,9 +40,8 @@ type Set struct {
 	flags       []flags
 	authorities sparse.Table[send.Index, authority.Server[*Owner]]
 	attention   attention
-	// variables are those that clients have been told of.
-	variables []*interp.Variable
-	lastID    uint64
+	variables   []variable
+	lastID      uint64
 
 	locator locator
 	scanner scanner

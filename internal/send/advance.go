@@ -16,13 +16,16 @@ import (
 const BatchSize = 64
 
 // Batch is the poses of some entities in the send that is under way. But for those
-// that are skipped, each has the container and the scale of its newest point, and no velocity.
+// that are skipped, each has the container and the scale of its newest point.
 type Batch struct {
 	Len      int
 	Entities [BatchSize]Index
 	Poses    [BatchSize]wire.Pose
 	// Skip has a bit for each entity to leave alone.
 	Skip uint64
+	// Marks says which velocities an entity reports, and Speeds holds those.
+	Marks  [BatchSize]interp.Marks
+	Speeds [BatchSize][2][3]int32
 
 	// changes holds by how much each entity that has advanced did so.
 	changes [BatchSize]change
@@ -40,14 +43,14 @@ func (s *Sender) Advance(b *Batch) (advanced uint64) {
 	return advanced
 }
 
-// advance also returns the entities whose form is the same.
+// advance also returns the entities whose update can be plain.
 func (l *Log) advance(b *Batch) (advanced, plain uint64) {
 	send, subticks, before := l.clock.send, l.clock.subticks, l.clock.subticks-l.clock.intervalSubticks
-	at, records := l.pages.room(b.Len*steadySize, send)
+	at, records := l.pages.room(b.Len*(steadySize+speedsSize), send)
 	heads, used := l.heads, 0
 	for n, i := range b.Entities[:b.Len] {
 		h, pose, bit := &heads[i], &b.Poses[n], uint64(1)<<(n%BatchSize)
-		if h.sentIn != send-1 || h.subticks != before || h.marks&^interp.HasScale != 0 || b.Skip&bit != 0 || pose.Form == wire.InvalidForm {
+		if h.sentIn != send-1 || h.subticks != before || h.marks&^interp.HasScale != b.Marks[n] || b.Skip&bit != 0 || pose.Form == wire.InvalidForm {
 			continue
 		}
 		x, y, z := pose.Position[0]-h.position[0], pose.Position[1]-h.position[1], pose.Position[2]-h.position[2]
@@ -62,22 +65,44 @@ func (l *Log) advance(b *Batch) (advanced, plain uint64) {
 		if low|uint64(high) == 0 {
 			continue
 		}
+		first, size := uint64(h.earlier)<<8|uint64(h.form)<<formShift, steadySize
+		if b.Marks[n] != 0 {
+			if !l.advanceSpeeds(i, &b.Speeds[n], records[used+steadySize:]) {
+				continue
+			}
+			first, size = first|speedsFlag, steadySize+speedsSize
+		} else if uint32(h.form) == pose.Form {
+			plain |= bit
+		}
 		record := (*[steadySize]byte)(records[used:])
-		binary.LittleEndian.PutUint64(record[:8], uint64(h.earlier)<<8|uint64(h.form)<<1)
+		binary.LittleEndian.PutUint64(record[:8], first)
 		binary.LittleEndian.PutUint64(record[8:16], low)
 		binary.LittleEndian.PutUint32(record[16:], high)
 		b.changes[n] = change{low, high}
 		advanced |= bit
-		if uint32(h.form) == pose.Form {
-			plain |= bit
-		}
 		h.position[0], h.position[1], h.position[2] = pose.Position[0], pose.Position[1], pose.Position[2]
 		h.rotation, h.form = pose.Rotation, uint8(pose.Form)
 		h.subticks, h.sentIn, h.earlier = subticks, send, at+address(used)
-		used += steadySize
+		used += size
 	}
 	l.pages.usual.take(used)
 	return advanced, plain
+}
+
+// advanceSpeeds gives an entity its new speeds, and writes by how much they changed.
+// It is false, and changes nothing, if that does not fit or a speed may be invalid.
+func (l *Log) advanceSpeeds(i Index, speeds *[2][3]int32, record []byte) bool {
+	x := l.extras.Find(i)
+	for n := range 6 {
+		speed := int64(speeds[n/3][n%3])
+		difference := speed - int64(x.speeds[n/3][n%3])
+		if difference != int64(int16(difference)) || max(speed, -speed) == wire.MaxSpeed {
+			return false
+		}
+		binary.LittleEndian.PutUint16(record[2*n:], uint16(difference))
+	}
+	x.speeds = *speeds
+	return true
 }
 
 // encodePlain encodes the updates of those entities in a batch that are watched,

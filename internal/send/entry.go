@@ -34,19 +34,20 @@ func (e *Entry) Has(marks interp.Marks) bool { return e.Marks&marks != 0 }
 //
 // A steady record is for a point one send and one interval earlier, with the same
 // marks, container and scale. It is a 64-bit word of the earlier point's own
-// record (from bit 8) and form (from bit 1), and then six 16-bit differences.
+// record (from bit 8) and form (from bit 2), and then six 16-bit differences of the
+// parts. If bit 1 is set, six more follow for the speeds.
 //
 // A general record is the byte 1, a varint with a bit for each field that
 // differs, and a varint for each of those differences.
 const (
 	steadySize = 8 + 6*2
+	speedsSize = 6 * 2
 	generalTag = 1
+	speedsFlag = 2
+	formShift  = 2
 )
 
-const (
-	entryFields    = 22
-	maxGeneralSize = 1 + (1+entryFields)*binary.MaxVarintLen64
-)
+const entryFields = 22
 
 // fields lists the likeliest to differ first, which keeps the mask short.
 func (e *Entry) fields() [entryFields]int64 {
@@ -98,11 +99,14 @@ func appendGeneral(record []byte, point, before *Entry) []byte {
 func (e *Entry) undo(record []byte, interval int64) {
 	if record[0] != generalTag {
 		word := binary.LittleEndian.Uint64(record)
-		e.earlier, e.Form = address(word>>8), uint8(word)>>1
+		e.earlier, e.Form = address(word>>8), uint8(word)>>formShift
 		e.sentIn--
 		e.Subticks -= interval
 		for i, part := range (change{binary.LittleEndian.Uint64(record[8:]), binary.LittleEndian.Uint32(record[16:])}).parts() {
 			e.Parts[i] -= int64(part)
+		}
+		for n := 0; word&speedsFlag != 0 && n < 6; n++ {
+			e.Speeds[n/3][n%3] -= int32(int16(binary.LittleEndian.Uint16(record[steadySize+2*n:])))
 		}
 		return
 	}

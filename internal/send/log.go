@@ -1,6 +1,8 @@
 package send
 
 import (
+	"github.com/go-gl/mathgl/mgl64"
+
 	"github.com/driftless/driftless/internal/sparse"
 	"github.com/driftless/driftless/internal/timeline"
 	"github.com/driftless/driftless/internal/wire"
@@ -20,6 +22,7 @@ type Log struct {
 	extras sparse.Table[Index, extras]
 	// stopped holds the entities that have a point at rest in the coming send.
 	stopped sparse.Set[Index]
+	record  []byte // scratch
 }
 
 // head is one cache line, and all that a send reads or writes for most entities.
@@ -63,6 +66,9 @@ func (l *Log) NewestTick(i Index) timeline.Tick {
 	return timeline.Tick(float64(l.heads[i].subticks) * wire.TickStep)
 }
 
+// Position returns the position of an entity's newest point, in steps of the precision.
+func (l *Log) Position(i Index) *[3]int64 { return &l.heads[i].position }
+
 // Newest reads an entity's newest point, whether or not that has been sent yet.
 // It is false, and the entry is zero, if the entity has none.
 func (l *Log) Newest(i Index, e *Entry) bool {
@@ -79,8 +85,8 @@ func (l *Log) Newest(i Index, e *Entry) bool {
 	return h.exists
 }
 
-// container returns the id and the index of the newest point's container.
-func (l *Log) container(i Index) (uint64, Index) {
+// Container returns the id and the index of the newest point's container.
+func (l *Log) Container(i Index) (uint64, Index) {
 	if !l.heads[i].hasExtras {
 		return 0, None
 	}
@@ -98,17 +104,17 @@ func (l *Log) back(e *Entry) bool {
 	return record != nil
 }
 
-// append makes a point the entity's newest, to go out with the coming send.
-func (l *Log) append(i Index, point *Entry) {
+// append makes a point the entity's newest, to go out with the coming send. before
+// is the newest so far, or nil.
+func (l *Log) append(i Index, point, before *Entry) {
 	point.sentIn, point.earlier = l.clock.send, 0
-	var before Entry
-	if l.Newest(i, &before) {
+	if before != nil {
 		gap := point.At().Since(before.At())
 		if before.Has(interp.Rest) {
 			gap = 0
 		}
-		var room [maxGeneralSize]byte
-		point.earlier = l.pages.put(appendGeneral(room[:0], point, &before), l.clock.send, l.clock.outlast(point.At(), gap))
+		l.record = appendGeneral(l.record[:0], point, before)
+		point.earlier = l.pages.put(l.record, l.clock.send, l.clock.outlast(point.At(), gap))
 	}
 	l.setNewest(i, point)
 	if point.Has(interp.Rest) {
@@ -123,7 +129,7 @@ func (l *Log) setNewest(i Index, e *Entry) {
 		h.position[axis], h.rotation[axis] = e.Parts[axis], int32(e.Parts[3+axis])
 	}
 	x := extras{container: e.Container, carrier: e.Carrier, scale: e.Scale, speeds: e.Speeds}
-	if x == (extras{}) && !e.Has(interp.HasScale) {
+	if x == (extras{}) && !e.Has(interp.HasScale|interp.HasVelocity|interp.HasAngularVelocity) {
 		l.extras.Delete(i)
 		return
 	}
@@ -139,11 +145,11 @@ func (l *Log) Scaled(i Index) bool { return l.heads[i].marks&interp.HasScale != 
 
 // ScaledAs reports whether an entity's newest point has the given scale. scaled
 // says that the scale is worth reporting, if none has been so far.
-func (l *Log) ScaledAs(i Index, scale [3]float32, scaled bool) bool {
+func (l *Log) ScaledAs(i Index, scale *mgl64.Vec3, scaled bool) bool {
 	if !l.Scaled(i) {
 		return !scaled
 	}
-	return l.extras.Find(i).scale == scale
+	return l.extras.Find(i).scale == [3]float32{float32(scale[0]), float32(scale[1]), float32(scale[2])}
 }
 
 // Rests reports whether an entity is at rest in just this pose, so that offering

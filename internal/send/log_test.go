@@ -34,7 +34,10 @@ func TestTheLogGivesBackEveryPointWithinItsReach(t *testing.T) {
 		r.send(func() {
 			for i := Index(1); i <= 50; i++ {
 				var e Entry
-				r.Log.Newest(i, &e)
+				var before *Entry
+				if r.Log.Newest(i, &e) {
+					before = new(e)
+				}
 				fields := e.fields()
 				for range random.IntN(8) {
 					fields[3+random.IntN(entryFields-3)] = random.Int64N(1<<random.IntN(30)) - 5
@@ -43,7 +46,7 @@ func TestTheLogGivesBackEveryPointWithinItsReach(t *testing.T) {
 				e.Scale = [3]float32{float32(random.IntN(2)), 0, -0.5 * float32(i%2)}
 				e.Parts[0] = random.Int64N(1<<46) - 1<<45
 				e.MoveTo(r.tick)
-				r.Log.append(i, &e)
+				r.Log.append(i, &e, before)
 				appended[i] = append(appended[i], e)
 			}
 		})

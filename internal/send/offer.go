@@ -16,7 +16,7 @@ const maxPending = 8
 func (l *Log) Offer(i Index, point *Entry, restate bool) bool {
 	var newest Entry
 	if !l.Newest(i, &newest) {
-		l.append(i, point)
+		l.append(i, point, nil)
 		return true
 	}
 	point.KeepScale(&newest.Point)
@@ -98,7 +98,6 @@ func (l *Log) keep(i Index, point, newest *Entry, replaces bool) {
 	if replaces {
 		point.Marks |= newest.Marks & interp.Teleport
 		l.back(newest)
-		l.setNewest(i, newest)
 	}
-	l.append(i, point)
+	l.append(i, point, newest)
 }

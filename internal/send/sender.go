@@ -65,12 +65,12 @@ func (s *Sender) Add(id uint64, reused bool, kind string, data []byte) Index {
 
 // Container returns what an entity's newest point is in, which may have been
 // removed since, or None.
-func (s *Sender) Container(i Index) Index { return s.Entities.resolve(s.Log.container(i)) }
+func (s *Sender) Container(i Index) Index { return s.Entities.resolve(s.Log.Container(i)) }
 
 // Aboard reports whether an entity's newest point is in any container, even one
 // that is long gone.
 func (s *Sender) Aboard(i Index) bool {
-	id, _ := s.Log.container(i)
+	id, _ := s.Log.Container(i)
 	return id != 0
 }
 

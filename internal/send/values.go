@@ -51,6 +51,8 @@ type valueHead struct {
 	key
 	// heldAt is the latest tick at which the value was still this one.
 	heldAt timeline.Tick
+	// readIn is the last send that offered a reading.
+	readIn timeline.Send
 }
 
 // Reading is what a send finds of one variable of one entity.
@@ -92,12 +94,13 @@ func (v *Values) forget(i Index) {
 	}
 }
 
-// Offer takes a reading, and adds keys if the value has changed.
+// Offer takes a reading, and adds keys if the value has changed. A value that has
+// not been written since the last reading need not be offered again.
 func (v *Values) Offer(index int, i Index, reading *Reading) {
 	variable := &v.variables[index]
 	h := variable.heads.Find(i)
 	if h != nil && h.value == reading.Value {
-		h.heldAt = reading.Tick
+		h.heldAt, h.readIn = reading.Tick, v.clock.send
 		return
 	}
 	*v.changedIn.Ensure(i) = v.clock.send
@@ -106,13 +109,16 @@ func (v *Values) Offer(index int, i Index, reading *Reading) {
 		next.role = withPose
 	}
 	if h == nil {
-		*variable.heads.Ensure(i) = valueHead{next, next.tick}
+		*variable.heads.Ensure(i) = valueHead{next, next.tick, next.sentIn}
 		return
+	}
+	if last := v.clock.send - 1; reading.WithPose && h.readIn < last {
+		h.heldAt = max(h.heldAt, v.clock.tickOf(last)) // it stood with the pose, unread
 	}
 	// A keyframe may have shown the old value as late as the last send.
 	next.tick = max(next.tick, max(h.tick, v.clock.previous.Tick()).Plus(timeline.Step))
 	extra := v.clock.outlast(next.tick, 0)
-	if start, ok := v.startOfChange(variable, h, next.tick, reading.OwnerInterval); ok {
+	if start, ok := v.startOfChange(variable, h, next.tick, reading); ok {
 		v.append(h, &key{value: h.value, tick: start, sentIn: v.clock.send, role: repeat}, extra)
 	}
 	v.append(h, &next, extra)
@@ -120,13 +126,13 @@ func (v *Values) Offer(index int, i Index, reading *Reading) {
 
 // startOfChange returns the tick at which to repeat a value that has stood still.
 // Without that, a client would draw the change across all the time that it stood.
-func (v *Values) startOfChange(variable *variable, old *valueHead, end timeline.Tick, ownerInterval timeline.Ticks) (timeline.Tick, bool) {
-	// The tick of a value that the server sets moves on while the value stands.
+func (v *Values) startOfChange(variable *variable, old *valueHead, end timeline.Tick, reading *Reading) (timeline.Tick, bool) {
+	// The stamp of a value that the server sets moves on while the value stands.
 	// If it has not, two values came between sends and the old one never stood.
-	if variable.Kind == interp.Step || ownerInterval == 0 && old.heldAt <= old.tick {
+	if variable.Kind == interp.Step || reading.OwnerInterval == 0 && old.heldAt <= old.tick {
 		return 0, false
 	}
-	gap := max(v.clock.Interval, ownerInterval)
+	gap := max(v.clock.Interval, reading.OwnerInterval)
 	start, least := end.Plus(-gap), gap/2
 	if variable.Latch == interp.Animation {
 		start, least = max(old.heldAt, end.Plus(-v.clock.Second)), 0
@@ -159,7 +165,7 @@ func (v *Values) append(h *valueHead, next *key, extra timeline.Send) {
 	}
 	record = appendValue(append(record, flags), h.value)
 	next.earlier = v.pages.put(record, v.clock.send, extra)
-	*h = valueHead{*next, next.tick}
+	*h = valueHead{*next, next.tick, next.sentIn}
 }
 
 // back makes a key the one before it. It is false, and changes nothing, if there

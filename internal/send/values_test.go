@@ -28,6 +28,11 @@ func TestValueTranscripts(t *testing.T) {
 			3 | 1@4 v=3          | 1@2 v=1, 1@4 v=3
 			4 | 1@5 v=4          |
 			4 |                  | 1@6 v=4`},
+		{"and so is one that was not read meanwhile", wire.Declaration{Kind: interp.Number}, `
+			1 | 1@0 v=1          | 1@0 v=1
+			- |                  |
+			- |                  |
+			2 | 1@2 v=1, 1@3 v=2 |`},
 		{"a step is never repeated", wire.Declaration{Kind: interp.Step}, `
 			1 | 1@0 v=1 | 1@0 v=1
 			1 |         |
@@ -56,7 +61,9 @@ func TestValueTranscripts(t *testing.T) {
 					if reading.Value = interp.NumberValue(value); !reading.WithPose {
 						reading.Tick = timeline.Tick(tick)
 					}
-					r.Values.Offer(0, i, &reading)
+					if cells[0] != "-" {
+						r.Values.Offer(0, i, &reading)
+					}
 				})
 				expect(t, cells[0], strings.ReplaceAll(full.heard()+" | "+half.heard(), " x=0 rest", ""), cells[1]+" | "+cells[2])
 			})

@@ -125,14 +125,7 @@ func (c *Precision) Quantise(w *interp.Waypoint, container uint64, fine bool) (P
 		p.Marks |= interp.HasScale
 		p.Scale = [3]float32{float32(w.Scale[0]), float32(w.Scale[1]), float32(w.Scale[2])}
 	}
-	if w.Velocity != (mgl64.Vec3{}) {
-		p.Marks |= interp.HasVelocity
-		p.Speeds[0] = quantiseSpeed(w.Velocity.Mul(c.perUnit))
-	}
-	if w.AngularVelocity != (mgl64.Vec3{}) {
-		p.Marks |= interp.HasAngularVelocity
-		p.Speeds[1] = quantiseSpeed(w.AngularVelocity.Mul(1 / spinStep))
-	}
+	p.Marks |= c.QuantiseSpeeds(&w.Velocity, &w.AngularVelocity, &p.Speeds)
 	if p.Marks&interp.HasVelocity == 0 {
 		p.Marks &^= interp.WorldVelocity
 	}
@@ -170,11 +163,36 @@ func smallestThree(q *mgl64.Quat, stepsInOne float64) (parts [3]int32, leftOut u
 	return parts, leftOut, !math.IsNaN(squares) && math.Abs(largest) <= math.MaxFloat64
 }
 
-func quantiseSpeed(v mgl64.Vec3) (steps [3]int32) {
-	for i, x := range v {
-		steps[i] = int32(mgl64.Clamp(math.Floor(x+0.5), -math.MaxInt32, math.MaxInt32))
+// QuantiseSpeeds rounds a velocity and an angular velocity, and returns the marks of
+// those that are not zero. A part that is too large, or is not a number, gets the
+// largest size that there is.
+func (c *Precision) QuantiseSpeeds(linear, angular *mgl64.Vec3, speeds *[2][3]int32) (marks interp.Marks) {
+	*speeds = [2][3]int32{}
+	if *linear != (mgl64.Vec3{}) {
+		marks |= interp.HasVelocity
+		quantiseSpeed(linear, c.perUnit, &speeds[0])
 	}
-	return steps
+	if *angular != (mgl64.Vec3{}) {
+		marks |= interp.HasAngularVelocity
+		quantiseSpeed(angular, 1/spinStep, &speeds[1])
+	}
+	return marks
+}
+
+// MaxSpeed bounds each part of a point's speeds.
+const MaxSpeed = math.MaxInt32
+
+func quantiseSpeed(v *mgl64.Vec3, stepsInOne float64, steps *[3]int32) {
+	for i, x := range v {
+		switch rounded := roundProduct(x, stepsInOne); {
+		case math.Abs(rounded) < MaxSpeed:
+			steps[i] = int32(rounded)
+		case rounded < 0:
+			steps[i] = -MaxSpeed
+		default:
+			steps[i] = MaxSpeed
+		}
+	}
 }
 
 // Restore fills in the pose of a waypoint message as a reader would.
