@@ -122,7 +122,7 @@ func (c *ClientConfig) keepConnected(ctx context.Context, target url.URL, conn *
 	var retry backoff
 	for conn != nil {
 		began := time.Now()
-		socket := ws.ClientSocket{Conn: conn, MessageSize: maxSnapshot, Silence: serverSilence, Now: c.Now}
+		socket := ws.Socket{Conn: conn, MessageSize: maxSnapshot, Silence: serverSilence, Now: c.Now}
 		socket.Run(&a.line.line)
 		if a.line.closed().final() {
 			return

@@ -4,10 +4,9 @@ package ws
 
 import "net"
 
-// directConn does not exist on this platform, so it is never usable.
-type directConn struct{}
+// directWriter does not exist on this platform, so every write has a goroutine.
+type directWriter struct{}
 
-func (*directConn) attach(net.Conn)            {}
-func (*directConn) usable() bool               { return false }
-func (*directConn) write([]byte) int           { return 0 }
-func (*directConn) read(s *ServerSocket) error { return s.read() }
+func (*directWriter) attach(net.Conn)  {}
+func (*directWriter) usable() bool     { return false }
+func (*directWriter) write([]byte) int { return 0 }

@@ -27,8 +27,9 @@ func (p Packet) payload() []byte {
 // payload (RFC 6455, section 5.2). gorilla would make a system call for each
 // frame and garbage for each call, and those are most of what a client costs.
 func appendFrame(to []byte, p Packet) []byte {
+	const final = 0x80
 	payload := p.payload()
-	to = append(to, finalBit|byte(opcodes[p.Type]))
+	to = append(to, final|byte(opcodes[p.Type]))
 	switch n := len(payload); {
 	case n < 126:
 		to = append(to, byte(n))

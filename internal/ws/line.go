@@ -106,17 +106,6 @@ func (l *Line) Put(p Packet, at time.Time) bool {
 	return true
 }
 
-// putOrWait is Put for a socket's reader.
-func (l *Line) putOrWait(p Packet, at time.Time) {
-	for {
-		taken := l.Put(p, at)
-		if taken {
-			return
-		}
-		<-l.room
-	}
-}
-
 // MadeRoom says that the receiver can take messages again.
 func (l *Line) MadeRoom() {
 	select {

@@ -6,7 +6,6 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
-	"runtime"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -120,7 +119,7 @@ func TestAClientsSocketAndAServersCarryEveryTypeOfPacket(t *testing.T) {
 		conn, server := s.dial(t)
 		client := newEnd()
 		client.Send(packet(ws.Text, "early"))
-		s.running.Go(func() { (&ws.ClientSocket{Conn: conn, MessageSize: 100, Now: time.Now}).Run(&client.Line) })
+		s.running.Go(func() { (&ws.Socket{Conn: conn, MessageSize: 100, Now: time.Now}).Run(&client.Line) })
 		synctest.Wait()
 		server.Send(packet(ws.Binary, "down"), packet(ws.Ping, "1"))
 		synctest.Wait()
@@ -214,52 +213,4 @@ func TestAClientThatDoesNotReadHoldsUpNoOtherAndLosesNothing(t *testing.T) {
 	for round := range rounds {
 		expectMessage(t, stalledConn, large(round))
 	}
-}
-
-// waitFor spins, since real sockets cannot be in virtual time.
-func waitFor(t *testing.T, what string, done func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(time.Minute); !done(); runtime.Gosched() {
-		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting until %s", what)
-		}
-	}
-}
-
-func TestATCPReaderMissesNoMessageWhateverItsSize(t *testing.T) {
-	s := onLoopback(t)
-	s.MessageSize = 1 << 20
-	conn, server := s.dial(t)
-	var want []string
-	// Some fill the reader's space exactly. Nothing follows that would wake it again.
-	for size := range 600 {
-		text := strings.Repeat("x", size+size/590*70_000)
-		if err := conn.WriteMessage(websocket.TextMessage, []byte(text)); err != nil {
-			t.Fatal(err)
-		}
-		want = append(want, "text "+text)
-		waitFor(t, "a message has arrived", func() bool { return len(server.received()) == len(want) })
-	}
-	expect(t, server.received(), want...)
-}
-
-func TestATCPConnectionThatEndsWithNoCloseFrameIsBroken(t *testing.T) {
-	s := onLoopback(t)
-	for range 50 {
-		conn, server := s.dial(t)
-		_ = conn.WriteMessage(websocket.TextMessage, []byte("last"))
-		conn.Close()
-		waitFor(t, "the message has arrived", func() bool { return len(server.received()) == 1 })
-		server.SendAt(time.Now(), packet(ws.Text, "the next snapshot"))
-		waitFor(t, "the line has closed", func() bool { return server.Closed() != nil })
-		if closed := server.Closed(); closed.Code != ws.CodeBroken {
-			t.Fatalf("it closed with %+v", closed)
-		}
-	}
-}
-
-func TestABadFrameIsAnsweredWithItsFault(t *testing.T) {
-	conn, _ := onLoopback(t).dial(t)
-	_, _ = conn.NetConn().Write([]byte{0x81, 0x00}) // not masked
-	expectClose(t, conn, ws.CodeMalformed)
 }

@@ -1,7 +1,6 @@
 package ws
 
 import (
-	"net"
 	"slices"
 	"sync"
 	"time"
@@ -33,11 +32,9 @@ const (
 // writer writes a line's packets to its socket. It has a goroutine only while a
 // write may have to wait, which saves a stack for each connection.
 type writer struct {
-	conn net.Conn
-	// A server's socket has server, and a client's has client.
-	server *Server
-	client *websocket.Conn
-	direct directConn
+	conn   *websocket.Conn
+	server *Server // nil on a client
+	direct directWriter
 	line   *Line
 	done   chan struct{} // closed after the last write
 	// run is writeAll, bound once so that starting a goroutine allocates nothing.
@@ -52,20 +49,19 @@ type writer struct {
 	closed bool   // the close has been taken from the line
 }
 
-// attach gives a line's writer its socket.
-func (w *writer) attach(line *Line, conn net.Conn, server *Server, client *websocket.Conn) {
+func startWriter(s *Socket, line *Line) *writer {
 	line.mu.Lock()
 	defer line.mu.Unlock()
-	*w = writer{conn: conn, server: server, client: client, line: line, done: make(chan struct{})}
+	w := &line.writer
+	*w = writer{conn: s.Conn, server: s.server, line: line, done: make(chan struct{})}
 	w.run = w.writeAll
-	if server != nil {
-		w.direct.attach(conn)
-	}
+	w.direct.attach(s.metered.Conn)
 	if line.Closed() != nil {
 		w.finish()
 	} else if line.out.Len() > 0 {
 		w.start()
 	}
+	return w
 }
 
 // wake is called under the line's lock, when a packet has been queued. The zero
@@ -77,7 +73,7 @@ func (w *writer) wake(due time.Time) {
 		w.start()
 	default:
 		w.state = scheduled
-		w.server.pacer.add(w, due, w.server.Now)
+		w.server.schedule(w, due)
 	}
 }
 
@@ -100,11 +96,10 @@ func (w *writer) finish() {
 	}
 }
 
-// closeWhenDone closes the connection of a closed line, after the last write.
-func (w *writer) closeWhenDone() {
+// wait returns after the last write to a closed line's socket.
+func (w *writer) wait() {
 	<-w.done
 	w.cutOff.Stop()
-	w.conn.Close()
 }
 
 // writeDue is the writer's turn in a batch, so it never waits. What might wait,
@@ -159,12 +154,13 @@ func (w *writer) letGo() bool {
 
 // writeSome makes at most one write.
 func (w *writer) writeSome() error {
-	if w.client != nil {
+	if w.server == nil {
+		// A client's frames are masked, which is left to gorilla.
 		p, ok := w.take()
 		if !ok {
 			return nil
 		}
-		return w.client.WriteMessage(opcodes[p.Type], p.payload())
+		return w.conn.WriteMessage(opcodes[p.Type], p.payload())
 	}
 	frames := w.unsent
 	w.unsent = nil
@@ -176,7 +172,7 @@ func (w *writer) writeSome() error {
 	if len(frames) == 0 {
 		return nil
 	}
-	_, err := w.conn.Write(frames)
+	_, err := w.conn.NetConn().Write(frames)
 	return err
 }
 

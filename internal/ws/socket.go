@@ -10,9 +10,9 @@ import (
 	"github.com/gorilla/websocket"
 )
 
-// ClientSocket carries a line over a websocket that gorilla has dialled. A client
-// has only one, so it leaves the frames to gorilla.
-type ClientSocket struct {
+// Socket carries a line over a websocket. A client fills one in, and a server
+// has one from [Server.Upgrade].
+type Socket struct {
 	Conn *websocket.Conn
 	// MessageSize bounds a message that arrives, in bytes.
 	MessageSize int
@@ -20,12 +20,16 @@ type ClientSocket struct {
 	Silence time.Duration
 	// Now stamps what arrives.
 	Now func() time.Time
+
+	// These are zero on a client.
+	server  *Server
+	metered meteredConn
 }
 
 // Run reads on the caller's goroutine, and has the line's packets written on
 // others. It returns when the line has closed, and the connection with it.
-func (s *ClientSocket) Run(line *Line) {
-	line.writer.attach(line, s.Conn.NetConn(), nil, s.Conn)
+func (s *Socket) Run(line *Line) {
+	w := startWriter(s, line)
 	err := s.read(line)
 	if closed, ok := errors.AsType[*websocket.CloseError](err); ok {
 		line.Close(closed.Code, closed.Text)
@@ -35,12 +39,13 @@ func (s *ClientSocket) Run(line *Line) {
 	} else {
 		line.Close(CodeBroken, err.Error())
 	}
-	line.writer.closeWhenDone()
+	w.wait()
+	s.Conn.Close()
 }
 
 // read puts packets on the line until the connection fails or the other end
 // closes it.
-func (s *ClientSocket) read(line *Line) error {
+func (s *Socket) read(line *Line) error {
 	putControl := func(t Type) func(string) error {
 		return func(data string) error {
 			line.Put(Packet{Type: t, Data: []byte(data)}, s.Now())
@@ -58,13 +63,16 @@ func (s *ClientSocket) read(line *Line) error {
 		if len(p.Data) > s.MessageSize {
 			line.Close(CodeTooLarge, TooLarge(s.MessageSize))
 		}
-		line.putOrWait(p, s.Now())
+		arrived := s.Now()
+		for !line.Put(p, arrived) {
+			<-line.room
+		}
 	}
 }
 
 // readMessage reuses the packet's memory. It stops soon after MessageSize, so a
 // longer message costs no more.
-func (s *ClientSocket) readMessage(p *Packet) error {
+func (s *Socket) readMessage(p *Packet) error {
 	if s.Silence > 0 {
 		_ = s.Conn.SetReadDeadline(time.Now().Add(s.Silence)) // if it fails, so does the read
 	}
