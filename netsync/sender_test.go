@@ -82,3 +82,13 @@ func TestABusyTickAllocatesNothing(t *testing.T) {
 		t.Errorf("a tick allocates %v times, and %d poses were rewound", n, rewound)
 	}
 }
+
+// Nothing else changes here, so the server would have no reason to look again.
+func TestANewOwnerSeesItsEntityPastAFullCap(t *testing.T) {
+	f := newField(3, 1, netsync.ServerConfig{Limits: netsync.Limits{Visible: 1}})
+	f.run(2, func() {})
+	check(f.server.SetOwner(f.entities[2], f.peer(0)))
+	if f.run(1, func() {}); f.peer(0).Stats().Visible != 2 {
+		t.Errorf("it sees %d entities, want the first and its own", f.peer(0).Stats().Visible)
+	}
+}

@@ -13,7 +13,7 @@ type Viewer[I ~int32] struct {
 	// Allows, if set, filters what is within the radius.
 	Allows func(I) bool
 	// Limit bounds what it sees. The nearest get the free places. Pinned entities,
-	// those that are Always, and containers come on top.
+	// those that are Always, and containers take places too, but are seen even past it.
 	Limit int
 
 	// version is the map's at its last look.

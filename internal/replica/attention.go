@@ -25,7 +25,7 @@ func (a *attention) attend(i send.Index) {
 // release gives an entity to the scanner.
 func (a *attention) release(i send.Index) {
 	a.attended.Remove(i)
-	a.set(i, unsigned)
+	a.set(i, moving)
 }
 
 // forget is for an entity that is no longer replicated.

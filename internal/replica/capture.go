@@ -52,10 +52,10 @@ func (s *Set) dropRemoved() {
 	}
 }
 
-// tickOf returns the tick of an entity's pose in this send. One that was relayed
+// poseTickOf returns the tick of an entity's pose in this send. One that was relayed
 // is ahead of the world's tick. It carries on from there, so that its speed does
 // not jump.
-func (s *Set) tickOf(i send.Index) timeline.Tick {
+func (s *Set) poseTickOf(i send.Index) timeline.Tick {
 	if !s.sender.Log.Has(i) {
 		return s.Now()
 	}
@@ -73,7 +73,7 @@ func (s *Set) attend(i send.Index) {
 		a.Regrant()
 	}
 	a.Expire(s.Now())
-	tick := s.tickOf(i)
+	tick := s.poseTickOf(i)
 	switch a.State() {
 	case authority.ServerMoves:
 		if s.flags[i]&forwarded == 0 || stranded {

@@ -146,7 +146,10 @@ func meddle(random *rand.Rand, world *ecs.World, system *systems.InterpolationSy
 	case action == 8 && ecs.Get[components.Container](w, e) != nil:
 		world.Remove(e, ecs.ComponentID[components.Container](w))
 	case action == 9:
+		// A game that pins an entity to the origin writes the same Transform again.
+		was := *t
 		_ = system.Shift(mgl64.Vec3{float64(random.IntN(9) - 4)})
+		*t = was
 	}
 	for _, s := range sets {
 		switch i := s.Find(e); {
@@ -163,7 +166,7 @@ func meddle(random *rand.Rand, world *ecs.World, system *systems.InterpolationSy
 
 func TestASignatureChangesWithEveryBitOfATransformAndTheOrigin(t *testing.T) {
 	at, origin := components.At(mgl64.Vec3{1, 0, -7.25}), mgl64.Vec3{}
-	seen := map[signature]bool{sign(&at, seedOf(origin)): true, unscanned: true, unsigned: true}
+	seen := map[signature]bool{sign(&at, seedOf(origin)): true, unscanned: true, moving: true}
 	numbers := []*float64{&at.Rotation.W}
 	for axis := range 3 {
 		numbers = append(numbers, &at.Position[axis], &at.Rotation.V[axis], &at.Scale[axis], &origin[axis])

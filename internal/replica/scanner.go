@@ -110,7 +110,7 @@ func (s *scanner) list(b *block) []uint8 {
 			continue
 		}
 		was := signatures[e.ID()]
-		if was == unsigned || was != unscanned && (was != sign(&transforms[row], s.seed) || b.aboard(row)) {
+		if was == moving || was != unscanned && (was != sign(&transforms[row], s.seed) || b.aboard(row)) {
 			s.rows[count%blockSize], s.batch.Entities[count%blockSize] = uint8(row), indexes[e.ID()]
 			count++
 		}
@@ -191,7 +191,7 @@ func (s *scanner) rests(b *block, row uint8, n int) bool {
 	if s.batch.Skip&(1<<n) != 0 || !s.sender.Log.Rests(s.batch.Entities[n], &s.batch.Poses[n]) {
 		return false
 	}
-	signed := unsigned
+	signed := moving
 	if !b.aboard(int(row)) {
 		signed = sign(&b.transforms[row], s.seed)
 	}

@@ -20,8 +20,8 @@ type signature uint64
 const (
 	// unscanned is for an entity that is attended, or is not replicated.
 	unscanned signature = iota
-	// unsigned is for an entity that the scanner must always look at.
-	unsigned
+	// moving is for an entity that the scanner must always look at, as it must a passenger.
+	moving
 )
 
 // sign returns neither of those. The seed is that of the origin.

@@ -50,7 +50,7 @@ func (s *Set) captureValue(i send.Index, index int) {
 	if !ok {
 		return
 	}
-	schedule, poseTick := s.sender.Schedule(), s.tickOf(i)
+	schedule, poseTick := s.sender.Schedule(), s.poseTickOf(i)
 	reading := send.Reading{Value: wire.Narrow(v.Kind(), value), Tick: timeline.Tick(setAt)}
 	switch owner := s.Owner(i); {
 	case owner != nil:

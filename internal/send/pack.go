@@ -60,7 +60,7 @@ func (p *packer) writeQueue() {
 		case m == nil:
 			m = &p.message
 			m.Type, m.ID, m.Tick = wire.TypeDespawn, n.id, float64(n.tick)
-		case n.stay == 0 || p.Slots.slots[n.slot].stay != n.stay:
+		case n.tenancy == 0 || p.Slots.slots[n.slot].tenancy != n.tenancy:
 		case m.Type == wire.TypeDisown:
 			// The client has been ignoring the entity's poses until here.
 			p.Slots.outdate(n.slot, p.sent)

@@ -85,7 +85,7 @@ func (r *Reader) ChooseRate(divisor int) bool {
 
 // forgetBefore drops what no rewind can reach.
 func (r *Reader) forgetBefore(oldest timeline.Present) {
-	if r.switchedAt < oldest {
+	if r.switchedAt < oldest || r.sender.history == 0 {
 		r.formerGroup = nil
 	}
 	r.departed.forget(oldest.Tick())
@@ -108,7 +108,7 @@ func (r *Reader) Tell(m *wire.Message) { r.Queue.add(notice{message: m}) }
 func (r *Reader) TellAbout(i Index, m *wire.Message) {
 	n := notice{message: m}
 	if slot, ok := r.Slots.slotOf[i]; ok {
-		n.slot, n.stay = slot, r.Slots.slots[slot].stay
+		n.slot, n.tenancy = slot, r.Slots.slots[slot].tenancy
 	}
 	r.Queue.add(n)
 }

@@ -234,3 +234,40 @@ func TestTheReliableQueueKeepsWhatIsUnread(t *testing.T) {
 		t.Errorf("it repeats %+v and %+v, want the last two and no more", first, second)
 	}
 }
+
+func TestAReaderThatClosesLeavesNothingWatched(t *testing.T) {
+	r := newRig()
+	i := r.spawn(1)
+	c := r.join(1, i)
+	for range 4 {
+		r.send(func() { r.put(i, 1000*float64(r.tick)) }) // too fast for a predictor
+	}
+	g := r.FullRate()
+	if g.fast.Find(i) == nil {
+		t.Fatal("the entity has no track of its own")
+	}
+	if c.Close(); g.runs[0].members != 0 || g.fast.Find(i) != nil {
+		t.Error("the group still encodes the entity, or keeps its track")
+	}
+}
+
+// With no history, the log can forget the points from before an entity fell silent.
+func TestAKeyframeThatLacksPointsKeepsItsClientPriming(t *testing.T) {
+	r := newRigWith(0, 0)
+	i, moveCrowd := r.spawn(1), r.crowd()
+	early, late := r.join(1, i), r.join(1)
+	for range 30 {
+		r.send(func() {
+			moveCrowd()
+			late.wants[i] = r.tick >= 20
+			if r.tick < 5 || r.tick >= 25 {
+				r.put(i, float64(r.tick*r.tick))
+			}
+		})
+		if r.tick == 21 {
+			expect(t, "its first keyframe", late.Slots.String()+" "+late.heard(), "[1 priming] 1@4 x=16")
+		}
+	}
+	expect(t, "five more points", late.Slots.String()+" "+late.heard(), "[1 inStep] "+early.heard())
+	expect(t, "five more points", early.heard(), "1@29 x=841")
+}

@@ -20,10 +20,10 @@ type notice struct {
 	message *wire.Message
 	id      uint64
 	tick    timeline.Tick
-	// If stay is not zero, the message is about that stay in the slot.
-	slot   int32
-	stay   uint32
-	sentIn timeline.Present
+	// If tenancy is not zero, the message is about that tenancy in the slot.
+	slot    int32
+	tenancy uint32
+	sentIn  timeline.Present
 }
 
 // size leaves out despawns, as there are no more of those than were keyframes.

@@ -175,7 +175,7 @@ func (w *rewinder) indexOf(id interp.ID) Index {
 
 func (w *rewinder) endedAt(i Index) timeline.Tick {
 	if ended := w.entities.list[i].endedIn; ended != notEnded {
-		return w.stream.clock.tickOf(ended)
+		return w.stream.clock.worldTickOf(ended)
 	}
 	return timeline.Forever
 }

@@ -21,11 +21,13 @@ type rig struct {
 	freed   []Index
 }
 
-func newRig(variables ...wire.Declaration) *rig {
+func newRig(variables ...wire.Declaration) *rig { return newRigWith(20, 0, variables...) }
+
+func newRigWith(history, lag timeline.Ticks, variables ...wire.Declaration) *rig {
 	precision, _ := wire.NewPrecision(0, 0)
 	r := &rig{config: wire.Config{Vars: variables}}
 	r.Sender = New(&Config{
-		Schedule: timeline.Schedule{Second: 20, Interval: 1}, Precision: precision, History: 20, Drawing: interp.Config{TickRate: 20, SendRate: 20},
+		Schedule: timeline.Schedule{Second: 20, Interval: 1, Lag: lag}, Precision: precision, History: history, Drawing: interp.Config{TickRate: 20, SendRate: 20},
 	}, 0)
 	r.Values.Declare(variables)
 	return r
@@ -47,6 +49,20 @@ func (r *rig) point(w interp.Waypoint) *Entry {
 // put offers a pose on the x axis at the present tick.
 func (r *rig) put(i Index, x float64) {
 	r.Log.Offer(i, r.point(interp.Waypoint{Tick: float64(r.tick), Position: mgl64.Vec3{x}}), false)
+}
+
+// crowd adds enough moving entities that every send fills a page, so the log keeps
+// no more than it must. It returns what moves them.
+func (r *rig) crowd() (move func()) {
+	var crowd []Index
+	for id := range uint64(2000) {
+		crowd = append(crowd, r.spawn(1000+id))
+	}
+	return func() {
+		for _, i := range crowd {
+			r.offerByEitherPath(i, float64(r.tick), true)
+		}
+	}
 }
 
 // send runs one send, in which game offers what is new.
@@ -111,7 +127,7 @@ func (c *client) snapshot(r *rig) {
 		c.Skip()
 		return
 	}
-	c.frame.Begin(nil, float64(r.tick), 0)
+	c.frame.Begin(nil, float64(r.clock.present()), 0)
 	c.Pack(&c.frame)
 	if err := c.decoder.Binary(c.frame.End(), func(m *wire.Message) error {
 		if m.Type != wire.TypeTick {

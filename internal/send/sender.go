@@ -148,9 +148,10 @@ func (s *Sender) Finish(freed func(Index)) {
 	for _, g := range s.groups {
 		slowest = max(slowest, g.divisor)
 	}
-	// The oldest tick that a rewind reaches may be one interval further back for a
-	// slower group, and then needs the three points up to it.
-	keep := s.clock.Sends(s.history+s.clock.Lag) + (keyframeDepth+1)*slowest - 2
+	// A slower group's newest send can be slowest - 1 sends old, and the oldest tick
+	// that a rewind reaches is in a segment that starts as much earlier again. The
+	// smooth curve needs two more of that group's points.
+	keep := s.clock.Sends(s.history+s.clock.Lag) + 2*(slowest-1) + (keyframeDepth-1)*slowest
 	s.pages.expire(s.clock.send, keep)
 	s.Entities.end(s.clock.send)
 	s.Entities.expire(s.clock.send-keep, func(i Index) {
@@ -158,7 +159,7 @@ func (s *Sender) Finish(freed func(Index)) {
 		s.Log.start(i)
 		freed(i)
 	})
-	s.clock.finish()
+	s.clock.finish(s.clock.send - keep)
 }
 
 // Holder lets an exported type give its sender to another package of this module,

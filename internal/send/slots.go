@@ -47,14 +47,14 @@ type SlotTable struct {
 	slotOf   map[Index]int32
 	// firstVacant is at or before the lowest vacant slot.
 	firstVacant    int32
-	lastStay       uint32
+	lastTenancy    uint32
 	needsKeyframes bool
 }
 
 type slot struct {
 	state slotState
-	// stay tells this entity's time in the slot from any other's. It is never 0.
-	stay uint32
+	// tenancy tells this entity's time in the slot from any other's. It is never 0.
+	tenancy uint32
 	// The client shows the entity from shownFrom or, if keyframes were lost, from
 	// spawnedBy at the latest.
 	shownFrom, spawnedBy timeline.Tick
@@ -88,9 +88,9 @@ func (t *SlotTable) occupy(i Index, secret timeline.Tick) int32 {
 		t.slotOf = map[Index]int32{}
 	}
 	t.entities[n], t.slotOf[i] = i, n
-	t.lastStay = max(t.lastStay+1, 1)
+	t.lastTenancy = max(t.lastTenancy+1, 1)
 	t.slots[n] = slot{
-		state: unsent, stay: t.lastStay, secret: secret,
+		state: unsent, tenancy: t.lastTenancy, secret: secret,
 		shownFrom: timeline.Forever, spawnedBy: timeline.Never, syncedUntil: timeline.Present(timeline.Forever),
 	}
 	t.needsKeyframes = true

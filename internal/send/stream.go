@@ -84,7 +84,7 @@ func (r *pointReader) next(point *Entry) bool {
 	if r.more && r.ahead.Has(interp.Rest) && point.Has(interp.Rest) && !point.Has(interp.Teleport) {
 		// A move is drawn from an interval before its point. One that came and went
 		// between two sends must not start where clients have drawn the entity resting.
-		point.MoveTo(max(point.At(), s.clock.Present(s.clock.tickOf(point.sentIn)).Tick()))
+		point.MoveTo(max(point.At(), s.clock.announcedIn(point.sentIn)))
 	}
 	return true
 }
@@ -120,7 +120,8 @@ func (r *keyReader) sentAfter(send timeline.Send) bool {
 
 // next reads a key, whose sentIn is one of the stream's own sends. A slower stream
 // sent only the newest value of its interval, and before it the old value again if
-// that had stood still.
+// that had stood still. If a value is 1 until tick 2, 2 at tick 3 and 3 at tick 4, the
+// send at 4 of a half-rate stream has 1 at tick 2 and 3 at tick 4.
 func (r *keyReader) next(k *key) bool {
 	if r.hasRepeated {
 		*k, r.hasRepeated = r.repeated, false
@@ -142,14 +143,24 @@ func (r *keyReader) next(k *key) bool {
 		oldest = r.ahead
 		r.more = s.values.back(&r.ahead)
 	}
-	if k.role != withPose {
-		r.repeated, r.hasRepeated = oldest, oldest.role == repeat
-	} else {
-		// It stays with the pose, which this stream takes at its own sends.
-		k.tick = max(k.tick, s.clock.tickOf(k.sentIn))
+	k.tick = s.tickOfKey(k)
+	if k.role == withPose {
 		r.repeated = key{value: r.ahead.value, tick: k.tick.Plus(-s.interval()), role: repeat}
-		r.hasRepeated = r.more && !r.stepped && s.sendOf(r.ahead.sentIn) < k.sentIn-s.divisor
+		r.hasRepeated = !r.stepped && s.sendOf(r.ahead.sentIn) < k.sentIn-s.divisor
+	} else {
+		r.repeated, r.hasRepeated = oldest, oldest.role == repeat
 	}
 	r.repeated.sentIn = k.sentIn
+	// An entity's keys must ascend, or a client would end up with the older value.
+	r.hasRepeated = r.hasRepeated && r.more && r.repeated.tick > s.tickOfKey(&r.ahead)
 	return true
+}
+
+// tickOfKey returns the tick with which a slower stream sent a key. One that goes with
+// the pose is moved up to that stream's own send, as far as no later key can be.
+func (s *stream) tickOfKey(k *key) timeline.Tick {
+	if k.role != withPose {
+		return k.tick
+	}
+	return max(k.tick, s.clock.announcedIn(s.sendOf(k.sentIn)))
 }

@@ -113,7 +113,7 @@ func (v *Values) Offer(index int, i Index, reading *Reading) {
 		return
 	}
 	if last := v.clock.send - 1; reading.WithPose && h.readIn < last {
-		h.heldAt = max(h.heldAt, v.clock.tickOf(last)) // it stood with the pose, unread
+		h.heldAt = max(h.heldAt, v.clock.worldTickOf(last)) // it stood with the pose, unread
 	}
 	// A keyframe may have shown the old value as late as the last send.
 	next.tick = max(next.tick, max(h.tick, v.clock.previous.Tick()).Plus(timeline.Step))

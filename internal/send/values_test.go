@@ -1,6 +1,8 @@
 package send
 
 import (
+	"math"
+	"math/rand/v2"
 	"strings"
 	"testing"
 
@@ -79,5 +81,60 @@ func TestEveryTypeOfValueComesBackFromItsRecord(t *testing.T) {
 		if got := readValue(append(appendValue(nil, value), "more"...)); got != value {
 			t.Errorf("%v came back as %v", value, got)
 		}
+	}
+}
+
+// A slower stream moves some keys in time. Whatever mix of keys it meets, each must
+// come after the one before, or the client ends with a stale value or cannot decode.
+func TestASlowerClientEndsWithTheNewestValue(t *testing.T) {
+	for seed := range uint64(200) {
+		random := rand.New(rand.NewPCG(seed, 1))
+		r := newRigWith(20, timeline.Ticks(seed%3*2), wire.Declaration{Name: "v", Latch: interp.Latch(seed % 2)})
+		i := r.spawn(1)
+		r.Log.Offer(i, r.point(interp.Waypoint{Marks: interp.Rest}), false)
+		steady, visitor := r.join(2+int(seed%4), i), r.join(2+int(seed%4))
+		value, newestTick, newestValue := 0.0, math.Inf(-1), -1.0
+		for range 80 {
+			r.send(func() {
+				visitor.wants[i] = random.IntN(3) > 0
+				if r.tick < 60 && random.IntN(3) == 0 {
+					value++
+				}
+				reading := Reading{Value: interp.NumberValue(value), Tick: r.tick, WithPose: random.IntN(2) == 0}
+				if !reading.WithPose {
+					reading.Tick -= timeline.Tick(random.IntN(4))
+				}
+				r.Values.Offer(0, i, &reading)
+			})
+			for _, m := range steady.got {
+				if len(m.Vars) > 0 && m.Tick <= newestTick {
+					t.Fatalf("seed %d: %v came for tick %v, after %v for tick %v", seed, m.Vars, m.Tick, newestValue, newestTick)
+				} else if len(m.Vars) > 0 {
+					newestTick, newestValue = m.Tick, m.Vars[0].Value.Number()
+				}
+			}
+		}
+		if newestValue != value {
+			t.Fatalf("seed %d: the client ends with %v, want %v", seed, newestValue, value)
+		}
+	}
+}
+
+func TestAJumpOfTheWorldsTickMovesNothingThatWasSent(t *testing.T) {
+	r := newRig(wire.Declaration{Name: "v"})
+	i := r.spawn(1)
+	c := r.join(2, i)
+	for sends := range 14 {
+		if sends == 10 {
+			r.tick += 4
+		}
+		r.send(func() {
+			r.put(i, 0)
+			r.Values.Offer(0, i, &Reading{Value: interp.NumberValue(float64(r.tick)), Tick: r.tick, WithPose: true})
+		})
+	}
+	view := c.Rewind(7, interp.Linear)
+	if got, _ := view.Value(i, 0); got.Number() != 7 {
+		t.Errorf("the value at tick 7 is %v", got)
 	}
 }

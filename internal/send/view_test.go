@@ -13,15 +13,16 @@ import (
 // The client here is a store that has been given everything that was decoded.
 func TestAViewIsWhatAStoreMakesOfAllThatWasSent(t *testing.T) {
 	for _, divisor := range []int{1, 3} {
-		for _, curve := range []interp.Curve{interp.Linear, interp.Smooth} {
-			r := newRig(wire.Declaration{Name: "v"})
-			ship, rider := r.spawn(1), r.spawn(2)
+		for n, curve := range []interp.Curve{interp.Linear, interp.Smooth, interp.Smooth} {
+			r := newRigWith(20, timeline.Ticks(n/2*5), wire.Declaration{Name: "v"})
+			ship, rider, moveCrowd := r.spawn(1), r.spawn(2), r.crowd()
 			c := r.join(divisor, ship, rider)
 			store, _ := interp.NewStore(&interp.Config{SendRate: 20 / float64(divisor), Curve: curve, Extrapolation: interp.NoExtrapolation})
 			variable, _ := store.Declare("v", interp.Number, interp.Simulation)
 			for range 120 {
 				r.send(func() {
 					tick := float64(r.tick)
+					moveCrowd()
 					r.Values.Offer(0, rider, &Reading{Value: interp.NumberValue(math.Floor(tick / 7)), Tick: r.tick, WithPose: true})
 					r.offerByEitherPath(ship, 10*math.Sin(min(tick, 90)/5), false)
 					if int(tick)/25%2 == 0 {
@@ -40,7 +41,7 @@ func TestAViewIsWhatAStoreMakesOfAllThatWasSent(t *testing.T) {
 						_ = variable.Push(id, m.Tick, v.Value, m.Pose.Marks&interp.Rest)
 					}
 				}
-				for back := timeline.Tick(0.3); back < 25 && back+10 < r.tick; back += 1.7 {
+				for back := timeline.Tick(0.3); back < 30 && back+10 < r.tick; back += 1.7 {
 					view := c.Rewind(r.tick-back, curve)
 					got, container, ok := view.Sample(rider)
 					want := store.Sample(interp.ID{Index: 2}, float64(view.Tick))
@@ -100,5 +101,41 @@ func TestAViewLeavesOutWhatASlowerRateNeverSent(t *testing.T) {
 	view := c.Rewind(5.5, interp.Linear)
 	if got, _, ok := view.Sample(i); !ok || got.Transform.Position[0] != 4 {
 		t.Errorf("it is at %v (%v), want 4, where it was last sent", got.Transform.Position, ok)
+	}
+}
+
+func TestAViewOfTheSameTickSeesWhatALaterSendBrings(t *testing.T) {
+	r := newRig()
+	ship, rider := r.spawn(1), r.spawn(2)
+	c := r.join(1, ship, rider)
+	r.send(func() { r.do(c, "1 to 0"); r.do(c, "2 boards 1 at 0") })
+	// The ship's next point is late, as a forwarded one can be.
+	for _, want := range []float64{0, 5} {
+		r.send(func() {
+			if want > 0 {
+				r.put(ship, 10)
+			}
+		})
+		view := c.Rewind(1, interp.Linear)
+		if got, _, _ := view.Sample(rider); got.Transform.Position[0] != want {
+			t.Errorf("the rider is at %v, want %v", got.Transform.Position, want)
+		}
+	}
+}
+
+func TestANewEntityInheritsNothingWithAnIndex(t *testing.T) {
+	r := newRig()
+	ship, rider := r.spawn(1), r.spawn(2)
+	c := r.join(1, ship, rider)
+	r.send(func() { r.do(c, "1 to 0"); r.do(c, "2 boards 1 at 0") })
+	c.Moved(ship, timeline.Span{From: 0, Until: 100})
+	r.Entities.Remove(ship)
+	for len(r.freed) == 0 {
+		r.send(func() {})
+	}
+	heir := r.spawn(3)
+	r.send(func() { r.put(heir, 7) })
+	if view := c.Rewind(r.tick, interp.Linear); heir != ship || !view.Saw(heir) || r.Container(rider) != None {
+		t.Errorf("the client saw it: %v, and the old ship's rider is in %d", view.Saw(heir), r.Container(rider))
 	}
 }
