@@ -1,6 +1,9 @@
 package interest
 
-import "github.com/driftless/driftless/internal/sparse"
+import (
+	"github.com/driftless/driftless/internal/prefetch"
+	"github.com/driftless/driftless/internal/sparse"
+)
 
 // Presence says who may see an entity.
 type Presence uint8
@@ -103,6 +106,12 @@ func (m *Map[I]) Remove(i I) {
 	m.Show(i, Hidden, 0, 0)
 	m.Need(i, 0, 0)
 	m.version++ // a viewer may have had it pinned
+}
+
+// Expect starts to load what [Map.Move] will need for some entities.
+func (m *Map[I]) Expect(entities []I) {
+	prefetch.Rows(m.places, entities)
+	prefetch.Rows(m.filings, entities)
 }
 
 // Move gives an entity that has been shown a new place. It touches the grid only

@@ -10,12 +10,10 @@ import (
 	"github.com/driftless/driftless/interp"
 )
 
-const blockSize = send.BatchSize
-
-// scanner captures by column. It goes through a block of arche's rows at a time:
-// it lists those that may have changed, quantises them at once, and deals with the
-// entities that go on moving or go on resting. Any other entity it leaves untouched,
-// to be attended by the code that is the definition of what the scanner does.
+// scanner captures by column. It goes through arche's rows, and lists those that may
+// have changed until it has a batch. It quantises the batch at once, and deals with the
+// entities that go on moving or go on resting. Any other entity it leaves untouched, to
+// be attended by the code that is the definition of what the scanner does.
 type scanner struct {
 	*locator
 	attention *attention
@@ -25,16 +23,19 @@ type scanner struct {
 	origin         mgl64.Vec3
 	seed           uint64
 
-	// rows lists the block's rows that may have changed, and batch has their poses.
-	rows  [blockSize]uint8
+	table table
 	batch send.Batch
-	// For a table with containers, these hold a row's pose in its own space, and its container.
-	locals     [blockSize]components.Transform
-	containers [blockSize]send.Index
+	// rows holds the row of each of the batch's entities.
+	rows [send.BatchSize]int32
+	// For a table with containers, these hold each one's pose in its own space, and its
+	// container. inOrder is the rows of locals.
+	locals     [send.BatchSize]components.Transform
+	containers [send.BatchSize]send.Index
+	inOrder    [send.BatchSize]int32
 }
 
-// block is some rows of a table. A column that the table lacks is nil.
-type block struct {
+// table is the columns of one archetype. One that it lacks is nil.
+type table struct {
 	entities   []ecs.Entity
 	transforms []components.Transform
 	containers []components.Container
@@ -43,8 +44,16 @@ type block struct {
 	drawn bool
 }
 
+func (t *table) aboard(row int) bool {
+	return t.containers != nil && !t.containers[row].Entity.IsZero()
+}
+
 func newScanner(l *locator, a *attention) scanner {
-	return scanner{locator: l, attention: a, placed: ecs.All(l.world.TransformID), riding: ecs.All(l.world.ContainerID)}
+	s := scanner{locator: l, attention: a, placed: ecs.All(l.world.TransformID), riding: ecs.All(l.world.ContainerID)}
+	for n := range s.inOrder {
+		s.inOrder[n] = int32(n)
+	}
+	return s
 }
 
 // findContainers calls found with each replicated entity that a replicated one has
@@ -77,125 +86,118 @@ func (s *scanner) scan() {
 	}
 	s.origin = s.system.Origin()
 	s.seed = seedOf(s.origin)
-	for table := range s.walker.Tables(s.world.Arche, s.placed) {
-		transforms := access.Column[components.Transform](table, s.world.TransformID)
-		containers := access.Column[components.Container](table, s.world.ContainerID)
-		velocities := access.Column[components.Velocity](table, s.world.VelocityID)
-		drawn := access.Column[components.InterpolationComponent](table, s.world.InterpolatedID) != nil
-		for from := 0; from < len(transforms); from += blockSize {
-			until := min(from+blockSize, len(transforms))
-			b := block{table.Entities[from:until], transforms[from:until], slice(containers, from, until), slice(velocities, from, until), drawn}
-			if rows := s.list(&b); len(rows) > 0 {
-				s.sender.Expect(&s.batch)
-				s.quantise(&b, rows)
-				s.match(&b, rows)
-				s.take(&b, rows)
-			}
+	for t := range s.walker.Tables(s.world.Arche, s.placed) {
+		s.table = table{
+			entities:   t.Entities,
+			transforms: access.Column[components.Transform](t, s.world.TransformID),
+			containers: access.Column[components.Container](t, s.world.ContainerID),
+			velocities: access.Column[components.Velocity](t, s.world.VelocityID),
+			drawn:      access.Column[components.InterpolationComponent](t, s.world.InterpolatedID) != nil,
+		}
+		s.containers = [send.BatchSize]send.Index{}
+		for next := 0; next < len(t.Entities); {
+			next = s.list(next)
+			rows := s.rows[:s.batch.Len]
+			s.sender.Expect(&s.batch)
+			s.places.Expect(s.batch.Entities[:len(rows)])
+			s.quantise(rows)
+			s.match(rows)
+			s.take(rows)
 		}
 	}
+	s.table = table{} // arche may let go of these columns
 }
 
-func slice[T any](column []T, from, until int) []T {
-	if column == nil {
-		return nil
-	}
-	return column[from:until]
-}
-
-// list returns the rows that are the scanner's, but for those that rest untouched.
-func (s *scanner) list(b *block) []uint8 {
-	signatures, indexes, transforms, count := s.attention.signatures, s.directory.indexes, b.transforms[:len(b.entities)], 0
-	for row, e := range b.entities {
-		if int(e.ID()) >= len(signatures) {
+// list starts a batch with the rows from one on that are the scanner's, but for those
+// that rest untouched. It returns the first row that it has not looked at.
+func (s *scanner) list(row int) (next int) {
+	entities, signatures, seed := s.table.entities, s.attention.signatures, s.seed
+	transforms, count := s.table.transforms[:len(entities)], 0
+	for ; row < len(entities) && count < send.BatchSize; row++ {
+		id := entities[row].ID()
+		if int(id) >= len(signatures) {
 			continue
 		}
-		was := signatures[e.ID()]
-		if was == moving || was != unscanned && (was != sign(&transforms[row], s.seed) || b.aboard(row)) {
-			s.rows[count%blockSize], s.batch.Entities[count%blockSize] = uint8(row), indexes[e.ID()]
+		was := signatures[id]
+		if was == moving || was != unscanned && (was != sign(&transforms[row], seed) || s.table.aboard(row)) {
+			s.rows[count] = int32(row)
 			count++
 		}
 	}
+	for n, row := range s.rows[:count] {
+		s.batch.Entities[n] = s.directory.indexes[entities[row].ID()]
+	}
 	s.batch.Len = count
-	return s.rows[:count]
-}
-
-func (b *block) aboard(row int) bool {
-	return b.containers != nil && !b.containers[row].Entity.IsZero()
+	return row
 }
 
 // quantise rounds the pose that is sent of each row: the local one if its container
 // is replicated, and otherwise the absolute one.
-func (s *scanner) quantise(b *block, rows []uint8) {
-	if b.containers == nil {
-		s.sender.Precision().QuantiseColumn(b.transforms, rows, s.origin, s.batch.Poses[:])
+func (s *scanner) quantise(rows []int32) {
+	t := &s.table
+	if t.containers == nil {
+		s.sender.Precision().QuantiseColumn(t.transforms, rows, s.origin, s.batch.Poses[:])
 		return
 	}
-	for _, row := range rows {
-		seat, local := &b.containers[row], &s.locals[row]
-		s.containers[row] = s.directory.Find(seat.Entity)
-		if s.containers[row] != send.None {
+	for n, row := range rows {
+		seat, local := &t.containers[row], &s.locals[n]
+		s.containers[n] = s.directory.Find(seat.Entity)
+		if s.containers[n] != send.None {
 			local.Position, local.Rotation = seat.Local.Position, seat.Local.Rotation
 		} else {
-			local.Position, local.Rotation = b.transforms[row].Position.Sub(s.origin), b.transforms[row].Rotation
+			local.Position, local.Rotation = t.transforms[row].Position.Sub(s.origin), t.transforms[row].Rotation
 		}
 	}
-	s.sender.Precision().QuantiseColumn(s.locals[:], rows, mgl64.Vec3{}, s.batch.Poses[:])
+	s.sender.Precision().QuantiseColumn(s.locals[:], s.inOrder[:len(rows)], mgl64.Vec3{}, s.batch.Poses[:])
 }
 
 // match skips the entities of the batch that have a new container or scale, and
 // gives the others their velocities.
-func (s *scanner) match(b *block, rows []uint8) {
-	batch, log := &s.batch, &s.sender.Log
+func (s *scanner) match(rows []int32) {
+	t, batch, log := &s.table, &s.batch, &s.sender.Log
 	var changed uint64
 	for n, row := range rows {
-		i, scale, container := batch.Entities[n%blockSize], &b.transforms[row].Scale, s.containerOf(b, row)
+		i, scale, container := batch.Entities[n], &t.transforms[row].Scale, s.containers[n]
 		bare := container == send.None && log.Bare(i) && !access.Scaled(scale)
-		if !bare && (b.drawn || !s.sameExtras(i, container, scale)) {
-			changed |= 1 << (n % blockSize)
+		if !bare && (t.drawn || !s.sameExtras(i, container, scale)) {
+			changed |= 1 << n
 		}
 	}
-	batch.Skip, batch.Marks = changed, [blockSize]interp.Marks{}
-	for n := 0; b.velocities != nil && n < len(rows); n++ {
-		v := &b.velocities[rows[n]]
+	batch.Skip, batch.Marks = changed, [send.BatchSize]interp.Marks{}
+	for n := 0; t.velocities != nil && n < len(rows); n++ {
+		v := &t.velocities[rows[n]]
 		batch.Marks[n] = s.sender.Precision().QuantiseSpeeds(&v.Linear, &v.Angular, &batch.Speeds[n])
 	}
 }
 
-func (s *scanner) containerOf(b *block, row uint8) send.Index {
-	if b.containers == nil {
-		return send.None
-	}
-	return s.containers[row%blockSize]
-}
-
 // take advances the entities that go on moving, and then sees to the others.
-func (s *scanner) take(b *block, rows []uint8) {
+func (s *scanner) take(rows []int32) {
 	batch, step, forward := &s.batch, s.sender.Precision().Step(), s.forward()
 	advanced := s.sender.Advance(batch)
 	for n, row := range rows {
-		i, pose := batch.Entities[n%blockSize], &batch.Poses[n%blockSize]
-		if advanced&(1<<(n%blockSize)) == 0 && !s.rests(b, row, n) {
+		switch i, pose := batch.Entities[n], &batch.Poses[n]; {
+		case advanced&(1<<n) == 0 && !s.rests(n):
 			s.attention.attend(i)
-		} else if s.containerOf(b, row) == send.None {
+		case s.containers[n] == send.None:
 			s.places.Move(i, float64(pose.Position[0])*step, float64(pose.Position[forward])*step)
-		} else {
-			t := &b.transforms[row]
-			s.places.Move(i, t.Position[0]-s.origin[0], t.Position[forward]-s.origin[forward])
+		default:
+			position := &s.table.transforms[row].Position
+			s.places.Move(i, position[0]-s.origin[0], position[forward]-s.origin[forward])
 		}
 	}
 }
 
 // rests reports whether the n'th entity of the batch goes on resting. It signs one
 // that does, unless that is a passenger, which moves with its container.
-func (s *scanner) rests(b *block, row uint8, n int) bool {
+func (s *scanner) rests(n int) bool {
 	if s.batch.Skip&(1<<n) != 0 || !s.sender.Log.Rests(s.batch.Entities[n], &s.batch.Poses[n]) {
 		return false
 	}
-	signed := moving
-	if !b.aboard(int(row)) {
-		signed = sign(&b.transforms[row], s.seed)
+	row, signed := int(s.rows[n]), moving
+	if !s.table.aboard(row) {
+		signed = sign(&s.table.transforms[row], s.seed)
 	}
-	s.attention.signatures[b.entities[row].ID()] = signed
+	s.attention.signatures[s.table.entities[row].ID()] = signed
 	return true
 }
 

@@ -23,7 +23,7 @@ const InvalidForm = 0xff
 // QuantiseColumn rounds the poses in some rows of a column, less the origin, exactly
 // as [Precision.Quantise] does. A zero rotation counts as none, and scales are not
 // read. The rows must ascend. The first len(rows) poses get the results.
-func (c *Precision) QuantiseColumn(column []interp.Transform, rows []uint8, origin mgl64.Vec3, poses []Pose) {
+func (c *Precision) QuantiseColumn(column []interp.Transform, rows []int32, origin mgl64.Vec3, poses []Pose) {
 	poses = poses[:len(rows)]
 	done := c.quantiseVectors(column, rows, origin, poses)
 	c.quantiseRows(column, rows[done:], origin, poses[done:])
@@ -31,7 +31,7 @@ func (c *Precision) QuantiseColumn(column []interp.Transform, rows []uint8, orig
 
 // quantiseRows is the definition of QuantiseColumn. The assembly must compute
 // the same bits.
-func (c *Precision) quantiseRows(column []interp.Transform, rows []uint8, origin mgl64.Vec3, poses []Pose) {
+func (c *Precision) quantiseRows(column []interp.Transform, rows []int32, origin mgl64.Vec3, poses []Pose) {
 	for i, row := range rows {
 		t, pose := &column[row], &poses[i]
 		x := roundProduct(t.Position[0]-origin[0], c.perUnit)

@@ -20,13 +20,13 @@ type columnJob struct {
 }
 
 // quantiseVectors does as many rows as make whole vectors, and returns how many.
-func (c *Precision) quantiseVectors(column []interp.Transform, rows []uint8, origin mgl64.Vec3, poses []Pose) int {
+func (c *Precision) quantiseVectors(column []interp.Transform, rows []int32, origin mgl64.Vec3, poses []Pose) int {
 	const width = 4
 	vectors := len(rows) / width
 	if !cpu.X86.HasAVX2 || vectors == 0 {
 		return 0
 	}
-	_ = column[rows[len(rows)-1]] // the kernel checks no bounds
+	_, _ = column[rows[0]], column[rows[len(rows)-1]] // the kernel checks no bounds
 	job := columnJob{
 		origin: origin.Vec4(0), perUnit: c.perUnit, stepsInOne: c.rotation[0],
 		half: 0.5, one: 1, limit: maxPart, greatest: math.MaxFloat64,
@@ -38,4 +38,4 @@ func (c *Precision) quantiseVectors(column []interp.Transform, rows []uint8, ori
 }
 
 //go:noescape
-func quantiseAVX2(job *columnJob, column *interp.Transform, rows *uint8, poses *Pose, vectors int)
+func quantiseAVX2(job *columnJob, column *interp.Transform, rows *int32, poses *Pose, vectors int)

@@ -21,9 +21,9 @@
 #define GREATER $0x1e
 
 // ADDRESS finds one of the next four rows. It also fetches the row that is 64
-// further on, which a caller that goes through a column block by block needs next.
+// further on, which a caller that goes through a column in order mostly needs next.
 #define ADDRESS(n, row) \
-	MOVBQZX    n(R12), row;  \
+	MOVLQZX    (4*n)(R12), row; \
 	IMULQ      $ROW, row;    \
 	ADDQ       SI, row;      \
 	PREFETCHT0 (64*ROW)(row)
@@ -60,7 +60,7 @@
 	VROUNDPD   $9, part, part;   \
 	VCVTPD2DQY part, low
 
-// func quantiseAVX2(job *columnJob, column *interp.Transform, rows *uint8, poses *Pose, vectors int)
+// func quantiseAVX2(job *columnJob, column *interp.Transform, rows *int32, poses *Pose, vectors int)
 TEXT ·quantiseAVX2(SB), NOSPLIT, $0-40
 	MOVQ         job+0(FP), DX
 	MOVQ         column+8(FP), SI
@@ -172,7 +172,7 @@ fourRows:
 	JNZ  outOfRange
 
 next:
-	ADDQ $4, R12
+	ADDQ $16, R12
 	ADDQ $(4*Pose__size), DI
 	DECQ CX
 	JNZ  fourRows

@@ -9,4 +9,4 @@ import (
 )
 
 // quantiseVectors has no kernel on this processor, and leaves every row to plain Go.
-func (*Precision) quantiseVectors([]interp.Transform, []uint8, mgl64.Vec3, []Pose) int { return 0 }
+func (*Precision) quantiseVectors([]interp.Transform, []int32, mgl64.Vec3, []Pose) int { return 0 }

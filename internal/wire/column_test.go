@@ -37,10 +37,10 @@ func TestAColumnIsQuantisedAsEachPointIs(t *testing.T) {
 		precision, _ := NewPrecision([]float64{0, 1e-6, 0.25}[round%3], []int{0, 6, 24, 16}[round%4])
 		origin := mgl64.Vec3{random.NormFloat64() * 1e5, 3, -2}.Mul(float64(round % 2))
 		transforms := awkwardTransforms(random, random.IntN(200))
-		var rows []uint8
+		var rows []int32
 		for row := range transforms {
 			if random.IntN(1+round%5) == 0 {
-				rows = append(rows, uint8(row))
+				rows = append(rows, int32(row))
 			}
 		}
 		poses, plain := make([]Pose, len(rows)), make([]Pose, len(rows))
@@ -83,11 +83,11 @@ func BenchmarkQuantiseColumn(b *testing.B) {
 	for i := range transforms {
 		transforms[i].Rotation = interp.ZUp.Yaw(random.Float64() * 2 * math.Pi)
 	}
-	rows := make([]uint8, len(poses))
+	rows := make([]int32, len(poses))
 	for row := range rows {
-		rows[row] = uint8(row)
+		rows[row] = int32(row)
 	}
-	for name, quantise := range map[string]func([]interp.Transform, []uint8, mgl64.Vec3, []Pose){"kernel": precision.QuantiseColumn, "plain": precision.quantiseRows} {
+	for name, quantise := range map[string]func([]interp.Transform, []int32, mgl64.Vec3, []Pose){"kernel": precision.QuantiseColumn, "plain": precision.quantiseRows} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
 				for rest := transforms; len(rest) >= len(poses); rest = rest[len(poses):] {
