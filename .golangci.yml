@@ -128,6 +128,7 @@ linters:
             - github.com/driftless/driftless/internal/authority
             - github.com/driftless/driftless/internal/interest
             - github.com/driftless/driftless/internal/restamp
+            - golang.org/x/sys/cpu
             - github.com/driftless/driftless/internal/written
             - github.com/driftless/driftless/internal/send
             - github.com/driftless/driftless/internal/sparse

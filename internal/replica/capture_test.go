@@ -184,6 +184,36 @@ func TestASignatureChangesWithEveryBitOfATransformAndTheOrigin(t *testing.T) {
 	}
 }
 
+func TestTheAssemblySkipsTheRowsThatPlainGoDoes(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	world, seed := ecs.NewWorld(20), seedOf(mgl64.Vec3{1, 2, 3})
+	entities, transforms, signatures := make([]ecs.Entity, 2000), make([]components.Transform, 2000), make([]signature, 1900)
+	for row := range entities {
+		entities[row] = world.NewEntity()
+	}
+	random.Shuffle(len(entities), func(a, b int) { entities[a], entities[b] = entities[b], entities[a] })
+	for row, e := range entities {
+		at := &transforms[row]
+		at.Rotation.W = random.Float64()
+		for axis := range 3 {
+			at.Position[axis], at.Rotation.V[axis], at.Scale[axis] = random.NormFloat64(), random.NormFloat64(), random.Float64()
+		}
+		if int(e.ID()) < len(signatures) {
+			signatures[e.ID()] = []signature{unscanned, moving, 7, sign(at, seed)}[min(random.IntN(20), 3)]
+		}
+	}
+	longest := 0
+	for row := range len(entities) + 1 {
+		got, want := untouched(entities[row:], transforms[row:], signatures, seed), untouchedRows(entities[row:], transforms[row:], signatures, seed)
+		if longest = max(longest, want); got != want {
+			t.Fatalf("from row %d it skips %d rows, want %d", row, got, want)
+		}
+	}
+	if longest < 20 {
+		t.Errorf("it never skipped more than %d rows", longest)
+	}
+}
+
 func TestTheDirectoryKeepsEachLifeUntilItIsFreed(t *testing.T) {
 	world, system := newWorld()
 	s := newSet(world, system)

@@ -56,8 +56,8 @@ func newScanner(l *locator, a *attention) scanner {
 	return s
 }
 
-// findContainers calls found with each replicated entity that a replicated one has
-// boarded for the first time. That comes before any pose is taken, so a container's
+// findContainers goes through the passengers. It calls found with each replicated
+// entity that one has boarded for the first time. That comes before any pose is taken, so a container's
 // rotation is fine from that very send, in whatever order the rows are.
 func (s *scanner) findContainers(found func(send.Index)) {
 	for table := range s.walker.Tables(s.world.Arche, s.riding) {
@@ -65,7 +65,14 @@ func (s *scanner) findContainers(found func(send.Index)) {
 		containers := access.Column[components.Container](table, s.world.ContainerID)
 		for row := range containers {
 			e := containers[row].Entity
-			if e == known || s.directory.byID(table.Entities[row]) == send.None {
+			if e.IsZero() || s.directory.byID(table.Entities[row]) == send.None {
+				continue
+			}
+			// Boarding need not change the Transform that a resting entity has signed.
+			if signed := &s.attention.signatures[table.Entities[row].ID()]; *signed != unscanned {
+				*signed = moving
+			}
+			if e == known {
 				continue
 			}
 			known = e
@@ -111,18 +118,16 @@ func (s *scanner) scan() {
 // list starts a batch with the rows from one on that are the scanner's, but for those
 // that rest untouched. It returns the first row that it has not looked at.
 func (s *scanner) list(row int) (next int) {
-	entities, signatures, seed := s.table.entities, s.attention.signatures, s.seed
-	transforms, count := s.table.transforms[:len(entities)], 0
+	entities, signatures, count := s.table.entities, s.attention.signatures, 0
 	for ; row < len(entities) && count < send.BatchSize; row++ {
-		id := entities[row].ID()
-		if int(id) >= len(signatures) {
-			continue
+		if id := entities[row].ID(); int(id) >= len(signatures) || signatures[id] != moving {
+			row += untouched(entities[row:], s.table.transforms[row:], signatures, s.seed)
+			if row == len(entities) {
+				break
+			}
 		}
-		was := signatures[id]
-		if was == moving || was != unscanned && (was != sign(&transforms[row], seed) || s.table.aboard(row)) {
-			s.rows[count] = int32(row)
-			count++
-		}
+		s.rows[count] = int32(row)
+		count++
 	}
 	for n, row := range s.rows[:count] {
 		s.batch.Entities[n] = s.directory.indexes[entities[row].ID()]

@@ -7,6 +7,7 @@ import (
 	"github.com/go-gl/mathgl/mgl64"
 
 	"github.com/driftless/driftless/components"
+	"github.com/driftless/driftless/ecs"
 )
 
 // A signature stands for a resting entity's Transform under one origin. The scanner
@@ -24,14 +25,34 @@ const (
 	moving
 )
 
-// sign returns neither of those. The seed is that of the origin.
+// keys has one for each number of a Transform.
+var keys = [10]uint64{
+	0x7ffe779b97f4a7c1, 0xfffb54a32d192ed0, 0x7ffc8b3ee2b9d5a3, 0xfffd1b54a32d192f, 0x7ff9e667f3bcc909,
+	0xfffbb67ae8584cab, 0x7ffa54ff53a5f1d3, 0xfffc6ef372fe94f9, 0x7ffd10e527fade69, 0xfff9b05688c2b3e7,
+}
+
+// sign returns neither of those two signatures. The seed is that of the origin.
 func sign(t *components.Transform, seed uint64) signature {
-	sum := seed + mix(t.Position[0], t.Position[1], 0x7ffe779b97f4a7c1, 0xfffb54a32d192ed0) +
-		mix(t.Position[2], t.Rotation.W, 0x7ffc8b3ee2b9d5a3, 0xfffd1b54a32d192f) +
-		mix(t.Rotation.V[0], t.Rotation.V[1], 0x7ff9e667f3bcc909, 0xfffbb67ae8584cab) +
-		mix(t.Rotation.V[2], t.Scale[0], 0x7ffa54ff53a5f1d3, 0xfffc6ef372fe94f9) +
-		mix(t.Scale[1], t.Scale[2], 0x7ffd10e527fade69, 0xfff9b05688c2b3e7)
+	sum := seed + mix(t.Position[0], t.Position[1], keys[0], keys[1]) +
+		mix(t.Position[2], t.Rotation.W, keys[2], keys[3]) +
+		mix(t.Rotation.V[0], t.Rotation.V[1], keys[4], keys[5]) +
+		mix(t.Rotation.V[2], t.Scale[0], keys[6], keys[7]) +
+		mix(t.Scale[1], t.Scale[2], keys[8], keys[9])
 	return signature(sum | 2)
+}
+
+// untouchedRows counts the rows before the first that the scanner must look at.
+// signatures is by the entities' ids. It is the definition of the assembly.
+func untouchedRows(entities []ecs.Entity, transforms []components.Transform, signatures []signature, seed uint64) int {
+	for row, e := range entities {
+		if int(e.ID()) >= len(signatures) {
+			continue
+		}
+		if was := signatures[e.ID()]; was == moving || was != unscanned && was != sign(&transforms[row], seed) {
+			return row
+		}
+	}
+	return len(entities)
 }
 
 func seedOf(origin mgl64.Vec3) uint64 {
