@@ -100,7 +100,7 @@ func (g *grid[I]) gather(entities []I, buckets []int32) []I {
 		entities = slices.Grow(entities, len(tops)*chunkSize)
 		for _, top := range tops {
 			// Copying the whole chunk leaves no length for the processor to guess.
-			chunk, count := (*[chunkSize]I)(g.entries[top&^(chunkSize-1):]), int(top%chunkSize)
+			chunk, count := [chunkSize]I(g.entries[top&^(chunkSize-1):]), int(top%chunkSize)
 			*(*[chunkSize - 1]I)(entities[len(entities):cap(entities)]) = [chunkSize - 1]I(chunk[1:])
 			entities = entities[:len(entities)+count]
 			if next := int32(chunk[0]); next != 0 {

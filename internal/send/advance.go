@@ -29,17 +29,33 @@ type Batch struct {
 
 	// changes holds by how much each entity that has advanced did so.
 	changes [BatchSize]change
+	// watched has a bit for each entity that is watched at the full rate.
+	watched uint64
+	handles [BatchSize]Handle // scratch
 }
 
-// Expect starts to load what [Sender.Advance] will read for a batch's entities.
-func (s *Sender) Expect(b *Batch) { prefetch.Rows(s.Log.heads, b.Entities[:b.Len]) }
+// Expect comes once a batch has its entities. It notes which are watched, and starts
+// to load what [Sender.Advance] will read while the caller works out their poses.
+func (s *Sender) Expect(b *Batch) {
+	prefetch.Rows(s.Log.heads, b.Entities[:b.Len])
+	g, handles := s.FullRate(), b.handles[:0]
+	b.watched = 0
+	for n, i := range b.Entities[:b.Len] {
+		if g.watches(i) {
+			b.watched |= 1 << (n % BatchSize)
+			handles = append(handles, g.handle(i))
+		}
+	}
+	prefetch.Rows(g.watched, handles)
+	prefetch.Rows(g.updates, handles)
+}
 
 // Advance gives its new point to each entity that moved at the last send and has
 // moved again, and returns a bit for each of those. It leaves the others untouched.
 // The entities' values have been offered already.
 func (s *Sender) Advance(b *Batch) (advanced uint64) {
 	advanced, plain := s.Log.advance(b)
-	s.FullRate().encodePlain(b, plain)
+	s.FullRate().encodePlain(b, plain&b.watched)
 	return advanced
 }
 
@@ -105,23 +121,19 @@ func (l *Log) advanceSpeeds(i Index, speeds *[2][3]int32, record []byte) bool {
 	return true
 }
 
-// encodePlain encodes the updates of those entities in a batch that are watched,
-// while their changes are still in the cache.
+// encodePlain encodes the updates of some watched entities of a batch, while
+// their changes are still in the cache.
 func (g *RateGroup) encodePlain(b *Batch, plain uint64) {
 	for ; plain != 0; plain &= plain - 1 {
 		n := bits.TrailingZeros64(plain) % BatchSize
-		i := uint(b.Entities[n])
-		if i/runLength >= uint(len(g.runs)) {
+		i := b.Entities[n]
+		if g.values.changedSince(i, g.newest) {
 			continue
 		}
-		r, member := &g.runs[i/runLength], uint16(1)<<(i%runLength)
-		if r.members&member == 0 || g.values.changedSince(Index(i), g.newest) {
-			continue
-		}
-		h, parts := uint(r.first)+i%runLength, b.changes[n].parts()
+		h, parts := g.handle(i), b.changes[n].parts()
 		if update := g.watched[h].predictor.Plain(&parts, g.clock.intervalSubticks); update != 0 {
 			g.updates[h] = update
-			r.encoded |= member
+			g.runs[uint32(i)/runLength].encoded |= 1 << (uint32(i) % runLength)
 		}
 	}
 }

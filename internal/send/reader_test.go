@@ -170,6 +170,7 @@ func TestEveryClientDecodesTheTruePosesWhoeverWatchedFirst(t *testing.T) {
 func (r *rig) offerByEitherPath(i Index, x float64, fast bool) {
 	batch := Batch{Len: 1, Entities: [BatchSize]Index{i}}
 	r.precision.QuantiseColumn([]interp.Transform{{Position: mgl64.Vec3{x}}}, []int32{0}, mgl64.Vec3{}, batch.Poses[:])
+	r.Expect(&batch)
 	if !fast || !r.Log.Has(i) || r.Advance(&batch) == 0 {
 		r.put(i, x)
 	}

@@ -42,7 +42,14 @@ func newWatchlist() watchlist {
 }
 
 // handle returns a watched entity's.
-func (l *watchlist) handle(i Index) Handle { return l.runs[i/runLength].first + Handle(i%runLength) }
+func (l *watchlist) handle(i Index) Handle {
+	return l.runs[uint32(i)/runLength].first + Handle(uint32(i)%runLength)
+}
+
+func (l *watchlist) watches(i Index) bool {
+	number := uint(i) / runLength
+	return number < uint(len(l.runs)) && l.runs[number].members&(1<<(uint(i)%runLength)) != 0
+}
 
 // add counts a watcher, and reports whether it is the entity's first.
 func (l *watchlist) add(i Index) (first bool) {
