@@ -3,7 +3,6 @@ package wire
 import (
 	"errors"
 	"math"
-	"math/bits"
 
 	"github.com/driftless/driftless/interp"
 )
@@ -74,21 +73,8 @@ func (t *Track) stretch(step int64) {
 func (t *Track) learn(i int, residual uint64) {
 	t.slopes[i] += unzigzag(residual)
 	t.parts[i] += t.slopes[i]
-	if residual < uint64(len(smallOrders)) {
-		t.orders[i] = smallOrders[residual]
-	} else {
-		t.orders[i] = uint8(min(bits.Len64(residual)-1, maxOrder))
-	}
+	t.orders[i] = uint8(min(highestBit(residual), maxOrder))
 }
-
-// smallOrders is the order that follows each small residual. It is a table for the
-// same reason as codeSizes.
-var smallOrders = func() (orders [256]uint8) {
-	for residual := range orders {
-		orders[residual] = uint8(bits.Len(uint(residual / 2)))
-	}
-	return orders
-}()
 
 // finish makes p the last waypoint.
 func (t *Track) finish(p *Point, carried int) {
