@@ -39,8 +39,8 @@ func unplugged(t testing.TB, region int) *Worker {
 // sample returns a worker with a ship and a passenger, and their first frames.
 func sample(f *testing.F) (w *Worker, frames [][]byte) {
 	w = unplugged(f, 0)
-	ship, passenger := w.world.NewEntity(w.transformID, w.velocityID), w.world.NewEntity(w.transformID)
-	*w.transform(ship) = components.Transform{Position: mgl64.Vec3{-9, 0, 0}, Scale: mgl64.Vec3{2, 2, 2}}
+	ship, passenger := w.world.NewEntity(w.entities.TransformID, w.entities.VelocityID), w.world.NewEntity(w.entities.TransformID)
+	*w.entities.Transform(ship) = components.Transform{Position: mgl64.Vec3{-9, 0, 0}, Scale: mgl64.Vec3{2, 2, 2}}
 	check := func(err error) {
 		if err != nil {
 			f.Fatal(err)
@@ -52,7 +52,7 @@ func sample(f *testing.F) (w *Worker, frames [][]byte) {
 		check(err)
 	}
 	for tick := range 3 {
-		w.transform(ship).Position[1]++
+		w.entities.Transform(ship).Position[1]++
 		check(w.system.Store().Variable("fuel").Set(systems.ID(ship), float64(tick), interp.NumberValue(float64(tick))))
 		check(w.Emit(ship, "horn", []byte{1}))
 		w.world.Step()

@@ -6,7 +6,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/driftless/driftless/components"
 	"github.com/driftless/driftless/interp"
 	"github.com/driftless/driftless/systems"
 )
@@ -51,11 +50,11 @@ func (w *Worker) mustStay(s *source) bool { return s.pinned || w.server.Owner(s.
 // another worker's.
 // A passenger belongs with its container.
 func (w *Worker) destination(s *source) (region int, away bool) {
-	if container := w.containerOf(s.entity); container != nil {
-		if w.byEntity[container.Entity] != nil {
+	if container := w.entities.Carrier(s.entity); !container.IsZero() {
+		if w.byEntity[container] != nil {
 			return 0, false
 		}
-		id, _ := w.receiver.ID(container.Entity)
+		id, _ := w.receiver.ID(container)
 		if g := w.present[id]; g != nil && !w.mustStay(s) {
 			return g.owner.region, g.reader != nil && g.owner.region != w.self.region
 		}
@@ -131,16 +130,16 @@ func (w *Worker) depart(group []*source, to int) error {
 // memberOf saves all that the next worker needs to go on simulating a source.
 func (w *Worker) memberOf(s *source) member {
 	last := w.feed.newest(s)
-	m := member{identity: s.identity, Transform: *w.transform(s.entity), Marks: last.Marks & (interp.Rest | interp.HasScale)}
+	m := member{identity: s.identity, Transform: *w.entities.Transform(s.entity), Marks: last.Marks & (interp.Rest | interp.HasScale)}
 	m.Epoch++
 	m.Transform.Position = m.Transform.Position.Sub(w.system.Origin())
 	if last.Tick() == float64(w.time.Tick) {
 		m.Marks |= last.Marks & interp.Teleport
 	}
-	if container := w.containerOf(s.entity); container != nil {
-		m.Container, m.Local = w.containerMeshID(container.Entity), container.Local
+	if container := w.entities.Carrier(s.entity); !container.IsZero() {
+		m.Container, m.Local = w.containerMeshID(container), w.entities.Container(s.entity).Local
 	}
-	if v := (*components.Velocity)(w.world.GetUnchecked(s.entity, w.velocityID)); v != nil {
+	if v := w.entities.Velocity(s.entity); v != nil {
 		m.Velocity = new(*v)
 	}
 	for _, v := range w.system.Store().Variables() {

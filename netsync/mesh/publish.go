@@ -65,7 +65,7 @@ func (w *Worker) shared(id uint64) bool {
 
 // worldPose returns a source's absolute pose.
 func (w *Worker) worldPose(s *source) interp.Pose {
-	t := w.transform(s.entity)
+	t := w.entities.Transform(s.entity)
 	return interp.Pose{Position: t.Position.Sub(w.system.Origin()), Rotation: t.Rotation}
 }
 
@@ -74,7 +74,7 @@ func (w *Worker) publish() {
 	w.sources = slices.DeleteFunc(w.sources, func(s *source) bool { return w.byID[s.ID] != s })
 	var dead []*source
 	for _, s := range w.sources {
-		if !w.world.Alive(s.entity) || w.transform(s.entity) == nil {
+		if !w.world.Alive(s.entity) || w.entities.Transform(s.entity) == nil {
 			dead = append(dead, s)
 			w.removeSource(s)
 		}
@@ -120,10 +120,7 @@ func (w *Worker) declare() {
 
 // containerSource returns the source that another rides in, or nil.
 func (w *Worker) containerSource(s *source) *source {
-	if container := w.containerOf(s.entity); container != nil {
-		return w.byEntity[container.Entity]
-	}
-	return nil
+	return w.byEntity[w.entities.Carrier(s.entity)]
 }
 
 func (w *Worker) gridPosOf(s *source) gridPos {

@@ -52,16 +52,16 @@ func (w *Worker) takeOverMember(s *source, m *member, tick int64) error {
 	s.entity = e
 	w.addSource(s)
 
-	*w.transform(e) = m.Transform
-	w.transform(e).Position = m.Transform.Position.Add(w.system.Origin())
-	*(*components.Container)(w.world.Get(e, w.containerID)) = components.Container{Entity: container, Local: m.Local}
-	if has := w.world.Has(e, w.velocityID); has && m.Velocity == nil {
-		w.world.Remove(e, w.velocityID)
+	*w.entities.Transform(e) = m.Transform
+	w.entities.Transform(e).Position = m.Transform.Position.Add(w.system.Origin())
+	*w.entities.Container(e) = components.Container{Entity: container, Local: m.Local}
+	if has := w.world.Has(e, w.entities.VelocityID); has && m.Velocity == nil {
+		w.world.Remove(e, w.entities.VelocityID)
 	} else if m.Velocity != nil {
 		if !has {
-			w.world.Add(e, w.velocityID)
+			w.world.Add(e, w.entities.VelocityID)
 		}
-		*(*components.Velocity)(w.world.Get(e, w.velocityID)) = *m.Velocity
+		*w.entities.Velocity(e) = *m.Velocity
 	}
 	for _, n := range m.Values {
 		if v := w.system.Store().Variable(n.Name); v != nil {

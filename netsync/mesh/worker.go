@@ -7,8 +7,8 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/driftless/driftless/components"
 	"github.com/driftless/driftless/ecs"
+	"github.com/driftless/driftless/internal/access"
 	"github.com/driftless/driftless/internal/receive"
 	"github.com/driftless/driftless/internal/send"
 	"github.com/driftless/driftless/internal/wire"
@@ -32,8 +32,8 @@ type Worker struct {
 	system   *systems.InterpolationSystem
 	receiver *receive.Receiver
 	server   *netsync.Server
-	// These are the ids of the components in the world.
-	transformID, containerID, velocityID ecs.ID
+	// entities reaches the components in the world.
+	entities access.World
 
 	nats      *natsConn
 	handovers *handoverRunner
@@ -68,16 +68,14 @@ func newWorker(world *ecs.World, config *Config) (*Worker, error) {
 	}
 	w := &Worker{
 		config: c, self: sender{region: c.Region}, home: c.Grid.blockOf(c.Region), world: world, time: t,
-		transformID: ecs.ComponentID[components.Transform](a),
-		containerID: ecs.ComponentID[components.Container](a),
-		velocityID:  ecs.ComponentID[components.Velocity](a),
-		clock:       clock{now: c.Server.Now, base: c.Server.Now()},
-		sendEvery:   int64(math.Round(t.TickRate / c.Server.SendRate)),
-		lag:         wire.RoundTick(max(c.Server.Lag, 0).Seconds() * t.TickRate),
-		publisher:   publisher{byID: map[uint64]*source{}, byEntity: map[ecs.Entity]*source{}, byCell: map[cell]*cellWriter{}},
-		interest:    interest{subjects: map[string]*subscription{}, cells: map[cell]*subscription{}, strays: map[cell]bool{}},
-		ghosts:      ghosts{present: map[uint64]*ghost{}, tombstones: map[uint64]tombstone{}, readers: map[readerKey]*cellReader{}},
-		peers:       map[int]*peer{},
+		entities:  access.Bind(a),
+		clock:     clock{now: c.Server.Now, base: c.Server.Now()},
+		sendEvery: int64(math.Round(t.TickRate / c.Server.SendRate)),
+		lag:       wire.RoundTick(max(c.Server.Lag, 0).Seconds() * t.TickRate),
+		publisher: publisher{byID: map[uint64]*source{}, byEntity: map[ecs.Entity]*source{}, byCell: map[cell]*cellWriter{}},
+		interest:  interest{subjects: map[string]*subscription{}, cells: map[cell]*subscription{}, strays: map[cell]bool{}},
+		ghosts:    ghosts{present: map[uint64]*ghost{}, tombstones: map[uint64]tombstone{}, readers: map[readerKey]*cellReader{}},
+		peers:     map[int]*peer{},
 	}
 	w.beatSteps = w.steps(beatInterval)
 	w.timeout = w.steps(c.Timeout)
@@ -131,7 +129,7 @@ func (w *Worker) Replicate(e ecs.Entity, spawn *netsync.Spawn) (uint64, error) {
 		return 0, fmt.Errorf("the id is %d: leave it zero, as the mesh chooses ids", s.ID)
 	case len(s.Data) > wire.MaxData-labelRoom:
 		return 0, fmt.Errorf("the payload has %d bytes: the most is %d", len(s.Data), wire.MaxData-labelRoom)
-	case e.IsZero() || !w.world.Alive(e) || w.transform(e) == nil:
+	case e.IsZero() || !w.world.Alive(e) || w.entities.Transform(e) == nil:
 		return 0, fmt.Errorf("entity %v must be alive and have a Transform, which says whose it is", systems.ID(e))
 	case w.spawned == math.MaxUint32:
 		return 0, errors.New("this worker has used all of its ids: restart it")
@@ -230,18 +228,4 @@ func (w *Worker) Finalize(a *ecs.Arche) {
 	w.handovers.close()
 	w.server.Finalize(a)
 	w.system.Finalize(a)
-}
-
-func (w *Worker) transform(e ecs.Entity) *components.Transform {
-	return (*components.Transform)(w.world.GetUnchecked(e, w.transformID))
-}
-
-// containerOf returns an entity's Container component, or nil unless the entity
-// rides in a live container.
-func (w *Worker) containerOf(e ecs.Entity) *components.Container {
-	c := (*components.Container)(w.world.GetUnchecked(e, w.containerID))
-	if c == nil || c.Entity.IsZero() || !w.world.Alive(c.Entity) {
-		return nil
-	}
-	return c
 }
