@@ -57,8 +57,8 @@ func newScanner(l *locator, a *attention) scanner {
 }
 
 // findContainers goes through the passengers. It calls found with each replicated
-// entity that one has boarded for the first time. That comes before any pose is taken, so a container's
-// rotation is fine from that very send, in whatever order the rows are.
+// entity that one has boarded for the first time. That comes before any pose is taken,
+// so a container's rotation is fine from that very send, in whatever order the rows are.
 func (s *scanner) findContainers(found func(send.Index)) {
 	for table := range s.walker.Tables(s.world.Arche, s.riding) {
 		var known ecs.Entity // neighbours mostly share a container
