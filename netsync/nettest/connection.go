@@ -20,9 +20,11 @@ type Connection struct {
 	harness  *Harness
 	link     Link
 	random   *rand.Rand
-	stepTask *task
+	loop     *loop
 	down, up *pipe
 	left     bool
+
+	frozenUntil time.Duration
 }
 
 // Join makes a client for a world and connects it over a link. The config may
@@ -45,7 +47,7 @@ func (h *Harness) Join(world *ecs.World, config *netsync.ClientConfig, link Link
 	if err := c.Reconnect(); err != nil {
 		return nil, err
 	}
-	c.stepTask = h.every(world, c.random.Float64(), func() bool {
+	c.loop = newLoop(&h.scheduler, world, c.random.Float64(), func() bool {
 		if !c.left {
 			world.Step()
 			c.up.collect()
@@ -53,6 +55,28 @@ func (h *Harness) Join(world *ecs.World, config *netsync.ClientConfig, link Link
 		return !c.left
 	})
 	return c, nil
+}
+
+// SetStepRate is [Harness.SetStepRate] for the client's world.
+func (c *Connection) SetStepRate(stepsPerSecond float64) {
+	c.loop.setRate(stepsPerSecond)
+	// A delivery that waits for the next step has to find out when that is now.
+	c.harness.scheduler.move(&c.down.delivery, 0)
+}
+
+// Pause is [Harness.Pause] for the client's world. The client goes on reading
+// its socket, until its inbox is full.
+func (c *Connection) Pause(d time.Duration) { c.loop.pause(d) }
+
+// Freeze stops the client for a while from now, as a browser freezes a tab. Its
+// world is not stepped and it reads no message, but pings are answered. On waking
+// it reads all that has come, unless the connection has closed meanwhile: then
+// that is lost. It panics if d is negative.
+func (c *Connection) Freeze(d time.Duration) {
+	c.loop.pause(d)
+	scheduler := &c.harness.scheduler
+	c.frozenUntil = max(c.frozenUntil, scheduler.now+d)
+	scheduler.schedule(&task{run: func() { c.down.wake() }}, c.frozenUntil)
 }
 
 // Stall lets nothing arrive, in either direction, for a while from now.
@@ -65,7 +89,7 @@ func (c *Connection) Stall(d time.Duration) {
 // Cut breaks the connection, as a reset does. What was on its way is lost.
 func (c *Connection) Cut() {
 	for _, p := range []*pipe{c.down, c.up} {
-		if p != nil && !p.closed {
+		if p != nil && (!p.closed || len(p.unread) > 0) {
 			p.abort(websocket.CloseAbnormalClosure)
 		}
 	}
@@ -96,5 +120,6 @@ func (c *Connection) Leave() error {
 	c.left = true
 	c.down.closed = true
 	c.down.inFlight = nil
+	c.down.unread = nil
 	return err
 }

@@ -6,5 +6,7 @@
 //
 // A [Harness] steps a server and its clients over such links in virtual time,
 // on the caller's goroutine, so that an hour takes seconds and a seed always
-// gives the same result. [Link.Dialer] puts a link on a real websocket instead.
+// gives the same result. It can step any world off its declared rate, pause it,
+// and freeze a client as a browser freezes a tab. [Link.Dialer] puts a link on a
+// real websocket instead.
 package nettest

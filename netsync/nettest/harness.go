@@ -18,6 +18,7 @@ type Harness struct {
 	Server *netsync.Server
 
 	scheduler scheduler
+	loop      *loop
 	random    *rand.Rand
 	// fromServer has a pipe for each line that the server may still write to.
 	fromServer []*pipe
@@ -37,7 +38,7 @@ func NewHarness(world *ecs.World, config *netsync.ServerConfig, seed uint64) (*H
 	if err != nil {
 		return nil, err
 	}
-	h.every(world, 0, func() bool {
+	h.loop = newLoop(&h.scheduler, world, 0, func() bool {
 		world.Step()
 		h.fromServer = slices.DeleteFunc(h.fromServer, func(p *pipe) bool {
 			p.collect()
@@ -51,22 +52,15 @@ func NewHarness(world *ecs.World, config *netsync.ServerConfig, seed uint64) (*H
 // Run lets virtual time pass.
 func (h *Harness) Run(d time.Duration) { h.scheduler.runUntil(h.scheduler.now + max(d, 0)) }
 
+// SetStepRate steps the server's world so many times a second from now on,
+// whatever tick rate it declares. Zero restores that rate. It panics for any
+// other rate outside 0.001 to 1,000,000.
+func (h *Harness) SetStepRate(stepsPerSecond float64) { h.loop.setRate(stepsPerSecond) }
+
+// Pause hangs the server's loop for a while from now, as one long step does. Its
+// ticks then go on from where they were, and none is made up for. Packets still
+// arrive meanwhile. It panics if d is negative.
+func (h *Harness) Pause(d time.Duration) { h.loop.pause(d) }
+
 // Now returns the virtual time, which starts at midnight UTC on 1 January 2000.
 func (h *Harness) Now() time.Time { return time.Unix(946684800, 0).Add(h.scheduler.now).UTC() }
-
-// every calls step at a world's tick rate for as long as step returns true. The
-// first call comes after phase ticks.
-func (h *Harness) every(world *ecs.World, phase float64, step func() bool) *task {
-	t, start, rate := &task{}, h.scheduler.now, ecs.TimeOf(world.Arche).TickRate
-	next := func() {
-		h.scheduler.schedule(t, start+scaled(time.Second, phase/rate))
-		phase++
-	}
-	t.run = func() {
-		if step() {
-			next()
-		}
-	}
-	next()
-	return t
-}

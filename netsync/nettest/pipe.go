@@ -17,6 +17,7 @@ type pipe struct {
 	stalledUntil time.Duration // until when nothing arrives
 	closed       bool          // nothing more will be taken from the sender
 	inFlight     []packetInFlight
+	unread       []packetInFlight // messages that have reached a frozen tab
 	spare        [][]byte
 	delivery     task
 }
@@ -24,6 +25,10 @@ type pipe struct {
 type packetInFlight struct {
 	netsync.Packet
 	sent, arrival time.Duration
+}
+
+func (p packetInFlight) isMessage() bool {
+	return p.Type == netsync.BinaryPacket || p.Type == netsync.TextPacket
 }
 
 func newPipe(c *Connection, from, to *netsync.Line, through *direction) *pipe {
@@ -55,30 +60,59 @@ func (p *pipe) collect() {
 
 // deliver hands over what has arrived, and schedules the next delivery.
 func (p *pipe) deliver() {
+	defer p.back.collect() // the answers to pings
 	scheduler := &p.harness.scheduler
+	frozen := p == p.down && scheduler.now < p.frozenUntil
+	for !frozen && len(p.unread) > 0 {
+		if !p.put(p.unread[0]) {
+			return
+		}
+		p.unread = p.unread[1:]
+	}
 	for len(p.inFlight) > 0 {
 		next := p.inFlight[0]
 		if due := max(next.arrival, p.stalledUntil); due > scheduler.now {
 			scheduler.schedule(&p.delivery, due)
-			break
+			return
 		}
-		if !p.to.Put(next.Packet, p.harness.Now()) {
-			// The inbox is full, and has room again after the client's next step.
-			scheduler.schedule(&p.delivery, max(p.stepTask.at, scheduler.now+1))
-			break
+		if next.Type == netsync.ClosePacket {
+			p.unread = nil
 		}
-		if p == p.down && p.Delivered != nil && (next.Type == netsync.BinaryPacket || next.Type == netsync.TextPacket) {
-			p.Delivered(scheduler.now - next.sent)
+		if frozen && next.isMessage() {
+			p.unread = append(p.unread, next)
+		} else if !p.put(next) {
+			return
 		}
 		p.inFlight = p.inFlight[1:]
-		p.spare = append(p.spare, next.Data[:0])
 	}
-	p.back.collect() // the answers to pings
+}
+
+// wake hands a tab what reached it while it was frozen.
+func (p *pipe) wake() {
+	if len(p.unread) > 0 {
+		p.deliver()
+	}
+}
+
+// put gives a packet to the receiver. If its inbox is full, put schedules another
+// delivery for after the client's next step, and returns false.
+func (p *pipe) put(packet packetInFlight) bool {
+	scheduler := &p.harness.scheduler
+	if !p.to.Put(packet.Packet, p.harness.Now()) {
+		scheduler.schedule(&p.delivery, max(p.loop.task.at, scheduler.now+1))
+		return false
+	}
+	if p == p.down && p.Delivered != nil && packet.isMessage() {
+		p.Delivered(scheduler.now - packet.sent)
+	}
+	p.spare = append(p.spare, packet.Data[:0])
+	return true
 }
 
 // abort drops the packets in flight, and closes the receiver's line at once.
 func (p *pipe) abort(code int) {
 	p.closed = true
 	p.inFlight = nil
+	p.unread = nil
 	p.to.Put(netsync.Packet{Type: netsync.ClosePacket, Code: code}, p.harness.Now())
 }

@@ -2,6 +2,7 @@ package nettest
 
 import (
 	"container/heap"
+	"slices"
 	"time"
 )
 
@@ -28,6 +29,14 @@ func (s *scheduler) schedule(t *task, at time.Duration) {
 		t.seq = s.lastSeq
 		t.queued = true
 		heap.Push(&s.tasks, t)
+	}
+}
+
+// move changes the time of a task, if it is queued.
+func (s *scheduler) move(t *task, at time.Duration) {
+	if t.queued {
+		t.at = max(at, s.now)
+		heap.Fix(&s.tasks, slices.Index(s.tasks, t))
 	}
 }
 
