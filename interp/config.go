@@ -77,14 +77,19 @@ func (c *Config) Validate() error {
 		return fmt.Errorf("curve is %d: it must be Linear or Smooth", d.Curve)
 	case d.Extrapolation > NoExtrapolation:
 		return fmt.Errorf("extrapolation is %d: it must be Reported, Estimated or NoExtrapolation", d.Extrapolation)
-	case d.MaxExtrapolation < Off || d.MaxExtrapolation > maxDuration:
-		return fmt.Errorf("max extrapolation is %v: it must be Off or from 0 to %v", d.MaxExtrapolation, maxDuration)
 	case d.Correction < Off || d.Correction > maxDuration:
 		return fmt.Errorf("correction is %v: it must be Off or from 0 to %v", d.Correction, maxDuration)
 	case !(d.SnapDistance >= 0 && d.SnapDistance <= MaxMagnitude):
 		return fmt.Errorf("snap distance is %v: it must be from 0 to %g", d.SnapDistance, MaxMagnitude)
 	case d.Goroutines < 0 || d.Goroutines > maxGoroutines:
 		return fmt.Errorf("goroutines is %d: it must be from 0 to %d", d.Goroutines, maxGoroutines)
+	}
+	return checkMaxExtrapolation(d.MaxExtrapolation)
+}
+
+func checkMaxExtrapolation(d time.Duration) error {
+	if d < Off || d > maxDuration {
+		return fmt.Errorf("max extrapolation is %v: it must be Off or from 0 to %v", d, maxDuration)
 	}
 	return nil
 }

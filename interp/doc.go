@@ -6,7 +6,8 @@
 //   - To draw a frame, call [Store.Update]. To ask about one entity at any tick,
 //     call [Store.Sample].
 //   - To choose the render tick from arrival times, use a [Clock].
-//   - To choose the curve, extrapolation and correction, see [Config].
+//   - To choose the curve, extrapolation and correction, see [Config]. For one
+//     entity, call [Store.SetMaxExtrapolation].
 //   - To put an entity on a ship, set [Waypoint.Container]. For a ship that the
 //     game moves itself, see [Store.Note].
 //   - To move the origin, call [Store.Shift].

@@ -96,7 +96,7 @@ func (s *Store) whyShown(t *track) string {
 		return starved + "moves on by its velocity"
 	case s.config.Extrapolation == NoExtrapolation:
 		return starved + "extrapolation is off"
-	case s.tick >= a.tick+s.rules.maxExtrapolation:
+	case s.tick >= a.tick+s.reach(t):
 		return starved + "past the limit of extrapolation"
 	}
 	return starved + "has no velocity to move on by"

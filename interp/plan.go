@@ -104,7 +104,7 @@ func (p *planner) runOut(t *track, r ref, tick float64, g *segment) {
 	if linear != (vec{}) || angular != (vec{}) {
 		g.guess = true
 		g.coast(linear, angular)
-		if end := a.tick + p.rules.maxExtrapolation; tick < end {
+		if end := a.tick + p.reach(t); tick < end {
 			g.state = Extrapolated
 			g.until = end
 		} else {

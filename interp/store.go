@@ -25,7 +25,8 @@ type Store struct {
 	segments    table[segment]
 	corrections table[correction]
 	// scales holds the scale from before each entity's oldest record.
-	scales table[vec]
+	scales      table[vec]
+	reachLimits table[reachLimit]
 
 	frames table[frame]
 	// containers lists the containers' indexes, and overdue those with history to

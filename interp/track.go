@@ -1,5 +1,7 @@
 package interp
 
+import "unsafe"
+
 // track is an entity's cursor into the log, in half a cache line.
 type track struct {
 	generation uint32
@@ -88,6 +90,15 @@ func (s *Store) find(id ID) *track {
 		}
 	}
 	return nil
+}
+
+// indexOf returns the index of the entity that a track belongs to.
+//
+// The use of unsafe is sound because every track lies in s.tracks, and neither
+// address is turned back into a pointer.
+func (s *Store) indexOf(t *track) uint32 {
+	offset := uintptr(unsafe.Pointer(t)) - uintptr(unsafe.Pointer(unsafe.SliceData(s.tracks)))
+	return uint32(offset / unsafe.Sizeof(*t))
 }
 
 // withWaypoints returns the track of an entity that has waypoints, or nil.

@@ -45,6 +45,7 @@ func (s *Store) Update(tick float64, columns ...Columns) {
 	}
 
 	s.moveTo(tick)
+	s.noteEndings(despawn.TakeAnnounced(&s.despawnQueue))
 	if len(s.cleared) > 0 {
 		s.detachPassengers()
 	}

@@ -18,7 +18,11 @@ type Container[ID any] struct {
 }
 
 // Queue holds the containers that despawn before a store's next update.
-type Queue[ID any] struct{ pending []Container[ID] }
+type Queue[ID any] struct {
+	pending []Container[ID]
+	// announced holds the entities whose despawns have become known since then.
+	announced []ID
+}
 
 // Store is any type that embeds a [Queue].
 type Store[ID any] interface{ despawnQueue() *Queue[ID] }

@@ -124,7 +124,7 @@ function planPopped(track) {
     }
   }
   planner.scene.lookupsLeft = MAX_LOOKUPS;
-  plan(planner, seek(track, segment), segment);
+  plan(planner, track, seek(track, segment), segment);
 }
 
 /**

@@ -1,6 +1,6 @@
 import { changeSpace, MAX_LOOKUPS } from "./plan.js";
 import { copy, doubles, localise, newPose, normalise } from "./pose.js";
-import { check } from "./settings.js";
+import { check, isBounded } from "./settings.js";
 import { checkValue, sampleValue, seriesOf } from "./variable.js";
 import { MAX_DEPTH, REST, TELEPORT } from "./waypoint.js";
 
@@ -105,6 +105,17 @@ export class Entity {
 
   get #upAxis() {
     return this.#track.planner.scene.settings.up === "y" ? 1 : 2;
+  }
+
+  /** How many seconds it moves on past its newest waypoint. 0 holds it there, and undefined leaves it to the client. */
+  get maxExtrapolation() {
+    return this.#track.maxExtrapolation;
+  }
+
+  set maxExtrapolation(seconds) {
+    check(seconds === undefined || (isBounded(seconds) && seconds >= 0), `maxExtrapolation is ${seconds}: it must be a number from 0`);
+    this.#track.maxExtrapolation = seconds;
+    this.#track.stale = true;
   }
 
   /** How many waypoints lie ahead of the render tick. */

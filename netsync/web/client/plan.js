@@ -61,16 +61,17 @@ export function seek(track, { tick }) {
 /**
  * Plans a segment for its tick.
  * @param {Planner} planner
+ * @param {Track} track
  * @param {Waypoint} a what {@link seek} returns for it
  * @param {Segment} segment
  */
-export function plan(planner, a, segment) {
+export function plan(planner, track, a, segment) {
   const { scene } = planner, { tick } = segment, b = a.next, rests = a.marks & REST, { lookupsLeft } = scene;
   hold(segment, a, rests ? "resting" : tick < a.tick ? "held" : "interpolated");
   if (tick < a.tick) {
     segment.until = a.tick;
   } else if (!b) {
-    runOut(planner, a, segment);
+    runOut(planner, track, a, segment);
   } else if (b.snaps || (rests && staysAtRest(a, b))) {
     segment.until = b.tick;
   } else if (tick < a.departure) {
@@ -114,10 +115,11 @@ function travel(planner, a, b, segment) {
 /**
  * Plans what follows the newest waypoint.
  * @param {Planner} planner
+ * @param {Track} track
  * @param {Waypoint} a
  * @param {Segment} segment
  */
-function runOut(planner, a, segment) {
+function runOut(planner, track, a, segment) {
   const { settings } = planner.scene, { motion } = planner, { tick } = segment;
   const estimate = settings.extrapolate === "estimated";
   if (!(a.marks & REST) && tick === a.tick) {
@@ -131,7 +133,8 @@ function runOut(planner, a, segment) {
   if (settings.extrapolate === "off") return;
   velocities(planner, a, estimate);
   if (!(motion[0] || motion[1] || motion[2] || motion[3] || motion[4] || motion[5])) return;
-  const end = a.tick + settings.maxExtrapolation * settings.tickRate;
+  // With its despawn known, the newest pose is its last.
+  const end = a.tick + (track.end < Infinity ? 0 : track.maxExtrapolation ?? settings.maxExtrapolation) * settings.tickRate;
   segment.guess = true;
   coast(segment, motion);
   if (tick < end) {
@@ -191,7 +194,7 @@ function reported(planner, waypoint, out) {
       return out;
     }
     const { inner } = planner, { motion } = inner, a = seek(track, segment);
-    plan(inner, a, segment);
+    plan(inner, track, a, segment);
     evaluate(segment, step);
     // On a waypoint and past the newest, a container moves as it arrived.
     const arrived = segment.tick <= a.tick && !(a.marks & CONVERTED) && (a.prev || a.marks & VELOCITY);
@@ -231,7 +234,7 @@ export function locate(planner, track, pose) {
     // Until it sets off there is no need to know where to, which lets two
     // containers change places at one tick.
     if (a.tick === tick || (a.next && tick <= a.departure)) hold(segment, a, "held");
-    else plan(planner.inner, a, segment);
+    else plan(planner.inner, track, a, segment);
     planner.since = Math.max(planner.since, track.head.tick);
     planner.starved ||= segment.starved;
     evaluate(segment, step);

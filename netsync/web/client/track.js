@@ -73,6 +73,11 @@ export class Track {
   /** It lives from its earliest waypoint up to its despawn. */
   start = Infinity;
   end = Infinity;
+  /**
+   * The game's own limit on guessing, in seconds.
+   * @type {number | undefined}
+   */
+  maxExtrapolation;
   /** A passenger waits for it. Only a sweep looks at this. */
   wanted = false;
   /** The frames draw it. */

@@ -1,0 +1,65 @@
+package interp
+
+// An entity's reach is how many ticks it moves on past its newest waypoint.
+
+import (
+	"fmt"
+	"time"
+)
+
+// reachLimit is what has been said about one entity's reach.
+type reachLimit struct {
+	generation uint32
+	// ending says that the entity's despawn is known.
+	ending bool
+	// max is 0 unless the game has set it.
+	max time.Duration
+}
+
+// SetMaxExtrapolation sets how long one entity moves on past its newest waypoint,
+// in place of [Config.MaxExtrapolation]. [Off] holds it there, and zero goes back
+// to the config. The setting outlasts [Store.Clear], but not [Store.Reset].
+func (s *Store) SetMaxExtrapolation(id ID, d time.Duration) error {
+	err := s.checkID(id)
+	if err == nil {
+		err = checkMaxExtrapolation(d)
+	}
+	if err != nil {
+		return fmt.Errorf("entity %v: %w", id, err)
+	}
+	s.editReachLimit(id).max = d
+	return nil
+}
+
+// noteEndings stops guessing for the entities whose despawns have been announced.
+func (s *Store) noteEndings(ids []ID) {
+	for _, id := range ids {
+		if s.checkID(id) == nil {
+			s.editReachLimit(id).ending = true
+		}
+	}
+}
+
+// editReachLimit returns the limit of a valid entity that has not ended, and has
+// the entity planned again.
+func (s *Store) editReachLimit(id ID) *reachLimit {
+	s.claim(id).invalidate()
+	limit := s.reachLimits.ensure(id.Index)
+	if limit.generation != id.Generation {
+		*limit = reachLimit{generation: id.Generation}
+	}
+	return limit
+}
+
+// reach returns how many ticks an entity moves on past its newest waypoint.
+func (s *Store) reach(t *track) float64 {
+	if limit := s.reachLimits.find(s.indexOf(t)); limit != nil && limit.generation == t.generation {
+		switch {
+		case limit.ending:
+			return 0
+		case limit.max != 0:
+			return s.config.ticks(limit.max)
+		}
+	}
+	return s.rules.maxExtrapolation
+}
