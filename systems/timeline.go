@@ -48,6 +48,9 @@ func (s *InterpolationSystem) Schedule(event Event) error {
 	case len(s.timeline.waiting.heap) >= MaxScheduled:
 		return fmt.Errorf("%v event: %d events are waiting already: step the world", event.Type, MaxScheduled)
 	}
+	if event.Type == Despawned && s.living(event.Entity) {
+		despawn.Announce(s.store, ID(event.Entity))
+	}
 	event.Data = bytes.Clone(event.Data)
 	s.timeline.waiting.add(event)
 	return nil

@@ -23,6 +23,9 @@ func TestAVersion1RecordingGivesTheFramesThatItDid(t *testing.T) {
 	if result.err != nil || result.log != "" || len(got) != len(want) {
 		t.Fatalf("%d frames of %d, with the error %v and the log %q", len(got), len(want), result.err, result.log)
 	}
+	// The client that drew these frames guessed entity 3 past its last pose, though
+	// it knew of its despawn.
+	want[12]["entities"].([]any)[2] = parse(t, `{"id":3,"pos":[2,0,2],"rot":[0,0,0,1],"scale":[0.5,0.5,0.5],"state":"held"}`)[0]
 	for i := range want {
 		delete(want[i], "buffered") // how much is held back is no promise
 		if !matches(got[i], want[i], 1e-4) {

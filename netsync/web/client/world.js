@@ -191,6 +191,7 @@ export class World {
     const track = this.lives.at(id, { tick });
     if (track && (track.stage === AWAITED || track.start <= tick)) {
       track.end = tick;
+      track.stale = true; // it is no longer guessed past its last pose
       if (track.stage !== AWAITED) this.#schedule({ type: "despawn", tick, entity: track.entity }, track);
     } else if (!this.lives.of(id).some(({ end }) => end === tick)) {
       // It ends a life whose waypoints have not come.
