@@ -12,15 +12,18 @@ type binding struct {
 	// that the game moves, and placed everything that a shift moves.
 	drawn, ownPassengers, placed ecs.Filter
 	walker                       access.Walker
+	// roster lists the interpolation systems that serve the world.
+	roster *access.Roster[*InterpolationSystem]
 }
 
-func bind(w *ecs.Arche) binding {
-	b := binding{World: access.Bind(w)}
+func (s *InterpolationSystem) bind(w *ecs.Arche) {
+	b := binding{World: access.Bind(w), roster: access.RosterOf[*InterpolationSystem](w)}
 	ownPassengers := ecs.All(b.ContainerID, b.TransformID).Without(b.InterpolatedID)
 	b.drawn = ecs.All(b.InterpolatedID)
 	b.ownPassengers = &ownPassengers
 	b.placed = ecs.All(b.TransformID)
-	return b
+	b.roster.Join(s)
+	s.world = b
 }
 
 // ready notices that the world has been reset. Every method that takes an entity
@@ -35,7 +38,7 @@ func (s *InterpolationSystem) rebind() {
 	if s.world.Arche == nil {
 		panic("systems: the InterpolationSystem has no world: add it to one, or call Initialize, first")
 	}
-	s.world = bind(s.world.Arche)
+	s.bind(s.world.Arche)
 	s.timeline = timeline{}
 	s.Reset()
 }

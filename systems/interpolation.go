@@ -55,8 +55,9 @@ func NewInterpolationSystem(config *interp.Config) (*InterpolationSystem, error)
 func (s *InterpolationSystem) Initialize(w *ecs.Arche) {
 	switch s.world.Arche {
 	case nil:
-		s.world = bind(w)
+		s.bind(w)
 	case w:
+		s.world.roster.Join(s) // it may have been finalised
 	default:
 		panic("systems: the InterpolationSystem already serves another world: make one for each")
 	}
@@ -118,7 +119,12 @@ func (s *InterpolationSystem) gather() []interp.Columns {
 }
 
 // Finalize gives back the memory of every waypoint.
-func (s *InterpolationSystem) Finalize(*ecs.Arche) { s.Reset() }
+func (s *InterpolationSystem) Finalize(*ecs.Arche) {
+	s.Reset()
+	if s.world.roster != nil {
+		s.world.roster.Leave(s)
+	}
+}
 
 // Reset forgets all waypoints, values and scheduled events, as for a new
 // timeline. It keeps the entities, the origin and the declared variables.

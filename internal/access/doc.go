@@ -4,4 +4,5 @@
 //   - [Walker] hands out whole columns, which arche's queries only offer an
 //     entity at a time.
 //   - [World] reaches the components of one entity.
+//   - [Roster] and [SystemOf] find the systems that serve a world.
 package access

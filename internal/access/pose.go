@@ -47,13 +47,28 @@ func (w *World) ReadPose(e ecs.Entity, origin mgl64.Vec3, aboard, wasScaled bool
 // WritePose puts a living entity at a pose, which is in the container or, for
 // the zero entity, absolute. It adds the components that the entity lacks.
 func (w *World) WritePose(e, container ecs.Entity, origin mgl64.Vec3, waypoint *interp.Waypoint) {
-	if w.Transform(e) == nil {
-		w.Add(e, w.TransformID)
-		w.Transform(e).Scale = mgl64.Vec3{1, 1, 1}
+	var lacking []ecs.ID
+	unscaled := w.Transform(e) == nil
+	if unscaled {
+		lacking = append(lacking, w.TransformID)
 	}
 	if !container.IsZero() && w.Container(e) == nil {
-		w.Add(e, w.ContainerID)
+		lacking = append(lacking, w.ContainerID)
 	}
+	if lacking == nil {
+		w.writePose(e, container, origin, waypoint)
+		return
+	}
+	// arche calls the function before its listeners, which so see the pose.
+	w.AddFn(e, func(ecs.Entity) {
+		if unscaled {
+			w.Transform(e).Scale = mgl64.Vec3{1, 1, 1}
+		}
+		w.writePose(e, container, origin, waypoint)
+	}, lacking...)
+}
+
+func (w *World) writePose(e, container ecs.Entity, origin mgl64.Vec3, waypoint *interp.Waypoint) {
 	pose := interp.Pose{Position: waypoint.Position, Rotation: waypoint.Rotation}
 	if c := w.Container(e); c != nil {
 		*c = components.Container{Entity: container, Local: pose}
