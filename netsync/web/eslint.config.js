@@ -2,7 +2,7 @@ import js from "@eslint/js";
 import globals from "globals";
 
 export default [
-  { ignores: ["**/types/"] },
+  { ignores: ["**/types/", "**/dist/"] },
   js.configs.recommended,
   {
     rules: {

@@ -27,9 +27,11 @@ const MAX_TEXT = 1024;
  * @param {string} name
  */
 export function seriesOf(track, name) {
-  let series = (track.variables ??= new Map()).get(name);
-  if (!series) track.variables.set(name, (series = { keys: [], begun: false, ours: false, due: false, vector: doubles(3) }));
-  return /** @type {Series} */ (series);
+  /** @type {Map<string, Series>} */
+  const variables = (track.variables ??= new Map());
+  let series = variables.get(name);
+  if (!series) variables.set(name, (series = { keys: [], begun: false, ours: false, due: false, vector: doubles(3) }));
+  return series;
 }
 
 /**

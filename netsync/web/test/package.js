@@ -23,9 +23,16 @@ writeFileSync(join(project, "package.json"), '{"type":"module"}');
 run(project, "npm", "install", "--prefer-offline", "--no-audit", "--no-fund", `./${filename}`, ...["ws", "@types/ws", "@types/node"].map(versionOf));
 for (const name of ["node.js", "page.js"]) copyFileSync(join(source, "example", name), join(project, name));
 
-test("it holds the client, its declarations and its licence, and no more", () => {
-  const others = files.map(({ path }) => path).filter((path) => !/^(client|types)\//.test(path));
+test("it holds the build, its sources, its declarations and its licence, and no more", () => {
+  const others = files.map(({ path }) => path).filter((path) => !/^(client|dist|types)\//.test(path));
   assert.deepEqual(others.sort(), ["LICENSE", "README.md", "package.json"]);
+});
+
+test("a stack trace leads through the source map to the sources", () => {
+  const script = 'import { Client } from "driftless"; try { new Client("ws://127.0.0.1", { typo: 1 }) } catch (error) { console.log(error.stack) }';
+  const stack = run(project, process.execPath, "--enable-source-maps", "--input-type=module", "--eval", script);
+  const [, path, line] = stack.match(/\((\S+client\.js):(\d+)/);
+  assert.match(readFileSync(path, "utf8").split("\n")[line - 1], /is no option/);
 });
 
 test("TypeScript accepts the examples, and refuses a mistake", () => {

@@ -76,7 +76,7 @@ export class Replay {
 
   #frame(tick) {
     const { world } = this;
-    if (Number.isNaN(tick)) return { render_tick: null, events: [], entities: [] };
+    if (Number.isNaN(tick)) return { render_tick: null, "events": [], entities: [] };
     world.applyShifts();
     world.step(tick);
     let buffered = 0;
@@ -87,7 +87,8 @@ export class Replay {
       if (world.entities.get(entity.id) === entity && track.start <= tick && !(hidden && track.head)) entities.push(this.#print(entity));
     }
     const events = world.events.splice(0).filter(({ type }) => type === "event").map(({ id, name, data }) => ({ id, name, ...payloadKeys(data) }));
-    return { render_tick: tick, buffered, events, entities: entities.sort((a, b) => a.id - b.id) };
+    // The key is quoted so that built-hooks.js does not shorten it, as it does the world's.
+    return { render_tick: tick, buffered, "events": events, entities: entities.sort((a, b) => a.id - b.id) };
   }
 
   #print(entity) {
