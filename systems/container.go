@@ -44,12 +44,16 @@ func (s *InterpolationSystem) Board(e, container ecs.Entity) error {
 		}
 		aboard.Local = outer.Local(pose)
 	}
-	if w.Container(e) == nil {
-		w.Add(e, w.ContainerID)
+	write := func(ecs.Entity) {
+		*w.Container(e) = aboard
+		t := w.Transform(e)
+		t.Position, t.Rotation = pose.Position, pose.Rotation
 	}
-	*w.Container(e) = aboard
-	t := w.Transform(e)
-	t.Position, t.Rotation = pose.Position, pose.Rotation
+	if w.Container(e) == nil {
+		w.AddFn(e, write, w.ContainerID)
+	} else {
+		write(e)
+	}
 	return nil
 }
 

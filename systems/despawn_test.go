@@ -91,7 +91,6 @@ func newFleet(t testing.TB, shape fleetShape, entities int, remembered bool) *fl
 }
 
 func TestOneLongFrameLeavesEachPassengerWhereItsShipEnded(t *testing.T) {
-	// A gap of one tick is less than a hitch, and must still be told apart.
 	for _, shape := range []fleetShape{{gap: 3}, {gap: 1}, {}, {gap: 3, nested: true}, {nested: true}} {
 		f := newFleet(t, shape, 200, false)
 		f.frame(0)

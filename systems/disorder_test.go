@@ -2,6 +2,7 @@ package systems_test
 
 import (
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/go-gl/mathgl/mgl64"
@@ -126,6 +127,10 @@ func TestCallsInAnyOrderLeaveTransformsRightAndLeakNothing(t *testing.T) {
 				continue
 			}
 			for _, e := range m.entities {
+				// An entity that spawns and despawns in one frame is drawn, and has left the store.
+				if !store.Has(systems.ID(e)) && slices.ContainsFunc(m.system.Events(), func(v systems.Event) bool { return v.Type == systems.Spawned && v.Entity == e }) {
+					continue
+				}
 				got, want := m.drawn(e), store.Sample(systems.ID(e), m.tick)
 				if got != nil && !store.Correcting(systems.ID(e)) && !(got.Position.Sub(want.Transform.Position).Len() < 1e-3) {
 					t.Errorf("seed %d, frame %d: entity %v is at %v, want %v\n%v", seed, frame, e, got.Position, want, m.system.Explain(e))

@@ -25,7 +25,12 @@ func Entity(id interp.ID) ecs.Entity {
 
 // living is false too for an entity that has despawned and awaits removal.
 func (s *InterpolationSystem) living(e ecs.Entity) bool {
-	return s.world.Living(e) && (len(s.timeline.despawned) == 0 || !s.timeline.despawned[e])
+	return s.world.Living(e) && !s.timeline.despawning.is(e, gone)
+}
+
+// stays reports whether an entity is alive and its despawn has not come.
+func (s *InterpolationSystem) stays(e ecs.Entity) bool {
+	return s.world.Living(e) && s.timeline.despawning.is(e, staying)
 }
 
 // check returns an error if an entity is dead, or its container is.

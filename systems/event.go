@@ -18,6 +18,11 @@ const (
 	// Despawned says that an entity has gone. It has lost its Transform and its
 	// Container, and the next update removes it from the world, so that the game
 	// can still read components of its own.
+	//
+	// It waits for the next frame if this one lists the entity's spawn or an event
+	// about it, so that this one has the entity at its final pose. If the same ID
+	// also spawns again in this frame, it cannot wait, and the entity keeps its
+	// Transform until it is removed.
 	Despawned
 	// Shifted says that Delta has been added to every Transform.
 	Shifted

@@ -73,13 +73,16 @@ func (s *InterpolationSystem) Update(w *ecs.Arche) {
 		}
 	}
 
-	s.beginFrame()
+	s.timeline.beginFrame()
+	s.finishDespawns()
 	s.applyShifts()
 	s.drainInbox()
 	s.listUpdates()
 	s.runTimeline()
 	s.draw(s.renderTick)
+	s.drawLastFrames()
 	s.finishSpawns()
+	s.timeline.endFrame()
 	s.placeOwnPassengers()
 	s.store.Prune(func(id interp.ID) bool { return s.world.Living(Entity(id)) })
 }
@@ -132,7 +135,7 @@ func (s *InterpolationSystem) Reset() {
 	s.store.Reset()
 	s.drawnAt = math.Inf(-1)
 	s.inbox.take()
-	s.timeline = timeline{despawned: s.timeline.despawned, removals: s.timeline.removals}
+	s.timeline = timeline{despawning: s.timeline.despawning}
 	s.watched, s.misplaced, s.columns = nil, nil, nil
 }
 

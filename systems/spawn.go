@@ -24,13 +24,11 @@ type pendingSpawn struct {
 }
 
 const (
-	// withheld says that the game is yet to be told of the spawn.
+	// withheld says that the game is yet to be told of the event.
 	withheld = -1
 	// told says that the entity spawned with variables alone, and may get a pose
 	// later.
 	told = -2
-	// dropped marks an entry of the list for removal.
-	dropped EventType = 0xff
 )
 
 // beginSpawn is called just before the event is listed.
@@ -85,42 +83,54 @@ func (s *InterpolationSystem) finishSpawns() {
 	var overdue []Event
 	kept := sp.pending[:0]
 	for row, a := range sp.pending {
-		drawn := sp.States[row] != interp.Hidden && sp.States[row] != interp.Paused
+		e := a.event.Entity
+		// An entity in its last frame has been given its Transform already.
+		placed := s.world.Transform(e) != nil
+		drawn := placed || sp.States[row] != interp.Hidden && sp.States[row] != interp.Paused
 		ready := drawn || !s.store.Has(sp.IDs[row])
 		switch {
 		case ready && a.place == withheld:
 			overdue = append(overdue, a.event)
 		case !ready && a.place >= 0:
-			t.events[a.place].Type = dropped
+			t.drop(a.place)
 			a.place = withheld
 		}
 		if ready {
 			a.place = told
 		}
-		if drawn {
-			s.addTransform(a.event.Entity, row)
-		} else {
+		if !drawn {
 			kept = append(kept, a)
+			continue
 		}
+		if !placed {
+			aboard := components.Container{Entity: Entity(sp.Containers[row].Container), Local: sp.Containers[row].Local}
+			s.addTransform(e, &sp.Transforms[row], &aboard, sp.States[row])
+		}
+		delete(sp.has, e)
 	}
-	if len(sp.pending) > 0 {
-		t.events = slices.DeleteFunc(t.events, func(e Event) bool { return e.Type == dropped })
-		t.events = slices.Insert(t.events, 0, overdue...)
-	}
+	t.events = slices.Insert(t.events, 0, overdue...)
 	clear(sp.pending[len(kept):])
 	sp.pending = kept
 }
 
-func (s *InterpolationSystem) addTransform(e ecs.Entity, row int) {
-	w, sp := &s.world, &s.timeline.spawning
+// addTransform gives an entity a Transform and a Container. It writes them before
+// arche tells its listeners.
+func (s *InterpolationSystem) addTransform(e ecs.Entity, transform *components.Transform, aboard *components.Container, state interp.State) {
+	w := &s.world
+	write := func(ecs.Entity) { s.writeDrawn(e, transform, aboard, state) }
 	if w.Container(e) == nil {
-		w.Add(e, w.TransformID, w.ContainerID)
+		w.AddFn(e, write, w.TransformID, w.ContainerID)
 	} else {
-		w.Add(e, w.TransformID)
+		w.AddFn(e, write, w.TransformID)
 	}
-	aboard := &sp.Containers[row]
-	*w.Transform(e) = sp.Transforms[row]
-	*w.Container(e) = components.Container{Entity: Entity(aboard.Container), Local: aboard.Local}
-	w.Interpolated(e).State = sp.States[row]
-	delete(sp.has, e)
+}
+
+// writeDrawn writes an interpolated entity that has a Transform.
+func (s *InterpolationSystem) writeDrawn(e ecs.Entity, transform *components.Transform, aboard *components.Container, state interp.State) {
+	w := &s.world
+	*w.Transform(e) = *transform
+	w.Interpolated(e).State = state
+	if c := w.Container(e); c != nil {
+		*c = *aboard
+	}
 }

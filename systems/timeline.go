@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/driftless/driftless/ecs"
 	"github.com/driftless/driftless/internal/despawn"
@@ -25,11 +26,11 @@ type timeline struct {
 	// before the next update goes to late, so that it is not missed.
 	events, late []Event
 	read         bool
+	// dropping says that events has entries that are marked for removal.
+	dropping bool
 
-	spawning  spawning
-	despawned map[ecs.Entity]bool
-	// removals is despawned in order, which keeps the world deterministic.
-	removals []ecs.Entity
+	spawning   spawning
+	despawning despawning
 }
 
 // Schedule lists an event in the first frame whose render tick is at or past its
@@ -37,7 +38,8 @@ type timeline struct {
 //
 // To spawn on the timeline, make an entity with only an InterpolationComponent,
 // add its waypoints and schedule [Spawned]. If its container has not arrived by
-// then, the event waits until it has. To despawn, schedule [Despawned].
+// then, the event waits until it has. To despawn, schedule [Despawned], which
+// comes a frame late if the entity's spawn or an event about it is in its frame.
 func (s *InterpolationSystem) Schedule(event Event) error {
 	s.ready()
 	switch {
@@ -75,65 +77,48 @@ func (s *InterpolationSystem) fault(e ecs.Entity, err error) {
 	s.timeline.list(Event{Type: Faulted, Tick: s.renderTick, Entity: e, Err: err})
 }
 
-// beginFrame starts a new list, and removes what the last frame despawned.
-func (s *InterpolationSystem) beginFrame() {
-	t := &s.timeline
+// dropped marks an entry of the list for removal.
+const dropped EventType = 0xff
+
+// drop marks an event of this frame, and leaves the others' indexes as they are
+// until the frame ends.
+func (t *timeline) drop(place int) {
+	t.events[place].Type = dropped
+	t.dropping = true
+}
+
+// beginFrame starts a new list.
+func (t *timeline) beginFrame() {
 	clear(t.events)
 	t.events, t.late = t.late, t.events[:0]
 	t.read = false
-	for _, e := range t.removals {
-		if s.world.Living(e) {
-			s.world.RemoveEntity(e)
-		}
-	}
-	t.removals = t.removals[:0]
-	clear(t.despawned)
 }
 
+func (t *timeline) endFrame() {
+	if t.dropping {
+		t.events = slices.DeleteFunc(t.events, func(e Event) bool { return e.Type == dropped })
+		t.dropping = false
+	}
+}
+
+// runTimeline lists the events that are due.
 func (s *InterpolationSystem) runTimeline() {
 	t := &s.timeline
+	first, despawns := len(t.events), false
 	for t.waiting.due(s.renderTick) {
 		event := t.waiting.take()
-		switch {
-		case event.Type == Spawned && s.living(event.Entity):
+		switch e := event.Entity; {
+		case event.Type == Spawned && s.living(e):
 			s.beginSpawn(event)
-		case event.Type == Despawned && s.living(event.Entity):
-			s.despawn(event.Entity, event.Tick)
+		case event.Type == Despawned && !t.despawning.is(e, staying):
+			continue // an entity despawns once
+		case event.Type == Despawned && s.living(e):
+			t.despawning.set(e, due, event.Tick)
+			despawns = true
 		}
 		t.events = append(t.events, event)
 	}
-}
-
-// hitch is the most seconds by which the last frame may fall short of a
-// container's despawn for its passengers to stay where that frame drew them.
-// After a longer gap they stay where they were at the despawn.
-const hitch = 0.1
-
-// clearAtDespawn takes an entity that despawns at a tick out of the store.
-func (s *InterpolationSystem) clearAtDespawn(e ecs.Entity, tick float64) {
-	id := ID(e)
-	if tick-s.drawnAt > hitch*s.store.Config().TickRate && s.store.Carries(id) {
-		s.noteContainer(id, tick)
-		despawn.Add(s.store, id, tick)
-	} else {
-		s.store.Clear(id)
+	if despawns {
+		s.beginDespawns(first)
 	}
-}
-
-func (s *InterpolationSystem) despawn(e ecs.Entity, tick float64) {
-	t, w := &s.timeline, &s.world
-	s.clearAtDespawn(e, tick)
-	if state := w.Interpolated(e); state != nil {
-		state.State = interp.Hidden
-	}
-	for _, id := range [...]ecs.ID{w.TransformID, w.ContainerID} {
-		if w.Has(e, id) {
-			w.Remove(e, id)
-		}
-	}
-	if t.despawned == nil {
-		t.despawned = map[ecs.Entity]bool{}
-	}
-	t.despawned[e] = true
-	t.removals = append(t.removals, e)
 }

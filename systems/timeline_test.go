@@ -43,7 +43,8 @@ func TestALifeShorterThanAFrameIsStillTold(t *testing.T) {
 	g.along(e, 1, 0)
 	g.at(1, systems.Spawned, e, "spark")
 	g.at(1.5, systems.Despawned, e, "")
-	g.frame(2).expectEvents("spawned spark", "despawned")
+	g.frame(2).expectEvents("spawned spark")
+	g.frame(2).expectEvents("despawned")
 }
 
 func TestASpawnWaitsForItsContainerButNotForAPose(t *testing.T) {

@@ -15,8 +15,15 @@ func (s *InterpolationSystem) AddWaypoint(e ecs.Entity, w *interp.Waypoint) erro
 	if err := s.check(e, w.Container); err != nil {
 		return err
 	}
+	if s.ends(e) || s.ends(Entity(w.Container)) {
+		return nil
+	}
 	return s.store.Push(ID(e), w)
 }
+
+// ends reports whether an entity is in its last frame. The game has not been told of
+// its despawn, so a waypoint for it or aboard it is no error, but only too late.
+func (s *InterpolationSystem) ends(e ecs.Entity) bool { return s.timeline.despawning.is(e, ending) }
 
 // AddWaypoints adds a waypoint for each row, and is the fast way to add many. A
 // bad row is skipped and the others still go in; the error is that of the first.
@@ -42,18 +49,18 @@ func (s *InterpolationSystem) AddWaypoints(b *interp.Batch) error {
 	return first
 }
 
-// firstDead returns the first row, from a given one on, that names a dead entity
-// or container, or else the batch's length.
+// firstDead returns the first row, from a given one on, that names an entity or a
+// container that is dead or ends, or else the batch's length.
 func (s *InterpolationSystem) firstDead(b *interp.Batch, from int) int {
-	w, plain := &s.world, len(s.timeline.despawned) == 0
+	w, plain := &s.world, len(s.timeline.despawning.fates) == 0
 	var known interp.ID
 	for i := from; i < len(b.IDs); i++ {
-		if e := Entity(b.IDs[i]); (!plain || !w.Issued(e) || !w.Alive(e)) && !s.living(e) {
+		if e := Entity(b.IDs[i]); (!plain || !w.Issued(e) || !w.Alive(e)) && !s.stays(e) {
 			return i
 		}
 		if i < len(b.Containers) && b.Containers[i] != known && b.Containers[i] != (interp.ID{}) {
 			known = b.Containers[i]
-			if !s.living(Entity(known)) {
+			if !s.stays(Entity(known)) {
 				return i
 			}
 		}
@@ -84,6 +91,9 @@ func (s *InterpolationSystem) Explain(e ecs.Entity) interp.Explanation {
 	switch {
 	case dead:
 		reason = "it is dead"
+	case s.ends(e):
+		why.Reason = "its despawn has come, and this frame has drawn it at its final pose"
+		return why
 	case s.world.Interpolated(e) == nil:
 		reason = "it has no InterpolationComponent, so only the game moves it"
 	case s.world.Transform(e) == nil && why.State != interp.Hidden:

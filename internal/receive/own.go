@@ -61,23 +61,29 @@ func (o *ownedList) remove(l *life) {
 }
 
 func (r *Receiver) grant(e ecs.Entity) {
-	if !r.world.Has(e, r.transform) {
-		ecs.Set(r.world, e, components.At([3]float64{}))
+	transform, aboard := components.At([3]float64{}), components.Container{}
+	lacking := make([]ecs.ID, 0, 2)
+	if t := r.transformOf(e); t != nil {
+		transform = *t
+	} else {
+		lacking = append(lacking, r.transform)
 	}
-	if !r.world.Has(e, r.container) {
-		r.world.Add(e, r.container)
+	if c := r.containerIn(e); c != nil {
+		aboard = *c
+	} else {
+		lacking = append(lacking, r.container)
 	}
 	store := r.system.Store()
 	if w, ok := store.Newest(systems.ID(e)); ok {
-		*r.containerIn(e) = components.Container{
-			Entity: systems.Entity(w.Container),
-			Local:  interp.Pose{Position: w.Position, Rotation: w.Rotation},
-		}
+		aboard = components.Container{Entity: systems.Entity(w.Container), Local: interp.Pose{Position: w.Position, Rotation: w.Rotation}}
 		if pose, ok := store.NewestWorld(systems.ID(e)); ok {
-			*r.transformOf(e) = components.Transform{Position: pose.Position, Rotation: pose.Rotation, Scale: w.Scale}
+			transform = components.Transform{Position: pose.Position, Rotation: pose.Rotation, Scale: w.Scale}
 		}
 	}
-	r.world.Remove(e, r.interpolation)
+	// arche calls the function before its listeners, which so see the pose.
+	r.world.ExchangeFn(e, lacking, []ecs.ID{r.interpolation}, func(ecs.Entity) {
+		*r.transformOf(e), *r.containerIn(e) = transform, aboard
+	})
 }
 
 func (r *Receiver) transformOf(e ecs.Entity) *components.Transform {

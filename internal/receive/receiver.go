@@ -177,7 +177,7 @@ func (r *Receiver) Kind(e ecs.Entity) string {
 // Exists reports whether an entity has spawned, by a tick, and not yet gone.
 func (r *Receiver) Exists(e ecs.Entity, tick float64) bool {
 	l := r.lives.of(e)
-	return l != nil && l.stage == shown && l.start <= tick
+	return l != nil && l.stage == shown && l.start <= tick && tick < l.end
 }
 
 // present says that the life has an entity which takes waypoints. The game may

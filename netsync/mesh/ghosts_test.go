@@ -57,7 +57,7 @@ func TestAGhostHasItsOwnersPathValuesEventsAndLifetime(t *testing.T) {
 	delete(west.orbits, e)
 	west.RemoveEntity(e)
 	died := float64(r.tick)
-	r.run(lag + 1)
+	r.run(lag + 2) // the despawn waits a step for the event
 	var story string
 	for _, event := range east.events {
 		story += fmt.Sprintf("%v %s %q %v; ", event.Type, event.Name, event.Data, event.Tick-born)

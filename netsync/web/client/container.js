@@ -3,7 +3,7 @@
 
 import { restart } from "./advance.js";
 import { changeSpace, MAX_LOOKUPS } from "./plan.js";
-import { copy, IDENTITY, place } from "./pose.js";
+import { copy, place } from "./pose.js";
 import { forgetShown, pop, release } from "./track.js";
 import { MAX_DEPTH, REST } from "./waypoint.js";
 
@@ -46,23 +46,8 @@ export function trimHistory(track) {
 }
 
 /**
- * Notes where a container was last, before its waypoints go.
- * @param {Track} track
- */
-export function depart(track) {
-  const { planner, newest } = track;
-  track.departed = track.depth >= 0 && track.depth <= MAX_DEPTH;
-  track.depth = -1;
-  if (track.departed || !newest) return;
-  planner.tick = track.started ? planner.scene.tick : newest.tick;
-  planner.scene.lookupsLeft = MAX_LOOKUPS;
-  track.departed = changeSpace(planner, IDENTITY, track, null);
-  copy(track.world, planner.pose);
-}
-
-/**
  * Leaves a passenger whose container has gone at rest in the world, where it
- * was last drawn, and drops its later waypoints in that container.
+ * is at the scene's tick, and drops its later waypoints in that container.
  * @param {Track} track
  */
 export function detach(track) {

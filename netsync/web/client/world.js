@@ -1,5 +1,5 @@
 import { Clock } from "./clock.js";
-import { depart, detach, trimHistory } from "./container.js";
+import { trimHistory } from "./container.js";
 import { detachAtDespawns } from "./despawn.js";
 import { draw, note, placeContainers } from "./draw.js";
 import { Lives } from "./lives.js";
@@ -33,8 +33,6 @@ const MAX_PENDING = 2 ** 27;
 const MAX_ORPHANS = 256;
 /** The most shifts that wait for a frame. Any more are added to the last. */
 const MAX_SHIFTS = 64;
-/** If the last frame was more seconds than this before a container's despawn, its passengers stay where they were at the despawn. */
-const HITCH = 0.1;
 const SWEEP_EVERY = 64;
 
 /** Turns what a server says into frames. It knows no socket and no wall clock. */
@@ -75,13 +73,17 @@ export class World {
   /** @type {number[][]} */
   #shifts = [];
   #frames = 0;
-  /** Whether a container has gone since the entities were last drawn. */
-  #departures = false;
   /**
-   * The containers that despawn in this frame, more than a hitch after the last.
+   * The containers that despawn in this frame.
    * @type {Track[]}
    */
   #despawning = [];
+  /**
+   * The despawns that wait for the next frame, by network id, because this one
+   * lists the entity's spawn or an event about it.
+   * @type {Map<number, Entry>}
+   */
+  #putOff = new Map();
 
   /** @param {Settings} settings */
   configure(settings) {
@@ -97,9 +99,11 @@ export class World {
 
   /** Drops all that a sender said before it restarted. The next frame despawns every entity. */
   forget() {
+    this.#putOff.forEach(this.#despawn, this);
     for (const track of this.lives.all) {
       const { entity } = track;
       if (track.stage === SHOWN) this.events.push({ type: "despawn", tick: this.scene.tick, entity });
+      clear(track);
       this.#end(track);
       track.stage = GONE;
     }
@@ -237,11 +241,11 @@ export class World {
    * @param {number} tick
    */
   step(tick) {
+    if (this.#putOff.size) this.#putOff.forEach(this.#despawn, this);
     if (!this.#sorted) this.#agenda.sort((a, b) => a.tick - b.tick);
     this.#sorted = true;
     if (this.#agenda.length > 0 && this.#agenda[0].tick <= tick) this.#begin(tick);
     this.#draw(tick);
-    if (this.#despawning.length) for (const track of this.#despawning.splice(0)) this.#end(track);
     if (this.#due.length) this.#list();
     if (++this.#frames % SWEEP_EVERY === 0) this.lives.sweep();
   }
@@ -253,9 +257,7 @@ export class World {
     scene.tick = tick;
     scene.fade = Math.exp((scene.last - tick) / (settings.correction * settings.tickRate)) || 0;
     if (tick < scene.last) this.lives.all.forEach(forgetShown);
-    if (this.#departures) this.lives.all.forEach(detach);
-    this.#departures = false;
-    if (this.#despawning.length) detachAtDespawns(scene, this.#despawning, this.lives.all);
+    if (this.#despawning.length) detachAtDespawns(scene, this.#despawning.splice(0), this.lives.all);
     for (let i = 0; i < owned.length; i++) note(owned[i]);
     placeContainers(scene);
     for (let i = 0, drawn = this.#drawn; i < drawn.length; i++) {
@@ -280,7 +282,6 @@ export class World {
    * @param {number} tick
    */
   #begin(tick) {
-    const { scene } = this;
     for (const entry of this.#agenda.splice(0, countUpTo(this.#agenda, { tick }))) {
       const { event: { type }, track } = entry;
       this.#pending -= entry.size;
@@ -289,25 +290,32 @@ export class World {
       if (type === "spawn") {
         if (!track.active) this.#drawn.push(track);
         track.active = true;
-      } else if (track.carries && track.head && entry.tick - scene.tick > HITCH * scene.settings.tickRate) {
-        this.#despawning.push(track);
-        track.active = false;
       } else {
-        if (track.carries && !track.departed) depart(track);
-        this.#departures ||= track.carries;
-        this.#end(track);
+        // Its final pose is the true one, with no correction.
+        forgetShown(track);
+        track.entity.paused = false;
+        if (track.carries && track.head) this.#despawning.push(track);
       }
     }
-    this.#drawn = this.#drawn.filter(({ active }) => active);
   }
 
   /** @param {Track} track */
   #end(track) {
-    clear(track);
     track.variables = null;
-    track.active = false;
     track.entity.state = "hidden";
     this.release(track);
+  }
+
+  /**
+   * Lists the despawn of an entity that the game has seen.
+   * @param {Entry} entry
+   */
+  #despawn({ event, track }) {
+    const { id, entity } = /** @type {Track} */ (track);
+    this.#end(/** @type {Track} */ (track));
+    this.#putOff.delete(id);
+    if (this.entities.get(id) === entity) this.entities.delete(id);
+    this.events.push(event);
   }
 
   /**
@@ -327,28 +335,36 @@ export class World {
 
   /** Lists what was due, now that it is known which spawns could be placed. */
   #list() {
-    for (const entry of this.#due.splice(0)) {
-      const { event, track, tick } = entry;
-      if (event.type === "event") {
-        // One at the very tick of a despawn, such as an explosion, is about the entity that goes.
-        event.entity = this.lives.of(event.id).filter((life) => life.start <= tick && tick <= life.end).pop()?.entity ?? null;
-      } else if (track) {
-        const { entity, stage } = track;
-        if (event.type === "despawn") {
-          track.stage = GONE;
-          if (stage !== SHOWN) continue;
-          if (this.entities.get(entity.id) === entity) this.entities.delete(entity.id);
-        } else if (stage !== SCHEDULED) {
-          continue;
-        } else if (track.head && entity.state === "hidden") {
-          this.#due.push(entry);
-          continue;
-        } else {
-          track.stage = SHOWN;
-          this.entities.set(entity.id, entity);
-        }
-      }
-      this.events.push(event);
+    const due = this.#due.splice(0), named = new Set();
+    for (const { event, tick } of due) {
+      // One at the very tick of a despawn, such as an explosion, is about the entity that goes.
+      if (event.type === "event") event.entity = this.lives.of(event.id).findLast((life) => life.start <= tick && tick <= life.end)?.entity ?? null;
+      if (event.type !== "despawn") named.add(event.entity);
     }
+    for (const entry of due) {
+      const { event, track } = entry;
+      if (!track) {
+        this.events.push(event);
+        continue;
+      }
+      const { id, entity, stage } = track;
+      if (event.type === "despawn") {
+        clear(track);
+        track.active = false;
+        track.stage = GONE;
+        if (stage === SHOWN && named.has(entity)) this.#putOff.set(id, entry);
+        else if (stage === SHOWN) this.#despawn(entry);
+      } else if (stage === SCHEDULED && track.head && entity.state === "hidden") {
+        this.#due.push(entry);
+      } else if (stage === SCHEDULED) {
+        // A game that files entities by id must hear of the last one's despawn first.
+        const before = this.#putOff.get(id);
+        if (before) this.#despawn(before);
+        track.stage = SHOWN;
+        this.entities.set(id, entity);
+        this.events.push(event);
+      }
+    }
+    if (due.some(({ event }) => event.type === "despawn")) this.#drawn = this.#drawn.filter(({ active }) => active);
   }
 }

@@ -84,7 +84,7 @@ export class Replay {
     for (const track of world.lives.all) {
       for (let waypoint = track.head; waypoint; waypoint = waypoint.next) buffered++;
       const { entity } = track, hidden = entity.state === "hidden";
-      if (world.entities.get(entity.id) === entity && track.start <= tick && !(hidden && track.head)) entities.push(this.#print(entity));
+      if (world.entities.get(entity.id) === entity && track.start <= tick && tick < track.end && !(hidden && track.head)) entities.push(this.#print(entity));
     }
     const events = world.events.splice(0).filter(({ type }) => type === "event").map(({ id, name, data }) => ({ id, name, ...payloadKeys(data) }));
     // The key is quoted so that built-hooks.js does not shorten it, as it does the world's.
