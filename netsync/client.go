@@ -67,6 +67,8 @@ type Client struct {
 	// streamConfig and precision are from the server's last greeting.
 	streamConfig wire.Config
 	precision    wire.Precision
+	// serverVars names the variables that it does not let owners set.
+	serverVars []string
 	// sendRate is what the server grants this client, or 0 for the server's own.
 	sendRate float64
 	greeted  bool // by any server, ever

@@ -143,6 +143,7 @@ func (c *Client) applyWelcome(m *wire.Message) error {
 		c.stats.Reconnects++
 	}
 	c.streamConfig, c.precision = *c.conn.config, m.Welcome.Precision
+	c.serverVars = m.Welcome.ServerVars
 	if err := c.configure(change); err != nil {
 		return &CloseError{closeRefused, err.Error()}
 	}

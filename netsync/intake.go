@@ -13,6 +13,7 @@ import (
 // takeIn deals with every connection and message that has arrived.
 func (s *Server) takeIn(now time.Time) {
 	s.declareVariables()
+	s.relay.Step(now)
 	for p := range s.peers.all {
 		p.takeIn(now)
 	}
@@ -59,6 +60,7 @@ func (p *Peer) takeIn(now time.Time) {
 			p.goAway(closed, now)
 		}
 	}
+	p.noteAnswers()
 	if p.conn != nil {
 		return
 	}
@@ -67,6 +69,18 @@ func (p *Peer) takeIn(now time.Time) {
 	}
 	if p.ending != nil {
 		p.leave()
+	}
+}
+
+// noteAnswers tells the relay what it needs to tell a silent owner from a stalled link.
+func (p *Peer) noteAnswers() {
+	p.owner.Answered = timeline.Forever
+	if p.conn != nil && p.conn.roundTrip.Measured() {
+		p.owner.Answered = timeline.Tick(p.conn.flow.Read()).Plus(p.server.schedule.Lag)
+	}
+	// A client of the binary protocol is a whole one, and not a few lines that print JSON.
+	if p.conn != nil && p.conn.hello.Protocol == Binary {
+		p.owner.MarksRests = true
 	}
 }
 
@@ -96,9 +110,7 @@ func (p *Peer) readInbox() *CloseError {
 }
 
 func (p *Peer) takeWaypoint(m *clientMessage) {
-	s := p.server
-	arrived := s.updatedTick.Plus(s.schedule.Ticks(m.at.Sub(s.updatedAt)))
-	taken, err := s.relay.Take(p.owner, &m.Message, arrived)
+	taken, err := p.server.relay.Take(p.owner, &m.Message, m.at)
 	if err != nil {
 		p.end(closeMalformed, err.Error())
 	} else if !taken {

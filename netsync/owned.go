@@ -2,6 +2,7 @@ package netsync
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/driftless/driftless/ecs"
 	"github.com/driftless/driftless/internal/authority"
@@ -63,6 +64,11 @@ func (c *Client) takeOver() {
 	// A second after an entity has rejoined, no older waypoint is still to come.
 	c.owned.ForgetHandbacks(c.renderTick - c.streamConfig.Interp.TickRate)
 	c.owned.TakeOver(c.renderTick, c.giveToGame)
+	if len(c.serverVars) > 0 {
+		for h := range c.owned.AllHeld {
+			c.observeValues(h)
+		}
+	}
 }
 
 func (c *Client) giveToGame(h *holding) error {
@@ -70,8 +76,9 @@ func (c *Client) giveToGame(h *holding) error {
 		return err
 	}
 	for i, v := range c.system.Store().Variables() {
-		value, _, _ := v.Newest(systems.ID(h.Entity))
-		h.Changes.Adopt(i, value)
+		if value, _, ok := v.Newest(systems.ID(h.Entity)); ok {
+			h.Changes.Adopt(i, value)
+		}
 	}
 	c.place(h)
 	c.confirm(h)
@@ -105,7 +112,7 @@ func (c *Client) disown(m *wire.Message) error {
 }
 
 // adoptValues gives an owned entity those of a waypoint's variables that the
-// game has never set.
+// game has never set, or may not set.
 func (c *Client) adoptValues(h *holding, m *wire.Message) {
 	if len(m.Vars) == 0 {
 		return
@@ -124,11 +131,18 @@ func (c *Client) adoptValues(h *holding, m *wire.Message) {
 	}
 }
 
-// observeValues finds the variables of an owned entity that the game has set.
+// observeValues finds the variables of an owned entity that the game has set. One that
+// is the server's alone gets the server's value back.
 func (c *Client) observeValues(h *holding) {
 	for i, v := range c.system.Store().Variables() {
-		if value, _, ok := v.Newest(systems.ID(h.Entity)); ok {
+		value, tick, ok := v.Newest(systems.ID(h.Entity))
+		if !ok {
+			continue
+		}
+		if !slices.Contains(c.serverVars, v.Name()) {
 			h.Changes.Observe(i, value)
+		} else if servers, known := h.Changes.Overrule(i); known && servers != value {
+			_ = v.Set(systems.ID(h.Entity), tick, servers) // it has taken that value before
 		}
 	}
 }

@@ -3,6 +3,7 @@ package netsync
 import (
 	"errors"
 	"fmt"
+	"log/slog"
 
 	"github.com/driftless/driftless/components"
 	"github.com/driftless/driftless/ecs"
@@ -57,6 +58,15 @@ func (s *Server) hand(i send.Index, to *Peer) {
 		owner = to.owner
 	}
 	s.replicas.Hand(i, owner)
+}
+
+// misuseLogger returns whom to tell of a mistake in ServerVars. That leaves a
+// variable open to cheats, so it is told even where there is no Logger.
+func (c *ServerConfig) misuseLogger() *slog.Logger {
+	if c.Logger.Handler() == slog.DiscardHandler {
+		return slog.Default()
+	}
+	return c.Logger
 }
 
 func (s *Server) checkPose(owner *replica.Owner, e ecs.Entity, w *interp.Waypoint) bool {

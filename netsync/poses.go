@@ -20,14 +20,11 @@ const (
 
 // sendPoses sends what has changed of the owned entities, if a send is due.
 func (c *Client) sendPoses(now time.Duration) {
-	if c.owned.Empty() {
-		return
-	}
 	serverRate := cmp.Or(c.streamConfig.Interp.SendRate, defaultRate)
 	poseRate := cmp.Or(c.config.PoseRate, min(serverRate, maxDefaultPoseRate))
 	stamp, due := c.stamper.Next(now, c.time.Elapsed, seconds(1/poseRate))
 	// Poses that cannot leave now are worth less than the next ones.
-	if !due || c.conn.line.Congested() {
+	if !due || c.owned.Empty() || c.conn.line.Congested() {
 		return
 	}
 	tick, begun := c.tickOf(stamp), false
@@ -86,10 +83,12 @@ func (c *Client) takeChanges(h *holding, tick float64, item *wire.Item) bool {
 	slices.SortFunc(item.Vars, func(a, b wire.Setting) int { return a.Index - b.Index })
 
 	if present, ok := c.readPose(h, tick); ok {
-		marked, send := h.Changes.Pose(present)
-		if send {
+		if marked, send := h.Changes.Pose(present); send {
 			item.Point, item.HasPose = marked, true
 		}
+	} else if rest, send := h.Changes.NoPose(); send {
+		item.Point, item.HasPose = rest, true
+		item.SetTick(tick)
 	}
 	h.Changes.Sent()
 	return item.HasPose || len(item.Vars) > 0

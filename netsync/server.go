@@ -39,11 +39,8 @@ type Server struct {
 	sender   *send.Sender
 	senderHolder
 
-	// updatedAt is when the Update for updatedTick began.
-	updatedAt   time.Time
-	updatedTick timeline.Tick
-	stats       ServerStats
-	published   publishedStats
+	stats     ServerStats
+	published publishedStats
 
 	// The peers take turns with these.
 	inbox   []clientMessage
@@ -96,12 +93,11 @@ func (s *Server) assemble(precision wire.Precision) {
 		Public: func(i send.Index) bool { return s.places.Presence(i) == interest.Always },
 	}
 	s.replicas = replica.New(&replica.Config{World: s.world, System: s.system, Sender: s.sender, Map: s.places, Up: c.Up, Logger: c.Logger})
-	s.relay = replica.Relay{Set: s.replicas, ServerVars: c.ServerVars}
+	s.relay = replica.Relay{Set: s.replicas, Protected: replica.NewProtected(c.ServerVars, c.misuseLogger())}
 	if c.CheckPose != nil {
 		s.relay.Check = s.checkPose
 	}
 	s.listener = newListener(c, precision, tickRate)
-	s.updatedAt = c.Now()
 }
 
 // Interpolation returns the system that holds the world's origin, variables and
@@ -117,7 +113,6 @@ func (s *Server) Update(w *ecs.Arche) {
 	began := s.config.Now()
 	s.expireMail()
 	s.takeIn(began)
-	s.updatedAt, s.updatedTick = began, s.now()
 	if s.config.Interpolation == nil {
 		s.system.Update(w)
 	}

@@ -59,7 +59,9 @@ type ServerConfig struct {
 	// has the last one. If it edits the pose, the others see the edited one. If
 	// it returns false, the owner is put back at the last.
 	CheckPose func(*Peer, ecs.Entity, *interp.Waypoint) bool
-	// ServerVars names the variables that owners may not set.
+	// ServerVars names the variables that owners may not set. A name that is not
+	// declared when a client joins is logged as an error, to [slog.Default] if
+	// Logger is nil, and meanwhile protects the variables spelt nearly like it.
 	ServerVars []string
 	// Relay gives each client an entity of the kind "player" to own, with the
 	// peer's id, and passes its events on. The others see the player from its

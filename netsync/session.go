@@ -24,6 +24,7 @@ func (s *Server) connect(conn *serverConn, now time.Time) {
 	s.replicas.Connected(p.owner)
 	s.stats.Clients++
 	welcome := wire.Welcome{Precision: *s.sender.Precision(), Resumed: p.resumption.Welcomed()}
+	welcome.ServerVars = s.relay.Protected.Among(s.streamConfig.Vars)
 	conn.welcome(now, &s.streamConfig, p.ID(), p.sequence.Received(), welcome)
 }
 

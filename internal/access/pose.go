@@ -23,8 +23,9 @@ func Scaled(scale *mgl64.Vec3) bool {
 }
 
 // ReadPose fills in the pose of an entity that has a Transform: the local one
-// if it is aboard, or else the absolute one. It reports a scale that is
-// [Scaled], and any scale if wasScaled is set. A zero rotation counts as none.
+// if it is aboard, or else the absolute one, with a velocity in the same space.
+// It reports a scale that is [Scaled], and any scale if wasScaled is set. A zero
+// rotation counts as none.
 func (w *World) ReadPose(e ecs.Entity, origin mgl64.Vec3, aboard, wasScaled bool, pose *interp.Waypoint) {
 	t := w.Transform(e)
 	pose.Position, pose.Rotation = t.Position.Sub(origin), t.Rotation
@@ -39,7 +40,11 @@ func (w *World) ReadPose(e ecs.Entity, origin mgl64.Vec3, aboard, wasScaled bool
 		pose.Scale = t.Scale
 		pose.Marks |= interp.HasScale
 	}
-	if v := w.Velocity(e); v != nil {
+	if own := w.Velocity(e); own != nil {
+		v := *own
+		if !aboard && !w.Carrier(e).IsZero() {
+			v = w.WorldVelocity(e)
+		}
 		pose.Velocity, pose.AngularVelocity = v.Linear, v.Angular
 	}
 }

@@ -14,6 +14,8 @@ type Changes struct {
 	Faulty bool
 
 	last wire.Point
+	// posed says that last was sent in this epoch.
+	posed bool
 	// synced says that the server has been sent last and the game's values, on
 	// this connection and in this epoch.
 	synced   bool
@@ -23,6 +25,8 @@ type Changes struct {
 
 type heldValue struct {
 	value interp.Value
+	// adopted says that the value is the server's.
+	adopted bool
 	// setByGame says that the server only echoes the variable from now on.
 	setByGame bool
 	// unsent says that it has changed since it was last sent.
@@ -31,7 +35,7 @@ type heldValue struct {
 
 // restart is for an entity that the server has placed, which overrules a jump
 // that the game has not yet sent.
-func (c *Changes) restart() { c.synced, c.teleport = false, false }
+func (c *Changes) restart() { c.synced, c.teleport, c.posed = false, false, false }
 
 // Resend makes the next send carry the pose and every value that the game has set.
 func (c *Changes) Resend() { c.synced = false }
@@ -53,8 +57,19 @@ func (c *Changes) Pose(p wire.Point) (marked wire.Point, send bool) {
 		}
 		p.Stop()
 	}
-	c.last, c.teleport = p, false
+	c.last, c.teleport, c.posed = p, false, true
 	return p, true
+}
+
+// NoPose is for an entity that has no pose that can be sent. It returns the last one
+// as a rest, unless that has been sent already, so that watchers do not guess on.
+func (c *Changes) NoPose() (rest wire.Point, send bool) {
+	if !c.posed || c.last.Marks&interp.Rest != 0 {
+		return c.last, false
+	}
+	c.last.Marks &^= interp.Teleport
+	c.last.Stop()
+	return c.last, true
 }
 
 // Observe takes a variable's present value. One that differs from the last was
@@ -69,7 +84,18 @@ func (c *Changes) Observe(variable int, value interp.Value) {
 func (c *Changes) SetByGame(variable int) bool { return c.held(variable).setByGame }
 
 // Adopt notes that a variable now has a value from the server.
-func (c *Changes) Adopt(variable int, value interp.Value) { c.held(variable).value = value }
+func (c *Changes) Adopt(variable int, value interp.Value) {
+	held := c.held(variable)
+	held.value, held.adopted = value, true
+}
+
+// Overrule is for a variable that the game may not set. It returns the server's last
+// value, if there has been one, and leaves nothing to send.
+func (c *Changes) Overrule(variable int) (value interp.Value, known bool) {
+	held := c.held(variable)
+	held.setByGame, held.unsent = false, false
+	return held.value, held.adopted
+}
 
 // Value returns a variable's value, and whether it is to be sent.
 func (c *Changes) Value(variable int) (value interp.Value, send bool) {

@@ -8,13 +8,9 @@ import (
 	"github.com/driftless/driftless/systems"
 )
 
-const (
-	// bleed is the share of an interval by which an entity that the server has
-	// taken over gives up its lead at each send.
-	bleed = 0.02
-	// silenceSeconds is how long an owner may say nothing before its entity rests.
-	silenceSeconds = 0.5
-)
+// bleed is the share of an interval by which an entity that the server has
+// taken over gives up its lead at each send.
+const bleed = 0.02
 
 // Capture begins a send. It reads every replicated entity's pose and variables
 // into the sender, and its place into the map.
@@ -68,7 +64,7 @@ func (s *Set) attend(i send.Index) {
 	if a == nil {
 		a = &authority.Server[*Owner]{}
 	}
-	stranded := s.sender.Aboard(i) && !s.sender.Entities.Alive(s.sender.Container(i))
+	stranded := s.stranded(i)
 	if stranded {
 		a.Regrant()
 	}
@@ -80,26 +76,37 @@ func (s *Set) attend(i send.Index) {
 			s.capturePose(i, tick, 0)
 		}
 	case authority.Reclaiming:
-		s.capturePose(i, tick, 0)
+		s.reclaim(i, tick)
 		a.Captured()
 	case authority.Granting:
 		// The entity waits here until the new owner's poses come.
 		s.capturePose(i, tick, interp.Rest)
+		s.trails.Delete(i)
 		a.Captured()
 	case authority.AwaitingAnswer, authority.ClientMoves:
-		log := &s.sender.Log
-		silence := max(s.sender.Schedule().Seconds(silenceSeconds), 2*a.Owner().interval())
-		if log.Moving(i) && tick.Since(log.NewestTick(i)) > silence {
-			log.Stop(i, tick)
-		}
+		s.sender.Log.Thin(i)
+		s.restIfSilent(a.Owner(), i, tick)
 	case authority.Draining:
+		s.sender.Log.Thin(i)
 	}
+}
+
+// reclaim takes the pose that the server carries on from. The game may have had no turn
+// to move the entity yet, so an unchanged pose is no rest: its former owner would go back to one.
+func (s *Set) reclaim(i send.Index, tick timeline.Tick) {
+	moving := s.sender.Log.Moving(i)
+	s.capturePose(i, tick, 0)
+	if moving {
+		s.sender.Log.Unrest(i)
+	}
+	s.trails.Delete(i)
 }
 
 // capturePose takes the pose that the entity has in the world.
 func (s *Set) capturePose(i send.Index, tick timeline.Tick, marks interp.Marks) {
 	e := s.Entity(i)
 	if s.world.Transform(e) == nil {
+		s.stop(i, tick)
 		return
 	}
 	container := s.byID(s.world.Carrier(e))
@@ -108,8 +115,24 @@ func (s *Set) capturePose(i send.Index, tick timeline.Tick, marks interp.Marks) 
 	err := s.take(i, &w, container)
 	if err == nil {
 		s.flags[i] &^= faulty
-	} else if s.flags[i]&faulty == 0 {
+		return
+	}
+	s.stop(i, tick)
+	if s.flags[i]&faulty == 0 {
 		s.flags[i] |= faulty
 		s.logger.Error("a pose cannot be sent", "entity", systems.ID(e), "id", s.sender.Entities.ID(i), "error", err)
 	}
+}
+
+// stop rests an entity that has no pose where it last had one, or clients would guess on.
+// They deal by themselves with a passenger whose container has gone.
+func (s *Set) stop(i send.Index, tick timeline.Tick) {
+	if s.sender.Log.Moving(i) && !s.stranded(i) {
+		s.sender.Log.Stop(i, tick)
+	}
+}
+
+// stranded reports whether an entity's newest point is in a container that has been removed.
+func (s *Set) stranded(i send.Index) bool {
+	return s.sender.Aboard(i) && !s.sender.Entities.Alive(s.sender.Container(i))
 }

@@ -17,12 +17,19 @@ type Owner struct {
 	// Transit is how long a message takes to the client and back, with the time
 	// that it waits for its turn. The client's keeper keeps it up to date.
 	Transit timeline.Ticks
+	// Answered is the latest tick after which the client is known to have answered, or
+	// [timeline.Forever] if no answer can be expected. Its keeper keeps that up to date too.
+	Answered timeline.Tick
+	// MarksRests says that the client is known to mark a rest before it falls silent.
+	MarksRests bool
 
 	reader   *send.Reader
 	schedule *timeline.Schedule
-	// restamp moves its stamps onto the server's timeline.
-	restamp restamp.Offset
-	owned   []send.Index
+	// source and pace move its stamps onto the server's timeline, most lately by offset.
+	source restamp.Source
+	pace   *restamp.Pace
+	offset timeline.Ticks
+	owned  []send.Index
 	// released are those that it has lost, and has yet to be told of.
 	released []send.Index
 	// changed says that owned has, since [Owner.TakeChange] was last called.
@@ -32,7 +39,7 @@ type Owner struct {
 // NewOwner returns a client that owns nothing yet, and is told of what it gains
 // and loses through a reader.
 func (s *Set) NewOwner(id uint64, reader *send.Reader) *Owner {
-	return &Owner{ID: id, reader: reader, schedule: s.sender.Schedule()}
+	return &Owner{ID: id, reader: reader, schedule: s.sender.Schedule(), pace: &s.pace}
 }
 
 // Owned returns the entities that the client has, in the order that it got them.
@@ -45,16 +52,19 @@ func (o *Owner) TakeChange() bool {
 	return changed
 }
 
-// Offset returns what is added to the client's stamps.
-func (o *Owner) Offset() timeline.Ticks {
-	return timeline.Ticks(wire.RoundTick(float64(o.schedule.Seconds(o.restamp.Value()))))
-}
+// Offset returns what was added to the client's last stamp.
+func (o *Owner) Offset() timeline.Ticks { return o.offset }
+
+// ticks returns how many really pass in some seconds.
+func (o *Owner) ticks(seconds float64) timeline.Ticks { return timeline.Ticks(seconds * o.pace.Rate()) }
 
 // interval returns the time between the client's poses.
-func (o *Owner) interval() timeline.Ticks { return o.schedule.Seconds(o.restamp.Interval()) }
+func (o *Owner) interval() timeline.Ticks { return o.ticks(o.source.Interval()) }
 
 // timeToHear is how long after a change the client's answer to it may come.
-func (o *Owner) timeToHear() timeline.Ticks { return o.Transit + o.reader.Interval() + o.interval() }
+func (o *Owner) timeToHear() timeline.Ticks {
+	return o.ticks(float64(o.Transit/o.schedule.Second)) + o.reader.Interval() + o.interval()
+}
 
 // Owner returns the client that has an entity, or nil.
 func (s *Set) Owner(i send.Index) *Owner {
@@ -103,7 +113,7 @@ func (s *Set) disown(o *Owner, i send.Index) {
 
 // Connected says that a client has a new connection, with a clock that may be new too.
 func (s *Set) Connected(o *Owner) {
-	o.restamp.Reset(float64(o.schedule.Interval / o.schedule.Second))
+	o.source.Reset(float64(o.schedule.Interval / o.schedule.Second))
 	for _, i := range o.owned {
 		s.authorities.Find(i).Resumed()
 	}
@@ -137,6 +147,9 @@ func (s *Set) Announce(o *Owner) {
 			// The client has moved on from the last pose that it sent, and is still
 			// moving until it hears. It rejoins the path that much further along.
 			rejoin := log.NewestTick(i).Plus(o.timeToHear()).Rounded()
+			if log.Holds(i) {
+				rejoin++ // the game has had no turn to make up for the poses of this tick
+			}
 			o.reader.TellAbout(i, &wire.Message{Type: wire.TypeDisown, ID: entities.ID(i), Tick: float64(rejoin)})
 		}
 	}

@@ -3,6 +3,7 @@ package replica
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/driftless/driftless/ecs"
 	"github.com/driftless/driftless/internal/send"
@@ -17,9 +18,8 @@ import (
 type Relay struct {
 	Set *Set
 	// Check, if set, sees each pose relative to the origin. It may edit or refuse it.
-	Check func(*Owner, ecs.Entity, *interp.Waypoint) bool
-	// ServerVars names the variables that owners may not set.
-	ServerVars []string
+	Check     func(*Owner, ecs.Entity, *interp.Waypoint) bool
+	Protected Protected
 
 	// checked is the copy that Check gets, which keeps a waypoint on the stack.
 	checked  interp.Waypoint
@@ -30,29 +30,27 @@ type Relay struct {
 // still news, however old.
 const oldestSeconds = 60
 
-// Take takes a client's waypoint, which arrived at a tick of the world. It is false
-// if the pose was dropped. An error means that the client is broken, not merely late.
-func (r *Relay) Take(o *Owner, m *wire.Message, arrived timeline.Tick) (taken bool, err error) {
+// Step begins a tick of the world, at a time.
+func (r *Relay) Step(now time.Time) { r.Set.pace.Step(now, float64(r.Set.Now())) }
+
+// Take takes a client's waypoint, which arrived at a time. It is false if the pose
+// was dropped. An error means that the client is broken, not merely late.
+func (r *Relay) Take(o *Owner, m *wire.Message, arrived time.Time) (taken bool, err error) {
 	s := r.Set
 	i := s.sender.Entities.Find(m.ID)
 	if !r.accepts(i, o) {
 		return false, nil
 	}
-	second, tick := float64(o.schedule.Second), s.Now()
-	believed := o.restamp.Observe(m.Tick/second, float64(arrived)/second, s.sender.Log.Moving(i))
-	if believed {
-		tick = max(timeline.OwnerTick(m.Tick).Plus(o.Offset()), tick.Plus(-o.schedule.Seconds(oldestSeconds)))
-	}
-	if err := r.takeValues(i, m.Vars, tick); err != nil || !m.HasPose {
+	p, stamp := relayed{Waypoint: m.Pose}, timeline.OwnerTick(m.Tick)
+	believed := r.restamp(o, i, stamp, arrived, &p)
+	if err := r.takeValues(i, m.Vars, p.tick()); err != nil || !m.HasPose {
 		return true, err
 	}
 	// A rest counts whatever its stamp, since nothing will follow it.
 	if !believed && m.Pose.Marks&(interp.Rest|interp.Teleport) == 0 {
 		return false, nil
 	}
-	w := m.Pose
-	w.Tick = float64(tick)
-	container, allowed := r.vet(o, i, m.Container, &w)
+	container, allowed := r.vet(o, i, m.Container, &p.Waypoint)
 	switch {
 	case !r.accepts(i, o):
 		return true, nil // the hook has taken over
@@ -60,7 +58,23 @@ func (r *Relay) Take(o *Owner, m *wire.Message, arrived timeline.Tick) (taken bo
 		s.authorities.Find(i).Refused(o)
 		return false, nil
 	}
-	return true, r.takePose(o, i, &w, container)
+	p.container = container
+	return true, r.takePose(o, i, stamp, &p)
+}
+
+// restamp gives a waypoint its time and its tick. If its stamp is not believed, those are the present.
+func (r *Relay) restamp(o *Owner, i send.Index, stamp timeline.OwnerTick, arrived time.Time, p *relayed) (believed bool) {
+	s := r.Set
+	arrival, tick := s.pace.Seconds(arrived), s.Now()
+	p.due, believed = o.source.Due(float64(stamp)/float64(o.schedule.Second), arrival, s.sender.Log.Moving(i))
+	if believed {
+		o.offset = timeline.Ticks(wire.RoundTick(s.pace.TickAt(p.due) - float64(stamp)))
+		tick = max(stamp.Plus(o.offset), tick.Plus(-o.schedule.Seconds(oldestSeconds)))
+	} else {
+		p.due = arrival
+	}
+	p.Tick = float64(tick)
+	return believed
 }
 
 func (r *Relay) accepts(i send.Index, from *Owner) bool {
@@ -75,7 +89,7 @@ func (r *Relay) takeValues(i send.Index, values []wire.Var, tick timeline.Tick) 
 		if index < 0 {
 			return fmt.Errorf("variable %.40q is not declared", v.Name)
 		}
-		if slices.Contains(r.ServerVars, v.Name) {
+		if r.Protected.Has(v.Name) {
 			continue
 		}
 		if err := s.variables[index].Set(systems.ID(s.Entity(i)), float64(tick), v.Value); err != nil {
@@ -133,29 +147,51 @@ func (r *Relay) mayBoard(o *Owner, i, container send.Index) bool {
 	return o.reader.Slots.Has(container)
 }
 
-func (r *Relay) takePose(o *Owner, i send.Index, w *interp.Waypoint, container send.Index) error {
+func (r *Relay) takePose(o *Owner, i send.Index, stamp timeline.OwnerTick, p *relayed) error {
+	s := r.Set
+	point, err := s.sender.Precision().Quantise(&p.Waypoint, s.sender.Entities.ID(p.container), s.sender.Entities.Carries(i))
+	if err != nil {
+		return err
+	}
+	entry, t := send.Entry{Point: point, Carrier: p.container}, s.trails.Ensure(i)
+	outOfOrder := stamp < t.stamp
+	t.heardAt, t.stamp = s.Now(), stamp
+	switch {
+	case s.authorities.Find(i).StandIn() || !s.misleads(o, i, p):
+		if err := r.logPose(o, i, p); err != nil {
+			return err
+		}
+		s.sender.Log.Newest(i, &entry)
+		entry.Carrier = s.sender.Container(i)
+	case outOfOrder:
+		return nil
+	default:
+		t.withhold(p)
+	}
+	if entry.Container == 0 || s.Living(entry.Carrier) {
+		s.sender.Precision().Restore(&entry.Point, &r.restored)
+		s.world.WritePose(s.Entity(i), s.Entity(entry.Carrier), s.system.Origin(), &r.restored.Pose)
+	}
+	return nil
+}
+
+func (r *Relay) logPose(o *Owner, i send.Index, p *relayed) error {
 	s := r.Set
 	a := s.authorities.Find(i)
-	if w.Marks&interp.Rest != 0 {
+	if p.Marks&interp.Rest != 0 {
 		a.Drained()
+		o.MarksRests = true
 	}
-	if a.StandIn() {
-		// Nobody has seen the stand-in pose, and nobody is to glide from it.
-		s.flags[i] |= teleports
+	// Nobody has seen a stand-in pose, and nobody is to glide from it.
+	if a.StandIn() || s.leaps(o, i, p) {
+		p.Marks |= interp.Teleport
 	} else {
-		s.sender.Log.Wake(i, timeline.Tick(w.Tick), o.interval())
+		s.sender.Log.Wake(i, p.tick(), o.interval())
 	}
-	if err := s.take(i, w, container); err != nil {
+	if err := s.take(i, &p.Waypoint, p.container); err != nil {
 		return err
 	}
 	a.Accepted()
-
-	var newest send.Entry
-	s.sender.Log.Newest(i, &newest)
-	container = s.sender.Container(i)
-	if newest.Container == 0 || s.Living(container) {
-		s.sender.Precision().Restore(&newest.Point, &r.restored)
-		s.world.WritePose(s.Entity(i), s.Entity(container), s.system.Origin(), &r.restored.Pose)
-	}
+	s.trails.Find(i).logged(p)
 	return nil
 }

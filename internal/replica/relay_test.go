@@ -3,6 +3,7 @@ package replica
 import (
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/go-gl/mathgl/mgl64"
 
@@ -28,7 +29,7 @@ func TestARelayTakesOnlyThePosesThatMayStand(t *testing.T) {
 	s.Add(unseenShip, Spawn{ID: 8})
 	s.Connected(ann)
 	s.Hand(i, ann)
-	epoch := uint64(0)
+	epoch, now := uint64(0), time.Unix(1e9, 0)
 	for _, c := range []struct {
 		name      string
 		from      *Owner
@@ -46,9 +47,11 @@ func TestARelayTakesOnlyThePosesThatMayStand(t *testing.T) {
 		s.Capture()
 		s.Finish()
 		world.Step()
+		now = now.Add(50 * time.Millisecond)
+		relay.Step(now)
 		s.Answered(ann, 7, epoch)
 		m := wire.Message{ID: 7, Tick: float64(s.Now()), HasPose: true, Container: c.container, Pose: interp.Waypoint{Position: c.at, Rotation: mgl64.QuatIdent()}}
-		taken, err := relay.Take(c.from, &m, s.Now())
+		taken, err := relay.Take(c.from, &m, now)
 		if got := ecs.Get[components.Transform](world.Arche, e).Position; err != nil || taken != c.taken || got != c.want {
 			t.Fatalf("%s: taken: %v, with the error %v, and the entity is at %v", c.name, taken, err, got)
 		}
@@ -56,7 +59,7 @@ func TestARelayTakesOnlyThePosesThatMayStand(t *testing.T) {
 			epoch++
 		}
 	}
-	if _, err := relay.Take(ann, &wire.Message{ID: 7, Tick: 9, Vars: []wire.Var{{Name: "nope"}}}, s.Now()); err == nil {
+	if _, err := relay.Take(ann, &wire.Message{ID: 7, Tick: 9, Vars: []wire.Var{{Name: "nope"}}}, now); err == nil {
 		t.Error("a variable that is not declared is no error")
 	}
 	if !slices.Equal(ann.Owned(), []send.Index{i}) || !slices.Equal(s.Left(ann), []ecs.Entity{e}) || s.Owner(i) != nil {

@@ -18,10 +18,10 @@ type scanner struct {
 	*locator
 	attention *attention
 
-	walker         access.Walker
-	placed, riding ecs.Filter
-	origin         mgl64.Vec3
-	seed           uint64
+	walker                   access.Walker
+	placed, unplaced, riding ecs.Filter
+	origin                   mgl64.Vec3
+	seed                     uint64
 
 	table table
 	batch send.Batch
@@ -50,6 +50,8 @@ func (t *table) aboard(row int) bool {
 
 func newScanner(l *locator, a *attention) scanner {
 	s := scanner{locator: l, attention: a, placed: ecs.All(l.world.TransformID), riding: ecs.All(l.world.ContainerID)}
+	unplaced := ecs.All().Without(l.world.TransformID)
+	s.unplaced = &unplaced
 	for n := range s.inOrder {
 		s.inOrder[n] = int32(n)
 	}
@@ -83,14 +85,21 @@ func (s *scanner) findContainers(found func(send.Index)) {
 	}
 }
 
-func (s *scanner) scan() {
-	// A passenger that has lost its Transform is in no column, and yet goes along
-	// with its container.
-	for i := range s.passengers.All() {
-		if s.world.Transform(s.directory.Entity(i)) == nil {
-			s.attention.attend(i)
+// findUnplaced gives up the entities that have lost their Transform, and so are in no
+// column. They have to be stopped, and a passenger still goes along with its container.
+func (s *scanner) findUnplaced() {
+	signatures := s.attention.signatures
+	for table := range s.walker.Tables(s.world.Arche, s.unplaced) {
+		for _, e := range table.Entities {
+			if int(e.ID()) < len(signatures) && signatures[e.ID()] != unscanned {
+				s.attention.attend(s.directory.indexes[e.ID()])
+			}
 		}
 	}
+}
+
+func (s *scanner) scan() {
+	s.findUnplaced()
 	s.origin = s.system.Origin()
 	s.seed = seedOf(s.origin)
 	for t := range s.walker.Tables(s.world.Arche, s.placed) {
@@ -171,6 +180,10 @@ func (s *scanner) match(rows []int32) {
 	batch.Skip, batch.Marks = changed, [send.BatchSize]interp.Marks{}
 	for n := 0; t.velocities != nil && n < len(rows); n++ {
 		v := &t.velocities[rows[n]]
+		if e := t.entities[rows[n]]; s.containers[n] == send.None && t.aboard(int(rows[n])) && !s.world.Carrier(e).IsZero() {
+			inWorld := s.world.WorldVelocity(e)
+			v = &inWorld
+		}
 		batch.Marks[n] = s.sender.Precision().QuantiseSpeeds(&v.Linear, &v.Angular, &batch.Speeds[n])
 	}
 }

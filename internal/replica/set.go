@@ -8,6 +8,7 @@ import (
 	"github.com/driftless/driftless/internal/access"
 	"github.com/driftless/driftless/internal/authority"
 	"github.com/driftless/driftless/internal/interest"
+	"github.com/driftless/driftless/internal/restamp"
 	"github.com/driftless/driftless/internal/send"
 	"github.com/driftless/driftless/internal/sparse"
 	"github.com/driftless/driftless/internal/timeline"
@@ -39,6 +40,8 @@ type Set struct {
 
 	flags       []flags
 	authorities sparse.Table[send.Index, authority.Server[*Owner]]
+	trails      sparse.Table[send.Index, trail]
+	pace        restamp.Pace
 	attention   attention
 	variables   []variable
 	lastID      uint64
@@ -65,6 +68,7 @@ func New(c *Config) *Set {
 		system: c.System, sender: c.Sender, logger: c.Logger,
 	}
 	s.locator = locator{world: &s.world, system: c.System, directory: &s.Directory, sender: c.Sender, places: c.Map, up: c.Up}
+	s.pace = restamp.NewPace(float64(c.Sender.Schedule().Second))
 	s.attention.directory = &s.Directory
 	s.scanner = newScanner(&s.locator, &s.attention)
 	return s
@@ -151,6 +155,7 @@ func (s *Set) Drop(i send.Index) {
 		s.disown(owner, i)
 	}
 	s.authorities.Delete(i)
+	s.trails.Delete(i)
 	s.attention.forget(i)
 	s.flags[i] = 0
 	s.end(i)

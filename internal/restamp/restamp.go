@@ -53,6 +53,12 @@ func (o *Offset) Value() float64 { return o.base + o.value }
 // Interval returns the time between the sender's stamps.
 func (o *Offset) Interval() float64 { return o.interval }
 
+// usualLateness returns the median of arrival − stamp.
+func (o *Offset) usualLateness() float64 { return o.base + o.median }
+
+// jitter returns how far from that the latest stamps come.
+func (o *Offset) jitter() float64 { return math.Abs(o.highLateness - o.median) }
+
 // Observe takes in a stamp and when it arrived. steady says that the sender was
 // not resting since its last stamp. Observe returns false for a stamp so far ahead
 // that its waypoint must be dropped.

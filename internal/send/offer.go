@@ -59,26 +59,29 @@ func glides(from, to *Entry) bool { return !to.Has(interp.Teleport) && !to.SameP
 func (l *Log) Stop(i Index, tick timeline.Tick) {
 	var newest Entry
 	l.Newest(i, &newest)
-	still := newest.stillAt(tick)
+	still := newest
+	still.MoveTo(tick)
+	still.Marks &^= interp.Teleport
 	still.Stop()
 	l.keep(i, &still, &newest, l.crowded(&newest))
 }
 
-// Hold says that an entity is still where it last was at a tick, and yet
-// is not at rest.
-func (l *Log) Hold(i Index, tick timeline.Tick) {
+// Unrest takes the mark of rest from an entity's newest point, if that is yet to be sent.
+func (l *Log) Unrest(i Index) {
 	var newest Entry
-	l.Newest(i, &newest)
-	still := newest.stillAt(tick)
-	l.keep(i, &still, &newest, l.crowded(&newest))
+	if l.Newest(i, &newest) && newest.sentIn == l.clock.send && newest.Has(interp.Rest) {
+		point := newest
+		point.Marks &^= interp.Rest
+		l.keep(i, &point, &newest, true)
+	}
 }
 
-// stillAt returns the point's pose at another tick, with no velocity, rest or teleport.
-func (e Entry) stillAt(tick timeline.Tick) Entry {
-	e.MoveTo(tick)
-	e.Stop()
-	e.Marks &^= interp.Rest | interp.Teleport
-	return e
+// Holds reports whether an entity's newest point repeats the one before, and is no rest.
+func (l *Log) Holds(i Index) bool {
+	var newest Entry
+	l.Newest(i, &newest)
+	before := newest
+	return l.Moving(i) && l.back(&before) && before.SamePose(&newest.Point)
 }
 
 // Wake starts a resting entity's move one of its owner's intervals before the
@@ -89,7 +92,12 @@ func (l *Log) Wake(i Index, next timeline.Tick, interval timeline.Ticks) {
 	if !l.Has(i) || l.Moving(i) || next.Since(start) < 1.5*l.clock.Interval || start <= l.NewestTick(i) {
 		return
 	}
-	l.Hold(i, start)
+	var newest Entry
+	l.Newest(i, &newest)
+	still := newest
+	still.MoveTo(start)
+	still.Marks &^= interp.Rest | interp.Teleport
+	l.keep(i, &still, &newest, l.crowded(&newest))
 }
 
 // TooSoon reports whether a moving point at a tick would be too close behind the

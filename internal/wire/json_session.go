@@ -11,6 +11,8 @@ type Welcome struct {
 	Precision Precision
 	// Resumed says that the server carries on from an earlier connection.
 	Resumed bool
+	// ServerVars names the variables that owners may not set.
+	ServerVars []string
 }
 
 // Playback is how a client draws. From a server it holds the send rate granted.
@@ -30,13 +32,40 @@ func readWelcome(_ *LineDecoder, o *object, m *Message) {
 	m.Seq = o.integer("seq", 0)
 	precision, err := NewPrecision(o.positive("precision"), int(min(o.integer("rotation_bits", 1), 1000)))
 	o.check(err)
-	m.Welcome = &Welcome{Precision: precision, Resumed: o.flag("resumed")}
+	m.Welcome = &Welcome{Precision: precision, Resumed: o.flag("resumed"), ServerVars: readNames(o, "server_vars")}
+}
+
+func readNames(o *object, key string) (names []string) {
+	list := o.get(key)
+	if list == nil {
+		return nil
+	}
+	if list[0] != '[' {
+		o.refuse(key, "a list of names")
+		return nil
+	}
+	for r := range list.parts() {
+		if r[0] != '"' {
+			o.refuse(key, "a list of names")
+			return nil
+		}
+		names = append(names, string(r.unquoted()))
+	}
+	return names
 }
 
 func writeWelcome(l Line, m *Message) Line {
 	p := &m.Welcome.Precision
 	l = l.Integer("id", m.ID).Number("precision", p.step).Integer("rotation_bits", uint64(p.bits))
-	return l.Flag("resumed", m.Welcome.Resumed).count("seq", m.Seq)
+	l = l.Flag("resumed", m.Welcome.Resumed).count("seq", m.Seq)
+	if len(m.Welcome.ServerVars) == 0 {
+		return l
+	}
+	l = append(l.Key("server_vars"), '[')
+	for _, name := range m.Welcome.ServerVars {
+		l = l.Next().quoted(name)
+	}
+	return append(l, ']')
 }
 
 func readOwn(d *LineDecoder, o *object, m *Message) {

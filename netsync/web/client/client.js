@@ -337,7 +337,7 @@ export class Client {
   }
 
   /** @param {Line} welcome */
-  #welcome({ type, id, resumed, seq = 0 }) {
+  #welcome({ type, id, resumed, seq = 0, server_vars: serverVars = [] }) {
     check(type === "welcome" && this.#told && id, "the server must begin with config and welcome");
     if (this.id) this.stats.reconnects++;
     if (this.id && !resumed) {
@@ -347,6 +347,7 @@ export class Client {
       this.#unacked = [];
       this.#sendRate = undefined;
     }
+    this.#world.scene.serverVars = serverVars;
     this.id = id;
     this.status = "connected";
     this.error = null;

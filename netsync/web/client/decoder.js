@@ -28,6 +28,7 @@ import { ANGULAR_VELOCITY, NO_POSE, REST, SCALE, TELEPORT, VELOCITY, Waypoint, W
  * @property {number[]} [scale]
  * @property {number[]} [delta]
  * @property {object} [vars]
+ * @property {string[]} [server_vars]
  */
 
 /**

@@ -145,13 +145,14 @@ export class Entity {
   }
 
   /**
-   * Sets a variable of an owned entity.
+   * Sets a variable of an owned entity. One that is the server's alone keeps the server's value.
    * @param {string} name
    * @param {Value} value
    */
   set(name, value) {
     const { scene } = this.#own().planner;
     checkValue(scene.settings, name, value);
+    if (scene.serverVars.includes(name)) return;
     const series = seriesOf(this.#track, name);
     if (series.ours && JSON.stringify(series.keys[0].value) === JSON.stringify(value)) return;
     series.keys = [{ tick: scene.tick, value: Array.isArray(value) ? [...value] : value, marks: REST }];

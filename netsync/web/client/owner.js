@@ -109,16 +109,21 @@ export class Owner {
   write(encoder, steps, names, leaving) {
     let news = false;
     for (const [id, holding] of this.holdings) {
-      const { track } = holding, { entity, teleported } = track, { container, scale } = entity, pose = this.#pose;
+      const { track } = holding, { entity } = track, { container, scale } = entity, pose = this.#pose;
       if (!entity.owned || (leaving && leaving !== id)) continue;
       if (leaving) holding.rests = false;
       readPlacement(container ? entity.local : entity, pose);
       if (!container) for (let i = 0; i < 3; i++) pose[i] -= this.#world.scene.origin[i];
-      const point = { ...quantise(steps, pose), container: container?.id ?? 0, scale }, text = JSON.stringify(point);
+      let point = { ...quantise(steps, pose), container: container?.id ?? 0, scale };
       const faulty = !point.parts.every((part) => Math.abs(part) < MAX_PART) || !isVector(scale);
       if (faulty && !holding.faulty) this.#world.events.push({ type: "fault", tick: this.#world.scene.tick, entity });
       holding.faulty = faulty;
-      if (faulty) continue;
+      if (faulty) {
+        // It rests where it last was, or its watchers would guess on.
+        if (!holding.sent) continue;
+        point = JSON.parse(holding.sent);
+      }
+      const text = JSON.stringify(point), teleported = track.teleported && !faulty;
       /** @type {[number, Value][]} */
       const variables = [];
       names.forEach((name, index) => {
@@ -127,7 +132,7 @@ export class Owner {
         if (series) series.due = false;
       });
       const rests = !!leaving || (text === holding.sent && !teleported);
-      holding.scaled ||= scale.some((part) => part !== 1);
+      holding.scaled ||= point.scale.some((part) => part !== 1);
       if (!(rests && holding.rests) || variables.length) {
         const marks = (rests ? REST : 0) | (teleported ? TELEPORT : 0) | (holding.scaled ? SCALE : 0);
         encoder.waypoint(id, marks, rests && holding.rests ? null : point, variables);
@@ -135,7 +140,7 @@ export class Owner {
       }
       holding.sent = text;
       holding.rests = rests;
-      track.teleported = false;
+      track.teleported &&= faulty;
     }
     return news;
   }

@@ -7,6 +7,11 @@ import { settingsOf } from "./settings.js";
 /** What all the entities of one client share. */
 export class Scene {
   settings = settingsOf();
+  /**
+   * The variables that owners may not set.
+   * @type {string[]}
+   */
+  serverVars = [];
   /** The render tick of this frame, and that of the one before. */
   tick = -Infinity;
   last = -Infinity;

@@ -7,8 +7,8 @@ import { despawn, line, pose, Rig } from "./server.js";
 const own = (tick, keys) => line({ type: "own", id: 1, epoch: 0, tick, pos: [3, 0, 0], ...keys });
 
 /** Returns a rig whose client owns entity 1, at x = 3. */
-function owning(t) {
-  const rig = new Rig(t).greet();
+function owning(t, welcome) {
+  const rig = new Rig(t).greet(welcome);
   rig.run(1, (tick) => [pose(1, [3, 0, 0], { rest: true, health: 50 }), own(tick)]);
   assert.equal(rig.client.player, undefined, "it is owned before the render tick has reached the grant");
   rig.run(4);
@@ -122,4 +122,26 @@ test("a pose that is not finite is reported once, and never sent", (t) => {
   player.position[0] = 4;
   rig.run(2);
   assert.deepEqual(rig.heard("waypoint").at(-1).pos, [4, 0, 0]);
+});
+
+test("an entity whose pose turns bad rests where it last was, and moves on when it has one again", (t) => {
+  const rig = owning(t), { player } = rig.client;
+  rig.run(3, undefined, () => (player.position[0] += 1));
+  const last = rig.heard("waypoint").at(-1);
+  player.position[1] = NaN;
+  rig.run(5);
+  assertMatches(rig.heard("waypoint"), [{ pos: last.pos, rest: true }], 0, "poses without one");
+  player.position[1] = 1;
+  rig.run(1);
+  assertMatches(rig.heard("waypoint"), [{ pos: [12, 1, 0], rest: null }], 0, "poses with one again");
+});
+
+test("a variable that is the server's alone keeps the server's value", (t) => {
+  const rig = owning(t, { server_vars: ["health"] }), { player } = rig.client;
+  rig.heard();
+  player.set("health", 99);
+  player.set("name", "Ann");
+  assert.equal(player.get("health"), 50);
+  rig.run(4, () => [pose(1, [3, 0, 0], { health: 20 })]);
+  assert.deepEqual([player.get("health"), rig.heard("waypoint").map(({ vars }) => vars)], [20, [{ name: "Ann" }]]);
 });
