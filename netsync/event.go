@@ -13,6 +13,9 @@ import (
 
 // Emit sends an event to every client that sees the entity, or to all for the
 // zero entity. Each gets it once, when its render tick reaches this tick.
+//
+// If the entity is removed before the next send, clients draw it up to the pose that
+// it has now, or at the end of a later tick.
 func (s *Server) Emit(e ecs.Entity, name string, data []byte) error {
 	return s.emit(send.Event{}, e, name, data)
 }
@@ -42,6 +45,9 @@ func (s *Server) queueEvent(event send.Event, tick timeline.Tick, name string, d
 	event.Message = &wire.Message{
 		Type: wire.TypeEvent, ID: s.sender.Entities.ID(event.About), Tick: float64(tick), Name: name, Data: slices.Clone(data),
 	}
+	s.replicas.Note(event.About)
+	s.turn.take()
+	defer s.turn.give()
 	s.sender.Events.Add(event)
 }
 

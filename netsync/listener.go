@@ -58,11 +58,13 @@ func (l *listener) admit(hello Hello, hasSocket bool) (*serverConn, *session.Ref
 	})
 }
 
+const shutdownReason = "the server is shutting down"
+
 // shutdown is [Server.Shutdown].
 func (l *listener) shutdown(ctx context.Context) error {
 	open, quiet := l.admission.Close()
 	for _, conn := range open {
-		conn.close(closeShutdown, "the server is shutting down")
+		conn.close(closeShutdown, shutdownReason)
 	}
 	select {
 	case <-quiet:

@@ -3,6 +3,7 @@ package netsync
 import (
 	"slices"
 
+	"github.com/driftless/driftless/ecs"
 	"github.com/driftless/driftless/internal/session"
 	"github.com/driftless/driftless/internal/timeline"
 )
@@ -35,6 +36,13 @@ func (m *mailbox) poll() []Message {
 	m.messages, m.lent = m.lent[:0], m.messages
 	m.polled = true
 	return m.lent
+}
+
+// forgetEntities is for a world that has been reset, where they name other entities.
+func (m *mailbox) forgetEntities() {
+	for n := range m.messages {
+		m.messages[n].Entity = ecs.Entity{}
+	}
 }
 
 // expire drops the messages from before a tick, and returns how many.

@@ -60,6 +60,7 @@ func (p *Peer) Owned() []ecs.Entity { return slices.Collect(p.owned) }
 
 func (p *Peer) owned(yield func(ecs.Entity) bool) {
 	replicas := p.server.replicas
+	replicas.Ready()
 	for _, i := range p.owner.Owned() {
 		if replicas.Living(i) && !yield(replicas.Entity(i)) {
 			return
@@ -83,7 +84,10 @@ func (p *Peer) firstOwned() ecs.Entity {
 // SetFocus centres the client's sight on any entity with a transform. With the
 // zero entity, as at first, the focus is the first entity that it owns. With
 // neither, it stays where it was: at first the absolute origin.
-func (p *Peer) SetFocus(e ecs.Entity) { p.focus = e }
+func (p *Peer) SetFocus(e ecs.Entity) {
+	p.server.replicas.Ready()
+	p.focus = e
+}
 
 // Shift tells the client to shift its origin by delta.
 func (p *Peer) Shift(delta mgl64.Vec3) error {
@@ -93,13 +97,20 @@ func (p *Peer) Shift(delta mgl64.Vec3) error {
 	case !(math.Abs(delta[0])+math.Abs(delta[1])+math.Abs(delta[2]) <= interp.MaxMagnitude):
 		return fmt.Errorf("delta is %v: it must be finite and within ±%g", [3]float64(delta), interp.MaxMagnitude)
 	}
+	p.server.turn.take()
+	defer p.server.turn.give()
 	p.reader.Tell(&wire.Message{Type: wire.TypeShift, Delta: delta})
 	return nil
 }
 
 // Kick closes the connection with a reason that the client gets, and ends the
-// session. [Left] follows.
-func (p *Peer) Kick(reason string) { p.end(closeKicked, reason) }
+// session. The events emitted so far arrive first. [Left] follows.
+func (p *Peer) Kick(reason string) {
+	p.server.turn.take()
+	defer p.server.turn.give()
+	p.sendLastEvents()
+	p.end(closeKicked, reason)
+}
 
 func (p *Peer) end(code int, reason string) {
 	if p.ending == nil {

@@ -52,6 +52,9 @@ type Message struct {
 // Poll applies owners' poses and may create and remove entities, so it cannot
 // be called inside a query.
 func (s *Server) Poll() []Message {
+	s.turn.take()
+	defer s.turn.give()
+	s.noticeReset()
 	s.takeIn(s.config.Now())
 	return s.mail.poll()
 }

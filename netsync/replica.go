@@ -1,6 +1,8 @@
 package netsync
 
 import (
+	"errors"
+
 	"github.com/driftless/driftless/ecs"
 	"github.com/driftless/driftless/internal/replica"
 	"github.com/driftless/driftless/internal/send"
@@ -52,6 +54,26 @@ func (s *Server) Forget(e ecs.Entity) {
 	}
 }
 
+// Despawn removes an entity from the world, and has clients draw it up to the pose
+// and the variables that it has now. If the game removes it by itself, with no event,
+// they draw it up to the last send.
+//
+// Despawn cannot be called inside a query.
+func (s *Server) Despawn(e ecs.Entity) error {
+	i, err := s.replicas.Require(e)
+	if err != nil {
+		return err
+	}
+	if where, ok := s.replicas.Note(i); ok {
+		s.judge(where)
+	}
+	if s.replicas.Living(i) {
+		s.world.RemoveEntity(e)
+	}
+	s.replicas.Drop(i)
+	return nil
+}
+
 // Entity returns the living entity that has a network id.
 func (s *Server) Entity(id uint64) (ecs.Entity, bool) {
 	if i := s.sender.Entities.Find(id); s.replicas.Living(i) {
@@ -87,6 +109,9 @@ func (s *Server) Teleport(e ecs.Entity) error {
 // Once the entity loses its InterpolationComponent, its Transform is sent again
 // and carries on from the last waypoint.
 func (s *Server) Forward(e ecs.Entity, w *interp.Waypoint) error {
+	if w == nil {
+		return errors.New("the waypoint is nil")
+	}
 	i, err := s.replicas.Require(e)
 	if err != nil {
 		return err

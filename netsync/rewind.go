@@ -1,6 +1,7 @@
 package netsync
 
 import (
+	"cmp"
 	"iter"
 	"math"
 	"time"
@@ -13,9 +14,15 @@ import (
 	"github.com/driftless/driftless/systems"
 )
 
-// claimSlack is how far a claimed render tick may be from the one that the
-// client's latency and delay suggest. It covers jitter and a frame or two.
-const claimSlack = 200 * time.Millisecond
+const (
+	// jitterSlack is how much later a claimed render tick may be than the client's
+	// round trip and delay suggest, unless RewindSlack is more. It covers jitter and a
+	// frame or two.
+	jitterSlack = 200 * time.Millisecond
+	// resendSlack is the default for how much earlier it may be, beside a round trip.
+	// Linux sends a lost packet again after a round trip and 200 ms.
+	resendSlack = 300 * time.Millisecond
+)
 
 // View is the world as one client drew it at a render tick: the entities that
 // it saw and did not own, from the waypoints that it was sent, on its own curve.
@@ -24,11 +31,11 @@ const claimSlack = 200 * time.Millisecond
 type View struct {
 	// Tick is the render tick, after clamping.
 	Tick float64
-	// Clamped says that the claim was beyond the history, or more than 200 ms
-	// from what the client's round trip and delay suggest.
+	// Clamped says that the claim was beyond the history, or too far from what the
+	// client's round trip and delay suggest. See [ServerConfig.RewindSlack].
 	Clamped bool
 	// Skipped says that the client had missed snapshots around Tick, or was
-	// changing its rate, so it may have drawn something else.
+	// changing its rate. It may then have been guessing, or have drawn other values.
 	Skipped bool
 
 	peer *Peer
@@ -40,9 +47,11 @@ type View struct {
 func (p *Peer) Rewind(renderTick float64) View {
 	s := p.server
 	// The input has waited for up to a tick, and then this one has begun.
-	tick := s.present().Tick().Plus(-0.5).Plus(-s.schedule.Ticks(p.roundTrip() + p.offset + p.delay()))
-	if slack := s.schedule.Ticks(claimSlack) + 0.5; !math.IsNaN(renderTick) {
-		tick = min(max(timeline.Tick(renderTick), tick.Plus(-slack)), tick.Plus(slack))
+	tick := s.present().Tick().Plus(-0.5).Plus(-s.replicas.Passing(p.roundTrip() + p.offset + p.delay()))
+	if !math.IsNaN(renderTick) {
+		slack := max(cmp.Or(s.config.RewindSlack, resendSlack+p.roundTrip()), 0)
+		earliest, latest := tick.Plus(-s.replicas.Passing(slack)-0.5), tick.Plus(s.replicas.Passing(max(s.config.RewindSlack, jitterSlack))+0.5)
+		tick = min(max(timeline.Tick(renderTick), earliest), latest)
 	}
 	curve := s.config.Curve
 	if p.playback.HasCurve {
@@ -79,6 +88,9 @@ func (v View) Sample(e ecs.Entity) (interp.Sample, bool) {
 
 // Value returns an entity's variable. [systems.Var.From] gives it its type.
 func (v View) Value(e ecs.Entity, variable *interp.Variable) (interp.Value, bool) {
+	if variable == nil {
+		panic("netsync: View.Value was given a nil variable: pass Var.Variable()")
+	}
 	i := v.drawn(e)
 	if i == send.None {
 		return interp.Value{}, false
@@ -96,11 +108,14 @@ func (v View) All() iter.Seq2[ecs.Entity, interp.Sample] {
 		if v.peer == nil {
 			return
 		}
+		replicas := v.peer.server.replicas
+		replicas.Ready()
 		for i := range v.at().Seen() {
-			if v.owned(i) {
+			// An entity from before a reset of the world has no handle.
+			if v.owned(i) || replicas.Entity(i).IsZero() {
 				continue
 			}
-			if sample, ok := v.sample(i); ok && sample.State != interp.Hidden && !yield(v.peer.server.replicas.Entity(i), sample) {
+			if sample, ok := v.sample(i); ok && sample.State != interp.Hidden && !yield(replicas.Entity(i), sample) {
 				return
 			}
 		}
@@ -118,6 +133,7 @@ func (v *View) drawn(e ecs.Entity) send.Index {
 	if v.peer == nil {
 		return send.None
 	}
+	v.peer.server.replicas.Ready()
 	for i := range v.peer.server.replicas.Lives(e) {
 		if v.at().Saw(i) && !v.owned(i) {
 			return i

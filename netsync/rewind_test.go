@@ -144,7 +144,8 @@ func TestRewindClampsAClaimAndKnowsLifetimesAndSight(t *testing.T) {
 	if _, ok := r.peer(0).Rewind(54.5).Sample(far); ok {
 		t.Error("it drew what it could not see")
 	}
-	for claim, want := range map[float64]float64{42: 50, 1e9: 59, math.Inf(-1): 50} {
+	// The slack is 300 ms, a round trip and half a tick.
+	for claim, want := range map[float64]float64{42: 44, 1e9: 59, math.Inf(-1): 44} {
 		if view := r.peer(0).Rewind(claim); !view.Clamped || math.Abs(view.Tick-want) > 0.5 {
 			t.Errorf("a claim of %v gave %+v", claim, view)
 		}

@@ -2,6 +2,8 @@ package netsync
 
 import (
 	"context"
+	"errors"
+	"log/slog"
 	"math"
 	"slices"
 	"time"
@@ -38,15 +40,26 @@ type Server struct {
 	secrecy  send.Secrecy
 	sender   *send.Sender
 	senderHolder
+	// witnesses holds the peers that Visible has allowed an entity since the last send.
+	witnesses map[send.Index][]*Peer
+	turn      turn
+	// drawsWorld says that a server has made the system, and sharesDrawing that it was another.
+	drawsWorld, sharesDrawing bool
+	// needsPlayers says that a reset has removed a relay's players.
+	needsPlayers bool
+	// capWarning is told once that the default Limits.Visible hides entities, and is then nil.
+	capWarning *slog.Logger
+	ticks      tickWatch
 
 	stats     ServerStats
 	published publishedStats
 
 	// The peers take turns with these.
-	inbox   []clientMessage
-	pinned  []send.Index
-	buffer  []byte
-	message wire.Message
+	inbox    []clientMessage
+	pinned   []send.Index
+	entering []send.Index
+	buffer   []byte
+	message  wire.Message
 }
 
 // senderHolder lets package mesh read the sender, and exports nothing.
@@ -54,7 +67,10 @@ type senderHolder = send.Holder
 
 // NewServer returns a server for the world. Add it to the world's schedule.
 func NewServer(world *ecs.World, config *ServerConfig) (*Server, error) {
-	s := &Server{world: world.Arche, time: ecs.TimeOf(world.Arche)}
+	if world == nil || world.Arche == nil || ecs.TimeOf(world.Arche) == nil {
+		return nil, errors.New("the world is nil or has no time: make it with ecs.NewWorld or ecs.Adopt, and reset it with its own Reset")
+	}
+	s := &Server{world: world.Arche, time: ecs.TimeOf(world.Arche), witnesses: map[send.Index][]*Peer{}, turn: newTurn()}
 	var err error
 	if s.config, err = config.withDefaults(s.time.TickRate); err != nil {
 		return nil, err
@@ -68,14 +84,13 @@ func NewServer(world *ecs.World, config *ServerConfig) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.system = c.Interpolation
-	if s.system == nil {
-		if s.system, err = systems.NewInterpolationSystem(&s.streamConfig.Interp); err != nil {
-			return nil, err
-		}
-		s.system.Initialize(s.world)
+	if err := s.chooseSystem(); err != nil {
+		return nil, err
 	}
 	s.assemble(precision)
+	if config == nil || config.Limits.Visible == 0 {
+		s.capWarning = c.misuseLogger()
+	}
 	return s, nil
 }
 
@@ -92,32 +107,49 @@ func (s *Server) assemble(precision wire.Precision) {
 		Filtered: c.Visible != nil, Step: interest.Hysteresis * c.Radius,
 		Public: func(i send.Index) bool { return s.places.Presence(i) == interest.Always },
 	}
-	s.replicas = replica.New(&replica.Config{World: s.world, System: s.system, Sender: s.sender, Map: s.places, Up: c.Up, Logger: c.Logger})
+	s.replicas = replica.New(&replica.Config{
+		World: s.world, System: s.system, Sender: s.sender, Map: s.places, Up: c.Up, Logger: c.Logger, Reset: s.forgetHandles,
+	})
 	s.relay = replica.Relay{Set: s.replicas, Protected: replica.NewProtected(c.ServerVars, c.misuseLogger())}
 	if c.CheckPose != nil {
 		s.relay.Check = s.checkPose
 	}
 	s.listener = newListener(c, precision, tickRate)
+	s.ticks = tickWatch{rate: tickRate, logger: c.misuseLogger()}
 }
 
 // Interpolation returns the system that holds the world's origin, variables and
 // passengers.
 func (s *Server) Interpolation() *systems.InterpolationSystem { return s.system }
 
-// Initialize does nothing: the server has had its world from the start.
-func (s *Server) Initialize(*ecs.Arche) {}
+// Initialize panics if the world is not the one that the server was made for.
+func (s *Server) Initialize(w *ecs.Arche) {
+	if w != nil && w != s.world {
+		panic("netsync: the server was made for another world: make one for each")
+	}
+}
 
 // Update takes in what clients have sent and, when a send is due, queues each
 // one's snapshot. It never waits for a client.
+//
+// It panics if clients are connected and it has been called for a second's worth of
+// ticks, and the world's tick has never moved.
 func (s *Server) Update(w *ecs.Arche) {
+	s.Initialize(w)
+	s.turn.take()
+	defer s.turn.give()
 	began := s.config.Now()
+	s.noticeReset()
 	s.expireMail()
 	s.takeIn(began)
-	if s.config.Interpolation == nil {
-		s.system.Update(w)
+	if s.ticks.repeats(s.now(), began, s.stats.Clients > 0) {
+		return
 	}
+	s.draw()
 	if s.time.Tick%int64(s.schedule.Interval) == 0 {
 		s.send(began)
+	} else {
+		s.replicas.Observe(s.judgeNewborn)
 	}
 	s.stats.Ticks++
 	s.stats.TickTime += s.config.Now().Sub(began)
@@ -141,12 +173,13 @@ func (s *Server) send(began time.Time) {
 		s.replicas.Report(s.config.Sent, &s.message)
 	}
 	s.replicas.Finish()
+	clear(s.witnesses)
 }
 
 // Finalize shuts the server down.
 func (s *Server) Finalize(w *ecs.Arche) {
 	_ = s.Shutdown(context.Background()) // it fails only when its context ends
-	if s.config.Interpolation == nil {
+	if s.drawsWorld {
 		s.system.Finalize(w)
 	}
 }
@@ -158,11 +191,20 @@ func (s *Server) present() timeline.Present { return s.schedule.Present(s.now())
 // Peers returns the clients, with those that are away and may resume.
 func (s *Server) Peers() []*Peer { return slices.Collect(s.peers.all) }
 
-// Shutdown refuses new clients, sends each one a close frame, and waits until
-// the sockets and their goroutines are gone, which takes a second at most. It
-// returns early if the context ends. It may be called twice.
+// Shutdown refuses new clients, sends each one the events emitted so far and a
+// close frame, and waits until the sockets and their goroutines are gone. That takes
+// a second at most, after up to a second for an Update that is under way. It returns
+// early if the context ends. It may be called twice.
 //
 // [net/http.Server.Shutdown] does not close websockets, so call both.
 func (s *Server) Shutdown(ctx context.Context) error {
+	s.turn.between(ctx, func() {
+		for p := range s.peers.all {
+			p.sendLastEvents()
+			if p.conn != nil {
+				p.conn.close(closeShutdown, shutdownReason)
+			}
+		}
+	})
 	return s.listener.shutdown(ctx)
 }

@@ -38,6 +38,10 @@ type ServerConfig struct {
 	// History is how far back [Peer.Rewind] reaches: a second by default.
 	// [interp.Off] saves its memory.
 	History time.Duration
+	// RewindSlack is how much earlier a render tick may be than the client's round
+	// trip and delay suggest, before [Peer.Rewind] clamps it. The default is 300 ms
+	// and one more round trip, which covers an input that TCP had to send again.
+	RewindSlack time.Duration
 	// Lag makes clients draw and rewind that much later. Set it to the age of
 	// the waypoints given to [Server.Forward], if they are not ahead.
 	Lag time.Duration
@@ -47,8 +51,9 @@ type ServerConfig struct {
 	Radius float64
 	Up     interp.Axis
 	// Visible, if set, is asked at each send about each entity within Radius,
-	// but for those that Limits.Visible leaves no place for. It must
-	// not change the world or the server.
+	// but for those that Limits.Visible leaves no place for. It is also asked at the
+	// end of an entity's first tick, and by [Server.Despawn]. It must not change the
+	// world or the server.
 	Visible func(*Peer, ecs.Entity) bool
 	// Sent, if set, sees each new waypoint as clients get it, with an absolute
 	// position, but none that was forwarded. It must not change the world or the
@@ -81,8 +86,8 @@ type ServerConfig struct {
 	Spread time.Duration
 
 	// Interpolation is the system that holds the world's origin, variables and
-	// passengers. If it is nil the server makes one and updates it. One that is
-	// given must be on the schedule before the server.
+	// passengers. If it is nil the server takes the one that the world has, or else
+	// makes one and updates it. Any other must be on the schedule before the server.
 	Interpolation *systems.InterpolationSystem
 	// Logger is told of joins, leaves and faults. Nil logs nothing.
 	Logger *slog.Logger
@@ -114,6 +119,8 @@ func (c *ServerConfig) withDefaults(tickRate float64) (d ServerConfig, err error
 		return d, fmt.Errorf("up is %d: it must be ZUp or YUp", d.Up)
 	case d.Lag < 0 || d.Lag > 2*time.Second:
 		return d, fmt.Errorf("lag is %v: it must be from 0 to 2s", d.Lag)
+	case d.RewindSlack < interp.Off || d.RewindSlack > time.Minute:
+		return d, fmt.Errorf("rewind slack is %v: it must be Off or from 0 to 1m", d.RewindSlack)
 	case d.History < interp.Off || d.History > time.Minute:
 		return d, fmt.Errorf("history is %v: it must be Off or from 0 to 1m", d.History)
 	}
@@ -128,8 +135,9 @@ func (c *ServerConfig) streamConfig(tickRate float64) wire.Config {
 			TickRate: tickRate, SendRate: c.SendRate, Curve: c.Curve,
 			Extrapolation: interp.Estimated, SnapDistance: c.SnapDistance,
 		},
-		Clock: interp.ClockConfig{MinRatio: c.MinRatio, MaxRatio: c.MaxRatio},
-		Up:    c.Up,
+		SourceRate: c.SendRate,
+		Clock:      interp.ClockConfig{MinRatio: c.MinRatio, MaxRatio: c.MaxRatio},
+		Up:         c.Up,
 	}
 }
 

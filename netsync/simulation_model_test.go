@@ -3,6 +3,7 @@ package netsync_test
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/driftless/driftless/ecs"
 	"github.com/driftless/driftless/interp"
@@ -14,10 +15,14 @@ import (
 type model struct {
 	of     *chaos
 	linear bool
-	poses  map[moment]spot
-	jumps  map[moment]bool
+	// interval is the ticks between two sends.
+	interval float64
+	poses    map[moment]spot
+	jumps    map[moment]bool
 	// relayed are the ids that have had an owner, whose ticks are not the server's.
 	relayed map[uint64]bool
+	// handles holds the entities that have had each id.
+	handles map[uint64][]ecs.Entity
 	total   *tally
 }
 
@@ -32,24 +37,31 @@ type spot struct {
 	container uint64
 }
 
+// sighting is a pose that a client drew with no guess.
 type sighting struct {
 	spot
-	world vec
-	// chain is the entity's id and then its containers', and newest the latest tick
-	// at which one of them came into sight.
-	chain  []uint64
-	newest float64
+	world  vec
+	facing vec
+	// chain is the entity's id and then its containers'.
+	chain []uint64
+	// buffered is what the client held for each of those, with -explain.
+	buffered string
 }
 
-// tally counts drawn poses: those held against the model, those that rewind must
-// match, those where docs/rewind.md allows a difference, and how many of the last do differ.
-type tally struct{ modelled, strict, lenient, differing int }
+// tally counts the drawn poses that rewind was held to. It counts again those of the
+// kinds that are hard to get right, and those that were held to the model too.
+type tally struct{ rewound, relayed, aboard, newInSight, removed, afterAGap, modelled int }
 
-func newModel(c *chaos, curve interp.Curve, total *tally) *model {
-	m := &model{c, curve == interp.Linear, map[moment]spot{}, map[moment]bool{}, map[uint64]bool{}, total}
+// complete reports whether a pose of every kind has been compared.
+func (t *tally) complete() bool {
+	return min(t.relayed, t.aboard, t.newInSight, t.removed, t.afterAGap, t.modelled) > 0
+}
+
+func newModel(c *chaos, curve interp.Curve, interval float64, total *tally) *model {
+	m := &model{c, curve == interp.Linear, interval, map[moment]spot{}, map[moment]bool{}, map[uint64]bool{}, map[uint64][]ecs.Entity{}, total}
 	c.teleported = func(e ecs.Entity) {
 		id, _ := c.server.ID(e)
-		m.jumps[moment{id, c.tick()}] = true
+		m.jumps[moment{id, math.Ceil(c.tick()/interval) * interval}] = true
 	}
 	return m
 }
@@ -69,19 +81,27 @@ func (m *model) note(*ecs.Arche) {
 		id, _ := c.server.ID(e)
 		m.poses[moment{id, c.tick()}] = spotOf(c.stage, e, c.server.Interpolation().Origin(), c.server.ID)
 		m.relayed[id] = m.relayed[id] || c.server.Owner(e) != nil
+		if !slices.Contains(m.handles[id], e) {
+			m.handles[id] = append(m.handles[id], e)
+		}
 	}
 }
 
 func (c *simulated) sightings() (list []sighting) {
 	system := c.client.Interpolation()
 	sure := func(e ecs.Entity) bool {
-		return (c.state(e) == interp.Interpolated || c.state(e) == interp.Resting) && !system.Store().Correcting(systems.ID(e))
+		return (c.state(e) == interp.Interpolated || c.state(e) == interp.Resting) && !system.Store().Correcting(systems.ID(e)) &&
+			!c.shapedByOwn(e)
 	}
 	for _, e := range c.placed() {
 		s := sighting{spot: spotOf(c.stage, e, system.Origin(), c.client.ID), world: c.transform(e).Position.Sub(system.Origin())}
+		s.facing = c.transform(e).Rotation.Rotate(vec{1})
 		for ; !e.IsZero() && sure(e); e = c.container(e).Entity {
 			id, _ := c.client.ID(e)
-			s.chain, s.newest = append(s.chain, id), max(s.newest, c.spawned[id])
+			s.chain = append(s.chain, id)
+			if *explain {
+				s.buffered += c.explain(e)
+			}
 		}
 		if e.IsZero() {
 			list = append(list, s)
@@ -90,10 +110,70 @@ func (c *simulated) sightings() (list []sighting) {
 	return list
 }
 
-// settled reports whether the client had all that the pose depends on: nothing
-// that carries the entity around that tick is relayed, new in sight or gone.
+// shapedByOwn reports whether an entity's path still depends on a pose that the client
+// gave to something of its own, for a render tick that no server knows. That is so for
+// a few waypoints after the client has lost it, or it has crossed to or from such a thing.
+func (c *simulated) shapedByOwn(e ecs.Entity) bool {
+	since, ok := c.ownAt[e]
+	if !ok {
+		return false
+	}
+	store := c.client.Interpolation().Store()
+	explained := store.Explain(systems.ID(e))
+	passed := slices.DeleteFunc(explained.Waypoints, func(w interp.Waypoint) bool { return w.Tick > explained.RenderTick })
+	shaping := 1
+	if store.Config().Curve == interp.Smooth {
+		shaping = 3
+	}
+	return len(passed) == 0 || passed[max(len(passed)-shaping, 0)].Tick <= since
+}
+
+// noteOwn runs after each frame, and keeps what shapedByOwn needs.
+func (c *simulated) noteOwn(tick float64) {
+	owned := c.client.Owned()
+	underOwn := func(e ecs.Entity) bool {
+		for depth := 0; depth <= interp.MaxDepth && !e.IsZero() && c.Alive(e) && c.container(e) != nil; depth, e = depth+1, c.container(e).Entity {
+			if slices.Contains(owned, e) || c.shapedByOwn(e) {
+				return true
+			}
+		}
+		return false
+	}
+	seats := map[ecs.Entity]seat{}
+	for _, e := range c.placed() {
+		now, was := seat{c.container(e).Entity, underOwn(c.container(e).Entity)}, c.seats[e]
+		if slices.Contains(owned, e) || now.container != was.container && (now.underOwn || was.underOwn || underOwn(was.container)) {
+			c.ownAt[e] = tick
+		}
+		seats[e] = now
+	}
+	c.seats = seats
+}
+
+// seat is what an entity was drawn in, and whether the client was moving that.
+type seat struct {
+	container ecs.Entity
+	underOwn  bool
+}
+
+func (c *simulated) explain(e ecs.Entity) string {
+	system := c.client.Interpolation()
+	id, _ := c.client.ID(e)
+	text := fmt.Sprintf("\nentity %d, spawned at %v, %v:", id, c.spawned[id], c.state(e))
+	for _, w := range system.Store().Explain(systems.ID(e)).Waypoints {
+		container, _ := c.client.ID(systems.Entity(w.Container))
+		if container == 0 {
+			w.Position = w.Position.Sub(system.Origin())
+		}
+		text += fmt.Sprintf("\n  %.3f at %.3f in %d, marks %d", w.Tick, w.Position, container, w.Marks)
+	}
+	return text
+}
+
+// settled reports whether the model can say where the pose is: nothing that carries
+// the entity around that tick is relayed, new in sight or gone.
 func (m *model) settled(c *simulated, s *sighting, tick float64) bool {
-	const around = 12 // three of the longest send intervals
+	around := 12 * m.interval // three of the longest send intervals
 	for at := math.Floor(tick) - around; at <= tick+around; at++ {
 		for id, depth := s.chain[0], 0; id != 0 && depth <= interp.MaxDepth; id, depth = m.poses[moment{id, at}].container, depth+1 {
 			if _, alive := m.of.server.Entity(id); !alive || m.relayed[id] || !c.sees(id) || c.spawned[id] > tick-around {
@@ -101,41 +181,77 @@ func (m *model) settled(c *simulated, s *sighting, tick float64) bool {
 			}
 		}
 	}
-	return s.newest <= tick-around
+	return true
 }
 
+// judge holds a view to every pose that the client drew with no guess.
 func (m *model) judge(c *simulated, view netsync.View, drawn []sighting) error {
-	server := m.of.server
+	if view.Clamped {
+		return fmt.Errorf("the view is clamped to %v", view.Tick)
+	}
 	for _, s := range drawn {
-		id := s.chain[0]
-		e, alive := server.Entity(id)
-		if !alive || view.Clamped || view.Skipped {
-			continue
+		if e, _ := m.of.server.Entity(s.chain[0]); m.of.server.Owner(e) == c.peer {
+			continue // a view leaves out the client's own
 		}
-		seen, ok := view.Sample(e)
-		rewound := seen.Transform.Position.Sub(server.Interpolation().Origin())
-		agrees := ok && rewound.Sub(s.world).Len() < 0.01
-		if !m.settled(c, &s, view.Tick) {
-			if m.total.lenient++; !agrees {
-				m.total.differing++
+		if err := m.rewinds(view, &s); err != nil {
+			return fmt.Errorf("%w%s", err, s.buffered)
+		}
+		m.count(c, view, &s)
+		if m.linear && c.slowAt < view.Tick-12*m.interval && !view.Skipped && m.settled(c, &s, view.Tick) {
+			if err := m.matches(&s, view.Tick); err != nil {
+				return fmt.Errorf("%w%s", err, s.buffered)
 			}
+		}
+	}
+	return nil
+}
+
+// precision is the wire's step, and about its angle at 16 bits.
+const precision, angle = 0.001, 0.0001
+
+func (m *model) rewinds(view netsync.View, s *sighting) error {
+	for _, e := range m.handles[s.chain[0]] {
+		seen, ok := view.Sample(e)
+		if !ok {
 			continue
 		}
-		if m.total.strict++; !agrees {
-			return fmt.Errorf("entity %d was drawn at %v in %v, and rewinds to %v (%v)", id, s.world, s.chain, rewound, seen.State)
+		rewound := seen.Transform.Position.Sub(m.of.server.Interpolation().Origin())
+		if facing := seen.Transform.Rotation.Rotate(vec{1}); !(rewound.Sub(s.world).Len() <= precision && facing.Sub(s.facing).Len() <= angle) {
+			return fmt.Errorf("entity %v was drawn at %.3f facing %.4f, and rewinds to %.3f facing %.4f (%v at %.3f)",
+				s.chain, s.world, s.facing, rewound, facing, seen.State, seen.Local.Position)
 		}
-		whole, part := math.Modf(view.Tick)
-		from, until := m.poses[moment{id, whole}], m.poses[moment{id, whole + 1}]
-		if !m.linear || c.slowAt >= view.Tick || from.container != until.container {
-			continue
+		return nil
+	}
+	return fmt.Errorf("entity %v was drawn at %.3f, and is not in the view", s.chain, s.world)
+}
+
+func (m *model) count(c *simulated, view netsync.View, s *sighting) {
+	id := s.chain[0]
+	_, alive := m.of.server.Entity(id)
+	for counter, holds := range map[*int]bool{
+		&m.total.rewound: true, &m.total.relayed: m.relayed[id], &m.total.aboard: len(s.chain) > 1, &m.total.removed: !alive,
+		&m.total.newInSight: view.Tick < c.spawned[id]+2*m.interval, &m.total.afterAGap: view.Skipped,
+	} {
+		if holds {
+			*counter++
 		}
-		want := from.position
-		if !m.jumps[moment{id, whole + 1}] {
-			want = want.Add(until.position.Sub(want).Mul(part))
-		}
-		if m.total.modelled++; s.container != from.container || want.Sub(s.position).Len() > 0.002 {
-			return fmt.Errorf("entity %d was drawn at %v, want %v in %d", id, s.spot, want, from.container)
-		}
+	}
+}
+
+// matches holds a pose to the straight line between the server's poses at two sends.
+func (m *model) matches(s *sighting, tick float64) error {
+	id, start := s.chain[0], math.Floor(tick/m.interval)*m.interval
+	from, until := m.poses[moment{id, start}], m.poses[moment{id, start + m.interval}]
+	if from.container != until.container {
+		return nil
+	}
+	want := from.position
+	if !m.jumps[moment{id, start + m.interval}] {
+		want = want.Add(until.position.Sub(want).Mul((tick - start) / m.interval))
+	}
+	m.total.modelled++
+	if s.container != from.container || want.Sub(s.position).Len() > 2*precision {
+		return fmt.Errorf("entity %d was drawn at %v, want %v in %d", id, s.spot, want, from.container)
 	}
 	return nil
 }

@@ -17,7 +17,10 @@ import (
 
 const defaultSeeds = 12
 
-var seeds = flag.Uint64("seeds", defaultSeeds, "how many random worlds to simulate")
+var (
+	seeds   = flag.Uint64("seeds", defaultSeeds, "how many random worlds to simulate")
+	explain = flag.Bool("explain", false, "list a client's waypoints with each difference that the simulation finds")
+)
 
 // simulation runs a chaotic game for three clients over bad links.
 type simulation struct {
@@ -42,6 +45,10 @@ type simulated struct {
 	spawned map[uint64]float64
 	// slowAt is the last tick at which it was sent less than every tick.
 	slowAt float64
+	// ownAt is the last render tick at which an entity's pose came from one that the
+	// client moved itself.
+	ownAt map[ecs.Entity]float64
+	seats map[ecs.Entity]seat
 }
 
 type shot struct {
@@ -59,13 +66,16 @@ func TestTheWholeSystemAgreesWithANaiveModel(t *testing.T) {
 		}
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) { newSimulation(t, seed, &total, nil).run() })
 	}
-	if t.Logf("%+v", total); total.strict == 0 || total.differing > total.lenient/10 {
-		t.Error("nothing was compared, or a tenth of the poses that may differ do")
+	t.Logf("%+v", total)
+	if !total.complete() {
+		t.Error("some kind of pose was never compared")
 	}
 }
 
 func newSimulation(t *testing.T, seed uint64, total *tally, recorded *recording) *simulation {
 	config := netsync.ServerConfig{Radius: chaosRadius, Curve: interp.Curve(seed % 2), RotationBits: 16}
+	// No claim is clamped, however long its input is held up.
+	config.History, config.RewindSlack = 20*time.Second, 20*time.Second
 	if seed%3 == 0 {
 		config.Visible = func(*netsync.Peer, ecs.Entity) bool { return true }
 	}
@@ -73,11 +83,12 @@ func newSimulation(t *testing.T, seed uint64, total *tally, recorded *recording)
 	s := &simulation{t: t, recording: recorded, harness: must(nettest.NewHarness(h.World, &config, seed))}
 	h.server = s.harness.Server
 	s.chaos = newChaos(h, seed)
-	s.model = newModel(s.chaos, config.Curve, total)
-	s.focus, _ = h.spawn(vec{}, nil)
+	s.model = newModel(s.chaos, config.Curve, 1, total)
+	focus, id := h.spawn(vec{}, nil)
+	s.focus, s.handles[id] = focus, []ecs.Entity{focus}
 	h.AddSystem(ecs.SystemFunc(s.note), ecs.SystemFunc(s.poll), h.server)
 	for i := range 3 {
-		c := &simulated{guest: &guest{stage: newStage(60)}, spawned: map[uint64]float64{}}
+		c := &simulated{guest: &guest{stage: newStage(60)}, spawned: map[uint64]float64{}, ownAt: map[ecs.Entity]float64{}}
 		link := must(nettest.ParseLink([]string{"clean", "wifi", "mobile", "lossy", "latency=0s"}[s.IntN(5)]))
 		protocol := netsync.Protocol(s.IntN(2))
 		if recorded != nil {
@@ -146,8 +157,13 @@ func (s *simulation) frame(c *simulated) {
 		if c.events = append(c.events, e); e.Type == systems.Spawned {
 			c.spawned[e.ID] = e.Tick
 		}
+		// The client takes an entity over in the frame after it has drawn the grant's tick.
+		if last := len(c.shots) - 1; e.Type == systems.Granted && last >= 0 && c.shots[last].renderTick == e.Tick {
+			c.shots[last].drawn = slices.DeleteFunc(c.shots[last].drawn, func(s sighting) bool { return s.chain[0] == e.ID })
+		}
 	}
 	tick, ok := c.client.RenderTick()
+	c.noteOwn(tick)
 	if ok && s.recording != nil {
 		s.recording.frame(s, c, tick)
 	}

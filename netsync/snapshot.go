@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/driftless/driftless/internal/wire"
+	"github.com/driftless/driftless/internal/ws"
 )
 
 // maxSnapshot is the largest message that a client reads, in bytes.
@@ -45,8 +46,38 @@ func (p *Peer) look() {
 	if p.owner.TakeChange() {
 		p.viewer.Refresh()
 	}
+	s.entering = p.glimpses(s.entering[:0])
 	entered, left := s.places.Look(&p.viewer, p.reader.Slots.Entities(), s.pinned)
+	if len(s.entering) > 0 {
+		s.entering = append(s.entering, entered...)
+		entered = s.entering
+	}
 	p.reader.Settle(entered, left, &s.secrecy)
+	if s.capWarning != nil && p.capped() {
+		s.capWarning.Warn("a client's sight is full, and further entities are hidden from it: raise Limits.Visible, or set a Radius",
+			"peer", p.ID(), "limit", p.viewer.Limit, "entities", s.sender.Entities.Len())
+		s.capWarning = nil
+	}
+}
+
+// capped reports whether Limits.Visible may be hiding entities from the client.
+func (p *Peer) capped() bool {
+	seen := p.reader.Slots.Len()
+	return seen >= p.viewer.Limit && seen < p.server.sender.Entities.Len()
+}
+
+// sendLastEvents queues the events that a client would lose if it were closed now,
+// whatever its rate and its link. It does not touch the world.
+func (p *Peer) sendLastEvents() {
+	if p.conn == nil || p.conn.closed() != nil {
+		return
+	}
+	s := p.server
+	frame, tick := &p.conn.frame, max(s.schedule.Present(s.ticks.last), p.reader.Sent())
+	frame.Begin(nil, float64(tick), p.sequence.Acked())
+	if p.reader.PackLast(frame, s.config.Visible == nil && s.config.Radius == 0) {
+		p.conn.line.Send(ws.Packet{Type: ws.Binary, Data: frame.End()})
+	}
 }
 
 // sendSnapshot queues the client's snapshot if one is due and its link has room.

@@ -83,6 +83,8 @@ type PeerStats struct {
 	RelayOffset float64
 	// Visible is how many entities it sees.
 	Visible int
+	// Capped says that its sight is full, so that Limits.Visible may be hiding others.
+	Capped bool
 	Traffic
 }
 
@@ -90,7 +92,7 @@ type PeerStats struct {
 func (p *Peer) Stats() PeerStats {
 	return PeerStats{
 		Connected: p.conn != nil, RoundTrip: p.roundTrip(), Delay: p.delay(), SendOffset: p.offset,
-		SendRate: p.sendRate(), RelayOffset: float64(p.owner.Offset()), Visible: p.reader.Slots.Len(), Traffic: p.traffic,
+		SendRate: p.sendRate(), RelayOffset: float64(p.owner.Offset()), Visible: p.reader.Slots.Len(), Capped: p.capped(), Traffic: p.traffic,
 	}
 }
 

@@ -21,7 +21,7 @@ func (r *Receiver) configure(m *wire.Message) error {
 		r.forgetTimeline()
 	}
 	store := r.system.Store()
-	errs := []error{store.Configure(&c.Interp), r.clock.Configure(c.ClockConfig())}
+	errs := []error{store.Configure(c.StoreConfig()), r.clock.Configure(c.ClockConfig())}
 	for _, v := range c.Vars {
 		if store.Variable(v.Name) == nil {
 			_, err := store.Declare(v.Name, v.Kind, v.Latch)

@@ -86,10 +86,20 @@ func (d *Directory) end(i send.Index) {
 	d.ended[e] = i
 }
 
+// forgetHandles is for a world that has been reset. Every life is over by then.
+func (d *Directory) forgetHandles() {
+	clear(d.entities)
+	clear(d.ended)
+	clear(d.earlier)
+}
+
 // free forgets a life that is over. Lives are freed in the order that they ended,
 // so it is its entity's earliest.
 func (d *Directory) free(i send.Index) {
 	e := d.entities[i]
+	if e.IsZero() {
+		return
+	}
 	d.entities[i] = ecs.Entity{}
 	if d.ended[e] == i {
 		delete(d.ended, e)

@@ -3,6 +3,7 @@ package replica
 import (
 	"fmt"
 	"log/slog"
+	"time"
 
 	"github.com/driftless/driftless/ecs"
 	"github.com/driftless/driftless/internal/access"
@@ -17,7 +18,7 @@ import (
 	"github.com/driftless/driftless/systems"
 )
 
-// Config holds what a set works with. None of it may be nil.
+// Config holds what a set works with. Only Reset may be nil.
 type Config struct {
 	World *ecs.Arche
 	// System holds the world's origin and variables.
@@ -27,6 +28,8 @@ type Config struct {
 	// Up is the axis that the map leaves out.
 	Up     interp.Axis
 	Logger *slog.Logger
+	// Reset, if set, is called once the set has noticed that the world was reset.
+	Reset func()
 }
 
 // Set is a world's replicated entities.
@@ -37,6 +40,7 @@ type Set struct {
 	system *systems.InterpolationSystem
 	sender *send.Sender
 	logger *slog.Logger
+	reset  func()
 
 	flags       []flags
 	authorities sparse.Table[send.Index, authority.Server[*Owner]]
@@ -48,6 +52,7 @@ type Set struct {
 
 	locator locator
 	scanner scanner
+	ends    ends
 }
 
 type flags uint8
@@ -65,7 +70,7 @@ const (
 func New(c *Config) *Set {
 	s := &Set{
 		Directory: newDirectory(), world: access.Bind(c.World), time: ecs.TimeOf(c.World),
-		system: c.System, sender: c.Sender, logger: c.Logger,
+		system: c.System, sender: c.Sender, logger: c.Logger, reset: c.Reset,
 	}
 	s.locator = locator{world: &s.world, system: c.System, directory: &s.Directory, sender: c.Sender, places: c.Map, up: c.Up}
 	s.pace = restamp.NewPace(float64(c.Sender.Schedule().Second))
@@ -74,19 +79,49 @@ func New(c *Config) *Set {
 	return s
 }
 
+// Ready drops every entity if the world has been reset, after which an old handle
+// may name a new entity. It must come before any handle is used.
+func (s *Set) Ready() {
+	if !s.world.WasReset() {
+		return
+	}
+	s.world = access.Bind(s.world.Arche)
+	for index := range s.entities {
+		if i := send.Index(index); s.sender.Entities.Alive(i) {
+			s.Drop(i)
+		}
+	}
+	s.forgetHandles()
+	if s.reset != nil {
+		s.reset()
+	}
+}
+
+// Find returns the index of a replicated entity, or None.
+func (s *Set) Find(e ecs.Entity) send.Index {
+	s.Ready()
+	return s.Directory.Find(e)
+}
+
 // World returns the set's view of its world.
 func (s *Set) World() *access.World { return &s.world }
 
 // Now returns the world's tick.
 func (s *Set) Now() timeline.Tick { return timeline.Tick(s.time.Tick) }
 
+// Passing returns how many ticks really pass in some time, at the loop's present pace.
+func (s *Set) Passing(d time.Duration) timeline.Ticks {
+	return timeline.Ticks(d.Seconds() * s.pace.Rate())
+}
+
 // Living reports whether an index is that of a replicated entity which is still
 // in the world.
 func (s *Set) Living(i send.Index) bool {
+	s.Ready()
 	return s.sender.Entities.Alive(i) && s.world.Living(s.Entity(i))
 }
 
-// Require is [Directory.Find] with an error for an entity that is not replicated.
+// Require is [Set.Find] with an error for an entity that is not replicated.
 func (s *Set) Require(e ecs.Entity) (send.Index, error) {
 	if i := s.Find(e); i != send.None {
 		return i, nil
@@ -116,10 +151,11 @@ type Spawn struct {
 
 // Check returns why an entity cannot be added under an id, or nil.
 func (s *Set) Check(e ecs.Entity, id uint64) error {
+	s.Ready()
 	holder := s.sender.Entities.Find(id)
 	switch {
 	case !s.world.Living(e):
-		return fmt.Errorf("entity %v is not alive", systems.ID(e))
+		return fmt.Errorf("entity %v is not alive in the server's world", systems.ID(e))
 	case s.Find(e) != send.None:
 		return fmt.Errorf("entity %v is already replicated", systems.ID(e))
 	case id >= wire.MaxID:
@@ -146,11 +182,13 @@ func (s *Set) Add(e ecs.Entity, spawn Spawn) send.Index {
 		s.locator.always.Add(i)
 	}
 	s.attention.attend(i)
+	s.ends.watch(i)
 	return i
 }
 
-// Drop stops replicating an entity, which despawns at the next send.
+// Drop stops replicating an entity. It ends at the last pose that was noted, if any.
 func (s *Set) Drop(i send.Index) {
+	end := s.conclude(i)
 	if owner := s.Owner(i); owner != nil {
 		s.disown(owner, i)
 	}
@@ -160,11 +198,14 @@ func (s *Set) Drop(i send.Index) {
 	s.flags[i] = 0
 	s.end(i)
 	s.locator.remove(i)
-	s.sender.Entities.Remove(i)
+	s.sender.Entities.Remove(i, s.Now(), end)
 }
 
 // Finish ends the sender's send.
-func (s *Set) Finish() { s.sender.Finish(s.free) }
+func (s *Set) Finish() {
+	s.ends.clear()
+	s.sender.Finish(s.free)
+}
 
 // Teleport says that the pose which the game has written is a jump.
 func (s *Set) Teleport(i send.Index) {
@@ -235,7 +276,9 @@ func (s *Set) take(i send.Index, w *interp.Waypoint, container send.Index) error
 // so a container is attended to from then on.
 func (s *Set) carry(container send.Index) {
 	s.sender.Entities.Carry(container)
-	s.attention.attend(container)
+	if s.sender.Entities.Alive(container) {
+		s.attention.attend(container)
+	}
 }
 
 // Report calls sent with each point of the send that is under way, as clients get

@@ -1,7 +1,6 @@
 package send
 
 import (
-	"math"
 	"slices"
 
 	"github.com/driftless/driftless/internal/sparse"
@@ -20,6 +19,7 @@ const None Index = 0
 type Entities struct {
 	list []entity
 	free []Index
+	// byID holds the living, and the dead that readers have yet to be told of.
 	byID map[uint64]Index
 	// byKind shares the label of the entities that have no data.
 	byKind map[string]*label
@@ -27,6 +27,9 @@ type Entities struct {
 	// removal. Readers have yet to be told of those from told on.
 	removed []Index
 	told    int
+	deaths  sparse.Table[Index, death]
+	// idFreeFrom holds, for an entity that took over an id, when the last holder ended.
+	idFreeFrom sparse.Table[Index, timeline.Tick]
 	// lastLeftAt is the latest leftAt of a removed entity, whose id may come again.
 	lastLeftAt timeline.Tick
 }
@@ -38,14 +41,22 @@ type entity struct {
 	leftAt timeline.Tick
 	// teleportedIn is when its last teleport was offered.
 	teleportedIn timeline.Present
-	// endedIn is the send that followed its removal, and until then notEnded.
-	endedIn timeline.Send
-	dead    bool
+	dead         bool
 	// carries says that it has been a container.
 	carries bool
 }
 
-const notEnded = timeline.Send(math.MaxInt64)
+// death is the end of a removed entity.
+type death struct {
+	// at is the tick of its despawn. That is lead later than its removal, if its
+	// points were ahead of the world.
+	at   timeline.Tick
+	lead timeline.Ticks
+	// toldIn is the send that followed its removal.
+	toldIn timeline.Send
+	// replaced says that another entity took its id before that send.
+	replaced bool
+}
 
 type label struct {
 	kind string
@@ -64,9 +75,17 @@ func (t *Entities) add(id uint64, reused bool, kind string, data []byte) Index {
 		t.free = t.free[:n-1]
 	}
 	t.list = sparse.Reach(t.list, i)
-	t.list[i] = entity{id: id, label: t.label(kind, data), leftAt: timeline.Never, teleportedIn: timeline.NoSnapshot, endedIn: notEnded}
+	t.list[i] = entity{id: id, label: t.label(kind, data), leftAt: timeline.Never, teleportedIn: timeline.NoSnapshot}
+	freeFrom := timeline.Never
 	if reused {
-		t.list[i].leftAt = t.lastLeftAt
+		t.list[i].leftAt, freeFrom = t.lastLeftAt, t.lastLeftAt
+	}
+	if before := t.deaths.Find(t.byID[id]); before != nil {
+		before.replaced = true
+		freeFrom = max(freeFrom, before.at)
+	}
+	if freeFrom != timeline.Never {
+		*t.idFreeFrom.Ensure(i) = freeFrom
 	}
 	t.byID[id] = i
 	return i
@@ -85,26 +104,34 @@ func (t *Entities) label(kind string, data []byte) *label {
 	return own
 }
 
-// Remove ends an entity. Its readers are told at the next send.
-func (t *Entities) Remove(i Index) {
+// Remove ends an entity that the game has removed at the tick now. It despawns at
+// end, which is not earlier. Its readers are told at the next send.
+func (t *Entities) Remove(i Index, now, end timeline.Tick) {
 	t.list[i].dead = true
-	delete(t.byID, t.list[i].id)
 	t.removed = append(t.removed, i)
+	*t.deaths.Ensure(i) = death{at: end, lead: end.Since(now)}
+	t.left(i, end, now)
 }
 
 // end stamps the removals that a send has told of.
 func (t *Entities) end(send timeline.Send) {
-	for ; t.told < len(t.removed); t.told++ {
-		t.list[t.removed[t.told]].endedIn = send
+	for _, i := range t.removed[t.told:] {
+		t.deaths.Find(i).toldIn = send
+		if id := t.list[i].id; t.byID[id] == i {
+			delete(t.byID, id)
+		}
 	}
+	t.told = len(t.removed)
 }
 
 // expire frees the indexes of the entities that ended before a send, and calls
 // freed with each.
 func (t *Entities) expire(before timeline.Send, freed func(Index)) {
-	n := leading(t.removed[:t.told], func(i Index) bool { return t.list[i].endedIn < before })
+	n := leading(t.removed[:t.told], func(i Index) bool { return t.deaths.Find(i).toldIn < before })
 	for _, i := range t.removed[:n] {
 		freed(i)
+		t.deaths.Delete(i)
+		t.idFreeFrom.Delete(i)
 		t.list[i] = entity{dead: true}
 		t.free = append(t.free, i)
 	}
@@ -114,18 +141,40 @@ func (t *Entities) expire(before timeline.Send, freed func(Index)) {
 
 // left notes that a client has been told to despawn an entity at a tick.
 func (t *Entities) left(i Index, tick, now timeline.Tick) {
-	e := &t.list[i]
-	e.leftAt = max(e.leftAt, tick)
-	if e.dead && tick > now {
+	if e := &t.list[i]; !e.dead {
+		e.leftAt = max(e.leftAt, tick)
+	} else if tick > now {
 		t.lastLeftAt = max(t.lastLeftAt, tick)
 	}
 }
 
 // Len returns how many entities are alive.
-func (t *Entities) Len() int { return len(t.byID) }
+func (t *Entities) Len() int { return len(t.list) - 1 - len(t.free) - len(t.removed) }
 
 // Find returns the living entity that has a network id, or None.
-func (t *Entities) Find(id uint64) Index { return t.byID[id] }
+func (t *Entities) Find(id uint64) Index {
+	if i := t.byID[id]; t.Alive(i) {
+		return i
+	}
+	return None
+}
+
+// IDFreeFrom returns the tick from which an entity's points cannot be taken for
+// those of an earlier holder of its id.
+func (t *Entities) IDFreeFrom(i Index) timeline.Tick {
+	if tick := t.idFreeFrom.Find(i); tick != nil {
+		return *tick
+	}
+	return timeline.Never
+}
+
+// lastTick returns the latest tick that is part of an entity's life.
+func (t *Entities) lastTick(i Index) timeline.Tick {
+	if d := t.deaths.Find(i); d != nil {
+		return d.at.Plus(-timeline.Step)
+	}
+	return timeline.Forever
+}
 
 // ID returns an entity's network id. That of None is 0.
 func (t *Entities) ID(i Index) uint64 { return t.list[i].id }

@@ -1,8 +1,10 @@
 package send
 
 import (
+	"iter"
 	"slices"
 
+	"github.com/driftless/driftless/internal/timeline"
 	"github.com/driftless/driftless/internal/wire"
 )
 
@@ -51,6 +53,23 @@ func (e *Events) Add(event Event) {
 	e.list = append(e.list, filed)
 }
 
+// retime keeps each event about a removed entity at its place in that entity's life.
+func (e *Events) retime(entities *Entities) {
+	for _, event := range e.list {
+		d := entities.deaths.Find(event.About)
+		if d == nil {
+			continue
+		}
+		tick := timeline.Tick(event.Message.Tick)
+		tick = min(tick.Plus(d.lead), max(tick, d.at))
+		if d.replaced {
+			// At the tick of the despawn, the id already names the next entity.
+			tick = min(tick, entities.lastTick(event.About))
+		}
+		event.Message.Tick = float64(tick)
+	}
+}
+
 // deliver queues for a reader the events that it is to get, in their order.
 func (e *Events) deliver(r *Reader) {
 	e.places = e.places[:0]
@@ -75,6 +94,19 @@ func (e *Events) deliver(r *Reader) {
 			r.Tell(event.Message)
 		case r.Slots.Has(event.About):
 			r.TellAbout(event.About, event.Message)
+		}
+	}
+}
+
+// waiting yields the events since the last send that a reader is known to be due, in
+// their order. It changes nothing. seesAll says that no entity is hidden from it.
+func (e *Events) waiting(r *Reader, seesAll bool) iter.Seq[*wire.Message] {
+	return func(yield func(*wire.Message) bool) {
+		for _, event := range e.list {
+			due := event.Only == r || event.Only == nil && (seesAll || event.About == None || r.Slots.Has(event.About))
+			if due && event.Except != r && !yield(event.Message) {
+				return
+			}
 		}
 	}
 }

@@ -99,7 +99,7 @@ func (g *RateGroup) encodeAny(i Index, withValues bool) wire.Update {
 	g.items.reset()
 	var points pointReader
 	var point Entry
-	for points.open(&g.stream, i); points.more && g.sendOf(points.ahead.sentIn) > g.previous; {
+	for points.open(&g.stream, i); points.sentAfter(g.previous); {
 		points.next(&point)
 		g.items.addPose(&point.Point)
 	}

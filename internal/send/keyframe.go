@@ -72,8 +72,14 @@ type Keyframe struct {
 	// Whole says that the reader is now in step, and can read the entity's next
 	// update. If not, it gets another keyframe in that update's place.
 	Whole bool
-	// from is the tick from which the reader shows the entity.
+	// from is the tick from which the reader shows the entity, unless an earlier
+	// life of it lasts longer.
 	from timeline.Tick
+	// Its points are the group's newest few. The oldest of them is at firstTick, and
+	// is a teleport if jumps is set.
+	points    uint8
+	jumps     bool
+	firstTick timeline.Tick
 }
 
 // Keyframe lists an entity for a reader that may know all of its past. It takes
@@ -98,7 +104,7 @@ func (g *RateGroup) keyframe(i Index, recent *recentPoints, to audience) Keyfram
 			point.MoveTo(max(point.At(), k.from))
 		case rests && recent.at(1).Has(interp.Teleport):
 			continue // nothing depends on where the entity was
-		case point.At() < to.secret:
+		case point.At() < to.secret && p < recent.count-1:
 			k.Whole = false
 			continue
 		}
@@ -107,13 +113,14 @@ func (g *RateGroup) keyframe(i Index, recent *recentPoints, to audience) Keyfram
 	}
 	if len(g.items.list) > 0 {
 		first := &g.items.list[0]
-		k.from = max(timeline.Tick(first.Tick()), to.notBefore)
 		if to.missedTeleport {
 			first.Marks |= interp.Teleport
 		}
+		k.points, k.jumps, k.firstTick = uint8(len(g.items.list)), first.Marks&interp.Teleport != 0, timeline.Tick(first.Tick())
+		k.from = k.firstTick
 	}
 	if g.values.Has(i) {
-		g.listValues(i, min(k.from, to.present))
+		g.listValues(i, min(max(k.from, to.notBefore), to.present))
 	}
 	k.Items = g.items.sorted()
 	return k

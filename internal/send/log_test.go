@@ -174,7 +174,7 @@ func TestAnIndexIsFreedOnceNoRewindReachesIt(t *testing.T) {
 	r := newRig()
 	i := r.spawn(7)
 	r.send(func() { r.put(i, 1) })
-	r.Entities.Remove(i)
+	r.remove(i)
 	sends := 0
 	for ; len(r.freed) == 0 && sends < 100; sends++ {
 		r.send(func() {})

@@ -27,6 +27,7 @@ func (r *Reader) Pack(f *wire.Frame) (waypoints int) {
 	p := &s.packer
 	*p = packer{Reader: r, frame: f, present: s.clock.present(), aboard: p.aboard[:0], message: p.message}
 	p.waypoints = f.UpdateAll(r.Slots.handles, r.group.updates, &r.group.encoded)
+	p.ration = f.Len() + keyframeRation
 	if r.behind && s.history > 0 {
 		r.gaps = append(r.gaps, timeline.Span{From: r.sent.Tick(), Until: p.present.Tick()})
 	}
@@ -38,12 +39,31 @@ func (r *Reader) Pack(f *wire.Frame) (waypoints int) {
 	return p.waypoints
 }
 
+// PackLast writes what a client that is about to be closed must not lose: the events
+// in its queue, and those that wait for the next send. It reads no entity and changes nothing,
+// and reports whether there was anything. seesAll says that no entity is hidden from it.
+func (r *Reader) PackLast(f *wire.Frame, seesAll bool) (wrote bool) {
+	for _, n := range r.Queue.notices[r.Queue.sent:] {
+		if n.message != nil && n.message.Type == wire.TypeEvent {
+			f.Message(n.message)
+			wrote = true
+		}
+	}
+	for m := range r.sender.Events.waiting(r, seesAll) {
+		f.Message(m)
+		wrote = true
+	}
+	return wrote
+}
+
 // packer writes one snapshot.
 type packer struct {
 	*Reader
 	frame     *wire.Frame
 	present   timeline.Present
 	waypoints int
+	// ration is the length of the frame past which keyframes wait.
+	ration int
 	// aboard chains the slots of each container's passengers. It is filled in when
 	// the snapshot first needs it.
 	aboard  []passengerLinks
@@ -57,6 +77,9 @@ func (p *packer) writeQueue() {
 	for n := p.Queue.next(p.present); n != nil; n = p.Queue.next(p.present) {
 		m := n.message
 		switch {
+		case n.last.entity != None:
+			p.writeLastKeyframe(n)
+			continue
 		case m == nil:
 			m = &p.message
 			m.Type, m.ID, m.Tick = wire.TypeDespawn, n.id, float64(n.tick)
@@ -114,7 +137,15 @@ func (p *packer) writeKeyframe(n int32) {
 		}
 	}
 	p.Slots.keyed(n, p.present, &k, p.group.handle(i))
+	p.receipt(&slot.supply, &k)
 	p.waypoints += len(k.Items)
+}
+
+// receipt notes a keyframe for rewind.
+func (p *packer) receipt(to *supply, k *Keyframe) {
+	if p.sender.history > 0 {
+		p.keyframes.add(to, p.group, p.present, k)
+	}
 }
 
 func (p *packer) audience(i Index, slot *slot) audience {

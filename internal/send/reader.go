@@ -32,6 +32,7 @@ type Reader struct {
 	// owned and so did not draw.
 	gaps            []timeline.Span
 	departed, moved stays
+	keyframes       receipts
 }
 
 // NewReader returns a reader at the full rate that sees nothing yet.
@@ -68,8 +69,9 @@ func (r *Reader) ChooseRate(divisor int) bool {
 	changes := divisor != r.Divisor() && c.send%timeline.Send(divisor) == 0 && c.present() >= r.switchedAt.Plus(c.Seconds(switchSeconds))
 	if changes {
 		next := r.sender.group(timeline.Send(divisor))
-		for _, i := range r.Slots.entities {
+		for n, i := range r.Slots.entities {
 			if i != None {
+				r.keepPath(int32(n))
 				r.group.Unwatch(i)
 				next.Watch(i)
 			}
@@ -83,6 +85,17 @@ func (r *Reader) ChooseRate(divisor int) bool {
 	return changes
 }
 
+// keepPath is for a change of rate. The new rate's earlier points must not come
+// between those that the client has, and may have drawn.
+func (r *Reader) keepPath(n int32) {
+	var points pointReader
+	var newest Entry
+	points.open(&r.group.stream, r.Slots.entities[n])
+	if slot := &r.Slots.slots[n]; slot.state != unsent && points.next(&newest) {
+		slot.secret = max(slot.secret, newest.At())
+	}
+}
+
 // forgetBefore drops what no rewind can reach.
 func (r *Reader) forgetBefore(oldest timeline.Present) {
 	if r.switchedAt < oldest || r.sender.history == 0 {
@@ -90,6 +103,7 @@ func (r *Reader) forgetBefore(oldest timeline.Present) {
 	}
 	r.departed.forget(oldest.Tick())
 	r.moved.forget(oldest.Tick())
+	r.keyframes.forget(oldest.Tick().Plus(-r.sender.clock.Seconds(containerSeconds)))
 	r.gaps = slices.Delete(r.gaps, 0, leading(r.gaps, func(gap timeline.Span) bool { return gap.Until < oldest.Tick() }))
 }
 
@@ -97,6 +111,7 @@ func (r *Reader) forgetBefore(oldest timeline.Present) {
 func (r *Reader) Resume(read timeline.Present) {
 	r.Queue.repeatAfter(read)
 	r.Slots.outdateAll(read)
+	r.departed.loseAfter(read)
 	r.sent, r.behind = read, true
 }
 
@@ -117,87 +132,6 @@ func (r *Reader) TellAbout(i Index, m *wire.Message) {
 // draw it.
 func (r *Reader) Moved(i Index, span timeline.Span) {
 	if r.sender.history > 0 {
-		r.moved.add(i, r.sender.Entities.ID(i), span)
+		r.moved.add(stay{entity: i, id: r.sender.Entities.ID(i), Span: span})
 	}
-}
-
-// Settle takes in what has come into the reader's sight and the slots of what has
-// gone out of it, and queues the despawns and the events that follow. An entity
-// that was removed despawns after the events, which may tell why, unless another
-// has taken its id.
-func (r *Reader) Settle(entered []Index, left []int32, secrecy *Secrecy) {
-	s := r.sender
-	late := s.lateSlots[:0]
-	for _, n := range left {
-		if i := r.Slots.entities[n]; len(s.Events.list) > 0 && !s.Entities.Alive(i) && s.Entities.Find(s.Entities.ID(i)) == None {
-			late = append(late, n)
-		} else {
-			r.despawn(n)
-		}
-	}
-	for _, i := range entered {
-		r.group.Watch(i)
-		r.Slots.occupy(i, r.secretBefore(i, secrecy))
-	}
-	if len(s.Events.list) > 0 {
-		s.Events.deliver(r)
-	}
-	for _, n := range late {
-		r.despawn(n)
-	}
-	s.lateSlots = late
-}
-
-func (r *Reader) despawn(n int32) {
-	s, i, slot := r.sender, r.Slots.entities[n], &r.Slots.slots[n]
-	if slot.state != unsent {
-		tick := s.clock.now
-		if s.Entities.Alive(i) {
-			// An entity that is out of sight gets no last update, which might tell
-			// where it hid. It despawns where its points end.
-			tick = max(r.sent, slot.keyedIn).Tick()
-		}
-		// A despawn ends only a life that began before it.
-		tick = max(tick, slot.spawnedBy.Plus(timeline.Step))
-		s.Entities.left(i, tick, s.clock.now)
-		r.Queue.add(notice{id: s.Entities.ID(i), tick: tick})
-		if s.history > 0 {
-			r.departed.add(i, s.Entities.ID(i), timeline.Span{From: slot.shownFrom, Until: tick})
-		}
-	}
-	r.Slots.vacate(n)
-	r.group.Unwatch(i)
-}
-
-// Secrecy says when an entity that comes into sight must not bring its earlier
-// points, from which a client could learn where it hid. One that walks in over the
-// edge of the radius has nothing to hide, and that saves two keyframes.
-type Secrecy struct {
-	// Filtered says that the game decides what is seen, and so any entity may have hidden.
-	Filtered bool
-	// Step, if not zero, is the longest way that still counts as walking in.
-	Step float64
-	// Public reports whether every client sees an entity anyway.
-	Public func(Index) bool
-}
-
-// secretBefore returns the tick from which the client may know of an entity.
-func (r *Reader) secretBefore(i Index, secrecy *Secrecy) timeline.Tick {
-	var newest Entry
-	if !secrecy.Filtered && secrecy.Step == 0 || secrecy.Public(i) || !r.sender.Log.Newest(i, &newest) {
-		return timeline.Never
-	}
-	if secrecy.Filtered {
-		return newest.At()
-	}
-	var recent recentPoints
-	recent.read(&r.group.stream, i)
-	precision := &r.sender.precision
-	for p := range recent.count {
-		earlier := recent.at(p)
-		if earlier.Container != newest.Container || precision.Position(&earlier.Point).Sub(precision.Position(&newest.Point)).Len() > secrecy.Step {
-			return newest.At()
-		}
-	}
-	return timeline.Never
 }

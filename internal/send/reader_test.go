@@ -36,7 +36,7 @@ func (r *rig) do(c *client, command string) {
 	case scans(command, "lose %d", &i):
 		c.wants[i] = false
 	case scans(command, "remove %d", &i):
-		r.Entities.Remove(i)
+		r.remove(i)
 	case scans(command, "resume after %g", &x):
 		c.Resume(timeline.Present(x))
 	case scans(command, "divide by %d", &c.divisor):

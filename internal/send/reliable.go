@@ -16,17 +16,19 @@ type ReliableQueue struct {
 }
 
 type notice struct {
-	// message may be shared between clients. Without one, id despawns at tick.
+	// message may be shared between clients. Without one, id despawns at tick, or
+	// if last is set it gets its last keyframe.
 	message *wire.Message
 	id      uint64
 	tick    timeline.Tick
+	last    lastKeyframe
 	// If tenancy is not zero, the message is about that tenancy in the slot.
 	slot    int32
 	tenancy uint32
 	sentIn  timeline.Present
 }
 
-// size leaves out despawns, as there are no more of those than were keyframes.
+// size leaves out the ends of lives, as no more of those wait than were in sight.
 func (n *notice) size() int {
 	const overhead = 64
 	if n.message == nil {
@@ -74,4 +76,7 @@ func (q *ReliableQueue) Acknowledge(read timeline.Present) {
 func (q *ReliableQueue) repeatAfter(read timeline.Present) {
 	q.Acknowledge(read)
 	q.sent = 0
+	for n := range q.notices {
+		q.notices[n].last.outdated = true
+	}
 }

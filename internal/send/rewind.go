@@ -1,9 +1,7 @@
 package send
 
 import (
-	"slices"
-
-	"github.com/driftless/driftless/internal/lifetime"
+	"github.com/driftless/driftless/internal/despawn"
 	"github.com/driftless/driftless/internal/sparse"
 	"github.com/driftless/driftless/internal/timeline"
 	"github.com/driftless/driftless/internal/wire"
@@ -19,18 +17,28 @@ type rewinder struct {
 	drawing   interp.Config
 
 	// These say what the store is set up for.
+	reader *Reader
 	stream *stream
 	curve  interp.Curve
 	tick   timeline.Tick
 	store  *interp.Store
-	// containers lists those in the store, which stay there until the aim changes.
+	// containers lists the lives in the store, which stay there until the aim changes.
 	// The first filled of them have their points.
-	containers []Index
+	containers []loadedLife
 	filled     int
-	ids        sparse.Table[Index, interp.ID]
+	// newest holds the place in that list of each entity's last, counted from 1.
+	newest sparse.Table[Index, int]
+	// lostContainer says that one of them had despawned by the tick.
+	lostContainer bool
 
-	points  []Entry
+	window  pointWindow
 	message wire.Message
+}
+
+type loadedLife struct {
+	life
+	// other is the place of another life of the same entity, or 0.
+	other int
 }
 
 // The store's ids. Every entity that is no container has the same one in turn.
@@ -47,15 +55,14 @@ const (
 // which are this far apart at most.
 const containerSeconds = 2.5
 
-// aim prepares for questions about one stream, on one curve, at one tick.
-func (w *rewinder) aim(s *stream, curve interp.Curve, tick timeline.Tick) {
-	if s == w.stream && curve == w.curve && tick == w.tick {
+// aim prepares for questions about one reader, at one rate, on one curve, at one tick.
+func (w *rewinder) aim(r *Reader, s *stream, curve interp.Curve, tick timeline.Tick) {
+	if r == w.reader && s == w.stream && curve == w.curve && tick == w.tick {
 		return
 	}
 	w.forget()
-	w.stream, w.curve, w.tick = s, curve, tick
+	w.reader, w.stream, w.curve, w.tick = r, s, curve, tick
 	config := w.drawing
-	config.SendRate /= float64(s.divisor)
 	config.Curve, config.Extrapolation, config.Correction = curve, interp.NoExtrapolation, interp.Off
 	// The server's settings have been checked, and so have the points in the log.
 	// The store therefore refuses nothing in this file.
@@ -66,33 +73,44 @@ func (w *rewinder) aim(s *stream, curve interp.Curve, tick timeline.Tick) {
 }
 
 func (w *rewinder) forget() {
-	for _, i := range w.containers {
-		w.store.Clear(*w.ids.Find(i))
-		w.ids.Delete(i)
+	w.forgetContainers()
+	w.reader, w.stream = nil, nil
+}
+
+func (w *rewinder) forgetContainers() {
+	for n, l := range w.containers {
+		w.store.Clear(containerID(n + 1))
+		w.newest.Delete(l.entity)
 	}
-	w.stream, w.containers, w.filled = nil, w.containers[:0], 0
+	clear(w.containers)
+	w.containers, w.filled, w.lostContainer = w.containers[:0], 0, false
 }
 
 func (w *rewinder) sample(i Index) (sample interp.Sample, container Index, ok bool) {
-	if w.tick >= w.endedAt(i) {
+	l, ok := w.reader.lifeAt(i, w.tick, everything)
+	if !ok {
 		return sample, None, false
 	}
-	begun := w.read(i, w.tick, w.tick)
-	if !begun && !w.hadValue(i) {
+	w.read(&l, w.tick, w.tick)
+	if !w.window.begun() && !w.hadValue(i) {
 		return sample, None, false
 	}
-	if len(w.points) == 0 {
+	if len(w.window.points) == 0 {
 		return sample, None, true
 	}
 	id := interp.ID{Index: entityID}
 	if w.entities.Carries(i) {
-		id = w.containerID(i)
+		id = w.load(&l)
 	} else {
 		w.store.Clear(id)
 		w.push(id)
 	}
 	w.fillContainers()
-	sample = lifetime.Sample(w.store, id, float64(w.tick), w.endOf)
+	if w.lostContainer {
+		defer w.startAfresh()
+		id = w.replayDespawns(&l)
+	}
+	sample = w.store.Sample(id, float64(w.tick))
 	if sample.State == interp.Hidden {
 		return interp.Sample{}, None, false
 	}
@@ -100,69 +118,87 @@ func (w *rewinder) sample(i Index) (sample interp.Sample, container Index, ok bo
 	return sample, container, true
 }
 
-// read gathers, newest first, the points that shape an entity's path from one tick
-// to another. It reports whether the path had begun by the first of them.
-func (w *rewinder) read(i Index, from, until timeline.Tick) (begun bool) {
+// read gathers the points that shape a life's path from one tick to another.
+func (w *rewinder) read(l *life, from, until timeline.Tick) {
 	// The smooth curve depends on two points before the start of its segment.
-	wanted := 1
+	w.window.from, w.window.until, w.window.before = from, until, 1
 	if w.curve == interp.Smooth {
-		wanted = keyframeDepth
+		w.window.before = keyframeDepth
 	}
-	w.points = w.points[:0]
-	var points pointReader
-	var point Entry
-	for points.open(w.stream, i); wanted > 0 && points.next(&point); {
-		if point.At() > until {
-			w.points = w.points[:0] // of those after the span, only the first counts
-		}
-		w.points = append(w.points, point)
-		if point.At() <= from {
-			begun = true
-			wanted--
+	w.window.read(l.entity, l.supply, &w.reader.keyframes, l.notBefore)
+}
+
+// replayDespawns loads a life again, and takes the store through the despawns of its
+// containers as a client did. That leaves the store fit for no other question.
+func (w *rewinder) replayDespawns(l *life) interp.ID {
+	w.startAfresh()
+	id := w.load(l)
+	w.fillContainers()
+	for n := range w.containers {
+		if end := w.containers[n].Until; end <= w.tick {
+			despawn.Add(w.store, containerID(n+1), float64(end))
 		}
 	}
-	return begun || points.cut
+	w.store.Update(float64(w.tick))
+	return id
+}
+
+func (w *rewinder) startAfresh() {
+	w.forgetContainers()
+	w.store.Reset()
 }
 
 // push gives the store the points that were read, as a client would decode them.
 func (w *rewinder) push(id interp.ID) {
-	for p := range slices.Backward(w.points) {
-		point := &w.points[p]
+	for p := range w.window.points {
+		point := &w.window.points[p]
 		w.precision.Restore(&point.Point, &w.message)
 		pose := &w.message.Pose
 		pose.Tick = point.Tick()
 		if point.Container != 0 {
-			pose.Container = w.containerID(w.entities.resolve(point.Container, point.Carrier))
+			var taken bool
+			if pose.Container, taken = w.containerOf(point); !taken {
+				continue
+			}
 		}
 		_ = w.store.Push(id, pose)
 	}
 }
 
-// containerID returns a container's id in the store. Its points follow with
-// [rewinder.fillContainers].
-func (w *rewinder) containerID(i Index) interp.ID {
-	if id := w.ids.Find(i); id != nil {
-		return *id
+// containerOf returns the store's id for what a point rides in. It is false if the
+// client dropped the point, knowing that the container had despawned by then.
+func (w *rewinder) containerOf(point *delivery) (id interp.ID, taken bool) {
+	l, ok := w.reader.lifeAt(w.entities.resolve(point.Container, point.Carrier), point.At(), point.in)
+	if !ok {
+		return interp.ID{Index: unknownID}, l.notBefore == timeline.Never
 	}
-	var points pointReader
-	points.open(w.stream, i)
-	if !points.more {
-		return interp.ID{Index: unknownID}
-	}
-	id := interp.ID{Index: firstContainerID + uint32(len(w.containers))}
-	*w.ids.Ensure(i) = id
-	w.containers = append(w.containers, i)
-	return id
+	return w.load(&l), true
 }
+
+// load returns a container's id in the store. Its points follow with
+// [rewinder.fillContainers].
+func (w *rewinder) load(l *life) interp.ID {
+	newest := w.newest.Ensure(l.entity)
+	for place := *newest; place != 0; place = w.containers[place-1].other {
+		if w.containers[place-1].Until == l.Until {
+			return containerID(place)
+		}
+	}
+	w.containers = append(w.containers, loadedLife{*l, *newest})
+	*newest = len(w.containers)
+	w.lostContainer = w.lostContainer || l.Until <= w.tick
+	return containerID(*newest)
+}
+
+func containerID(place int) interp.ID { return interp.ID{Index: firstContainerID + uint32(place) - 1} }
 
 // fillContainers loads every container that has been named, and those that their
 // own points name.
 func (w *rewinder) fillContainers() {
 	reach := w.stream.clock.Seconds(containerSeconds) + w.stream.interval()
 	for ; w.filled < len(w.containers); w.filled++ {
-		i := w.containers[w.filled]
-		w.read(i, w.tick.Plus(-reach), w.tick.Plus(reach))
-		w.push(*w.ids.Find(i))
+		w.read(&w.containers[w.filled].life, w.tick.Plus(-reach), w.tick.Plus(reach))
+		w.push(containerID(w.filled + 1))
 	}
 }
 
@@ -170,18 +206,7 @@ func (w *rewinder) indexOf(id interp.ID) Index {
 	if id.Index < firstContainerID {
 		return None
 	}
-	return w.containers[id.Index-firstContainerID]
-}
-
-func (w *rewinder) endedAt(i Index) timeline.Tick {
-	if ended := w.entities.list[i].endedIn; ended != notEnded {
-		return w.stream.clock.worldTickOf(ended)
-	}
-	return timeline.Forever
-}
-
-func (w *rewinder) endOf(id interp.ID) float64 {
-	return float64(w.endedAt(w.indexOf(id)))
+	return w.containers[id.Index-firstContainerID].entity
 }
 
 func (w *rewinder) hadValue(i Index) bool {
@@ -204,7 +229,7 @@ func (w *rewinder) value(i Index, index int) (interp.Value, bool) {
 		}
 	}
 	switch {
-	case !found || w.tick >= w.endedAt(i):
+	case !found:
 		return interp.Value{}, false
 	case !hasAfter:
 		return before.value, true

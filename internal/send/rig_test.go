@@ -35,6 +35,8 @@ func newRigWith(history, lag timeline.Ticks, variables ...wire.Declaration) *rig
 
 func (r *rig) spawn(id uint64) Index { return r.Add(id, false, "", nil) }
 
+func (r *rig) remove(i Index) { r.Entities.Remove(i, r.tick, r.tick) }
+
 func (r *rig) point(w interp.Waypoint) *Entry {
 	if w.Rotation == (mgl64.Quat{}) {
 		w.Rotation = mgl64.QuatIdent()

@@ -35,8 +35,8 @@ type Sender struct {
 	rewinder rewinder
 
 	// Readers take turns with these.
-	packer    packer
-	lateSlots []int32
+	packer  packer
+	parting []parting
 }
 
 // New returns a sender for a world that is at a tick.
@@ -110,6 +110,7 @@ func (s *Sender) Encode() {
 			}
 		}
 	}
+	s.Events.retime(&s.Entities)
 	unusedSince := s.clock.present().Plus(-s.history - s.clock.Interval)
 	s.groups = slices.DeleteFunc(s.groups, func(g *RateGroup) bool { return g.divisor > 1 && g.usedAt < unusedSince })
 	for _, g := range s.groups {
@@ -117,6 +118,26 @@ func (s *Sender) Encode() {
 			g.encode()
 		}
 	}
+}
+
+// Newborn reports whether no send before the one under way has had a point of an entity.
+func (s *Sender) Newborn(i Index) bool {
+	var point Entry
+	for more := s.Log.Newest(i, &point); more; more = s.Log.back(&point) {
+		if point.sentIn != s.clock.send {
+			return false
+		}
+	}
+	return point.earlier == 0
+}
+
+// Lead returns how far an entity's points are ahead of the world, as they are for a
+// while after an owner has moved it.
+func (s *Sender) Lead(i Index) timeline.Ticks {
+	if s.Newborn(i) {
+		return 0
+	}
+	return max(s.Log.NewestTick(i).Since(s.clock.worldTickOf(s.clock.send-1)), 0)
 }
 
 // Fresh yields an entity's points in the send that is under way, in their order.

@@ -61,8 +61,12 @@ type slot struct {
 	// The client had every update up to the snapshot syncedUntil, and again from
 	// the keyframe in the snapshot keyedIn.
 	syncedUntil, keyedIn timeline.Present
-	// secret is the tick before which the entity was out of the client's sight.
+	supply               supply
+	// The client is sent no point from before secret, as when the entity was hiding then.
 	secret timeline.Tick
+	// neededUntil is the tick up to which the client draws a passenger of the entity
+	// that has no slot any more.
+	neededUntil timeline.Tick
 }
 
 // Len returns how many entities are in the table.
@@ -79,10 +83,7 @@ func (t *SlotTable) Has(i Index) bool {
 
 // occupy puts an entity in the lowest vacant slot.
 func (t *SlotTable) occupy(i Index, secret timeline.Tick) int32 {
-	for int(t.firstVacant) < len(t.entities) && t.entities[t.firstVacant] != None {
-		t.firstVacant++
-	}
-	n := t.firstVacant
+	n := t.spare()
 	t.entities, t.handles, t.slots = sparse.Reach(t.entities, n), sparse.Reach(t.handles, n), sparse.Reach(t.slots, n)
 	if t.slotOf == nil {
 		t.slotOf = map[Index]int32{}
@@ -91,10 +92,19 @@ func (t *SlotTable) occupy(i Index, secret timeline.Tick) int32 {
 	t.lastTenancy = max(t.lastTenancy+1, 1)
 	t.slots[n] = slot{
 		state: unsent, tenancy: t.lastTenancy, secret: secret,
-		shownFrom: timeline.Forever, spawnedBy: timeline.Never, syncedUntil: timeline.Present(timeline.Forever),
+		shownFrom: timeline.Forever, spawnedBy: timeline.Never, neededUntil: timeline.Never,
+		syncedUntil: timeline.Present(timeline.Forever),
 	}
 	t.needsKeyframes = true
 	return n
+}
+
+// spare returns a slot that is vacant, and leaves it so.
+func (t *SlotTable) spare() int32 {
+	for int(t.firstVacant) < len(t.entities) && t.entities[t.firstVacant] != None {
+		t.firstVacant++
+	}
+	return t.firstVacant
 }
 
 func (t *SlotTable) vacate(n int32) {
@@ -130,6 +140,7 @@ func (t *SlotTable) outdate(n int32, synced timeline.Present) {
 	default: // it has missed the last keyframe too
 		s.syncedUntil = min(s.syncedUntil, synced)
 	}
+	s.supply.endAt(synced)
 	s.state, t.handles[n], t.needsKeyframes = outdated, 0, true
 }
 

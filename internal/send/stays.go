@@ -21,33 +21,54 @@ type stay struct {
 	// id tells the entity from a later one that has been given its index.
 	id uint64
 	timeline.Span
+	// supply is what the client got of the entity, for a stay in its sight.
+	supply supply
 }
 
-func (s *stays) add(i Index, id uint64, span timeline.Span) {
-	if len(s.list) == 0 || span.Until < s.firstEnd {
-		s.firstEnd = span.Until
+func (s *stays) add(added stay) {
+	if len(s.list) == 0 || added.Until < s.firstEnd {
+		s.firstEnd = added.Until
 	}
-	s.list, s.sorted = append(s.list, stay{i, id, span}), false
+	s.list, s.sorted = append(s.list, added), false
 }
 
 // all returns the spans in an order that [stays.holds] does not change.
 func (s *stays) all() []stay {
 	if !s.sorted {
-		slices.SortFunc(s.list, func(a, b stay) int { return cmp.Or(cmp.Compare(a.entity, b.entity), cmp.Compare(a.From, b.From)) })
+		slices.SortFunc(s.list, func(a, b stay) int { return cmp.Or(cmp.Compare(a.entity, b.entity), cmp.Compare(a.Until, b.Until)) })
 		s.sorted = true
 	}
 	return s.list
 }
 
+// of returns an entity's spans, in the order of their ends.
+func (s *stays) of(i Index, id uint64) []stay {
+	from, _ := slices.BinarySearchFunc(s.all(), i, func(s stay, i Index) int { return cmp.Compare(s.entity, i) })
+	list := s.list[from:]
+	// Those of an earlier holder of the index end first.
+	list = list[leading(list, func(s stay) bool { return s.entity == i && s.id != id }):]
+	return list[:leading(list, func(s stay) bool { return s.entity == i && s.id == id })]
+}
+
 // holds reports whether one of an entity's spans holds a tick.
 func (s *stays) holds(i Index, id uint64, tick timeline.Tick) bool {
-	at, _ := slices.BinarySearchFunc(s.all(), i, func(s stay, i Index) int { return cmp.Compare(s.entity, i) })
-	for ; at < len(s.list) && s.list[at].entity == i; at++ {
-		if s.list[at].id == id && s.list[at].Holds(tick) {
-			return true
-		}
+	return slices.ContainsFunc(s.of(i, id), func(s stay) bool { return s.Holds(tick) })
+}
+
+// find returns the span of an entity that ends at a tick, or nil.
+func (s *stays) find(i Index, id uint64, until timeline.Tick) *stay {
+	list := s.of(i, id)
+	if n := slices.IndexFunc(list, func(s stay) bool { return s.Until == until }); n >= 0 {
+		return &list[n]
 	}
-	return false
+	return nil
+}
+
+// loseAfter notes that the client has not had the snapshots after one.
+func (s *stays) loseAfter(read timeline.Present) {
+	for n := range s.list {
+		s.list[n].supply.endAt(read)
+	}
 }
 
 // forget drops the spans that end before a tick.

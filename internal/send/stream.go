@@ -25,13 +25,10 @@ func (s *stream) sendOf(added timeline.Send) timeline.Send {
 	return s.first + (max(added-s.first, 0)+s.divisor-1)/s.divisor*s.divisor
 }
 
-// lastSendOf returns the stream's latest send that could carry an entity. What the
-// log added after that has not gone out, and for a removed entity never will.
-func (s *stream) lastSendOf(i Index) timeline.Send {
-	if ended := s.entities.list[i].endedIn; ended <= s.newest {
-		return s.sendOf(ended) - s.divisor
-	}
-	return s.newest
+// shownUntil returns the latest tick to which one of the stream's sends may move up
+// what it has of an entity.
+func (s *stream) shownUntil(i Index, send timeline.Send) timeline.Tick {
+	return min(s.clock.announcedIn(send), s.entities.lastTick(i))
 }
 
 // interval returns the ticks between two of the stream's sends.
@@ -40,18 +37,24 @@ func (s *stream) interval() timeline.Ticks { return timeline.Ticks(s.divisor) * 
 // pointReader reads the points that a stream has sent of an entity, newest first.
 type pointReader struct {
 	stream *stream
+	entity Index
 	// ahead is the next point of the log, if there is more.
 	ahead Entry
 	more  bool
 	// cut says that the reader ran out before the entity's first point, since
 	// the log no longer keeps the rest.
 	cut bool
+	// wakes says that the pose of ahead comes once more before it is read itself. That
+	// is for the tick wakeAt, and went out in wakeIn.
+	wakes  bool
+	wakeAt timeline.Tick
+	wakeIn timeline.Send
 }
 
 func (r *pointReader) open(s *stream, i Index) {
-	r.stream, r.cut = s, false
+	r.stream, r.entity, r.cut, r.wakes = s, i, false, false
 	r.more = s.log.Newest(i, &r.ahead)
-	for last := s.lastSendOf(i); r.more && s.sendOf(r.ahead.sentIn) > last; {
+	for r.more && s.sendOf(r.ahead.sentIn) > s.newest {
 		r.step()
 	}
 }
@@ -61,38 +64,62 @@ func (r *pointReader) step() {
 	r.cut = !r.more && r.ahead.earlier != 0
 }
 
-// next reads a point, whose sentIn is one of the stream's own sends. A slower
-// stream sent only the newest point of its interval, and any teleport with it.
+// sentAfter reports whether the next point went out after one of the stream's sends.
+func (r *pointReader) sentAfter(send timeline.Send) bool {
+	return r.wakes && r.wakeIn > send || r.more && r.stream.sendOf(r.ahead.sentIn) > send
+}
+
+// next reads a point, whose sentIn is one of the stream's own sends. A slower stream
+// sent only the newest point of its interval, and any teleport with it. It also sent
+// where a life began, and when a rest ended. The way out of a rest so depends on no
+// client's idea of its interval.
 func (r *pointReader) next(point *Entry) bool {
 	if !r.more {
 		return false
 	}
 	s := r.stream
 	*point = r.ahead
+	if r.wakes {
+		r.wakes, point.sentIn = false, r.wakeIn
+		point.Marks &^= interp.Rest | interp.Teleport
+		point.MoveTo(r.wakeAt)
+		return true
+	}
 	r.step()
 	if s.divisor == 1 {
 		return true
 	}
 	point.sentIn = s.sendOf(point.sentIn)
-	for r.more && r.ahead.sentIn >= s.first && s.sendOf(r.ahead.sentIn) == point.sentIn {
+	for r.more && r.ahead.sentIn >= s.first && s.sendOf(r.ahead.sentIn) == point.sentIn && r.ahead.earlier != 0 {
 		point.Marks |= r.ahead.Marks & interp.Teleport
 		r.step()
 	}
 	if point.sentIn == s.first {
 		r.more, r.cut = false, false
 	}
-	if r.more && r.ahead.Has(interp.Rest) && point.Has(interp.Rest) && !point.Has(interp.Teleport) {
-		// A move is drawn from an interval before its point. One that came and went
-		// between two sends must not start where clients have drawn the entity resting.
-		point.MoveTo(max(point.At(), s.clock.announcedIn(point.sentIn)))
+	if r.more && r.ahead.Has(interp.Rest) && !point.Has(interp.Teleport) && !point.SamePose(&r.ahead.Point) {
+		r.wake(point)
 	}
 	return true
+}
+
+// wake starts the move to a point an interval before it, but not where clients may have
+// drawn the entity resting. A move that came and went between two sends gets a whole one.
+func (r *pointReader) wake(point *Entry) {
+	s := r.stream
+	if point.Has(interp.Rest) {
+		point.MoveTo(max(point.At(), s.shownUntil(r.entity, point.sentIn)))
+	}
+	resting := max(r.ahead.At(), s.clock.announcedIn(point.sentIn-s.divisor))
+	r.wakeAt, r.wakeIn = max(point.At().Plus(-s.interval()), resting.Plus(timeline.Step)), point.sentIn
+	r.wakes = r.wakeAt < point.At()
 }
 
 // keyReader reads the keys that a stream has sent of one variable of an entity,
 // newest first.
 type keyReader struct {
 	stream  *stream
+	entity  Index
 	stepped bool
 	// ahead is the next key of the log, if there is more.
 	ahead key
@@ -104,11 +131,11 @@ type keyReader struct {
 
 func (r *keyReader) open(s *stream, index int, i Index) {
 	variable := &s.values.variables[index]
-	*r = keyReader{stream: s, stepped: variable.Kind == interp.Step}
+	*r = keyReader{stream: s, entity: i, stepped: variable.Kind == interp.Step}
 	if h := variable.heads.Find(i); h != nil {
 		r.ahead, r.more = h.key, true
 	}
-	for last := s.lastSendOf(i); r.more && s.sendOf(r.ahead.sentIn) > last; {
+	for r.more && s.sendOf(r.ahead.sentIn) > s.newest {
 		r.more = s.values.back(&r.ahead)
 	}
 }
@@ -143,7 +170,13 @@ func (r *keyReader) next(k *key) bool {
 		oldest = r.ahead
 		r.more = s.values.back(&r.ahead)
 	}
-	k.tick = s.tickOfKey(k)
+	k.tick = r.tickOf(k)
+	if oldest.earlier == 0 && oldest.tick < k.tick {
+		// The variable's first value goes with the entity's first point.
+		r.repeated, r.hasRepeated = oldest, true
+		r.repeated.sentIn = k.sentIn
+		return true
+	}
 	if k.role == withPose {
 		r.repeated = key{value: r.ahead.value, tick: k.tick.Plus(-s.interval()), role: repeat}
 		r.hasRepeated = !r.stepped && s.sendOf(r.ahead.sentIn) < k.sentIn-s.divisor
@@ -152,15 +185,16 @@ func (r *keyReader) next(k *key) bool {
 	}
 	r.repeated.sentIn = k.sentIn
 	// An entity's keys must ascend, or a client would end up with the older value.
-	r.hasRepeated = r.hasRepeated && r.more && r.repeated.tick > s.tickOfKey(&r.ahead)
+	r.hasRepeated = r.hasRepeated && r.more && r.repeated.tick > r.tickOf(&r.ahead)
 	return true
 }
 
-// tickOfKey returns the tick with which a slower stream sent a key. One that goes with
-// the pose is moved up to that stream's own send, as far as no later key can be.
-func (s *stream) tickOfKey(k *key) timeline.Tick {
-	if k.role != withPose {
+// tickOf returns the tick with which a slower stream sent a key. One that goes with
+// the pose is moved up to that stream's own send, as far as no later key can be. The
+// variable's first key stays where it is.
+func (r *keyReader) tickOf(k *key) timeline.Tick {
+	if k.role != withPose || k.earlier == 0 {
 		return k.tick
 	}
-	return max(k.tick, s.clock.announcedIn(s.sendOf(k.sentIn)))
+	return max(k.tick, r.stream.shownUntil(r.entity, r.stream.sendOf(k.sentIn)))
 }

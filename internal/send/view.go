@@ -60,35 +60,60 @@ func (v *View) Skipped() bool {
 // moving it itself in a span that [Reader.Moved] was told of.
 func (v *View) Saw(i Index) bool {
 	r := v.reader
-	if r.sender.history == 0 || v.moved(i) {
+	if r.sender.history == 0 || r.moved.holds(i, r.sender.Entities.ID(i), v.Tick) {
 		return false
 	}
-	n, inSight := r.Slots.slotOf[i]
-	return inSight && r.Slots.slots[n].shownFrom <= v.Tick || r.departed.holds(i, r.sender.Entities.ID(i), v.Tick)
-}
-
-func (v *View) moved(i Index) bool {
-	return v.reader.moved.holds(i, v.reader.sender.Entities.ID(i), v.Tick)
+	l, ok := r.lifeAt(i, v.Tick, everything)
+	return ok && l.Holds(v.Tick)
 }
 
 // Seen yields each entity that [View.Saw] is true for.
 func (v *View) Seen() iter.Seq[Index] {
 	return func(yield func(Index) bool) {
 		r := v.reader
-		if r.sender.history == 0 {
-			return
-		}
-		for n, i := range r.Slots.entities {
-			if i != None && r.Slots.slots[n].shownFrom <= v.Tick && !v.moved(i) && !yield(i) {
+		for _, i := range r.Slots.entities {
+			if i != None && v.Saw(i) && !yield(i) {
 				return
 			}
 		}
+		last := None
 		for _, d := range r.departed.all() {
-			if d.Holds(v.Tick) && d.id == r.sender.Entities.ID(d.entity) && !v.moved(d.entity) && !yield(d.entity) {
+			if i := d.entity; i != last && !r.Slots.Has(i) && v.Saw(i) && !yield(i) {
 				return
 			}
+			last = d.entity
 		}
 	}
+}
+
+// life is one stay of an entity in a client's sight, as that client knows it.
+type life struct {
+	stay
+	// notBefore is the end of the life before. A point with an earlier tick went to that.
+	notBefore timeline.Tick
+}
+
+// everything is a snapshot after all that have been sent.
+var everything = timeline.Present(timeline.Forever)
+
+// lifeAt returns the life that a client takes an entity's id to mean at a tick, while it
+// reads a snapshot. That is the first which, as far as it knows, ends after the tick.
+func (r *Reader) lifeAt(i Index, tick timeline.Tick, in timeline.Present) (l life, ok bool) {
+	id := r.sender.Entities.ID(i)
+	l.notBefore = timeline.Never
+	for _, d := range r.departed.of(i, id) {
+		if tick < d.Until || in <= d.supply.until {
+			l.stay = d
+			return l, true
+		}
+		l.notBefore = d.Until
+	}
+	n, inSight := r.Slots.slotOf[i]
+	if inSight {
+		slot := &r.Slots.slots[n]
+		l.stay = stay{entity: i, id: id, Span: timeline.Span{From: slot.shownFrom, Until: timeline.Forever}, supply: slot.supply}
+	}
+	return l, inSight
 }
 
 // Sample returns an entity's absolute pose, and its container. The sample's own
@@ -104,6 +129,6 @@ func (v *View) Value(i Index, index int) (interp.Value, bool) { return v.rewinde
 
 func (v *View) rewinder() *rewinder {
 	w := &v.reader.sender.rewinder
-	w.aim(&v.group.stream, v.curve, v.Tick)
+	w.aim(v.reader, &v.group.stream, v.curve, v.Tick)
 	return w
 }

@@ -17,7 +17,7 @@ func TestAViewIsWhatAStoreMakesOfAllThatWasSent(t *testing.T) {
 			r := newRigWith(20, timeline.Ticks(n/2*5), wire.Declaration{Name: "v"})
 			ship, rider, moveCrowd := r.spawn(1), r.spawn(2), r.crowd()
 			c := r.join(divisor, ship, rider)
-			store, _ := interp.NewStore(&interp.Config{SendRate: 20 / float64(divisor), Curve: curve, Extrapolation: interp.NoExtrapolation})
+			store, _ := interp.NewStore(&interp.Config{SendRate: 20, Curve: curve, Extrapolation: interp.NoExtrapolation})
 			variable, _ := store.Declare("v", interp.Number, interp.Simulation)
 			for range 120 {
 				r.send(func() {
@@ -67,7 +67,7 @@ func TestAViewHasWhatWasInSightAndNotMovedByTheClient(t *testing.T) {
 		r.send(func() {
 			c.wants[left] = r.tick < 6
 			if r.tick == 8 {
-				r.Entities.Remove(removed)
+				r.remove(removed)
 			}
 			for _, i := range []Index{left, removed, moved} {
 				if r.Entities.Alive(i) {
@@ -84,8 +84,8 @@ func TestAViewHasWhatWasInSightAndNotMovedByTheClient(t *testing.T) {
 	}
 }
 
-// The last points of a removed entity never reached a client at a slower rate.
-func TestAViewLeavesOutWhatASlowerRateNeverSent(t *testing.T) {
+// A client at a slower rate gets the last point of a removed entity with its despawn.
+func TestAViewHasTheLastPointAtASlowerRate(t *testing.T) {
 	r := newRig()
 	i := r.spawn(1)
 	c := r.join(4, i)
@@ -94,13 +94,13 @@ func TestAViewLeavesOutWhatASlowerRateNeverSent(t *testing.T) {
 			if r.tick < 7 {
 				r.put(i, float64(r.tick))
 			} else if r.tick == 7 {
-				r.Entities.Remove(i)
+				r.remove(i)
 			}
 		})
 	}
 	view := c.Rewind(5.5, interp.Linear)
-	if got, _, ok := view.Sample(i); !ok || got.Transform.Position[0] != 4 {
-		t.Errorf("it is at %v (%v), want 4, where it was last sent", got.Transform.Position, ok)
+	if got, _, ok := view.Sample(i); !ok || got.Transform.Position[0] != 5.5 {
+		t.Errorf("it is at %v (%v), want 5.5, on its way to its last point", got.Transform.Position, ok)
 	}
 }
 
@@ -129,7 +129,7 @@ func TestANewEntityInheritsNothingWithAnIndex(t *testing.T) {
 	c := r.join(1, ship, rider)
 	r.send(func() { r.do(c, "1 to 0"); r.do(c, "2 boards 1 at 0") })
 	c.Moved(ship, timeline.Span{From: 0, Until: 100})
-	r.Entities.Remove(ship)
+	r.remove(ship)
 	for len(r.freed) == 0 {
 		r.send(func() {})
 	}

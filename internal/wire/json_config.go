@@ -45,6 +45,7 @@ func readConfig(_ *LineDecoder, o *object, m *Message) {
 		Correction:       readSpan(o, "correction"),
 		SnapDistance:     o.number("snap_distance"),
 	}
+	c.SourceRate = o.positive("source_rate")
 	c.Clock = interp.ClockConfig{
 		Delay:    interp.Delay(o.choice("delay", delayNames)),
 		Interp:   readSpan(o, "interp"),
@@ -122,6 +123,7 @@ func writeConfig(l Line, m *Message) Line {
 	number("version", float64(c.Version))
 	number("tick_rate", c.Interp.TickRate)
 	number("send_rate", c.Interp.SendRate)
+	number("source_rate", c.SourceRate)
 	l = l.Text("up", axisNames[c.Up]).Text("curve", curveNames[c.Interp.Curve])
 	l = l.Text("extrapolate", extrapolationNames[c.Interp.Extrapolation])
 	span("max_extrapolation", c.Interp.MaxExtrapolation)

@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -21,6 +22,9 @@ type Config struct {
 	Version int
 	// Interp holds the rates, for the clock too.
 	Interp interp.Config
+	// SourceRate, if set, is the rate at which the sender takes poses. The send rate may
+	// be a fraction of it, and yet a rest ends one such interval before the next waypoint.
+	SourceRate float64
 	// The rates in Clock are unused: see [Config.ClockConfig].
 	Clock interp.ClockConfig
 	// Up is the axis of a yaw.
@@ -44,9 +48,16 @@ func (c *Config) ClockConfig() *interp.ClockConfig {
 	return &clock
 }
 
+// StoreConfig returns the settings to draw with.
+func (c *Config) StoreConfig() *interp.Config {
+	store := c.Interp
+	store.SendRate = cmp.Or(c.SourceRate, store.SendRate)
+	return &store
+}
+
 // Validate returns an error that names the first setting out of range.
 func (c *Config) Validate() error {
-	if err := c.Interp.Validate(); err != nil {
+	if err := c.StoreConfig().Validate(); err != nil {
 		return err
 	}
 	if err := c.ClockConfig().Validate(); err != nil {
