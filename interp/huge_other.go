@@ -2,4 +2,6 @@
 
 package interp
 
+func wantsHugeAdvice() bool { return false }
+
 func adviseHuge([]page) {}

@@ -38,6 +38,8 @@ type log struct {
 	// free pages are ready for use. vacant has the first page of each slab that
 	// has been left to the collector.
 	free, vacant []uint32
+	// nextSlab is allocated before it is needed: see [log.newSlab].
+	nextSlab []page
 	// idle is the fewest pages that have been free since the last trim.
 	idle int
 	// totalLive is the sum of live, and allocated counts the pages that have memory.

@@ -18,6 +18,30 @@ func slabOf(p uint32) (first, count uint32) {
 	return p - p%slabPages, slabPages
 }
 
+// newSlab returns count pages.
+//
+// A slab is as large as a huge page but not aligned to one, so a huge page lies
+// under the end of one slab and the start of the next. The kernel provides it only
+// if both are advised before either is touched. So the log allocates one slab
+// ahead, which the allocator mostly puts right after the last.
+func (l *log) newSlab(count uint32) []page {
+	if count < slabPages || !wantsHugeAdvice() {
+		return make([]page, count)
+	}
+	slab := l.nextSlab
+	if slab == nil {
+		slab = advisedSlab()
+	}
+	l.nextSlab = advisedSlab()
+	return slab
+}
+
+func advisedSlab() []page {
+	slab := make([]page, slabPages)
+	adviseHuge(slab)
+	return slab
+}
+
 // reserve makes sure that n pages can be opened without the tables growing.
 func (l *log) reserve(n int) {
 	for len(l.free) < n {
@@ -31,11 +55,8 @@ func (l *log) reserve(n int) {
 			l.sides = append(l.sides, sidePage{})
 			l.live = append(l.live, 0)
 		}
-		slab := make([]page, count)
+		slab := l.newSlab(count)
 		l.allocated += int(count)
-		if count > 1 {
-			adviseHuge(slab)
-		}
 		for i := range slices.Backward(slab) {
 			l.pages[first+uint32(i)] = &slab[i]
 			l.free = append(l.free, first+uint32(i))
@@ -47,6 +68,7 @@ func (l *log) reserve(n int) {
 // takes the highest and has the lowest opened first, so that slabs fall empty.
 func (l *log) trim() {
 	const spare = 2
+	l.nextSlab = nil // a log that has stopped growing does not need it
 	surplus := l.idle - spare
 	if surplus > 0 {
 		slices.Sort(l.free)
