@@ -69,34 +69,27 @@ func (l Link) wrap(remote net.Conn, seed uint64) net.Conn {
 // pump copies bytes with the delays of one direction of the link. It returns once
 // the source has ended and every chunk has arrived.
 func (c *linkedConn) pump(ctx context.Context, from, to net.Conn, through *direction) {
-	type chunk struct {
-		data    []byte
-		arrival time.Duration
-	}
-	start, chunks := time.Now(), make(chan chunk, maxChunksInFlight)
+	link := &timedDirection{direction: through, start: time.Now(), sooner: make(chan struct{}, 1)}
+	chunks := make(chan []byte, maxChunksInFlight)
 	c.pumps.Go(func() {
 		defer close(chunks)
 		buffer := make([]byte, 4096)
 		for {
 			n, err := from.Read(buffer)
 			if n > 0 {
-				chunks <- chunk{bytes.Clone(buffer[:n]), through.arrivalTime(time.Since(start), n)}
+				link.send(n)
+				chunks <- bytes.Clone(buffer[:n])
 			}
 			if err != nil {
 				return
 			}
 		}
 	})
-	timer := time.NewTimer(0)
-	defer timer.Stop()
-	for p := range chunks {
-		timer.Reset(p.arrival - time.Since(start))
-		select {
-		case <-timer.C:
+	for chunk := range chunks {
+		if link.await(ctx) {
 			// After a failure the rest is discarded, and the other
 			// direction finds the connection dead.
-			_, _ = to.Write(p.data)
-		case <-ctx.Done():
+			_, _ = to.Write(chunk)
 		}
 	}
 }

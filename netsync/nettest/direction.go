@@ -2,6 +2,7 @@ package nettest
 
 import (
 	"math/rand/v2"
+	"slices"
 	"time"
 )
 
@@ -9,17 +10,28 @@ const (
 	packetSize = 1500
 	// headerSize is what IP and TCP, with timestamps, add to each packet.
 	headerSize = 52
+	maxPayload = packetSize - headerSize
 	// leastTimeout is the least that Linux waits before it sends a packet again.
 	leastTimeout = 200 * time.Millisecond
 	pauseEvery   = 5 * time.Second
 )
 
 // A direction models one direction of a link. It reads no clock: the caller says
-// when bytes are sent, counted from the start of the connection, and is told when
-// they arrive.
+// when a message is sent, counted from the start of the connection, and asks when
+// the oldest one arrives.
+//
+// A lost packet is repaired as Linux does it: soon after a later packet reveals the
+// gap, and otherwise after a timeout. So a message's arrival is not known when it
+// is sent, and may come forward with a later one.
 type direction struct {
 	Link
 	random *rand.Rand
+
+	inFlight []packet
+	taken    int    // the packets before those
+	losses   []loss // that no later packet has revealed
+	lastSent time.Duration
+	room     int // the bytes that would still fit in the last packet
 
 	idleAt               time.Duration // when the wire is next free
 	lastArrival          time.Duration
@@ -27,6 +39,17 @@ type direction struct {
 	traceStart           time.Duration // where in the trace this connection begins
 	opportunity          int           // the trace's delivery opportunity that is being filled
 	bytesLeft            int           // the room left in that opportunity
+}
+
+type packet struct {
+	arrival     time.Duration
+	endsMessage bool
+}
+
+type loss struct {
+	number  int           // of the packet, counted from the start of the connection
+	due     time.Duration // when it would have arrived
+	retries time.Duration // the timeouts after repairs that are lost too
 }
 
 // directions returns the link's two directions.
@@ -40,24 +63,84 @@ func (l Link) directions(seed uint64) (down, up *direction) {
 	return down, up
 }
 
-// arrivalTime returns when the last of some bytes arrives. As in TCP, bytes never
-// arrive before those that were sent earlier.
-func (d *direction) arrivalTime(sent time.Duration, size int) time.Duration {
+// send puts a message on its way. It reports whether that has revealed a loss, so
+// that an earlier message may now arrive sooner.
+func (d *direction) send(now time.Duration, size int) (revealed bool) {
 	jitter := scaled(d.Jitter, d.random.ExpFloat64())
+	// Messages that are written together, as a snapshot and its ping are, share a
+	// packet. They are lost together, and so cannot reveal each other's loss.
+	shared := now == d.lastSent && size <= d.room && len(d.inFlight) > 0
+	d.lastSent = now
 	for {
-		payload := min(size, packetSize-headerSize)
+		payload := min(size, maxPayload)
 		size -= payload
-		arrival := d.departureTime(sent, payload+headerSize) + d.Latency + jitter
-		timeout := leastTimeout + 2*d.Latency
-		for d.Loss > 0 && d.random.Float64() < d.Loss {
-			arrival += timeout
-			timeout = min(2*timeout, time.Minute)
+		arrival := d.departureTime(now, payload+headerSize) + d.Latency + jitter
+		if shared {
+			d.room -= payload
+		} else {
+			d.room = maxPayload - payload
+			if d.lose() {
+				arrival = d.awaitRepair(arrival)
+			} else if len(d.losses) > 0 {
+				d.reveal(arrival)
+				revealed = true
+			}
 		}
-		d.lastArrival = max(d.lastArrival, arrival)
+		d.inFlight = append(d.inFlight, packet{arrival, size <= 0})
 		if size <= 0 {
-			return d.lastArrival
+			return revealed
 		}
 	}
+}
+
+func (d *direction) lose() bool { return d.Loss > 0 && d.random.Float64() < d.Loss }
+
+// awaitRepair notes that the next packet is lost, and returns when it arrives if
+// no later packet reveals that. A repair that is lost too waits for a timeout, and
+// each timeout is twice the last.
+func (d *direction) awaitRepair(due time.Duration) time.Duration {
+	l := loss{number: d.taken + len(d.inFlight), due: due}
+	timeout := leastTimeout + 2*d.Latency
+	for d.lose() {
+		l.retries += timeout
+		timeout = min(2*timeout, time.Minute)
+	}
+	d.losses = append(d.losses, l)
+	return due + l.retries + timeout
+}
+
+// reveal repairs the losses before a packet that has got through. Word of the gap
+// takes half a round trip, the sender allows a quarter of one for reordering, and
+// the repair takes another half.
+func (d *direction) reveal(arrival time.Duration) {
+	for _, l := range d.losses {
+		if i := l.number - d.taken; i >= 0 {
+			repaired := max(arrival, l.due) + scaled(2*d.Latency, 1.25) + l.retries
+			d.inFlight[i].arrival = min(d.inFlight[i].arrival, repaired)
+		}
+	}
+	d.losses = d.losses[:0]
+}
+
+// nextArrival returns when the oldest message on its way arrives, unless a later
+// [direction.send] brings that forward. As in TCP, it waits for those before it.
+func (d *direction) nextArrival() time.Duration {
+	arrival := d.lastArrival
+	for _, p := range d.inFlight {
+		arrival = max(arrival, p.arrival)
+		if p.endsMessage {
+			break
+		}
+	}
+	return arrival
+}
+
+// take forgets the oldest message on its way.
+func (d *direction) take() {
+	d.lastArrival = d.nextArrival()
+	count := 1 + slices.IndexFunc(d.inFlight, func(p packet) bool { return p.endsMessage })
+	d.inFlight = d.inFlight[count:]
+	d.taken += count
 }
 
 // departureTime returns when a packet has left the sender's queue.

@@ -18,7 +18,9 @@ type Link struct {
 	// exponentially, as the wait in a queue is: mostly short, sometimes long.
 	Jitter time.Duration
 	// Loss is the share of packets that are lost, from 0 to 0.5. A lost packet holds
-	// up all later ones until it is sent again, 200 ms and a round trip later.
+	// up all later ones until it is repaired. As in Linux, it comes 1.25 round trips
+	// after the next packet that gets through, or at the latest 200 ms and a round
+	// trip late. A repair that is lost too waits for that timeout.
 	Loss float64
 	// Bandwidth is in bits a second. Zero is unlimited.
 	Bandwidth float64

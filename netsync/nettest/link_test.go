@@ -32,24 +32,36 @@ func TestParseLink(t *testing.T) {
 	}
 }
 
+// arrivalTime sends a message that no other follows, and returns when it arrives.
+func (d *direction) arrivalTime(sent time.Duration, size int) time.Duration {
+	d.send(sent, size)
+	d.take()
+	return d.lastArrival
+}
+
 // transits sends a small message every 50 ms, and returns how long each took.
-func transits(l Link, seed uint64, n int) []time.Duration {
+func transits(l Link, seed uint64, n int) []time.Duration { return transitsEvery(50*ms, l, seed, n) }
+
+func transitsEvery(interval time.Duration, l Link, seed uint64, n int) []time.Duration {
 	down, _ := l.directions(seed)
 	took := make([]time.Duration, n)
 	for i := range took {
-		sent := time.Duration(i) * 50 * ms
-		took[i] = down.arrivalTime(sent, 100) - sent
+		down.send(time.Duration(i)*interval, 100)
+	}
+	for i := range took {
+		down.take()
+		took[i] = down.lastArrival - time.Duration(i)*interval
 	}
 	return took
 }
 
 func TestALossStallsWhatFollows(t *testing.T) {
 	took := transits(Link{Latency: 30 * ms, Loss: 0.01}, 1, 100_000)
-	first := slices.Index(took, 290*ms)
-	if want := []time.Duration{290 * ms, 240 * ms, 190 * ms, 140 * ms, 90 * ms, 40 * ms, 30 * ms}; first < 0 || !slices.Equal(took[first:first+7], want) {
+	first := slices.Index(took, 155*ms) // an interval and 1.25 round trips late
+	if want := []time.Duration{155 * ms, 105 * ms, 55 * ms, 30 * ms}; first < 0 || !slices.Equal(took[first:first+4], want) {
 		t.Errorf("from the first loss, at %d, the transits are not %v", first, want)
 	}
-	if lost := len(slices.DeleteFunc(took, func(d time.Duration) bool { return d != 290*ms })); lost < 850 || lost > 1150 {
+	if lost := len(slices.DeleteFunc(took, func(d time.Duration) bool { return d != 155*ms })); lost < 850 || lost > 1150 {
 		t.Errorf("%d of 100000 were lost, want about 1000", lost)
 	}
 }

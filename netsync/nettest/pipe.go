@@ -24,7 +24,7 @@ type pipe struct {
 
 type packetInFlight struct {
 	netsync.Packet
-	sent, arrival time.Duration
+	sent time.Duration
 }
 
 func (p packetInFlight) isMessage() bool {
@@ -52,11 +52,16 @@ func (p *pipe) collect() {
 		}
 		packet.Data = append(buffer, packet.Data...)
 		p.closed = packet.Type == netsync.ClosePacket
-		arrival := p.openedAt + p.direction.arrivalTime(scheduler.now-p.openedAt, len(packet.Data))
-		p.inFlight = append(p.inFlight, packetInFlight{packet, scheduler.now, arrival})
-		scheduler.schedule(&p.delivery, arrival)
+		p.inFlight = append(p.inFlight, packetInFlight{packet, scheduler.now})
+		if revealed := p.direction.send(scheduler.now-p.openedAt, len(packet.Data)); revealed {
+			scheduler.move(&p.delivery, p.nextArrival())
+		}
+		scheduler.schedule(&p.delivery, p.nextArrival())
 	}
 }
+
+// nextArrival returns when the first packet in flight arrives, as far as is known.
+func (p *pipe) nextArrival() time.Duration { return p.openedAt + p.direction.nextArrival() }
 
 // deliver hands over what has arrived, and schedules the next delivery.
 func (p *pipe) deliver() {
@@ -71,7 +76,7 @@ func (p *pipe) deliver() {
 	}
 	for len(p.inFlight) > 0 {
 		next := p.inFlight[0]
-		if due := max(next.arrival, p.stalledUntil); due > scheduler.now {
+		if due := max(p.nextArrival(), p.stalledUntil); due > scheduler.now {
 			scheduler.schedule(&p.delivery, due)
 			return
 		}
@@ -84,6 +89,7 @@ func (p *pipe) deliver() {
 			return
 		}
 		p.inFlight = p.inFlight[1:]
+		p.direction.take()
 	}
 }
 
