@@ -43,6 +43,10 @@ func (r *Relay) Take(o *Owner, m *wire.Message, arrived time.Time) (taken bool, 
 	}
 	p, stamp := relayed{Waypoint: m.Pose}, timeline.OwnerTick(m.Tick)
 	believed := r.restamp(o, i, stamp, arrived, &p)
+	if t := s.trails.Find(i); t != nil && m.HasPose && t.misdated(&p, s.Now()) {
+		o.source.Distrust()
+		believed = r.restamp(o, i, stamp, arrived, &p)
+	}
 	if err := r.takeValues(i, m.Vars, p.tick()); err != nil || !m.HasPose {
 		return true, err
 	}

@@ -16,8 +16,9 @@ import (
 const (
 	// guessSeconds is how far clients guess past an entity's newest point.
 	guessSeconds = 0.25
-	// After a hitch, poses are withheld for up to overtakeSeconds while they are behind that guess.
-	overtakeSeconds = 0.5
+	// After a hitch, of hitchLeast or more, poses are withheld for up to overtakeSeconds
+	// while they are behind that guess.
+	hitchLeast, overtakeSeconds = 0.05, 0.5
 	// A move that took leapFactor times as long as clients would draw it for, and
 	// leapSeconds longer, is a teleport.
 	leapFactor, leapSeconds = 3, 0.25
@@ -72,17 +73,32 @@ func (t *trail) logged(p *relayed) {
 	t.withholding, t.underWay, t.last = false, p.Marks&interp.Rest == 0, *p
 }
 
+// covered returns how long it takes to get as far as a pose, going on as the entity last
+// did. It is false if the entity has stopped instead, or turned by more than 45°.
+func (t *trail) covered(to mgl64.Vec3) (timeline.Ticks, bool) {
+	move := to.Sub(t.last.Position)
+	along, speedSquared := move.Dot(t.velocity), t.velocity.LenSqr()
+	if !t.underWay || along <= 0 || 2*along*along < move.LenSqr()*speedSquared {
+		return 0, false
+	}
+	return timeline.Ticks(along / speedSquared), true
+}
+
 // overtaken reports whether a pose would pull the entity back along its own line. Clients
 // have drawn up to a tick, and have guessed on for at most reach past the last pose.
 func (t *trail) overtaken(p *relayed, drawn timeline.Tick, reach timeline.Ticks) bool {
-	move, starved, gap := p.Position.Sub(t.last.Position), drawn.Since(t.last.tick()), p.tick().Since(t.last.tick())
-	along, speedSquared := move.Dot(t.velocity), t.velocity.LenSqr()
-	if p.container != t.last.container || along <= 0 || 2*along*along < move.LenSqr()*speedSquared {
-		return false // it has stopped, or turned by more than 45°
-	}
-	// covered is how long the guess took to get as far as the pose.
-	covered := timeline.Ticks(along / speedSquared)
-	return starved > 0 && covered < 0.9*gap && covered*starved/gap < min(starved, reach)
+	covered, onCourse := t.covered(p.Position)
+	starved, gap := drawn.Since(t.last.tick()), p.tick().Since(t.last.tick())
+	return onCourse && p.container == t.last.container && starved > 0 &&
+		covered < 0.9*gap && covered*starved/gap < min(starved, reach)
+}
+
+// misdated reports whether a late pose is where the entity would be by now, and not where
+// it would have been at the pose's tick. Then the owner hung, and its stamps left that time out.
+func (t *trail) misdated(p *relayed, now timeline.Tick) bool {
+	covered, onCourse := t.covered(p.Position)
+	gap, late := p.tick().Since(t.last.tick()), now.Since(p.tick())
+	return onCourse && !t.withholding && gap > 0 && late > gap && covered > gap+late/2 && covered < 2*(gap+late)
 }
 
 // misleads reports whether clients are better off without a pose, given that more
@@ -97,7 +113,7 @@ func (s *Set) misleads(o *Owner, i send.Index, p *relayed) bool {
 	case t.withholding && p.due-t.withheldSince > overtakeSeconds:
 		return false
 	}
-	hitched := p.tick().Since(log.NewestTick(i)) > 1.5*o.interval()+o.ticks(0.1)
+	hitched := p.tick().Since(log.NewestTick(i)) > 1.5*o.interval()+o.ticks(hitchLeast)
 	schedule := s.sender.Schedule()
 	drawn := schedule.Present(s.Now()).Tick().Plus(-schedule.Interval)
 	return hitched && log.Moving(i) && t.overtaken(p, drawn, schedule.Seconds(guessSeconds))

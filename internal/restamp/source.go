@@ -54,12 +54,22 @@ func (s *Source) Due(stamp, arrival float64, steady bool) (due float64, believed
 	return stamp + s.offset.Value(), believed
 }
 
+// Distrust says that the last stamp has been shown to be wrong. Its waypoint may be
+// given to [Source.Due] again.
+func (s *Source) Distrust() {
+	if !s.byArrival {
+		s.goBy(true)
+		s.probationAt, s.probationLateness = s.lastArrival, s.lastArrival-s.lastStamp
+	}
+}
+
 // judge decides whether the stamps keep time.
 func (s *Source) judge(stamp, arrival float64) {
 	lateness := arrival - stamp
 	if !s.byArrival {
 		gap, waited := stamp-s.lastStamp, arrival-s.lastArrival
-		jumped := gap-waited > maxLate && lateness < s.offset.usualLateness()-maxLate
+		early := s.offset.usualLateness() - lateness
+		jumped := early > maxLate && gap-waited > maxLate || early > maxEarly
 		if !jumped && !s.drifts(gap, waited) {
 			return
 		}
