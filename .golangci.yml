@@ -26,7 +26,7 @@ linters:
         ecs:
           list-mode: strict
           files: ["**/ecs/*.go", "!$test"]
-          allow: [$gostd, github.com/mlange-42/arche]
+          allow: [$gostd, github.com/mlange-42/arche, github.com/driftless/driftless/internal/driver]
         components:
           list-mode: strict
           files: ["**/components/*.go", "!$test"]
@@ -43,12 +43,13 @@ linters:
             - github.com/driftless/driftless/components
             - github.com/driftless/driftless/internal/access
             - github.com/driftless/driftless/internal/despawn
+            - github.com/driftless/driftless/internal/driver
             - github.com/driftless/driftless/internal/lifetime
           deny:
             - {pkg: net, desc: a game with its own transport links no sockets}
         foundations:
           list-mode: strict
-          files: ["**/internal/sparse/*.go", "**/internal/prefetch/*.go", "**/internal/despawn/*.go", "**/internal/written/*.go", "!$test"]
+          files: ["**/internal/sparse/*.go", "**/internal/prefetch/*.go", "**/internal/despawn/*.go", "**/internal/driver/*.go", "**/internal/written/*.go", "!$test"]
           allow:
             - $gostd
             - github.com/driftless/driftless/internal/sparse

@@ -18,7 +18,15 @@ type (
 )
 
 // ComponentID returns the id of the component T, and registers it if need be.
-func ComponentID[T any](w *Arche) ID { return arche.ComponentID[T](w) }
+func ComponentID[T any](w *Arche) ID { return arche.ComponentID[T](need(w)) }
+
+// need returns the world, which may not be nil.
+func need(w *Arche) *Arche {
+	if w == nil {
+		panic("ecs: the world is nil: pass the Arche of a World from NewWorld, or an arche world of your own")
+	}
+	return w
+}
 
 // All returns a filter for the entities that have every one of the components.
 func All(ids ...ID) Mask { return arche.All(ids...) }

@@ -21,13 +21,16 @@ type Time struct {
 
 // TimeOf returns the world's time, or nil if no [World] drives it.
 func TimeOf(w *Arche) *Time {
-	t, _ := w.Resources().Get(arche.ResourceID[Time](w)).(*Time)
+	t, _ := need(w).Resources().Get(arche.ResourceID[Time](w)).(*Time)
 	return t
 }
 
 // Between runs f when the running system has returned, or at once if none is
 // running. It is for changes that no system should see half of.
 func (t *Time) Between(f func()) {
+	if f == nil {
+		panic("ecs: the function for Between is nil")
+	}
 	if t == nil || !t.stepping {
 		f()
 		return

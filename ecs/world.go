@@ -3,10 +3,14 @@ package ecs
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"reflect"
 	"time"
 
 	arche "github.com/mlange-42/arche/ecs"
+
+	"github.com/driftless/driftless/internal/driver"
 )
 
 // System is a step of the schedule. It has the shape that arche-model uses.
@@ -37,6 +41,7 @@ const maxCatchUp = time.Second
 type World struct {
 	*Arche
 	time    *Time
+	timeID  arche.ResID
 	systems []Timing
 	// now is the clock that times the systems, or nil.
 	now func() time.Time
@@ -61,16 +66,35 @@ func Adopt(w *Arche, tickRate float64) *World {
 		panic("ecs: the arche world already has a schedule: use the World that adopted it")
 	}
 	t := &Time{TickRate: cmp.Or(tickRate, 20)}
-	arche.AddResource(w, t)
-	return &World{Arche: w, time: t}
+	return &World{Arche: w, time: t, timeID: arche.AddResource(w, t)}
 }
 
-// AddSystem initialises the systems and appends them to the schedule.
+// AddSystem initialises the systems and appends them to the schedule. It panics
+// for a nil system, and for one of driftless's own that is in the schedule already.
 func (w *World) AddSystem(systems ...System) {
 	for _, s := range systems {
+		w.checkNew(s)
 		s.Initialize(w.Arche)
 		w.systems = append(w.systems, Timing{System: s})
 	}
+}
+
+func (w *World) checkNew(s System) {
+	if isNil(s) {
+		panic("ecs: a system is nil: check the error of the call that made it")
+	}
+	seat := driver.SeatOf(s)
+	for _, scheduled := range w.systems {
+		if seat != nil && seat == driver.SeatOf(scheduled.System) {
+			panic(fmt.Sprintf("ecs: this %T is in the schedule already: add it once", s))
+		}
+	}
+}
+
+// isNil is false for a nil pointer of the game's own type, whose methods may not mind.
+func isNil(s System) bool {
+	v := reflect.ValueOf(s)
+	return s == nil || (v.Kind() == reflect.Func || v.Kind() == reflect.Pointer && driver.HasSeat(s)) && v.IsNil()
 }
 
 // Step runs every system once, in order, and moves on to the next tick.
@@ -93,8 +117,16 @@ func (w *World) Step() {
 }
 
 func (w *World) run(i int) {
+	w.keepTime()
 	w.systems[i].System.Update(w.Arche)
 	w.time.flush()
+}
+
+// keepTime puts the time back after arche's own Reset has removed it.
+func (w *World) keepTime() {
+	if !w.Resources().Has(w.timeID) {
+		w.Resources().Add(w.timeID, w.time)
+	}
 }
 
 // Advance lets time pass and runs the steps that fall due, and returns how many
@@ -115,6 +147,9 @@ func (w *World) Advance(d time.Duration) int {
 // Run steps the world in real time until the context ends, and returns the
 // context's error. After a stall it makes up at most a second of steps.
 func (w *World) Run(ctx context.Context) error {
+	if ctx == nil {
+		return errors.New("the context is nil: to run for ever, pass context.Background()")
+	}
 	start := time.Now().Add(-w.time.Elapsed)
 	timer := time.NewTimer(0)
 	defer timer.Stop()
@@ -133,10 +168,14 @@ func (w *World) Run(ctx context.Context) error {
 }
 
 // Reset removes every entity and resource, as arche's does, but keeps the
-// schedule and the time.
+// schedule and the time. arche then gives the same handles out again, so drop every
+// entity that you hold.
 func (w *World) Reset() {
 	w.Arche.Reset()
-	arche.AddResource(w.Arche, w.time)
+	w.keepTime()
+	for _, scheduled := range w.systems {
+		driver.NoticeReset(scheduled.System)
+	}
 }
 
 // Close finalises the systems, last first, and empties the schedule. It may be

@@ -2,6 +2,7 @@ package netsync
 
 import (
 	"crypto/rand"
+	"errors"
 	"io"
 	"log/slog"
 	"net/http"
@@ -12,6 +13,7 @@ import (
 	"github.com/driftless/driftless/ecs"
 	"github.com/driftless/driftless/internal/access"
 	"github.com/driftless/driftless/internal/authority"
+	"github.com/driftless/driftless/internal/driver"
 	"github.com/driftless/driftless/internal/receive"
 	"github.com/driftless/driftless/internal/session"
 	"github.com/driftless/driftless/internal/wire"
@@ -47,9 +49,14 @@ type ClientConfig struct {
 // an [ecs.System], to be scheduled after those that move what it owns. It holds
 // and updates the world's [systems.InterpolationSystem].
 //
+// The game may reset the world. The next Update then lists everything in sight as
+// spawned again, and what the client owns as granted, with new entities. It lists no
+// despawns for the old ones.
+//
 // Close may be called from any goroutine. All else belongs to the one that
 // steps the world.
 type Client struct {
+	clientSeat
 	config   ClientConfig
 	world    access.World
 	time     *ecs.Time
@@ -90,10 +97,16 @@ type Client struct {
 	arrived time.Duration
 }
 
+// clientSeat keeps a client out of a schedule that it is in, and exports nothing.
+type clientSeat = driver.Seat
+
 // NewClient returns a client for the world, which is not yet connected. Declare
 // the game's variables on [Client.Interpolation], add the client to the world's
 // schedule, and [Client.Dial].
 func NewClient(world *ecs.World, config *ClientConfig) (*Client, error) {
+	if world == nil {
+		return nil, errors.New("the world is nil: pass one from ecs.NewWorld")
+	}
 	c := &Client{secret: rand.Text()}
 	if config != nil {
 		c.config = *config
@@ -109,7 +122,8 @@ func NewClient(world *ecs.World, config *ClientConfig) (*Client, error) {
 	}
 	c.system.Initialize(world.Arche)
 	c.world, c.time = access.Bind(world.Arche), ecs.TimeOf(world.Arche)
-	c.receiver = receive.New(world.Arche, c.system, &receive.Options{Record: c.config.Record})
+	c.receiver = receive.New(world.Arche, c.system, &receive.Options{Record: c.config.Record, Restored: c.restored})
+	c.clientSeat = driver.NewSeat(func() { driver.NoticeReset(c.system) })
 	c.owned = authority.NewClient(c.receiver)
 	c.start = c.config.Now()
 	c.visit, c.visitRows = c.apply, c.applyRows
@@ -120,18 +134,24 @@ func NewClient(world *ecs.World, config *ClientConfig) (*Client, error) {
 // waypoints.
 func (c *Client) Interpolation() *systems.InterpolationSystem { return c.system }
 
-// Initialize does nothing: the client has had its world from the start.
-func (c *Client) Initialize(*ecs.Arche) {}
+// Initialize panics if the world is not the one that the client was made for.
+func (c *Client) Initialize(w *ecs.Arche) {
+	if w != nil && w != c.world.Arche {
+		panic("netsync: the Client was made for another world: make one for each")
+	}
+}
 
 // Update takes in what has arrived, draws a frame, and sends the poses of the
 // client's own entities when they are due. It never waits for the server.
-func (c *Client) Update(*ecs.Arche) {
+func (c *Client) Update(w *ecs.Arche) {
+	c.Initialize(w)
+	c.receiver.Restore()
 	if c.conn != nil {
 		c.receive()
 	}
 	now := c.config.Now().Sub(c.start)
 	if !c.greeted {
-		c.system.Update(c.world.Arche)
+		driver.ControlsOf(c.system).Update()
 		return
 	}
 	if c.rendering {
@@ -143,6 +163,15 @@ func (c *Client) Update(*ecs.Arche) {
 		c.sendPoses(now)
 	}
 	c.owned.EndFrame()
+}
+
+// restored follows a reset of the world, once the receiver has its entities back.
+func (c *Client) restored(successors map[ecs.Entity]ecs.Entity) {
+	c.world = access.Bind(c.world.Arche)
+	c.owned.Rename(successors)
+	for h := range c.owned.AllHeld {
+		c.addEvent(systems.Event{Type: systems.Granted, Entity: h.Entity, ID: h.Grant.ID, Name: c.receiver.Kind(h.Entity)})
+	}
 }
 
 // Finalize closes the client.
@@ -163,7 +192,7 @@ func (c *Client) Events() []systems.Event {
 // addEvent puts an event of the client's own in the next frame.
 func (c *Client) addEvent(event systems.Event) {
 	event.Tick = c.system.RenderTick()
-	_ = c.system.Schedule(event) // it fails only for an entity that has gone
+	_ = c.system.Schedule(event) // it fails only if the queue is full
 }
 
 // Entity returns the entity that a network id stands for in this frame.
@@ -181,7 +210,7 @@ func (c *Client) Connected() bool { return c.conn != nil && c.conn.welcomed }
 
 // Err returns why the client has given up for good, usually a [*CloseError], or
 // else why its recording has failed. A lost connection is no error: the client
-// connects again.
+// connects again. The Update that sets the error lists every event that had arrived.
 func (c *Client) Err() error {
 	if c.err != nil {
 		return c.err

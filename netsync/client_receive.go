@@ -22,20 +22,29 @@ func (c *Client) receive() {
 	}
 	c.conn = nil
 	if !closed.final() {
+		if closed.Code == closeShutdown {
+			c.receiver.PlayOut()
+		}
 		c.config.Logger.Info("connection lost", "code", closed.Code, "reason", closed.Reason)
 		c.redial()
 		return
 	}
 	c.err = closed
+	// A game may stop at the error, so this frame must list all that the server said.
+	tick := c.system.RenderTick()
+	if c.greeted {
+		tick = c.receiver.PlayOut()
+	}
 	if closed.Code != closeLeft {
 		c.config.Logger.Error("connection closed for good", "code", closed.Code, "reason", closed.Reason)
-		c.addEvent(systems.Event{Type: systems.Faulted, Err: closed})
+		_ = c.system.Schedule(systems.Event{Type: systems.Faulted, Tick: tick, Err: closed}) // Err says it too
 	}
 }
 
 // readInbox applies what was in the inbox when it was called.
 func (c *Client) readInbox() error {
 	conn := c.conn
+	c.receiver.Restore()
 	for range conn.waiting() {
 		p, at := conn.next()
 		c.arrived = at.Sub(c.start)

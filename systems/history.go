@@ -17,9 +17,12 @@ import (
 // History keeps the recent waypoints of entities, living or dead, so that a
 // server can see the world as a client drew it. Give it the very waypoints that
 // were sent. It never extrapolates, leaves out correction, and touches no
-// entity. Only one goroutine may use it at a time.
+// entity. It forgets everything when the world is reset. Only one goroutine may use
+// it at a time.
 type History struct {
 	system *InterpolationSystem
+	// resets is the system's count when the history last began.
+	resets uint64
 	span   time.Duration
 	// drawn, if set, stands in for the system's settings.
 	drawn *interp.Config
@@ -53,6 +56,9 @@ type past struct {
 // reaches at most 1,000 send intervals, and follows the system's rates, curve
 // and origin.
 func NewHistory(system *InterpolationSystem, span time.Duration) (*History, error) {
+	if system == nil {
+		return nil, errNilSystem
+	}
 	if span < interp.Off {
 		return nil, fmt.Errorf("history is %v: it may not be negative", span)
 	}
@@ -67,6 +73,8 @@ func NewHistory(system *InterpolationSystem, span time.Duration) (*History, erro
 
 // Reset forgets everything, for a new timeline.
 func (h *History) Reset() {
+	h.system.noticeReset()
+	h.resets = h.system.resets
 	h.store.Reset()
 	h.latest = nil
 	h.pasts = make([]past, 1)
@@ -74,6 +82,14 @@ func (h *History) Reset() {
 	h.free, h.ended = nil, nil
 	h.newest, h.popped = math.Inf(-1), math.Inf(-1)
 	h.follow()
+}
+
+// ready forgets the entities from before a reset of the world, whose handles may
+// name new ones.
+func (h *History) ready() {
+	if h.system.stale() || h.resets != h.system.resets {
+		h.Reset()
+	}
 }
 
 // Configure makes the history follow these settings and not the system's, for
@@ -100,6 +116,10 @@ func (h *History) follow() {
 
 // AddWaypoint remembers a waypoint. The entity's lifetime starts with its earliest.
 func (h *History) AddWaypoint(e ecs.Entity, w *interp.Waypoint) error {
+	if w == nil {
+		return fmt.Errorf("entity %v: %w", ID(e), errNilWaypoint)
+	}
+	h.ready()
 	if err := w.Validate(); err != nil {
 		return fmt.Errorf("entity %v: %w", ID(e), err)
 	}
@@ -116,6 +136,10 @@ func (h *History) AddWaypoint(e ecs.Entity, w *interp.Waypoint) error {
 
 // AddValue remembers a value of one of the system's variables.
 func (h *History) AddValue(e ecs.Entity, v *interp.Variable, tick float64, value interp.Value, marks interp.Marks) (err error) {
+	if v == nil {
+		return fmt.Errorf("entity %v: the variable is nil", ID(e))
+	}
+	h.ready()
 	kept := h.store.Variable(v.Name())
 	if kept == nil {
 		kept, err = h.store.Declare(v.Name(), v.Kind(), v.Latch())
@@ -134,6 +158,7 @@ func (h *History) AddValue(e ecs.Entity, v *interp.Variable, tick float64, value
 // End says that the entity is gone from a tick on. Until it is called, the
 // history keeps the entity's last waypoint.
 func (h *History) End(e ecs.Entity, tick float64) {
+	h.ready()
 	i, ok := h.indexes[e]
 	if !ok || !(tick < h.pasts[i].end) {
 		return
@@ -147,6 +172,7 @@ func (h *History) End(e ecs.Entity, tick float64) {
 // Advance sets the newest tick, and forgets what is more than the span before
 // it. Call it once a tick. Until the first call nothing is forgotten or clamped.
 func (h *History) Advance(newest float64) {
+	h.ready()
 	h.follow()
 	h.newest = newest
 	if oldest := h.oldest(); oldest > h.popped {
@@ -185,6 +211,7 @@ func (h *History) oldest() float64 {
 // Clamp returns the nearest tick that the history reaches. The other methods
 // clamp their ticks in the same way.
 func (h *History) Clamp(tick float64) float64 {
+	h.ready()
 	if math.IsInf(h.newest, -1) {
 		return tick
 	}
@@ -227,6 +254,9 @@ func (h *History) endOf(id interp.ID) float64 {
 
 // Value returns an entity's variable at a tick.
 func (h *History) Value(e ecs.Entity, v *interp.Variable, tick float64) (value interp.Value, ok bool) {
+	if v == nil {
+		panic("systems: the variable is nil: pass the Variable of a Var")
+	}
 	tick = h.Clamp(tick)
 	i, kept := h.indexes[e], h.store.Variable(v.Name())
 	if kept == nil || !h.pasts[i].spans(tick) {

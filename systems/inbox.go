@@ -13,7 +13,8 @@ import (
 // arrives.
 var ErrInboxFull = errors.New("the inbox is full: step the world, or give the inbox more room")
 
-// Inbox takes waypoints from any goroutine. The next update adds them.
+// Inbox takes waypoints from any goroutine. The next update adds them. A reset of the
+// world empties it, so stop sending for the old entities before that.
 type Inbox struct {
 	mutex    sync.Mutex
 	capacity int
@@ -43,6 +44,9 @@ func (s *InterpolationSystem) Inbox(capacity int) *Inbox {
 // [ErrInboxFull], or the error for a bad waypoint. An entity that turns out to be
 // dead is reported as a [Faulted] event.
 func (in *Inbox) AddWaypoint(e ecs.Entity, w *interp.Waypoint) error {
+	if w == nil {
+		return fmt.Errorf("entity %v: %w", ID(e), errNilWaypoint)
+	}
 	if err := w.Validate(); err != nil {
 		return fmt.Errorf("entity %v: %w", ID(e), err)
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/driftless/driftless/ecs"
 	"github.com/driftless/driftless/internal/access"
+	"github.com/driftless/driftless/internal/driver"
 	"github.com/driftless/driftless/interp"
 )
 
@@ -16,9 +17,16 @@ import (
 // passengers, and lists what happens as the render tick moves on.
 //
 // It serves one world, and only its [Inbox] may be used from another goroutine.
+// If the world has several, each draws the entities that it has waypoints for. When
+// the world is reset, it forgets all that it held about the old entities.
 type InterpolationSystem struct {
+	driverSeat
+	driverPort
 	store *interp.Store
 	world binding
+	// resets counts the resets of the world that have been noticed.
+	resets  uint64
+	sharing sharing
 
 	renderTick    float64
 	renderTickSet bool
@@ -39,6 +47,12 @@ type InterpolationSystem struct {
 	transforms [][]interp.Transform
 }
 
+// These let a schedule and a receiver drive the system, and export nothing.
+type (
+	driverSeat = driver.Seat
+	driverPort = driver.Port[Event]
+)
+
 // NewInterpolationSystem returns a system to add to a world. A nil config gives
 // the defaults.
 func NewInterpolationSystem(config *interp.Config) (*InterpolationSystem, error) {
@@ -48,11 +62,16 @@ func NewInterpolationSystem(config *interp.Config) (*InterpolationSystem, error)
 	}
 	s := &InterpolationSystem{store: store, drawnAt: math.Inf(-1)}
 	s.flush = s.applyShifts
+	s.driverSeat = driver.NewSeat(s.noticeReset)
+	*driver.ControlsOf(s) = driver.Controls[Event]{Update: s.update, TakeScheduled: s.takeScheduled, DropHandles: dropHandles}
 	return s, nil
 }
 
 // Initialize binds the system to its world. It panics if it has another.
 func (s *InterpolationSystem) Initialize(w *ecs.Arche) {
+	if w == nil {
+		panic("systems: the world is nil: pass the one that the InterpolationSystem is to serve")
+	}
 	switch s.world.Arche {
 	case nil:
 		s.bind(w)
@@ -66,6 +85,14 @@ func (s *InterpolationSystem) Initialize(w *ecs.Arche) {
 // Update draws one frame at the render tick.
 func (s *InterpolationSystem) Update(w *ecs.Arche) {
 	s.Initialize(w)
+	// A client updates its own system. If that is in the schedule too, a second
+	// update would list events that the client never sees.
+	if driver.ControlsOf(s).BeforeForgetting == nil || s.renderTick != s.drawnAt {
+		s.update()
+	}
+}
+
+func (s *InterpolationSystem) update() {
 	s.ready()
 	if !s.renderTickSet {
 		if time := s.world.Time(); time != nil {
@@ -90,8 +117,8 @@ func (s *InterpolationSystem) Update(w *ecs.Arche) {
 func (s *InterpolationSystem) draw(tick float64) {
 	s.makeSpawnRows()
 	s.noteContainers(tick)
+	s.updateStore(tick, s.gather())
 	s.drawnAt = tick
-	s.store.Update(tick, s.gather()...)
 	for _, fault := range s.store.Faults() {
 		s.fault(Entity(fault.ID), fmt.Errorf("entity %v: %w", fault.ID, fault.Err))
 	}
@@ -113,6 +140,7 @@ func (s *InterpolationSystem) gather() []interp.Columns {
 			Containers: access.Column[interp.Aboard](table, w.ContainerID),
 		}
 		if c.Transforms != nil {
+			s.markPutBack(&c)
 			s.columns = append(s.columns, c)
 		} else {
 			clear(c.States) // so that a Transform added later is written in full

@@ -57,14 +57,24 @@ func (s *InterpolationSystem) applyShifts() {
 		s.transforms = append(s.transforms, access.Column[interp.Transform](table, s.world.TransformID))
 	}
 	for _, delta := range s.shifts {
-		if err := s.store.Shift(delta, s.transforms...); err != nil {
-			s.fault(ecs.Entity{}, err)
-		} else {
-			s.timeline.list(Event{Type: Shifted, Tick: s.renderTick, Delta: delta})
+		if !s.shiftStore(delta, s.transforms) {
+			continue
+		}
+		for other := range s.others() {
+			other.followShift(delta)
 		}
 	}
 	clear(s.transforms)
 	s.shifts, s.transforms = s.shifts[:0], s.transforms[:0]
+}
+
+func (s *InterpolationSystem) shiftStore(delta mgl64.Vec3, transforms [][]interp.Transform) bool {
+	if err := s.store.Shift(delta, transforms...); err != nil {
+		s.fault(ecs.Entity{}, err)
+		return false
+	}
+	s.timeline.list(Event{Type: Shifted, Tick: s.renderTick, Delta: delta})
+	return true
 }
 
 // Recenter is an optional system that keeps the origin near an entity, so that
@@ -74,6 +84,7 @@ type Recenter struct {
 	// System is the world's interpolation system.
 	System *InterpolationSystem
 	// Focus is the entity to follow. Nothing happens while it has no Transform.
+	// Set it again after a reset of the world.
 	Focus ecs.Entity
 	// Distance is how far it may stray. The default, 1000, keeps float32 within
 	// a tenth of a millimetre if units are metres.
@@ -85,9 +96,15 @@ func (*Recenter) Initialize(*ecs.Arche) {}
 
 // Update asks for a shift if the focus is too far from the origin. The shift is
 // in whole units, so that adding it up loses nothing.
-func (r *Recenter) Update(*ecs.Arche) {
+func (r *Recenter) Update(w *ecs.Arche) {
 	s := r.System
+	if s == nil {
+		panic("systems: Recenter.System is nil: set it to the world's interpolation system")
+	}
 	s.ready()
+	if w != nil && w != s.world.Arche {
+		panic("systems: Recenter.System serves another world: set it to this world's interpolation system")
+	}
 	if !s.living(r.Focus) || s.world.Transform(r.Focus) == nil {
 		return
 	}

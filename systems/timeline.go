@@ -47,6 +47,8 @@ func (s *InterpolationSystem) Schedule(event Event) error {
 		return fmt.Errorf("%v event: tick is %v: it must be finite and within ±%g", event.Type, event.Tick, interp.MaxMagnitude)
 	case len(event.Name)+len(event.Data) > MaxPayload:
 		return fmt.Errorf("%v event: its name and data have %d bytes: the limit is %d", event.Type, len(event.Name)+len(event.Data), MaxPayload)
+	case s.foreign(event.Entity):
+		return fmt.Errorf("%v event: %w", event.Type, s.deadError(event.Entity))
 	case len(s.timeline.waiting.heap) >= MaxScheduled:
 		return fmt.Errorf("%v event: %d events are waiting already: step the world", event.Type, MaxScheduled)
 	}
@@ -61,8 +63,17 @@ func (s *InterpolationSystem) Schedule(event Event) error {
 // Events returns what has happened in this frame, in order. The next update
 // reuses the slice.
 func (s *InterpolationSystem) Events() []Event {
+	s.noticeReset()
 	s.timeline.read = true
 	return s.timeline.events
+}
+
+// takeScheduled removes the events that wait for their ticks, and returns them in order.
+func (s *InterpolationSystem) takeScheduled() (events []Event) {
+	for waiting := &s.timeline.waiting; len(waiting.heap) > 0; {
+		events = append(events, waiting.take())
+	}
+	return events
 }
 
 func (t *timeline) list(event Event) {

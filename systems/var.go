@@ -29,6 +29,9 @@ type Var[T VarType] struct {
 // NewVar declares a variable under a name, which a sender and its receivers must
 // agree on. A vector needs the kind Vector, and a bool or a string the kind Step.
 func NewVar[T VarType](s *InterpolationSystem, name string, kind interp.Kind, latch interp.Latch) (*Var[T], error) {
+	if s == nil {
+		return nil, fmt.Errorf("variable %q: %w", name, errNilSystem)
+	}
 	if err := fits[T](name, kind); err != nil {
 		return nil, err
 	}
@@ -41,6 +44,9 @@ func NewVar[T VarType](s *InterpolationSystem, name string, kind interp.Kind, la
 
 // FindVar returns a variable that has been declared already, such as by a server.
 func FindVar[T VarType](s *InterpolationSystem, name string) (*Var[T], error) {
+	if s == nil {
+		return nil, fmt.Errorf("variable %q: %w", name, errNilSystem)
+	}
 	variable := s.store.Variable(name)
 	if variable == nil {
 		return nil, fmt.Errorf("variable %q is unknown: declare it with NewVar", name)
@@ -105,6 +111,9 @@ func (*Var[T]) From(value interp.Value, found bool) (result T, ok bool) {
 // Get returns an entity's value at the render tick, or what the game last Set.
 // It is false if the entity has none.
 func (v *Var[T]) Get(e ecs.Entity) (T, bool) {
+	if v.system.stale() {
+		return v.From(interp.Value{}, false)
+	}
 	return v.From(v.variable.Sample(ID(e), v.system.renderTick))
 }
 

@@ -2,6 +2,8 @@ package systems
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/driftless/driftless/ecs"
@@ -12,6 +14,9 @@ import (
 // [interp.Store.Push]. Name a container with [ID]. An error names the entity and
 // the field, and leaves the buffer as it was.
 func (s *InterpolationSystem) AddWaypoint(e ecs.Entity, w *interp.Waypoint) error {
+	if w == nil {
+		return fmt.Errorf("entity %v: %w", ID(e), errNilWaypoint)
+	}
 	if err := s.check(e, w.Container); err != nil {
 		return err
 	}
@@ -28,6 +33,9 @@ func (s *InterpolationSystem) ends(e ecs.Entity) bool { return s.timeline.despaw
 // AddWaypoints adds a waypoint for each row, and is the fast way to add many. A
 // bad row is skipped and the others still go in; the error is that of the first.
 func (s *InterpolationSystem) AddWaypoints(b *interp.Batch) error {
+	if b == nil {
+		return errors.New("the batch is nil")
+	}
 	s.ready()
 	if b.Validate() != nil {
 		return s.store.PushBatch(b)
@@ -70,14 +78,14 @@ func (s *InterpolationSystem) firstDead(b *interp.Batch, from int) int {
 
 // Clear forgets all of an entity's past, so that its next waypoint starts clean.
 func (s *InterpolationSystem) Clear(e ecs.Entity) {
-	s.ready()
+	s.accepts(e) // a dead entity's past can go too
 	s.store.Clear(ID(e))
 }
 
 // Pause stops or resumes writing an entity's Transform, for one that nobody
 // sees. Paused, it costs almost nothing, and it resumes with no glide.
 func (s *InterpolationSystem) Pause(e ecs.Entity, paused bool) {
-	if s.check(e, interp.ID{}) == nil {
+	if s.accepts(e) {
 		s.store.Pause(ID(e), paused)
 	}
 }
@@ -113,7 +121,7 @@ type watch struct {
 
 // Watch turns [Updated] events for an entity on or off.
 func (s *InterpolationSystem) Watch(e ecs.Entity, on bool) {
-	if s.check(e, interp.ID{}) != nil {
+	if !s.accepts(e) {
 		return
 	}
 	i, found := slices.BinarySearchFunc(s.watched, e, func(w watch, e ecs.Entity) int {

@@ -17,16 +17,24 @@ type Table struct {
 
 // Walker has room for a query, so that a walk allocates nothing. It does one at
 // a time.
-type Walker struct{ query arche.Query }
+type Walker struct {
+	query arche.Query
+	// visited holds the entities of a plain walk.
+	visited []arche.Entity
+}
 
 // Tables yields each archetype that matches the filter and has entities. The
 // world is locked during the loop.
+//
+// If arche's private fields are not as expected, each table is a single entity.
+// That is slower, and assumes nothing of how arche stores them.
 func (k *Walker) Tables(w *arche.World, filter arche.Filter) iter.Seq[Table] {
 	return func(yield func(Table) bool) {
 		query := &k.query
 		*query = w.Query(filter)
+		k.visited = k.visited[:0]
 		for more := query.Next(); more; {
-			table := Table{query, entities(query)}
+			table := Table{query, k.entities()}
 			if !yield(table) {
 				query.Close()
 				return
@@ -52,26 +60,44 @@ func EntitiesAs[T any](t Table) []T {
 	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(t.Entities))), len(t.Entities))
 }
 
-// entities reads two private fields of a query that stands on an archetype's
-// first row. Reflection finds them by name, so a version of arche without them
-// panics here and corrupts nothing.
-func entities(query *arche.Query) []arche.Entity {
-	q := reflect.ValueOf(query).Elem()
-	first := q.Field(accessField).Elem().Field(entitiesField).UnsafePointer()
-	return unsafe.Slice((*arche.Entity)(first), q.Field(lastRowField).Uint()+1)
+// entities returns those of the table whose first row the query stands on.
+func (k *Walker) entities() []arche.Entity {
+	if !queryLayout.found {
+		k.visited = append(k.visited, k.query.Entity())
+		return k.visited[len(k.visited)-1:]
+	}
+	q := reflect.ValueOf(&k.query).Elem()
+	first := q.Field(queryLayout.access).Elem().Field(queryLayout.entities).UnsafePointer()
+	return unsafe.Slice((*arche.Entity)(first), q.Field(queryLayout.lastRow).Uint()+1)
 }
 
-var accessField, entitiesField, lastRowField = fields()
+// layout holds the indexes of the private fields that say where an archetype's
+// entities are, and how many.
+type layout struct {
+	found                     bool
+	access, entities, lastRow int
+}
 
-func fields() (access, entities, lastRow int) {
-	find := func(t reflect.Type, name string) reflect.StructField {
-		field, ok := t.FieldByName(name)
-		if !ok {
-			panic("driftless: arche's " + t.Name() + " has no field " + name + ": require arche v0.15.3")
-		}
-		return field
+var queryLayout = layoutOf(reflect.TypeFor[arche.Query]())
+
+// layoutOf finds the fields of a query by their names and kinds.
+func layoutOf(query reflect.Type) layout {
+	access, ok := field(query, "access", reflect.Pointer)
+	if !ok {
+		return layout{}
 	}
-	query := reflect.TypeFor[arche.Query]()
-	a := find(query, "access")
-	return a.Index[0], find(a.Type.Elem(), "entityPointer").Index[0], find(query, "entityIndexMax").Index[0]
+	entities, hasEntities := field(query.Field(access).Type.Elem(), "entityPointer", reflect.UnsafePointer)
+	lastRow, hasLastRow := field(query, "entityIndexMax", reflect.Uint32)
+	return layout{hasEntities && hasLastRow, access, entities, lastRow}
+}
+
+func field(t reflect.Type, name string, kind reflect.Kind) (index int, ok bool) {
+	if t.Kind() != reflect.Struct {
+		return 0, false
+	}
+	f, ok := t.FieldByName(name)
+	if !ok || len(f.Index) != 1 || f.Type.Kind() != kind {
+		return 0, false
+	}
+	return f.Index[0], true
 }

@@ -147,6 +147,16 @@ func (c *Client[E]) reached(h *Holding[E], renderTick float64) (e E, ok bool) {
 	return granted, exists && drawn == granted
 }
 
+// Rename gives the held entities their new handles, after a reset of the world.
+// One that has no successor has despawned.
+func (c *Client[E]) Rename(successors map[E]E) {
+	for _, h := range c.holdings {
+		if h.State != HoldPending {
+			h.Entity = successors[h.Entity]
+		}
+	}
+}
+
 // EndFrame says that the game runs next, and so will see what has been placed.
 func (c *Client[E]) EndFrame() {
 	for _, h := range c.holdings {

@@ -11,6 +11,7 @@ import (
 // received and then owned. Passengers that are received can then ride in it, and
 // [Receiver.Own] can hand it to the waypoints. No spawn is listed.
 func (r *Receiver) Adopt(id uint64, e ecs.Entity, kind string) error {
+	r.Restore()
 	if r.lives.byID[id] != nil || r.lives.of(e) != nil {
 		return fmt.Errorf("id %d or its entity is in use", id)
 	}

@@ -1,6 +1,7 @@
 package receive
 
 import (
+	"bytes"
 	"time"
 
 	"github.com/driftless/driftless/internal/wire"
@@ -14,6 +15,10 @@ const sweepEvery = 64
 // time. It is not ok until the clock has a tick.
 func (r *Receiver) Frame(now time.Duration) (renderTick float64, ok bool) {
 	renderTick, ok = r.clock.Advance(now)
+	if least := r.playout.least; least > never && (!ok || renderTick < least) {
+		r.FrameAt(least)
+		return least, true
+	}
 	if ok {
 		r.step(renderTick)
 	} else {
@@ -31,11 +36,15 @@ func (r *Receiver) FrameAt(renderTick float64) {
 
 // Events returns what happened in the last frame, in order. The list is good
 // until the next.
-func (r *Receiver) Events() []systems.Event { return r.events }
+func (r *Receiver) Events() []systems.Event {
+	r.noticeReset()
+	return r.events
+}
 
 func (r *Receiver) step(renderTick float64) {
+	r.Restore()
 	r.system.SetRenderTick(renderTick)
-	r.system.Update(r.world)
+	r.controls.Update()
 	clear(r.events)
 	r.events = r.events[:0]
 	for _, event := range r.system.Events() {
@@ -44,6 +53,8 @@ func (r *Receiver) step(renderTick float64) {
 		}
 	}
 	r.resetDespawns = nil
+	r.playout.drawn = renderTick
+	r.keepOwnedPoses()
 	r.advanceHistory()
 	r.frames++
 	if r.frames%sweepEvery == 0 {
@@ -67,19 +78,35 @@ func (r *Receiver) list(event *systems.Event) bool {
 	event.ID = l.id
 	switch event.Type {
 	case systems.Spawned:
-		if l.stage != scheduled {
-			return false
-		}
-		event.Name, event.Data = l.kind, l.data
-		r.pending -= len(l.data)
-		l.stage = shown
-		l.data = nil
+		return r.listSpawn(l, event)
 	case systems.Despawned:
-		seen := l.stage == shown
-		l.stage = gone
-		l.owned = false
-		r.owned.remove(l)
+		seen := l.stage == shown && !l.respawning
+		r.markGone(l)
 		return seen
 	}
 	return true
+}
+
+func (r *Receiver) listSpawn(l *life, event *systems.Event) bool {
+	switch {
+	case l.stage == scheduled:
+		event.Name, event.Data = l.kind, l.data
+		r.restorer.keepData(l)
+		r.pending -= len(l.data)
+		l.stage = shown
+		l.data = nil
+	case l.stage == shown && l.respawning:
+		event.Name, event.Data = l.kind, bytes.Clone(l.keptData)
+		l.respawning = false
+	default:
+		return false
+	}
+	return true
+}
+
+func (r *Receiver) markGone(l *life) {
+	l.stage = gone
+	l.owned = false
+	r.owned.remove(l)
+	r.restorer.dropData(l)
 }

@@ -25,6 +25,12 @@ type life struct {
 	kind string
 	data []byte // kept until the spawn is listed
 
+	// keptData and ownedPose are what a reset of the world would otherwise lose, and
+	// respawning says that the spawn is to be listed again after one.
+	keptData   []byte
+	ownedPose  *ownedPose
+	respawning bool
+
 	// aboard is the container of the last waypoint.
 	aboard *life
 	// waiting are the passengers of a container that has not arrived.

@@ -15,6 +15,7 @@ import (
 // aboard a container its local pose. It can still carry passengers and be
 // despawned. One that is taken back moves on from where the game left it.
 func (r *Receiver) Own(e ecs.Entity, owned bool) error {
+	r.Restore()
 	l := r.lives.of(e)
 	if l == nil || !r.present(l) {
 		return errors.New("the entity is not one that was received, or it has gone")

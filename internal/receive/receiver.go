@@ -8,6 +8,8 @@ import (
 
 	"github.com/driftless/driftless/components"
 	"github.com/driftless/driftless/ecs"
+	"github.com/driftless/driftless/internal/access"
+	"github.com/driftless/driftless/internal/driver"
 	"github.com/driftless/driftless/internal/wire"
 	"github.com/driftless/driftless/interp"
 	"github.com/driftless/driftless/systems"
@@ -23,13 +25,20 @@ type Options struct {
 	MaxEntities int
 	// Rewind keeps a history, as long as the config says.
 	Rewind bool
+	// Restored, if set, has the receiver bring its entities back after a reset of the
+	// world, and is told which new one stands for which old one. Without it, a reset
+	// makes the receiver forget them all. It does not go with [Receiver.Adopt].
+	Restored func(successors map[ecs.Entity]ecs.Entity)
 }
 
 // Receiver applies messages to one world. Only the goroutine that steps the
 // world may use it, and not inside a query.
 type Receiver struct {
-	world  *ecs.Arche
-	system *systems.InterpolationSystem
+	world    *ecs.Arche
+	system   *systems.InterpolationSystem
+	controls *driver.Controls[systems.Event]
+	// bound tells when the world has been reset.
+	bound access.World
 	// The components' ids.
 	interpolation, transform, container ecs.ID
 
@@ -42,6 +51,8 @@ type Receiver struct {
 	lives    lives
 	shortcut shortcut
 	recorder recorder
+	restorer restorer
+	playout  playout
 
 	events []systems.Event
 	// pending is the memory, in bytes, of the events not yet listed.
@@ -56,11 +67,16 @@ type Receiver struct {
 }
 
 // New returns a receiver for a system that has been initialised with the world.
-// A frame updates the system, so it must not be in a schedule too. Until a
-// config comes, the system keeps the settings that it has.
+// A frame updates the system. Until a config comes, the system keeps the settings
+// that it has.
 func New(w *ecs.Arche, system *systems.InterpolationSystem, options *Options) *Receiver {
 	options = cmp.Or(options, &Options{})
+	driver.NoticeReset(system)
 	r := &Receiver{
+		controls:      driver.ControlsOf(system),
+		bound:         access.Bind(w),
+		restorer:      restorer{done: options.Restored},
+		playout:       newPlayout(),
 		world:         w,
 		system:        system,
 		interpolation: ecs.ComponentID[components.InterpolationComponent](w),
@@ -71,6 +87,7 @@ func New(w *ecs.Arche, system *systems.InterpolationSystem, options *Options) *R
 		rewind:        rewindState{wanted: options.Rewind, newest: math.Inf(-1)},
 		recorder:      recorder{to: options.Record},
 	}
+	r.controls.BeforeForgetting = r.salvage
 	_ = r.clock.Configure(r.config.ClockConfig()) // the store has accepted these rates
 	r.keepHistory()
 	return r
@@ -79,6 +96,7 @@ func New(w *ecs.Arche, system *systems.InterpolationSystem, options *Options) *R
 // Apply takes one message, and keeps none of its memory. After an error nothing
 // has changed.
 func (r *Receiver) Apply(m *wire.Message) error {
+	r.Restore()
 	var err error
 	switch m.Type {
 	case wire.TypeNone, wire.TypeRewind:
@@ -141,8 +159,9 @@ func (r *Receiver) Clock() *interp.Clock { return &r.clock }
 
 // Entity returns the entity that a network id stands for in this frame.
 func (r *Receiver) Entity(id uint64) (ecs.Entity, bool) {
+	r.noticeReset()
 	for l := r.lives.byID[id]; l != nil; l = l.earlier {
-		if l.stage == shown && r.world.Alive(l.entity) {
+		if l.stage == shown && r.present(l) {
 			return l.entity, true
 		}
 	}
@@ -152,6 +171,7 @@ func (r *Receiver) Entity(id uint64) (ecs.Entity, bool) {
 // EntityAt returns the entity that a message for this id and tick would go to,
 // whether or not it has spawned yet.
 func (r *Receiver) EntityAt(id uint64, tick float64) (ecs.Entity, bool) {
+	r.noticeReset()
 	if l := r.lives.at(id, tick); l != nil && r.present(l) {
 		return l.entity, true
 	}
@@ -160,6 +180,7 @@ func (r *Receiver) EntityAt(id uint64, tick float64) (ecs.Entity, bool) {
 
 // ID returns an entity's network id, up to the frame that lists its despawn.
 func (r *Receiver) ID(e ecs.Entity) (uint64, bool) {
+	r.noticeReset()
 	if l := r.lives.of(e); l != nil {
 		return l.id, true
 	}
@@ -168,6 +189,7 @@ func (r *Receiver) ID(e ecs.Entity) (uint64, bool) {
 
 // Kind returns the kind that an entity spawned with.
 func (r *Receiver) Kind(e ecs.Entity) string {
+	r.noticeReset()
 	if l := r.lives.of(e); l != nil {
 		return l.kind
 	}
@@ -176,6 +198,7 @@ func (r *Receiver) Kind(e ecs.Entity) string {
 
 // Exists reports whether an entity has spawned, by a tick, and not yet gone.
 func (r *Receiver) Exists(e ecs.Entity, tick float64) bool {
+	r.noticeReset()
 	l := r.lives.of(e)
 	return l != nil && l.stage == shown && l.start <= tick && tick < l.end
 }

@@ -185,7 +185,7 @@ func TestANewTimelineDespawnsWhatTheGameHasSeen(t *testing.T) {
 		r.Frame(0)
 		r.send(restart...)
 		r.send(at(1, 3, 6))
-		r.frame(3, "despawned 1", "spawned 1")
+		r.frame(3, "emitted 1", "despawned 1", "spawned 1")
 		r.wantX(1, 6)
 		if r.frame(3000); r.population() != 1 {
 			t.Errorf("there are %d entities", r.population())

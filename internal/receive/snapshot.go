@@ -65,6 +65,7 @@ func (r *Receiver) find(id uint64, tick float64) *shortcutEntry {
 // ApplySnapshot does what applying each row would, many times faster. A bad row
 // is skipped, and the first such error is returned.
 func (r *Receiver) ApplySnapshot(s *wire.Snapshot) (err error) {
+	r.Restore()
 	if len(r.shortcut.entries) <= r.lives.count {
 		r.shortcut.entries = make([]shortcutEntry, 2<<bits.Len(uint(r.lives.count)))
 	}

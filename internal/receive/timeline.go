@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/driftless/driftless/ecs"
 	"github.com/driftless/driftless/internal/wire"
 	"github.com/driftless/driftless/interp"
 	"github.com/driftless/driftless/systems"
@@ -39,6 +40,7 @@ func (r *Receiver) scheduleEvent(m *wire.Message) error {
 		return err
 	}
 	r.pending += eventSize + len(m.Data)
+	r.playout.lastEvent = max(r.playout.lastEvent, m.Tick)
 	r.record(m)
 	return nil
 }
@@ -124,12 +126,15 @@ func (r *Receiver) forget(l *life) {
 	r.pending -= len(l.data)
 	r.shortcut.drop(l)
 	r.owned.remove(l)
+	r.restorer.dropData(l)
 	r.lives.remove(l)
 }
 
 // forgetTimeline drops everything that a sender said before it restarted. The
-// next frame lists a despawn for each entity that the game has seen.
+// next frame lists the events that were still to come, and then a despawn for each
+// entity that the game has seen.
 func (r *Receiver) forgetTimeline() {
+	waiting := r.controls.TakeScheduled()
 	r.system.Reset()
 	for _, l := range r.lives.byIndex {
 		if l == nil || !r.present(l) {
@@ -141,12 +146,34 @@ func (r *Receiver) forgetTimeline() {
 			r.world.RemoveEntity(l.entity)
 		}
 	}
-	for _, event := range r.resetDespawns {
-		_ = r.system.Schedule(event) // it fails only if the game has removed the entity
+	r.forgetLives()
+	for _, event := range waiting {
+		if event.Type == systems.Emitted {
+			r.carryOver(event)
+		}
 	}
+	for _, event := range r.resetDespawns {
+		_ = r.system.Schedule(event) // the queue has just been emptied
+	}
+}
+
+// carryOver has the next frame list an event of the old timeline.
+func (r *Receiver) carryOver(event systems.Event) {
+	event.Tick = never
+	if !r.bound.Living(event.Entity) {
+		event.Entity = ecs.Entity{}
+	}
+	_ = r.system.Schedule(event) // it was accepted before
+	r.pending += eventSize + len(event.Data)
+}
+
+// forgetLives starts afresh, and leaves the world and the system alone.
+func (r *Receiver) forgetLives() {
 	r.lives = lives{byID: map[uint64]*life{}, limit: r.lives.limit}
 	r.shortcut.clear()
 	r.pending = 0
 	r.owned = nil
+	r.restorer.keptData = 0
+	r.playout = newPlayout()
 	r.rewind.reset()
 }

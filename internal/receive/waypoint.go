@@ -90,7 +90,7 @@ func (r *Receiver) checkWaypoint(m *wire.Message, l *life) error {
 // ensureEntity gives a life its entity. The game does not see the entity until
 // its spawn is listed.
 func (r *Receiver) ensureEntity(l *life) {
-	if l.entity.IsZero() {
+	if l.entity.IsZero() && l.stage < gone {
 		r.lives.bind(l, r.world.NewEntity(r.interpolation))
 	}
 }

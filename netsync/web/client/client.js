@@ -23,6 +23,8 @@ import { World } from "./world.js";
  * @property {() => number} [now] The clock, in milliseconds. `performance.now` by default.
  */
 
+/** The close code of a server that shuts down. */
+const SHUTDOWN = 1001;
 /** The most inputs and events that the server has not yet read. */
 const MAX_UNACKED = 256;
 /** After this many milliseconds with no update, as in a hidden tab, arriving snapshots step the world. */
@@ -53,6 +55,11 @@ export class Client {
   /** @type {Signal[]} */
   #unacked = [];
   #seq = 0;
+  /**
+   * Settles `closed`, once the client has closed.
+   * @type {(() => void) | undefined}
+   */
+  #settle;
   /** The list that the last update returned. */
   #listed = /** @type {FrameEvent[]} */ ([]);
   // Local times: of the message being read, the last frame, the next poses and the last report of the delay.
@@ -111,7 +118,12 @@ export class Client {
       closed: (error, final) => {
         this.status = final ? "closed" : this.id ? "reconnecting" : "connecting";
         this.error = error.code === LEFT ? null : error;
-        if (final) settle(this.error);
+        const waiting = (final || error.code === SHUTDOWN) && this.#world.playOut();
+        if (!final) return;
+        // A game may stop its loop when the promise settles, so that waits for the update with the last events.
+        this.#settle = () => settle(this.error);
+        if (waiting && this.error) setTimeout(this.#settle, IDLE_AFTER);
+        else this.#settle();
       },
     });
     this.setPlayback(playback);
@@ -171,6 +183,7 @@ export class Client {
     this.#step(now);
     // This comes last, so that the game has moved an entity before its first pose is sent.
     this.#owner.takeOver();
+    this.#settle?.();
     if (spare.length) spare.length = 0;
     this.#listed = world.events;
     world.events = spare;
@@ -258,7 +271,7 @@ export class Client {
 
   /** @param {number} now */
   #step(now) {
-    const world = this.#world, tick = world.clock.advance(now), { delay } = world.clock, { sendRate } = world.scene.settings;
+    const world = this.#world, tick = Math.max(world.clock.advance(now), world.least), { delay } = world.clock, { sendRate } = world.scene.settings;
     this.#steppedAt = now;
     if (isNaN(tick)) return;
     world.step(tick);

@@ -56,6 +56,8 @@ export class World {
    * @type {Track[]}
    */
   owned = [];
+  /** No frame is drawn below this tick. */
+  least = -Infinity;
   /** @type {Track[]} */
   #drawn = [];
   /** @type {Track[]} */
@@ -97,9 +99,11 @@ export class World {
     }
   }
 
-  /** Drops all that a sender said before it restarted. The next frame despawns every entity. */
+  /** Drops all that a sender said before it restarted. The next frame lists its last events, and despawns every entity. */
   forget() {
     this.#putOff.forEach(this.#despawn, this);
+    for (const event of this.#waitingEvents()) this.events.push({ ...event, entity: this.entities.get(event.id) ?? null });
+    this.least = -Infinity;
     for (const track of this.lives.all) {
       const { entity } = track;
       if (track.stage === SHOWN) this.events.push({ type: "despawn", tick: this.scene.tick, entity });
@@ -115,6 +119,17 @@ export class World {
     this.#agenda = [];
     this.#due = [];
     this.#pending = 0;
+  }
+
+  /** Has the next frame reach the last event of a sender that has gone, as the clock may never. It says whether there is one. */
+  playOut() {
+    const last = this.#waitingEvents().pop();
+    if (last) this.least = last.tick;
+    return !!last;
+  }
+
+  #waitingEvents() {
+    return this.#agenda.map(({ event }) => event).filter((event) => event.type === "event").sort((a, b) => a.tick - b.tick);
   }
 
   /**

@@ -76,7 +76,7 @@ export class Replay {
 
   #frame(tick) {
     const { world } = this;
-    if (Number.isNaN(tick)) return { render_tick: null, "events": [], entities: [] };
+    if (Number.isNaN(tick)) return { render_tick: null, "events": this.#events(), entities: [] };
     world.applyShifts();
     world.step(tick);
     let buffered = 0;
@@ -86,9 +86,12 @@ export class Replay {
       const { entity } = track, hidden = entity.state === "hidden";
       if (world.entities.get(entity.id) === entity && track.start <= tick && tick < track.end && !(hidden && track.head)) entities.push(this.#print(entity));
     }
-    const events = world.events.splice(0).filter(({ type }) => type === "event").map(({ id, name, data }) => ({ id, name, ...payloadKeys(data) }));
     // The key is quoted so that built-hooks.js does not shorten it, as it does the world's.
-    return { render_tick: tick, buffered, "events": events, entities: entities.sort((a, b) => a.id - b.id) };
+    return { render_tick: tick, buffered, "events": this.#events(), entities: entities.sort((a, b) => a.id - b.id) };
+  }
+
+  #events() {
+    return this.world.events.splice(0).filter(({ type }) => type === "event").map(({ id, name, data }) => ({ id, name, ...payloadKeys(data) }));
   }
 
   #print(entity) {
