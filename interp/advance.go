@@ -15,11 +15,12 @@ func (s *Store) advance(index uint32, t *track, g *segment) {
 	if t.is(cached|slept) && (t.mode == modeStale || t.is(rides)) {
 		if guessed := s.guessed(index, t); guessed || t.is(rides) && t.mode == modeStale {
 			var was shown
+			quick := s.rules.quickens && t.is(cached) && s.segments.at(index).abrupt
 			s.lastShown(index, t, &was)
 			snapped = s.pop(index, t, s.last)
 			if !snapped && !s.resumeCrossing(index, t, &was) && guessed {
 				s.planPopped(index, t, s.last, g)
-				s.correct(index, t, &was, g, s.last)
+				s.correct(index, t, &was, g, s.last, quick)
 				planned = s.tick < g.until
 				space = g.container
 			}
@@ -64,7 +65,7 @@ func (s *Store) remember(index uint32, t *track, g *segment) {
 		// worth caching.
 		t.mode = modeStale
 		return
-	case g.leads && t.to != 0 && s.isLine(t, g):
+	case g.leads && !g.irregular && t.to != 0 && s.isLine(t, g):
 		if s.config.Curve == Smooth {
 			s.setBend(index, t, g)
 		}
@@ -78,7 +79,11 @@ func (s *Store) remember(index uint32, t *track, g *segment) {
 		*kept = *g
 	}
 	t.flags |= cached
-	if t.mode != modePaused {
+	switch {
+	case t.mode == modePaused:
+	case s.constrains(t, g):
+		t.mode = modeConstrained
+	default:
 		t.mode = modePlanned
 	}
 }
@@ -94,7 +99,7 @@ func (s *Store) isLine(t *track, g *segment) bool {
 	} else if t.head != t.from {
 		return false
 	}
-	return a.tick == g.start && a.sharesSpace(b) && !s.hasScale(t) && !b.has(HasScale|Rest) &&
+	return a.tick == g.start && a.sharesSpace(b) && !s.hasScale(t) && !b.has(HasScale|Rest|spinning) &&
 		math.Abs(a.quat().dot(b.quat())) >= narrowTurn
 }
 

@@ -110,6 +110,10 @@ func (s *Store) pushRow(b *Batch, i int, w *Waypoint) error {
 
 func (s *Store) newAppendJob(b *Batch) appendJob {
 	job := appendJob{ids: b.IDs, poses: b.Poses, containers: b.Containers, marks: b.Marks, tick: b.Tick}
+	job.learns = s.rules.learns && s.config.Extrapolation == Estimated
+	if job.learns {
+		s.fitStrides()
+	}
 	if !b.Absolute {
 		job.origin = s.origin
 	}
@@ -124,6 +128,10 @@ func (s *Store) appendRows(to *appender, job *appendJob, i, end int) int {
 		return i
 	}
 	job.tracks, job.pages = s.tracks, s.log.pages
+	if job.learns {
+		// A track that is newer than the strides is left to Push.
+		job.tracks, job.strides = s.tracks[:len(s.strides)], s.strides
+	}
 	job.row = i
 	job.end = min(end, i+int(to.room()))
 	job.first = to.page + ref(to.used)

@@ -44,13 +44,17 @@ type Config struct {
 	Curve         Curve
 	Extrapolation Extrapolation
 	// MaxExtrapolation is how long an entity moves on past its newest waypoint
-	// before it holds. The default of 250 ms covers one TCP retransmission.
+	// before it holds. Left zero, it is learned for each entity: 250 ms, which
+	// covers one TCP retransmission, and as little as 55 ms for one that has lately
+	// turned or stopped abruptly.
 	MaxExtrapolation time.Duration
 	// Correction is the time constant with which a wrong guess fades. The
-	// default of 100 ms is slow enough to hide the step; [Off] snaps.
+	// default of 100 ms is slow enough to hide the step, and is a third less for an entity
+	// that has been learned to be abrupt. [Off] snaps.
 	Correction time.Duration
 	// SnapDistance makes any longer step between two waypoints a teleport.
-	// Zero turns it off.
+	// What the entity's reported velocity explains does not count, nor how far it
+	// would have come in updates that are missing. Zero turns it off.
 	SnapDistance float64
 	// Goroutines is how many goroutines share the work on a large world. They end
 	// before each call returns. Zero or one uses only the caller's.

@@ -107,7 +107,7 @@ func (s *Store) drawContainers() {
 			continue
 		}
 		g := s.workspace(index, t, &scratch)
-		if t.mode != modePlanned || s.tick >= g.until {
+		if !t.planned() || s.tick >= g.until {
 			s.advance(index, t, g)
 			s.remember(index, t, g)
 		}

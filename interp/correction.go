@@ -9,6 +9,8 @@ type correction struct {
 	turn   quat
 	// left falls from 1 as e^(−t/τ).
 	left float64
+	// quick says that it fades at quickPace.
+	quick bool
 }
 
 // fadedOut is e^−7. A correction ends when left falls to it, after seven time
@@ -79,13 +81,16 @@ func (s *Store) lastShown(index uint32, t *track, was *shown) {
 	if t.is(fading) {
 		position, rotation = s.corrections.at(index).apply(position, rotation)
 	}
+	if moved := s.constraint.lastMoved(index); moved != nil && t.is(cached) {
+		position, rotation = moved.position, moved.rotation
+	}
 	was.position, was.rotation = position, rotation
 	was.container = g.container
 }
 
 // correct starts to fade from what was shown to the truth, which is segment g
 // at the same render tick.
-func (s *Store) correct(index uint32, t *track, was *shown, g *segment, tick float64) {
+func (s *Store) correct(index uint32, t *track, was *shown, g *segment, tick float64, quick bool) {
 	t.flags &^= fading
 	if s.rules.correction == 0 {
 		return
@@ -108,6 +113,7 @@ func (s *Store) correct(index uint32, t *track, was *shown, g *segment, tick flo
 	c.offset = offset
 	c.turn = turn.times(math.Copysign(1, turn.w))
 	c.left = 1
+	c.quick = quick
 	t.flags |= fading
 }
 
@@ -137,8 +143,8 @@ func (s *Store) bridge(index uint32, t *track, left ID, g *segment) {
 		return
 	}
 	was := shown{container: g.container}
-	was.position, was.rotation = next.local(old.place(back.place(s.display(index, t, g))))
-	s.correct(index, t, &was, g, s.tick)
+	was.position, was.rotation = next.local(old.place(back.place(s.corrected(index, t, g))))
+	s.correct(index, t, &was, g, s.tick, false)
 	if t.is(fading) {
 		s.corrections.at(index).left /= s.fade // this update is yet to fade it
 	}
@@ -168,12 +174,25 @@ func (s *Store) changeOfSpace(from, to ID, tick float64, change *rigid) bool {
 // display returns an entity's pose in its container at this update's tick, and
 // moves its correction on. It is called once for an entity in each update.
 func (s *Store) display(index uint32, t *track, g *segment) (vec, quat) {
+	position, rotation := s.corrected(index, t, g)
+	if s.constrains(t, g) {
+		return s.constrain(index, t, g, position, rotation)
+	}
+	return position, rotation
+}
+
+// corrected is display before the game has had its say.
+func (s *Store) corrected(index uint32, t *track, g *segment) (vec, quat) {
 	position, rotation := g.at(s.tick)
 	if !t.is(fading) {
 		return position, rotation
 	}
 	c := s.corrections.at(index)
-	c.left *= s.fade
+	if c.quick {
+		c.left *= s.quickFade
+	} else {
+		c.left *= s.fade
+	}
 	if c.left > fadedOut {
 		return c.apply(position, rotation)
 	}

@@ -61,7 +61,7 @@ func (s *Store) crossingAhead(t *track) (a, b *record) {
 		return nil, nil
 	}
 	a, b = s.log.at(t.from), s.log.at(t.to)
-	if a.sharesSpace(b) || s.snaps(a, b) {
+	if a.sharesSpace(b) || s.breaks(t.from) {
 		return nil, nil
 	}
 	return a, b

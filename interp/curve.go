@@ -25,7 +25,7 @@ func (s *Store) legInto(t *track, r ref) (leg, ref) {
 		return leg{}, 0
 	}
 	a := s.log.at(b.prev)
-	if !a.sharesSpace(b) || (a.marks()|b.marks())&converted != 0 || s.snaps(a, b) {
+	if !a.sharesSpace(b) || (a.marks()|b.marks())&converted != 0 || s.breaks(b.prev) {
 		return leg{}, 0
 	}
 	span := b.tick - s.departure(a, b)
@@ -50,9 +50,10 @@ func (l leg) tangent(before leg) vec {
 // limit keeps a velocity between 0 and 3 times the slope on each axis, which is
 // what a cubic needs to stay between its ends.
 func (l leg) limit(v vec) vec {
-	axis := func(v, slope float64) float64 { return min(max(v, min(0, 3*slope)), max(0, 3*slope)) }
-	return vec{axis(v.x, l.slope.x), axis(v.y, l.slope.y), axis(v.z, l.slope.z)}
+	return vec{limitAxis(v.x, l.slope.x), limitAxis(v.y, l.slope.y), limitAxis(v.z, l.slope.z)}
 }
+
+func limitAxis(v, slope float64) float64 { return min(max(v, min(0, 3*slope)), max(0, 3*slope)) }
 
 // endVelocity returns the curve's velocity at the end of a leg that starts at
 // record r.
@@ -80,20 +81,31 @@ func (p *planner) curve(t *track, r ref, tick float64, g *segment) {
 		before, earlier = p.legInto(t, r)
 	}
 
+	leaveReported := a.marks()&(HasVelocity|Rest) == HasVelocity && g.container == a.container()
+	arriveReported := p.log.at(a.next).has(HasVelocity)
 	leave := this.slope
 	switch {
-	case a.marks()&(HasVelocity|Rest) == HasVelocity && g.container == a.container():
+	case leaveReported:
 		leave = p.reported(r)
 	case before.span != 0:
 		leave = p.endVelocity(t, before, earlier)
 	}
 	arrive := this.tangent(before)
-	if p.log.at(a.next).has(HasVelocity) {
+	if arriveReported {
 		arrive = p.reported(a.next)
 	}
 	if this.kinks(before) {
 		leave, arrive = this.limit(leave), this.limit(arrive)
 	}
+	carriedOn := arrive
+	if leaveReported && arriveReported {
+		leave, arrive = this.stopAtReportedContacts(leave, arrive)
+	} else {
+		leave, arrive = this.stopAtContacts(leave, arrive)
+	}
+	// The kernel starts the next segment with the velocity at which this one ends, and
+	// the next segment's definition does not reach back far enough to see the contact.
+	g.irregular = arrive != carriedOn
 	g.bend(leave, arrive)
 	p.expireIfLookedUp(lookupsLeft, tick, g)
 }

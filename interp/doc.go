@@ -8,6 +8,7 @@
 //   - To choose the render tick from arrival times, use a [Clock].
 //   - To choose the curve, extrapolation and correction, see [Config]. For one
 //     entity, call [Store.SetMaxExtrapolation].
+//   - To keep guessed poses out of walls, call [Store.Constrain].
 //   - To put an entity on a ship, set [Waypoint.Container]. For a ship that the
 //     game moves itself, see [Store.Note].
 //   - To move the origin, call [Store.Shift].

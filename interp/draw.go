@@ -8,7 +8,7 @@ func (w *worker) draw(c *Columns, i, end int, shared bool) {
 	s, job := w.store, &w.job
 	job.tracks = s.tracks
 	job.tick = s.tick
-	job.fade = s.fade
+	job.fade, job.quickFade = s.fade, s.quickFade
 	job.origin = s.origin
 	job.segments, job.corrections, job.frames = &s.segments, &s.corrections, &s.frames
 	job.snapSquared = s.rules.snapSquared
@@ -31,7 +31,7 @@ func (w *worker) draw(c *Columns, i, end int, shared bool) {
 		}
 		for _, n := range job.left.rows[:job.left.n] {
 			switch row := i + int(n); {
-			case w.drawPlanned(c, row):
+			case w.drawPlanned(c, row, shared):
 			case shared:
 				w.deferred = append(w.deferred, rowAt{c, row})
 			default:
@@ -63,14 +63,14 @@ func (s *Store) writeAboard(c *Columns, row int, f *frame, container ID, p vec, 
 }
 
 // drawPlanned draws a row from its cached segment, if that still holds.
-func (w *worker) drawPlanned(c *Columns, row int) bool {
+func (w *worker) drawPlanned(c *Columns, row int, shared bool) bool {
 	s, id := w.store, c.IDs[row]
 	if int(id.Index) >= len(s.tracks) {
 		c.States[row] = Hidden
 		return true
 	}
 	t := &s.tracks[id.Index]
-	if t.mode != modePlanned || t.generation != id.Generation {
+	if !t.planned() || shared && t.mode == modeConstrained || t.generation != id.Generation {
 		return false
 	}
 	g := s.segments.at(id.Index)

@@ -83,7 +83,7 @@ func (s *Store) whyShown(t *track) string {
 		return fmt.Sprintf("it has been at rest since tick %g", a.tick)
 	case g.leads:
 		return fmt.Sprintf("it is between its waypoints at ticks %g and %g", a.tick, s.log.at(a.next).tick)
-	case a.next != 0 && s.snaps(a, s.log.at(a.next)):
+	case a.next != 0 && s.snaps(t, r):
 		return fmt.Sprintf("it waits to teleport at tick %g", s.log.at(a.next).tick)
 	case a.next != 0:
 		return fmt.Sprintf("it waits to cross into container %v", s.log.at(a.next).container())
@@ -96,7 +96,7 @@ func (s *Store) whyShown(t *track) string {
 		return starved + "moves on by its velocity"
 	case s.config.Extrapolation == NoExtrapolation:
 		return starved + "extrapolation is off"
-	case s.tick >= a.tick+s.reach(t):
+	case p.moves(t, r):
 		return starved + "past the limit of extrapolation"
 	}
 	return starved + "has no velocity to move on by"

@@ -11,14 +11,14 @@ var (
 	ErrTooDeep = fmt.Errorf("it is inside more than %d containers", MaxDepth)
 )
 
-// Fault says why an entity is hidden.
+// Fault says why an entity is hidden, or is not where [Store.Constrain] put it.
 type Fault struct {
 	ID ID
-	// Err is [ErrCycle] or [ErrTooDeep].
+	// Err is [ErrCycle] or [ErrTooDeep], or names what is wrong with the pose.
 	Err error
 }
 
-// Faults returns the entities that the last update found wrongly nested and the
+// Faults returns the entities that the last update found at fault and the
 // one before did not. The next update reuses the slice.
 func (s *Store) Faults() []Fault { return s.faults.fresh }
 

@@ -29,6 +29,7 @@ func poseOf(p vec, q quat) Pose {
 func (a vec) add(b vec) vec       { return vec{a.x + b.x, a.y + b.y, a.z + b.z} }
 func (a vec) sub(b vec) vec       { return vec{a.x - b.x, a.y - b.y, a.z - b.z} }
 func (a vec) times(k float64) vec { return vec{a.x * k, a.y * k, a.z * k} }
+func (a vec) dot(b vec) float64   { return a.x*b.x + a.y*b.y + a.z*b.z }
 func (a vec) squared() float64    { return a.x*a.x + a.y*a.y + a.z*a.z }
 
 // along returns a + k·d.
@@ -94,6 +95,17 @@ func wideArcOverSine(sinSquared, cos float64) float64 {
 func (q quat) turnTo(r quat) vec {
 	d := r.mul(q.inverse())
 	return d.axis().times(math.Copysign(2*arcOverSine(d.axis().squared(), math.Abs(d.w)), d.w))
+}
+
+// turnBy returns the rotation about a vector by its length, in radians.
+func turnBy(v vec) quat {
+	angle := math.Sqrt(v.squared())
+	if angle == 0 {
+		return quat{w: 1}
+	}
+	sin, cos := math.Sincos(angle / 2)
+	v = v.times(sin / angle)
+	return quat{cos, v.x, v.y, v.z}
 }
 
 // rigid is a [Pose] in the package's own types.

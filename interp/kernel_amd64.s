@@ -110,7 +110,7 @@ ends:
 	VSUBPD         Y1, Y2, Y2
 	VSUBPD         Y1, Y0, Y1
 	VDIVPD         Y2, Y1, Y1
-	VMOVUPD        Y1, 7440(AX)
+	VMOVUPD        Y1, 7448(AX)
 	ADDQ           R8, DI
 	VBROADCASTSD   280(BX), Y1
 	VMOVHPD        344(BX), X1, X1
@@ -127,7 +127,7 @@ ends:
 	VSUBPD         Y1, Y2, Y2
 	VSUBPD         Y1, Y0, Y1
 	VDIVPD         Y2, Y1, Y1
-	VMOVUPD        Y1, 7472(AX)
+	VMOVUPD        Y1, 7480(AX)
 	ADDQ           R8, DI
 	JNZ            pop
 	IMUL3Q         $0x50, R9, DX
@@ -158,71 +158,71 @@ ends:
 	PREFETCHT0     2368(SI)
 	PREFETCHT0     2432(SI)
 	PREFETCHT0     2496(SI)
-	VBROADCASTSD   7440(AX), Y1
+	VBROADCASTSD   7448(AX), Y1
 	VMOVUPD        (SI), Y2
 	VSUBPD         (BX), Y2, Y2
 	VFMADD213PD    (BX), Y1, Y2
-	VADDPD         8096(AX), Y2, Y2
+	VADDPD         8104(AX), Y2, Y2
 	VMOVUPD        Y2, (DX)
 	VBROADCASTF128 32(BX), Y1
 	VBROADCASTF128 32(SI), Y2
-	VBROADCASTSD   7472(AX), Y3
+	VBROADCASTSD   7480(AX), Y3
 	VMOVUPD        256(SI), Y4
 	VSUBPD         256(BX), Y4, Y4
 	VFMADD213PD    256(BX), Y3, Y4
-	VADDPD         8096(AX), Y4, Y4
+	VADDPD         8104(AX), Y4, Y4
 	VMOVUPD        Y4, 320(DX)
 	VINSERTF128    $0x01, 288(BX), Y1, Y1
 	VINSERTF128    $0x01, 288(SI), Y2, Y2
 	VMULPS         Y1, Y2, Y3
-	VBROADCASTSD   7448(AX), Y4
+	VBROADCASTSD   7456(AX), Y4
 	VMOVUPD        64(SI), Y5
 	VSUBPD         64(BX), Y5, Y5
 	VFMADD213PD    64(BX), Y4, Y5
-	VADDPD         8096(AX), Y5, Y5
+	VADDPD         8104(AX), Y5, Y5
 	VMOVUPD        Y5, 80(DX)
 	VBROADCASTF128 96(BX), Y4
 	VBROADCASTF128 96(SI), Y5
-	VBROADCASTSD   7480(AX), Y6
+	VBROADCASTSD   7488(AX), Y6
 	VMOVUPD        320(SI), Y7
 	VSUBPD         320(BX), Y7, Y7
 	VFMADD213PD    320(BX), Y6, Y7
-	VADDPD         8096(AX), Y7, Y7
+	VADDPD         8104(AX), Y7, Y7
 	VMOVUPD        Y7, 400(DX)
 	VINSERTF128    $0x01, 352(BX), Y4, Y4
 	VINSERTF128    $0x01, 352(SI), Y5, Y5
 	VMULPS         Y4, Y5, Y6
 	VHADDPS        Y6, Y3, Y3
-	VBROADCASTSD   7456(AX), Y6
+	VBROADCASTSD   7464(AX), Y6
 	VMOVUPD        128(SI), Y7
 	VSUBPD         128(BX), Y7, Y7
 	VFMADD213PD    128(BX), Y6, Y7
-	VADDPD         8096(AX), Y7, Y7
+	VADDPD         8104(AX), Y7, Y7
 	VMOVUPD        Y7, 160(DX)
 	VBROADCASTF128 160(BX), Y6
 	VBROADCASTF128 160(SI), Y7
-	VBROADCASTSD   7488(AX), Y8
+	VBROADCASTSD   7496(AX), Y8
 	VMOVUPD        384(SI), Y9
 	VSUBPD         384(BX), Y9, Y9
 	VFMADD213PD    384(BX), Y8, Y9
-	VADDPD         8096(AX), Y9, Y9
+	VADDPD         8104(AX), Y9, Y9
 	VMOVUPD        Y9, 480(DX)
 	VINSERTF128    $0x01, 416(BX), Y6, Y6
 	VINSERTF128    $0x01, 416(SI), Y7, Y7
 	VMULPS         Y6, Y7, Y8
-	VBROADCASTSD   7464(AX), Y9
+	VBROADCASTSD   7472(AX), Y9
 	VMOVUPD        192(SI), Y10
 	VSUBPD         192(BX), Y10, Y10
 	VFMADD213PD    192(BX), Y9, Y10
-	VADDPD         8096(AX), Y10, Y10
+	VADDPD         8104(AX), Y10, Y10
 	VMOVUPD        Y10, 240(DX)
 	VBROADCASTF128 224(BX), Y9
 	VBROADCASTF128 224(SI), Y10
-	VBROADCASTSD   7496(AX), Y11
+	VBROADCASTSD   7504(AX), Y11
 	VMOVUPD        448(SI), Y12
 	VSUBPD         448(BX), Y12, Y12
 	VFMADD213PD    448(BX), Y11, Y12
-	VADDPD         8096(AX), Y12, Y12
+	VADDPD         8104(AX), Y12, Y12
 	VMOVUPD        Y12, 560(DX)
 	VINSERTF128    $0x01, 480(BX), Y9, Y9
 	VINSERTF128    $0x01, 480(SI), Y10, Y10
@@ -230,8 +230,8 @@ ends:
 	VHADDPS        Y11, Y8, Y8
 	VHADDPS        Y8, Y3, Y3
 	VXORPD         Y11, Y11, Y11
-	VCVTPD2PSY     7440(AX), X11
-	VCVTPD2PSY     7472(AX), X8
+	VCVTPD2PSY     7448(AX), X11
+	VCVTPD2PSY     7480(AX), X8
 	VINSERTF128    $0x01, X8, Y11, Y11
 	VMOVUPS        one<>+0(SB), Y8
 	VSUBPS         Y11, Y8, Y8
@@ -308,11 +308,11 @@ ends:
 	VPSHUFD        $0xb1, X1, X2
 	VPADDD         X2, X1, X1
 	VMOVD          X1, R8
-	ADDQ           R8, 288(AX)
-	ADDQ           $0x08, 272(AX)
+	ADDQ           R8, 296(AX)
+	ADDQ           $0x08, 280(AX)
 	MOVQ           R9, R8
 	SHRQ           $0x03, R8
-	MOVB           $0x00, 4544(AX)(R8*1)
+	MOVB           $0x00, 4552(AX)(R8*1)
 
 next:
 	ADDQ $0x08, R9
@@ -327,7 +327,7 @@ more:
 pop:
 	CMPQ           DI, $0x1e
 	JNE            next
-	CMPL           260(AX), $0x7ff00000
+	CMPL           268(AX), $0x7ff00000
 	JNE            next
 	XORL           R10, R10
 	MOVL           48(SI), BX
@@ -412,7 +412,7 @@ pop:
 	VMULPS         Y3, Y4, Y3
 	VHADDPS        Y3, Y2, Y2
 	VHADDPS        Y2, Y1, Y1
-	TESTQ          R10, 264(AX)
+	TESTQ          R10, 272(AX)
 	JNZ            next
 	VMULPS         Y1, Y1, Y1
 	VSUBPS         narrowTurnSquared<>+0(SB), Y1, Y1
@@ -636,11 +636,11 @@ TEXT ·listLinesAVX2(SB), NOSPLIT, $0-8
 	MOVQ job+0(FP), AX
 	XORL SI, SI
 	XORL DI, DI
-	MOVQ 4544(AX), R8
+	MOVQ 4552(AX), R8
 	MOVQ (AX), R9
 	MOVQ 48(AX), R10
 	MOVQ 120(AX), R11
-	MOVQ DI, 8128(AX)
+	MOVQ DI, 8136(AX)
 
 row:
 	BSFQ       R8, CX
@@ -681,12 +681,12 @@ line:
 	IMUL3Q     $0x40, BX, BX
 	ADDQ       168(AX), BX
 	PREFETCHT0 (BX)
-	MOVQ       BX, 6864(AX)(DI*8)
+	MOVQ       BX, 6872(AX)(DI*8)
 
 inWorld:
-	MOVB       CL, 8016(AX)(DI*1)
-	MOVQ       R12, 6288(AX)(DI*8)
-	MOVQ       DX, 4560(AX)(DI*8)
+	MOVB       CL, 8024(AX)(DI*1)
+	MOVQ       R12, 6296(AX)(DI*8)
+	MOVQ       DX, 4568(AX)(DI*8)
 	MOVL       4(DX), R12
 	MOVBLZX    R12, BX
 	SHRL       $0x08, R12
@@ -694,7 +694,7 @@ inWorld:
 	MOVQ       (R11)(R12*8), R12
 	ADDQ       BX, R12
 	PREFETCHT0 (R12)
-	MOVQ       R12, 5136(AX)(DI*8)
+	MOVQ       R12, 5144(AX)(DI*8)
 	MOVL       8(DX), R12
 	MOVBLZX    R12, BX
 	SHRL       $0x08, R12
@@ -702,15 +702,15 @@ inWorld:
 	MOVQ       (R11)(R12*8), R12
 	ADDQ       BX, R12
 	PREFETCHT0 (R12)
-	MOVQ       R12, 5712(AX)(DI*8)
+	MOVQ       R12, 5720(AX)(DI*8)
 	INCQ       DI
 	LEAQ       -1(R8), BX
 	ANDQ       BX, R8
 	JNZ        row
 
 done:
-	MOVQ DI, 4552(AX)
-	ADDQ SI, 288(AX)
+	MOVQ DI, 4560(AX)
+	ADDQ SI, 296(AX)
 	RET
 
 aboard:
@@ -721,21 +721,21 @@ aboard:
 	PREFETCHT0 2048(BX)
 
 prefetched:
-	MOVQ       8128(AX), R13
+	MOVQ       8136(AX), R13
 	CMPQ       176(AX), $0x00
 	JE         inContainer
 	MOVL       (R9)(CX*8), BX
 	IMUL3Q     $0x40, BX, BX
 	ADDQ       168(AX), BX
 	PREFETCHT0 (BX)
-	MOVQ       BX, 10440(AX)(R13*8)
+	MOVQ       BX, 10448(AX)(R13*8)
 
 inContainer:
 	IMUL3Q     $0x40, CX, R12
-	LEAQ       448(AX)(R12*1), R12
-	MOVB       CL, 11592(AX)(R13*1)
-	MOVQ       R12, 9864(AX)(R13*8)
-	MOVQ       DX, 8136(AX)(R13*8)
+	LEAQ       456(AX)(R12*1), R12
+	MOVB       CL, 11600(AX)(R13*1)
+	MOVQ       R12, 9872(AX)(R13*8)
+	MOVQ       DX, 8144(AX)(R13*8)
 	MOVL       4(DX), R12
 	MOVBLZX    R12, BX
 	SHRL       $0x08, R12
@@ -743,7 +743,7 @@ inContainer:
 	MOVQ       (R11)(R12*8), R12
 	ADDQ       BX, R12
 	PREFETCHT0 (R12)
-	MOVQ       R12, 8712(AX)(R13*8)
+	MOVQ       R12, 8720(AX)(R13*8)
 	MOVL       8(DX), R12
 	MOVBLZX    R12, BX
 	SHRL       $0x08, R12
@@ -751,22 +751,22 @@ inContainer:
 	MOVQ       (R11)(R12*8), R12
 	ADDQ       BX, R12
 	PREFETCHT0 (R12)
-	MOVQ       R12, 9288(AX)(R13*8)
+	MOVQ       R12, 9296(AX)(R13*8)
 	INCQ       R13
-	MOVQ       R13, 8128(AX)
+	MOVQ       R13, 8136(AX)
 	JMP        next
 
 leave:
-	MOVQ 304(AX), DX
-	MOVB CL, 312(AX)(DX*1)
-	INCQ 304(AX)
+	MOVQ 312(AX), DX
+	MOVB CL, 320(AX)(DX*1)
+	INCQ 312(AX)
 	JMP  next
 
 // func popLinesAVX2(job uintptr)
 // Requires: AVX, MMX+
 TEXT ·popLinesAVX2(SB), NOSPLIT, $0-8
 	MOVQ         job+0(FP), AX
-	MOVQ         11704(AX), DI
+	MOVQ         11712(AX), DI
 	MOVQ         120(AX), R8
 	VBROADCASTSD 240(AX), Y0
 	MOVQ         (DI), CX
@@ -857,7 +857,7 @@ pop:
 	PREFETCHT0   (SI)(DX*1)
 	MOVQ         56(SI), DX
 	XORQ         56(BX), DX
-	TESTQ        DX, 264(AX)
+	TESTQ        DX, 272(AX)
 	JNZ          stuck
 	VMOVUPS      32(BX), X1
 	VMULPS       32(SI), X1, X1
@@ -868,7 +868,7 @@ pop:
 	VMULSS       X1, X1, X1
 	VUCOMISS     narrowTurnSquared<>+0(SB), X1
 	JB           stuck
-	CMPL         260(AX), $0x7ff00000
+	CMPL         268(AX), $0x7ff00000
 	JE           near
 	VMOVUPD      (SI), Y1
 	VSUBPD       (BX), Y1, Y1
@@ -877,7 +877,7 @@ pop:
 	VUNPCKHPD    X1, X1, X3
 	VADDSD       X1, X3, X3
 	VADDSD       X2, X3, X3
-	VUCOMISD     256(AX), X3
+	VUCOMISD     264(AX), X3
 	JA           stuck
 
 near:
@@ -892,7 +892,7 @@ near:
 	MOVL     48(BX), DX
 	MOVL     DX, 8(R10)
 	DECW     12(R10)
-	DECQ     288(AX)
+	DECQ     296(AX)
 	MOVQ     BX, DX
 	MOVQ     SI, BX
 	VMOVSD   24(BX), X2
@@ -932,10 +932,10 @@ done:
 
 stuck:
 	MOVBLZX 3464(DI)(CX*1), DX
-	MOVQ    11712(AX), BX
+	MOVQ    11720(AX), BX
 	BTSQ    DX, BX
-	MOVQ    BX, 11712(AX)
-	LEAQ    11720(AX), DX
+	MOVQ    BX, 11720(AX)
+	LEAQ    11728(AX), DX
 	MOVQ    DX, 1736(DI)(CX*8)
 	JMP     popped
 
@@ -943,7 +943,7 @@ stuck:
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·popCurvesAVX2(SB), NOSPLIT, $0-8
 	MOVQ         job+0(FP), AX
-	MOVQ         11704(AX), R8
+	MOVQ         11712(AX), R8
 	MOVQ         120(AX), R9
 	VBROADCASTSD 240(AX), Y0
 	MOVQ         (R8), CX
@@ -1034,7 +1034,7 @@ pop:
 	PREFETCHT0   (SI)(DI*1)
 	MOVQ         56(SI), DI
 	XORQ         56(BX), DI
-	TESTQ        DI, 264(AX)
+	TESTQ        DI, 272(AX)
 	JNZ          stuck
 	VMOVUPS      32(BX), X1
 	VMULPS       32(SI), X1, X1
@@ -1045,7 +1045,7 @@ pop:
 	VMULSS       X1, X1, X1
 	VUCOMISS     narrowTurnSquared<>+0(SB), X1
 	JB           stuck
-	CMPL         260(AX), $0x7ff00000
+	CMPL         268(AX), $0x7ff00000
 	JE           near
 	VMOVUPD      (SI), Y1
 	VSUBPD       (BX), Y1, Y1
@@ -1054,7 +1054,7 @@ pop:
 	VUNPCKHPD    X1, X1, X3
 	VADDSD       X1, X3, X3
 	VADDSD       X2, X3, X3
-	VUCOMISD     256(AX), X3
+	VUCOMISD     264(AX), X3
 	JA           stuck
 
 near:
@@ -1077,19 +1077,19 @@ near:
 	VADDSD       X7, X9, X9
 	VADDSD       X8, X9, X9
 	VMULSD       overKink<>+0(SB), X9, X9
-	VMULPD       Y2, Y2, Y2
-	VEXTRACTF128 $0x01, Y2, X7
-	VUNPCKHPD    X2, X2, X8
-	VADDSD       X2, X8, X8
-	VADDSD       X7, X8, X8
-	VUCOMISD     X8, X9
+	VMULPD       Y2, Y2, Y7
+	VEXTRACTF128 $0x01, Y7, X8
+	VUNPCKHPD    X7, X7, X10
+	VADDSD       X7, X10, X10
+	VADDSD       X8, X10, X10
+	VUCOMISD     X10, X9
 	JBE          even
 	VMULPD       Y1, Y1, Y1
-	VEXTRACTF128 $0x01, Y1, X2
-	VUNPCKHPD    X1, X1, X7
-	VADDSD       X1, X7, X7
-	VADDSD       X2, X7, X7
-	VUCOMISD     X7, X9
+	VEXTRACTF128 $0x01, Y1, X7
+	VUNPCKHPD    X1, X1, X8
+	VADDSD       X1, X8, X8
+	VADDSD       X7, X8, X8
+	VUCOMISD     X8, X9
 	JA           stuck
 
 even:
@@ -1100,35 +1100,52 @@ even:
 	VMULPD      Y4, Y6, Y6
 
 	// The padding stays zero, or it could drift into the slow subnormals.
-	VXORPD   Y4, Y4, Y4
-	VBLENDPD $0x08, Y4, Y5, Y5
-	VBLENDPD $0x08, Y4, Y6, Y6
-	VMOVUPD  Y5, (DI)
-	VMOVUPD  Y6, 32(DI)
-	MOVL     16(R11), DI
-	SHRL     $0x08, DI
-	SHLQ     $0x02, DI
-	ADDQ     144(AX), DI
-	INCL     (DI)
-	MOVL     8(R11), DI
-	MOVL     DI, 4(R11)
-	MOVL     52(DX), DI
-	MOVL     DI, 16(R11)
-	MOVL     48(BX), DI
-	MOVL     DI, 8(R11)
-	DECW     12(R11)
-	DECQ     288(AX)
-	MOVQ     BX, DX
-	MOVQ     SI, BX
-	VMOVSD   24(BX), X2
-	VUCOMISD X2, X0
-	JAE      pop
-	VSUBSD   24(DX), X0, X1
-	VSUBSD   24(DX), X2, X2
-	VDIVSD   X2, X1, X1
-	VMOVSD   X1, 2888(R8)(CX*8)
-	MOVQ     DX, 584(R8)(CX*8)
-	MOVQ     BX, 1160(R8)(CX*8)
+	VXORPD       Y4, Y4, Y4
+	VBLENDPD     $0x08, Y4, Y5, Y5
+	VBLENDPD     $0x08, Y4, Y6, Y6
+	VADDPD       Y6, Y5, Y1
+	VSUBPD       Y6, Y5, Y3
+	VMULPD       Y1, Y1, Y1
+	VMULPD       Y3, Y3, Y3
+	VMULPD       Y2, Y2, Y2
+	VBROADCASTSD X10, Y4
+	VMULPD       slightBendSquared<>+0(SB), Y4, Y4
+	VMAXPD       Y4, Y2, Y4
+	VMAXPD       Y1, Y3, Y7
+	VCMPPD       $0x1e, Y4, Y7, Y7
+	VMULPD       lopsidedStopSquared<>+0(SB), Y3, Y4
+	VCMPPD       $0x1e, Y4, Y1, Y1
+	VMULPD       levelShareSquared<>+0(SB), Y3, Y3
+	VCMPPD       $0x1e, Y2, Y3, Y2
+	VORPD        Y2, Y1, Y1
+	VTESTPD      Y7, Y1
+	JNZ          stuck
+	VMOVUPD      Y5, (DI)
+	VMOVUPD      Y6, 32(DI)
+	MOVL         16(R11), DI
+	SHRL         $0x08, DI
+	SHLQ         $0x02, DI
+	ADDQ         144(AX), DI
+	INCL         (DI)
+	MOVL         8(R11), DI
+	MOVL         DI, 4(R11)
+	MOVL         52(DX), DI
+	MOVL         DI, 16(R11)
+	MOVL         48(BX), DI
+	MOVL         DI, 8(R11)
+	DECW         12(R11)
+	DECQ         296(AX)
+	MOVQ         BX, DX
+	MOVQ         SI, BX
+	VMOVSD       24(BX), X2
+	VUCOMISD     X2, X0
+	JAE          pop
+	VSUBSD       24(DX), X0, X1
+	VSUBSD       24(DX), X2, X2
+	VDIVSD       X2, X1, X1
+	VMOVSD       X1, 2888(R8)(CX*8)
+	MOVQ         DX, 584(R8)(CX*8)
+	MOVQ         BX, 1160(R8)(CX*8)
 
 popped:
 	LEAQ -1(R10), DI
@@ -1157,10 +1174,10 @@ done:
 
 stuck:
 	MOVBLZX 3464(R8)(CX*1), DI
-	MOVQ    11712(AX), DX
+	MOVQ    11720(AX), DX
 	BTSQ    DI, DX
-	MOVQ    DX, 11712(AX)
-	LEAQ    11720(AX), DI
+	MOVQ    DX, 11720(AX)
+	LEAQ    11728(AX), DI
 	MOVQ    DI, 1736(R8)(CX*8)
 	JMP     popped
 
@@ -1175,6 +1192,24 @@ DATA overKink<>+8(SB)/8, $(2.0408163265306127)
 DATA overKink<>+16(SB)/8, $(2.0408163265306127)
 DATA overKink<>+24(SB)/8, $(2.0408163265306127)
 GLOBL overKink<>(SB), RODATA|NOPTR, $32
+
+DATA slightBendSquared<>+0(SB)/8, $(0.0001)
+DATA slightBendSquared<>+8(SB)/8, $(0.0001)
+DATA slightBendSquared<>+16(SB)/8, $(0.0001)
+DATA slightBendSquared<>+24(SB)/8, $(0.0001)
+GLOBL slightBendSquared<>(SB), RODATA|NOPTR, $32
+
+DATA lopsidedStopSquared<>+0(SB)/8, $(0.0625)
+DATA lopsidedStopSquared<>+8(SB)/8, $(0.0625)
+DATA lopsidedStopSquared<>+16(SB)/8, $(0.0625)
+DATA lopsidedStopSquared<>+24(SB)/8, $(0.0625)
+GLOBL lopsidedStopSquared<>(SB), RODATA|NOPTR, $32
+
+DATA levelShareSquared<>+0(SB)/8, $(0.000001)
+DATA levelShareSquared<>+8(SB)/8, $(0.000001)
+DATA levelShareSquared<>+16(SB)/8, $(0.000001)
+DATA levelShareSquared<>+24(SB)/8, $(0.000001)
+GLOBL levelShareSquared<>(SB), RODATA|NOPTR, $32
 
 // func blendLinesAVX2(job uintptr)
 // Requires: AVX, FMA3, MMX+
@@ -1647,25 +1682,25 @@ TEXT ·noteAboardAVX2(SB), NOSPLIT, $0-8
 	MOVQ job+0(FP), AX
 	XORL CX, CX
 	XORL DX, DX
-	MOVQ 11712(AX), DI
+	MOVQ 11720(AX), DI
 
 line:
-	MOVQ    9288(AX)(CX*8), BX
+	MOVQ    9296(AX)(CX*8), BX
 	MOVQ    56(BX), R8
 	ANDQ    containerBits<>+0(SB), R8
-	MOVBLZX 11592(AX)(CX*1), BX
+	MOVBLZX 11600(AX)(CX*1), BX
 	IMUL3Q  $0x40, BX, SI
-	LEAQ    448(AX)(SI*1), SI
+	LEAQ    456(AX)(SI*1), SI
 	MOVQ    R8, 56(SI)
-	MOVB    BL, 384(AX)(DX*1)
+	MOVB    BL, 392(AX)(DX*1)
 
 	// Count it unless it is stuck.
 	BTQ  BX, DI
 	SBBQ $-1, DX
 	INCQ CX
-	CMPQ CX, 8128(AX)
+	CMPQ CX, 8136(AX)
 	JLT  line
-	MOVQ DX, 376(AX)
+	MOVQ DX, 384(AX)
 	RET
 
 DATA containerBits<>+0(SB)/8, $0xffffffff00ffffff
@@ -1683,7 +1718,7 @@ TEXT ·drawPlannedAVX2(SB), NOSPLIT, $0-8
 	XORL         DX, DX
 
 row:
-	MOVBLZX    312(AX)(CX*1), BX
+	MOVBLZX    320(AX)(CX*1), BX
 	MOVQ       (AX), R9
 	MOVL       (R9)(BX*8), SI
 	CMPQ       SI, 104(AX)
@@ -1753,11 +1788,16 @@ row:
 	MOVL         R9, R8
 	SHRL         $0x06, R8
 	ANDL         $0x3f, R9
-	IMUL3L       $0x00000040, R9, R9
+	IMUL3L       $0x00000048, R9, R9
 	ADDQ         (R10)(R8*8), R9
 	PREFETCHT0   2048(R9)
-	VMOVSD       56(R9), X4
-	VMULSD       248(AX), X4, X4
+	VMOVSD       248(AX), X4
+	CMPB         64(R9), $0x00
+	JE           paced
+	VMOVSD       256(AX), X4
+
+paced:
+	VMULSD       56(R9), X4, X4
 	VUCOMISD     fadedOut<>+0(SB), X4
 	JBE          keep
 	VMOVSD       X4, 56(R9)
@@ -1796,15 +1836,15 @@ row:
 	VMULPD       Y4, Y2, Y2
 
 true:
-	INCQ     272(AX)
+	INCQ     280(AX)
 	MOVWLZX  12(SI), SI
-	ADDQ     SI, 288(AX)
+	ADDQ     SI, 296(AX)
 	CMPB     25(DI), $0x00
 	JE       counted
-	INCQ     280(AX)
-	VUCOMISD 296(AX), X1
+	INCQ     288(AX)
+	VUCOMISD 304(AX), X1
 	JBE      counted
-	VMOVSD   X1, 296(AX)
+	VMOVSD   X1, 304(AX)
 
 counted:
 	IMUL3Q     $0x50, BX, SI
@@ -1814,10 +1854,10 @@ counted:
 	CMPQ       16(DI), $0x00
 	JE         world
 	IMUL3Q     $0x40, BX, SI
-	LEAQ       448(AX)(SI*1), SI
-	MOVQ       376(AX), R8
-	MOVB       BL, 384(AX)(R8*1)
-	INCQ       376(AX)
+	LEAQ       456(AX)(SI*1), SI
+	MOVQ       384(AX), R8
+	MOVB       BL, 392(AX)(R8*1)
+	INCQ       384(AX)
 	MOVQ       16(DI), R8
 	MOVQ       R8, 56(SI)
 	JMP        store
@@ -1831,14 +1871,14 @@ store:
 
 next:
 	INCQ CX
-	CMPQ CX, 304(AX)
+	CMPQ CX, 312(AX)
 	JLT  row
-	MOVQ DX, 304(AX)
+	MOVQ DX, 312(AX)
 	VZEROUPPER
 	RET
 
 keep:
-	MOVB BL, 312(AX)(DX*1)
+	MOVB BL, 320(AX)(DX*1)
 	INCQ DX
 	JMP  next
 
@@ -1938,9 +1978,9 @@ TEXT ·placeAboardAVX2(SB), NOSPLIT, $0-8
 	XORL   BX, BX
 
 row:
-	MOVBLZX    384(AX)(DX*1), SI
+	MOVBLZX    392(AX)(DX*1), SI
 	IMUL3Q     $0x40, SI, DI
-	LEAQ       448(AX)(DI*1), DI
+	LEAQ       456(AX)(DI*1), DI
 	MOVQ       56(DI), R9
 	CMPQ       R9, CX
 	JE         framed
@@ -2031,14 +2071,14 @@ framed:
 
 next:
 	INCQ DX
-	CMPQ DX, 376(AX)
+	CMPQ DX, 384(AX)
 	JLT  row
-	MOVQ BX, 376(AX)
+	MOVQ BX, 384(AX)
 	VZEROUPPER
 	RET
 
 keep:
-	MOVB SI, 384(AX)(BX*1)
+	MOVB SI, 392(AX)(BX*1)
 	INCQ BX
 	JMP  next
 
@@ -2067,26 +2107,26 @@ DATA signs0100<>+24(SB)/8, $0x0000000000000000
 GLOBL signs0100<>(SB), RODATA|NOPTR, $32
 
 // func appendRecordsAVX2(job uintptr) int
-// Requires: AVX, MMX+
+// Requires: AVX, AVX2, MMX+
 TEXT ·appendRecordsAVX2(SB), NOSPLIT, $0-16
 	MOVQ         job+0(FP), AX
-	MOVQ         176(AX), CX
+	MOVQ         208(AX), CX
 	MOVQ         (AX), DX
 	IMUL3Q       $0x38, CX, BX
 	ADDQ         24(AX), BX
 	MOVQ         120(AX), SI
-	MOVL         192(AX), DI
+	MOVL         224(AX), DI
 	MOVL         DI, R8
 	MOVBLZX      R8, R12
 	SHRL         $0x08, R8
 	SHLL         $0x06, R12
 	MOVQ         (SI)(R8*8), R8
 	ADDQ         R12, R8
-	VBROADCASTSD 168(AX), Y0
-	VMOVUPD      144(AX), Y1
+	VBROADCASTSD 200(AX), Y0
+	VMOVUPD      176(AX), Y1
 
 row:
-	CMPQ     CX, 184(AX)
+	CMPQ     CX, 216(AX)
 	JGE      done
 	MOVL     (DX)(CX*8), R9
 	CMPQ     R9, 104(AX)
@@ -2147,9 +2187,52 @@ placed:
 	JNE  marks
 
 write:
-	VBLENDPD $0x08, Y0, Y2, Y2
-	VMOVUPD  Y2, (R8)
-	VMOVUPS  X3, 32(R8)
+	VBLENDPD     $0x08, Y0, Y2, Y2
+	CMPB         144(AX), $0x00
+	JE           learned
+	MOVQ         56(R10), R12
+	ANDL         $0x02000000, R12
+	ORL          R11, R12
+	SHRL         $0x18, R12
+	JNZ          done
+	MOVL         (DX)(CX*8), R12
+	SHLQ         $0x04, R12
+	ADDQ         152(AX), R12
+	VSUBPD       (R10), Y2, Y4
+	VCVTPS2PD    (R12), Y6
+	VPERMPD      $0xff, Y6, Y5
+	VPERMPD      $0xff, Y4, Y7
+	VMULPD       Y4, Y5, Y5
+	VMULPD       Y7, Y6, Y6
+	VSUBPD       Y6, Y5, Y7
+	VMULPD       Y7, Y7, Y7
+	VEXTRACTF128 $0x01, Y7, X8
+	VUNPCKHPD    X7, X7, X9
+	VADDSD       X7, X9, X9
+	VADDSD       X8, X9, X9
+	VMULSD       overKink<>+0(SB), X9, X9
+	VMULPD       Y5, Y5, Y5
+	VEXTRACTF128 $0x01, Y5, X7
+	VUNPCKHPD    X5, X5, X8
+	VADDSD       X5, X8, X8
+	VADDSD       X7, X8, X8
+	VUCOMISD     X8, X9
+	JBE          steady
+	VMULPD       Y6, Y6, Y5
+	VEXTRACTF128 $0x01, Y5, X6
+	VUNPCKHPD    X5, X5, X7
+	VADDSD       X5, X7, X7
+	VADDSD       X6, X7, X7
+	VUCOMISD     X7, X9
+	JA           done
+
+steady:
+	VCVTPD2PSY Y4, X9
+	VMOVUPS    X9, (R12)
+
+learned:
+	VMOVUPD Y2, (R8)
+	VMOVUPS X3, 32(R8)
 
 	// One word holds next, which is zero, and prev.
 	MOVL   20(R9), R12

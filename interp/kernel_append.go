@@ -11,6 +11,9 @@ type appendJob struct {
 	marks      []Marks
 	tracks     []track
 	pages      []*page
+	// If learns is set, strides has an entry for each track.
+	learns  bool
+	strides []stride
 	// origin is taken from positions in the world.
 	origin vec
 	tick   float64
@@ -24,7 +27,8 @@ type appendJob struct {
 const appendMarks = Teleport | Rest
 
 // appendRecords appends rows for as long as each is valid and simply follows its
-// entity's newest waypoint, in the same container. It returns where it stopped.
+// entity's newest waypoint, in the same container and with nothing to learn from. It
+// returns where it stopped.
 func appendRecords(job *appendJob) int {
 	tracks, pages, tick := job.tracks, job.pages, job.tick
 	ids, poses := job.ids[:job.end], job.poses[:job.end]
@@ -53,6 +57,13 @@ func appendRecords(job *appendJob) int {
 		}
 		if container == (ID{}) {
 			p = p.sub(job.origin)
+		}
+		if job.learns {
+			last, step, span := &job.strides[ids[i].Index], p.sub(before.position), tick-before.tick
+			if marks != 0 || before.has(Rest) || last.kinksInto(step, span) {
+				return i
+			}
+			*last = strideOf(step, span)
 		}
 		rec := &slots[r%pageSize]
 		rec.set(tick, p, q, spaceOf(container, marks))

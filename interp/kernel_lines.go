@@ -34,8 +34,8 @@ type lineJob struct {
 	corrections *table[correction]
 	frames      *table[frame]
 
-	origin                  vec
-	tick, fade, snapSquared float64
+	origin                             vec
+	tick, fade, quickFade, snapSquared float64
 	// unchanging is the bits of space that must be the same along a line.
 	unchanging space
 
@@ -153,7 +153,7 @@ func (job *lineJob) pop(index uint32, k *track, a, b *record) (from, to *record)
 }
 
 // follow makes the bend from a to b into that from b to c, unless the path has a
-// kink there.
+// kink there or may have met a surface.
 func (d *bend) follow(a, b, c *record) bool {
 	before, span := b.tick-a.tick, c.tick-b.tick
 	stretch := span / before
@@ -162,7 +162,11 @@ func (d *bend) follow(a, b, c *record) bool {
 	if size := change.squared() * (1 / (kinkRatio * kinkRatio)); size > step.squared() && size > last.squared() || span < minSpan {
 		return false
 	}
-	d.early, d.late = d.late.times(stretch).sub(change), change.times(span/(span+before))
+	early, late, size := d.late.times(stretch).sub(change), change.times(span/(span+before)), step.squared()
+	if mayTouch(early.x, late.x, step.x, size) || mayTouch(early.y, late.y, step.y, size) || mayTouch(early.z, late.z, step.z, size) {
+		return false
+	}
+	d.early, d.late = early, late
 	return true
 }
 

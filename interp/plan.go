@@ -41,7 +41,7 @@ func (p *planner) plan(t *track, r ref, tick float64, g *segment) {
 
 	b := p.log.at(a.next)
 	g.hold(a, still, b.tick)
-	if p.snaps(a, b) || still == Resting && staysAtRest(a, b) {
+	if p.snaps(t, r) || still == Resting && staysAtRest(a, b) {
 		return
 	}
 	start := p.departure(a, b)
@@ -58,12 +58,9 @@ func (p *planner) plan(t *track, r ref, tick float64, g *segment) {
 	if p.config.Curve == Smooth {
 		p.curve(t, r, tick, g)
 	}
-}
-
-// snaps says whether b is reached by a jump.
-func (s *Store) snaps(a, b *record) bool {
-	return b.has(Teleport) || b.tick-a.tick < minSpan ||
-		b.position.sub(a.position).squared() > s.rules.snapSquared && a.sharesSpace(b)
+	if (a.marks()|b.marks())&HasAngularVelocity != 0 && !a.has(converted) {
+		p.wind(r, tick, g)
+	}
 }
 
 func staysAtRest(a, b *record) bool {
@@ -101,10 +98,12 @@ func (p *planner) runOut(t *track, r ref, tick float64, g *segment) {
 	}
 	lookupsLeft := p.lookupsLeft
 	linear, angular := p.velocities(t, r, estimate)
+	abruptness := p.abruptness(t, linear)
+	g.abrupt = abruptness == 1
 	if linear != (vec{}) || angular != (vec{}) {
 		g.guess = true
 		g.coast(linear, angular)
-		if end := a.tick + p.reach(t); tick < end {
+		if end := a.tick + p.reach(t, abruptness); tick < end {
 			g.state = Extrapolated
 			g.until = end
 		} else {

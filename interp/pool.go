@@ -131,7 +131,9 @@ func (s *Store) drawShared(columns []Columns) {
 	p.work()
 	for _, w := range p.workers {
 		for _, r := range w.deferred {
-			p.workers[0].drawAnew(r.columns, r.row)
+			if caller := p.workers[0]; !caller.drawPlanned(r.columns, r.row, false) {
+				caller.drawAnew(r.columns, r.row)
+			}
 		}
 		w.deferred = w.deferred[:0]
 	}

@@ -14,7 +14,7 @@ func (s *Store) pop(index uint32, t *track, tick float64) (snapped bool) {
 		if b.tick > tick {
 			break
 		}
-		snapped = snapped || s.snaps(a, b)
+		snapped = snapped || s.snaps(t, t.from)
 		s.stepOn(index, t)
 		a = b
 	}
@@ -45,6 +45,8 @@ func (s *Store) needed(t *track, from *record) int {
 		return 2
 	case t.to == 0 && s.config.Extrapolation == Estimated:
 		return 1
+	case s.config.SnapDistance > 0 && (t.to == 0 || s.isLong(from, s.log.at(t.to))):
+		return 1 // its speed tells a gap from a jump
 	}
 	return 0
 }

@@ -53,6 +53,11 @@ func (s *Store) Push(id ID, w *Waypoint) error {
 		p = p.sub(s.origin)
 	}
 
+	if marks&HasAngularVelocity != 0 && s.mayWind(t, w.Tick, angular) {
+		marks |= spinning
+	}
+
+	follows := t.head != 0 && w.Tick > t.newestTick
 	r := s.slotFor(id, t, w.Tick)
 	if r == 0 {
 		s.stats.Late++
@@ -68,6 +73,9 @@ func (s *Store) Push(id ID, w *Waypoint) error {
 			t.flags |= scaled
 			*s.scales.ensure(id.Index) = vec{1, 1, 1}
 		}
+	}
+	if follows && s.rules.learns && (s.config.Extrapolation == Estimated || marks&HasVelocity != 0) {
+		s.learn(id.Index, t)
 	}
 	if marks&Teleport != 0 && r == t.from {
 		t.forgetShown()
@@ -167,6 +175,7 @@ func (s *Store) newRecord(t *track, tick float64) ref {
 // begin gives an entity its first record.
 func (s *Store) begin(id ID, t *track, tick float64) ref {
 	delete(s.cleared, id)
+	s.forgetHabit(id.Index)
 	r := s.newRecord(t, tick)
 	t.head = r
 	t.from = r

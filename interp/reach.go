@@ -52,7 +52,7 @@ func (s *Store) editReachLimit(id ID) *reachLimit {
 }
 
 // reach returns how many ticks an entity moves on past its newest waypoint.
-func (s *Store) reach(t *track) float64 {
+func (s *Store) reach(t *track, abruptness float64) float64 {
 	if limit := s.reachLimits.find(s.indexOf(t)); limit != nil && limit.generation == t.generation {
 		switch {
 		case limit.ending:
@@ -61,5 +61,6 @@ func (s *Store) reach(t *track) float64 {
 			return s.config.ticks(limit.max)
 		}
 	}
-	return s.rules.maxExtrapolation
+	whole := s.rules.maxExtrapolation
+	return whole + (s.rules.abruptReach-whole)*abruptness
 }

@@ -28,6 +28,8 @@ const (
 	// converted marks a record that a crossing wrote. It takes the bit of
 	// Absolute, which no record needs.
 	converted = Absolute
+	// spinning marks a record that may be reached by more than the short turn.
+	spinning = Absolute << 1
 
 	motionMarks = HasVelocity | HasAngularVelocity | WorldVelocity
 	storedMarks = Teleport | Rest | HasScale | motionMarks

@@ -20,6 +20,10 @@ type segment struct {
 	guess bool
 	// leads says that the segment ends at the next waypoint.
 	leads bool
+	// irregular says that the kernel cannot draw the segment, or go on from it.
+	irregular bool
+	// abrupt says that the entity is starved, and has been learned to move abruptly.
+	abrupt bool
 
 	c0, c1, c2, c3 vec
 	q, turn        quat
@@ -52,7 +56,7 @@ func (g *segment) hold(a *record, state State, until float64) {
 	g.until = until
 	g.container = a.container()
 	g.state = state
-	g.starved, g.guess, g.leads = false, false, false
+	g.starved, g.guess, g.leads, g.irregular, g.abrupt = false, false, false, false, false
 	g.stand(a.position, a.quat())
 }
 

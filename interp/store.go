@@ -27,6 +27,10 @@ type Store struct {
 	// scales holds the scale from before each entity's oldest record.
 	scales      table[vec]
 	reachLimits table[reachLimit]
+	// strides is by index, and kinks holds each entity's largest recent kink.
+	strides    []stride
+	kinks      table[kink]
+	constraint constraint
 
 	frames table[frame]
 	// containers lists the containers' indexes, and overdue those with history to
@@ -45,8 +49,9 @@ type Store struct {
 
 	// tick is the render tick of this update, and last that of the one before.
 	tick, last float64
-	// fade is what a correction is multiplied by between the two.
-	fade float64
+	// fade is what a correction is multiplied by between the two, and quickFade what a
+	// quick one is.
+	fade, quickFade float64
 
 	pool    pool
 	sweeper sweeper
@@ -56,13 +61,16 @@ type Store struct {
 // rules is the config in the units that sampling uses.
 type rules struct {
 	// These are in ticks.
-	interval, maxExtrapolation, correction, history float64
+	interval, maxExtrapolation, abruptReach, kinkMemory, correction, history float64
 	// perTick turns a velocity per second into one per tick.
 	perTick float64
 	// snapSquared is infinite when snapping is off.
 	snapSquared float64
 	// unchanging is the bits of space that must be the same along a line.
 	unchanging space
+	// learns says that the reach is left to each entity's habit, and quickens that
+	// the pace of corrections is.
+	learns, quickens bool
 	// vector chooses the assembly kernel.
 	vector bool
 }
@@ -84,7 +92,9 @@ func (s *Store) Configure(config *Config) error {
 		return err
 	}
 	c := config.withDefaults()
-	if c == s.config {
+	learns := config == nil || config.MaxExtrapolation == 0
+	quickens := config == nil || config.Correction == 0
+	if c == s.config && learns == s.rules.learns && quickens == s.rules.quickens {
 		return nil
 	}
 	s.config = c
@@ -93,6 +103,10 @@ func (s *Store) Configure(config *Config) error {
 		maxExtrapolation: c.ticks(c.MaxExtrapolation),
 		correction:       c.ticks(c.Correction),
 		history:          c.TickRate,
+		abruptReach:      c.ticks(abruptReach),
+		kinkMemory:       c.ticks(kinkMemory),
+		learns:           learns,
+		quickens:         quickens,
 		perTick:          1 / c.TickRate,
 		snapSquared:      math.Inf(1),
 		unchanging:       ^space(0),
@@ -100,7 +114,7 @@ func (s *Store) Configure(config *Config) error {
 	}
 	s.bends = nil
 	if c.Curve == Linear {
-		s.rules.unchanging &^= spaceOf(ID{}, motionMarks)
+		s.rules.unchanging &^= spaceOf(ID{}, HasVelocity|WorldVelocity)
 	}
 	if c.SnapDistance > 0 {
 		s.rules.snapSquared = c.SnapDistance * c.SnapDistance
@@ -112,15 +126,17 @@ func (s *Store) Configure(config *Config) error {
 	return nil
 }
 
-// Config returns the settings, with the defaults filled in.
+// Config returns the settings, with the defaults filled in. To pass them back to
+// [Store.Configure] and keep what is learned, zero MaxExtrapolation and Correction.
 func (s *Store) Config() Config { return s.config }
 
 // Reset forgets every entity and the render tick, as for a new timeline. It
-// keeps the settings, the origin, the declared variables and the statistics.
+// keeps the settings, the origin, the declared variables, the constraint and the
+// statistics.
 func (s *Store) Reset() {
 	*s = Store{
 		config: s.config, rules: s.rules, origin: s.origin, variables: s.variables, stats: s.stats,
-		tick: math.Inf(-1), last: math.Inf(-1),
+		constraint: constraint{apply: s.constraint.apply}, tick: math.Inf(-1), last: math.Inf(-1),
 	}
 	s.pool.resize(s, s.config.Goroutines)
 	for _, v := range s.variables {

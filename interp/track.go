@@ -30,6 +30,9 @@ const (
 
 	modeStale   mode = 0x10 // its waypoints have changed: plan it again
 	modePlanned mode = 0x20 // evaluate its cached segment
+	// modeConstrained is modePlanned for a guess that the game has a say in. Neither the
+	// kernel nor a worker's goroutine may draw it.
+	modeConstrained mode = 0x40
 
 	// modeAboard is added to modeLine for a passenger.
 	modeAboard mode = 0x80
@@ -57,6 +60,9 @@ const (
 )
 
 func (t *track) is(f flags) bool { return t.flags&f != 0 }
+
+// planned says whether the track is drawn from its cached segment.
+func (t *track) planned() bool { return t.mode&(modePlanned|modeConstrained) != 0 }
 
 // invalidate makes the next update plan the track again.
 func (t *track) invalidate() {
@@ -179,7 +185,11 @@ func (s *Store) unlink(t *track, r ref) {
 	if rec.next == 0 {
 		t.newest, t.newestTick = rec.prev, before.tick
 	} else {
-		s.log.at(rec.next).prev = rec.prev
+		after := s.log.at(rec.next)
+		after.prev = rec.prev
+		if after.has(HasAngularVelocity) {
+			after.space |= spaceOf(ID{}, spinning) // it is now reached from further back
+		}
 	}
 	t.ahead--
 	if r == t.to {

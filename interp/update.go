@@ -72,13 +72,15 @@ func (s *Store) Update(tick float64, columns ...Columns) {
 
 func (s *Store) moveTo(tick float64) {
 	s.last, s.tick = s.tick, tick
-	s.fade = 0
+	s.fade, s.quickFade = 0, 0
 	if tick < s.last {
 		for i := range s.tracks {
 			s.tracks[i].forgetShown()
 		}
 	} else if s.rules.correction > 0 {
 		s.fade = math.Exp((s.last - tick) / s.rules.correction)
+		s.quickFade = math.Exp(quickPace * (s.last - tick) / s.rules.correction)
 	}
+	s.constraint.updates++
 	s.faults.begin()
 }

@@ -17,6 +17,12 @@ func (p *planner) velocities(t *track, r ref, estimate bool) (linear, angular ve
 	return linear, angular
 }
 
+// moves says whether an entity has any velocity to move on by from a record.
+func (p *planner) moves(t *track, r ref) bool {
+	linear, angular := p.velocities(t, r, p.config.Extrapolation == Estimated)
+	return linear != vec{} || angular != vec{}
+}
+
 // estimate guesses the velocities at a record from those before it.
 func (p *planner) estimate(t *track, r ref) (linear, angular vec) {
 	b := p.log.at(r)
@@ -24,7 +30,7 @@ func (p *planner) estimate(t *track, r ref) (linear, angular vec) {
 		return vec{}, vec{}
 	}
 	a := p.log.at(b.prev)
-	if p.snaps(a, b) {
+	if p.breaks(b.prev) {
 		return vec{}, vec{}
 	}
 	from := crossing{rigid: rigid{a.position, a.quat()}, tick: p.departure(a, b)}

@@ -3,6 +3,7 @@ package netsync
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"time"
 
 	"github.com/driftless/driftless/internal/wire"
@@ -17,7 +18,8 @@ type Playback struct {
 	// Clock chooses the delay. Its rates and bounds are always the server's.
 	Clock interp.ClockConfig
 	// Motion, if set, replaces the server's curve and the extrapolation. Its
-	// rates and snap distance are always the server's.
+	// rates and snap distance are always the server's. At a lower SendRate the snap
+	// distance grows with the interval.
 	Motion *interp.Config
 }
 
@@ -51,6 +53,12 @@ func (p *Playback) over(stream *wire.Config, sendRate float64) *wire.Config {
 		c.Interp.TickRate, c.Interp.SnapDistance = stream.Interp.TickRate, stream.Interp.SnapDistance
 	}
 	c.Interp.SendRate = cmp.Or(sendRate, stream.Interp.SendRate)
+	if sendRate > 0 {
+		// The server chose its snap distance for its own rate, of which it grants a whole
+		// fraction. Rewind does the same.
+		divisor := max(math.Round(cmp.Or(stream.Interp.SendRate, stream.Interp.TickRate, defaultRate)/sendRate), 1)
+		c.Interp.SnapDistance = min(c.Interp.SnapDistance*divisor, interp.MaxMagnitude)
+	}
 	return &c
 }
 

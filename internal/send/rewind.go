@@ -63,6 +63,9 @@ func (w *rewinder) aim(r *Reader, s *stream, curve interp.Curve, tick timeline.T
 	w.forget()
 	w.reader, w.stream, w.curve, w.tick = r, s, curve, tick
 	config := w.drawing
+	// The client tells a step from a jump by these two, which it changes in the same way.
+	config.SendRate /= float64(s.divisor)
+	config.SnapDistance = min(config.SnapDistance*float64(s.divisor), interp.MaxMagnitude)
 	config.Curve, config.Extrapolation, config.Correction = curve, interp.NoExtrapolation, interp.Off
 	// The server's settings have been checked, and so have the points in the log.
 	// The store therefore refuses nothing in this file.
@@ -124,6 +127,8 @@ func (w *rewinder) read(l *life, from, until timeline.Tick) {
 	w.window.from, w.window.until, w.window.before = from, until, 1
 	if w.curve == interp.Smooth {
 		w.window.before = keyframeDepth
+	} else if w.drawing.SnapDistance > 0 {
+		w.window.before = 2 // the speed into the start tells a gap from a jump
 	}
 	w.window.read(l.entity, l.supply, &w.reader.keyframes, l.notBefore)
 }

@@ -1,8 +1,11 @@
 package main
 
 import (
+	"log"
+
 	b "github.com/mmcloughlin/avo/build"
 	op "github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
 )
 
 func (g generator) appendRecords() {
@@ -67,6 +70,23 @@ func (g generator) appendRecords() {
 
 	b.Label("write")
 	b.VBLENDPD(op.U8(0b1000), tick, position, position)
+	b.CMPB(job("learns"), op.U8(0))
+	b.JE(op.LabelRef("learned"))
+	b.MOVQ(g.fields("record", before)("space"), scratch)
+	b.ANDL(op.U32(g.integer("Rest")<<g.integer("marksShift")), scratch.As32())
+	b.ORL(space.As32(), scratch.As32())
+	b.SHRL(op.U8(g.integer("marksShift")), scratch.As32())
+	b.JNZ(done)
+	if g.size("stride") != 16 {
+		log.Fatal("appendRecords needs strides of 16 bytes")
+	}
+	b.MOVL(id, scratch.As32())
+	b.SHLQ(op.U8(4), scratch)
+	b.ADDQ(job("strides"), scratch)
+	stride := b.YMM()
+	b.VSUBPD(g.fields("record", before)("position"), position, stride)
+	g.followStride(op.Mem{Base: scratch}, stride, done)
+	b.Label("learned")
 	b.VMOVUPD(position, record("position"))
 	b.VMOVUPS(rotation, record("rotation"))
 	b.Comment("One word holds next, which is zero, and prev.")
@@ -114,4 +134,25 @@ func (g generator) appendRecords() {
 	b.Label("done")
 	b.Store(i, b.ReturnIndex(0))
 	end()
+}
+
+// followStride replaces the stride in memory with the next, or jumps if that kinks. It
+// is stride.kinksInto. The fourth lane of each is its span of ticks.
+func (g generator) followStride(stored op.Mem, next reg.VecVirtual, kinks op.LabelRef) {
+	this, last, span, change := b.YMM(), b.YMM(), b.YMM(), b.YMM()
+	b.VCVTPS2PD(stored, last)
+	b.VPERMPD(op.U8(0xff), last, this)
+	b.VPERMPD(op.U8(0xff), next, span)
+	b.VMULPD(next, this, this)
+	b.VMULPD(span, last, last)
+	b.VSUBPD(last, this, change)
+	size := squared(change)
+	b.VMULSD(g.overKink(), size, size)
+	b.VUCOMISD(squared(this), size)
+	b.JBE(op.LabelRef("steady"))
+	b.VUCOMISD(squared(last), size)
+	b.JA(kinks)
+	b.Label("steady")
+	b.VCVTPD2PSY(next, size)
+	b.VMOVUPS(size, stored)
 }

@@ -191,6 +191,10 @@ func (g generator) narrowTurnSquared() op.Mem {
 	return g.splat("narrowTurnSquared", op.F32(g.real("narrowTurn")*g.real("narrowTurn")))
 }
 
+func (g generator) overKink() op.Mem {
+	return g.splat("overKink", op.F64(1/(g.real("kinkRatio")*g.real("kinkRatio"))))
+}
+
 // ifSnapIsOff compares the high half of the limit with that of infinity.
 func ifSnapIsOff(job place) { b.CMPL(job("snapSquared").Offset(4), op.U32(0x7ff00000)) }
 
@@ -216,8 +220,9 @@ func (l *popper) follow() {
 
 	b.Comment("It is a kink only if the change is large beside both steps.")
 	size := squared(change)
-	b.VMULSD(l.splat("overKink", op.F64(1/(l.real("kinkRatio")*l.real("kinkRatio")))), size, size)
-	b.VUCOMISD(squared(this), size)
+	b.VMULSD(l.overKink(), size, size)
+	length := squared(this)
+	b.VUCOMISD(length, size)
 	b.JBE(op.LabelRef("even"))
 	b.VUCOMISD(squared(last), size)
 	b.JA(stuck)
@@ -233,8 +238,35 @@ func (l *popper) follow() {
 	b.VXORPD(span, span, span)
 	b.VBLENDPD(op.U8(0b1000), span, stretch, stretch)
 	b.VBLENDPD(op.U8(0b1000), span, change, change)
+	l.leaveContacts(stretch, change, this, length)
 	b.VMOVUPD(stretch, bend("early"))
 	b.VMOVUPD(change, bend("late"))
+}
+
+// leaveContacts is mayTouch for every axis, and jumps to stuck if any may. The fourth
+// lanes of early and late must be zero.
+func (l *popper) leaveContacts(early, late, slope, size reg.VecVirtual) {
+	const greater = 0x1e
+	timesSquare := func(constant string, v reg.VecVirtual) reg.VecVirtual {
+		product := b.YMM()
+		b.VMULPD(l.splat(constant+"Squared", op.F64(l.real(constant)*l.real(constant))), v, product)
+		return product
+	}
+	skew, spread, own, least, large := b.YMM(), b.YMM(), b.YMM(), b.YMM(), b.YMM()
+	b.VADDPD(late, early, skew)
+	b.VSUBPD(late, early, spread)
+	b.VMULPD(skew, skew, skew)
+	b.VMULPD(spread, spread, spread)
+	b.VMULPD(slope, slope, own)
+	b.VBROADCASTSD(size, least)
+	b.VMAXPD(timesSquare("slightBend", least), own, least)
+	b.VMAXPD(skew, spread, large)
+	b.VCMPPD(op.U8(greater), least, large, large)
+	b.VCMPPD(op.U8(greater), timesSquare("lopsidedStop", spread), skew, skew)
+	b.VCMPPD(op.U8(greater), own, timesSquare("levelShare", spread), own)
+	b.VORPD(own, skew, skew)
+	b.VTESTPD(large, skew)
+	b.JNZ(stuck)
 }
 
 // step returns the difference between two records' positions and ticks.

@@ -1,6 +1,7 @@
 // Brings a track up to the render tick: pops, settles crossings, and fades out
 // the guesses that newer waypoints have proved wrong.
 
+import { constrain } from "./constraint.js";
 import { changeSpace, convert, jumps, MAX_LOOKUPS, plan, seek } from "./plan.js";
 import { copy, IDENTITY, localise, multiply, newPose, normalise, place, rotate } from "./pose.js";
 import { evaluate } from "./segment.js";
@@ -26,6 +27,7 @@ export function advance(track) {
   segment.tick = scene.tick;
   evaluate(segment, local);
   if (track.fading) fade(track);
+  if (track.constraint && (track.fading || (segment.starved && segment.guess))) constrain(track, track.constraint);
 }
 
 /**
@@ -34,7 +36,7 @@ export function advance(track) {
  */
 function fade(track) {
   const { local, correction, planner: { scene } } = track;
-  const weight = ((track.fading *= scene.fade) - FADED_OUT) / (1 - FADED_OUT);
+  const weight = ((track.fading *= track.quick ? scene.fade ** 1.5 : scene.fade) - FADED_OUT) / (1 - FADED_OUT);
   if (weight <= 0) {
     track.fading = 0;
     return;
@@ -55,6 +57,7 @@ function replan(track) {
     segment.tick = scene.last;
     snapped = pop(track);
     if (!snapped && !resumeCrossing(track) && segment.guess) {
+      track.quick = segment.abrupt && scene.settings.quickens;
       planPopped(track);
       correct(track, space);
       planned = scene.tick < segment.until;
@@ -89,6 +92,7 @@ function bridge(track, left) {
   changeSpace(planner, local, next, left);
   place(local, left ? left.world : IDENTITY, pose);
   localise(local, next ? next.world : IDENTITY, local);
+  track.quick = false;
   correct(track, next);
   track.fading /= scene.fade; // this frame is yet to fade it
 }
@@ -118,7 +122,7 @@ function planPopped(track) {
   if (b && planner.tick <= segment.tick && !planner.starved) {
     if (jumps(planner, b)) {
       b.marks |= TELEPORT;
-      b.snaps = true;
+      b.breaks = true;
     } else {
       restart(track, planner.pose, b.container, CONVERTED);
     }
@@ -134,7 +138,7 @@ function planPopped(track) {
 function crossingAhead({ from: a, planner }) {
   const b = a?.next;
   planner.scene.lookupsLeft = MAX_LOOKUPS;
-  return b && a.container !== b.container && !b.snaps && convert(planner, a, b) ? b : null;
+  return b && a.container !== b.container && !b.breaks && convert(planner, a, b) ? b : null;
 }
 
 /**
@@ -166,7 +170,7 @@ export function restart(track, pose, container, marks) {
   restarted.container = container;
   copy(restarted.pose, pose);
   restarted.scale = a.scale;
-  push(track, restarted);
+  push(track, restarted, false);
   restarted.container = null;
   // A teleport that it kept has happened already.
   track.fading = fading;

@@ -264,8 +264,10 @@ export class Client {
   }
 
   #configure() {
-    const told = this.#told ?? {};
-    this.#world.configure(settingsOf(told, { ...this.#playback, sendRate: this.#sendRate }));
+    const told = this.#told ?? {}, settings = settingsOf(told, { ...this.#playback, sendRate: this.#sendRate });
+    // The server chose its snap distance for its own rate.
+    settings.snapDistance *= Math.round(settingsOf(told).sendRate / settings.sendRate) || 1;
+    this.#world.configure(settings);
     this.#reportedDelay = NaN;
   }
 

@@ -1,11 +1,21 @@
-import { copy, doubles } from "./pose.js";
+import { copy, doubles, ZERO } from "./pose.js";
+import { distance } from "./snap.js";
 import { CONVERTED, REST } from "./waypoint.js";
 
 /** @import { Segment } from "./segment.js" */
 /** @import { Waypoint } from "./waypoint.js" */
 
 /** How much the velocity must change, as a share of the larger, to count as a stop or a bounce. */
-const KINK_RATIO = 0.7;
+export const KINK_RATIO = 0.7;
+
+// Under a steady acceleration, the velocities at a curve's ends differ from its slope by
+// equal and opposite amounts. A landing, or a slide into a wall, makes them lopsided.
+/** The share of their difference over which their sum is lopsided: on an axis that slows, and on one that reverses. */
+const LOPSIDED_STOP = 0.25, LOPSIDED_TURN = 0.325;
+/** The share of their difference under which a velocity counts as none. */
+const LEVEL_SHARE = 0.001;
+/** The share of the slope under which a bend does no harm, and over which one between reported velocities may be a contact. */
+const SLIGHT_BEND = 0.01, SHARP_BEND = 0.25;
 
 /** The mean velocity between two waypoints, and how many ticks that took. With no span there is none. */
 class Leg {
@@ -29,7 +39,7 @@ function legInto(leg, b) {
   leg.span = leg.slope[0] = leg.slope[1] = leg.slope[2] = 0;
   if (b && b.marks & REST) {
     leg.span = Infinity;
-  } else if (a && a.container === b.container && !b.snaps && !((a.marks | b.marks) & CONVERTED)) {
+  } else if (a && a.container === b.container && !b.breaks && !((a.marks | b.marks) & CONVERTED)) {
     leg.span = b.tick - a.departure;
     for (let i = 0; i < 3; i++) leg.slope[i] = (b.pose[i] - a.pose[i]) * (1 / leg.span);
     return a;
@@ -50,8 +60,18 @@ function tangent(out, { slope, span }, previous) {
 }
 
 /**
- * If the path breaks between two legs, keeps a velocity between 0 and 3 times
- * the slope on each axis, which is what a cubic needs to stay between its ends.
+ * Keeps one axis of a velocity between 0 and 3 times the slope, which is what a
+ * cubic needs to stay between its ends.
+ * @param {number[]} velocity
+ * @param {number[]} slope
+ * @param {number} i
+ */
+function limit(velocity, slope, i) {
+  velocity[i] = Math.min(Math.max(velocity[i], Math.min(0, 3 * slope[i])), Math.max(0, 3 * slope[i]));
+}
+
+/**
+ * If the path breaks between two legs, limits a velocity on every axis.
  * @param {number[]} velocity
  * @param {Leg} leg
  * @param {Leg} previous
@@ -65,8 +85,30 @@ function limitAtKink(velocity, { slope }, previous) {
     then += a * a;
   }
   if (!previous.span || change / (KINK_RATIO * KINK_RATIO) <= Math.max(now, then)) return;
+  for (let i = 0; i < 3; i++) limit(velocity, slope, i);
+}
+
+/**
+ * Limits both ends of the current leg on each axis that has met a surface.
+ * @param {boolean} reported Both velocities are. One then lies along the surface, at any angle.
+ */
+function stopAtContacts(reported) {
+  const { slope } = current, size = distance(slope, ZERO);
+  if (reported && distance(leave, arrive) > SHARP_BEND * size) {
+    // A cubic bends only one way while neither end differs more than twice as much as the other.
+    const early = distance(leave, slope), late = distance(arrive, slope), larger = early > late ? leave : arrive;
+    const share = (2 * Math.min(early, late)) / Math.max(early, late);
+    for (let i = 0; share < 1 && i < 3; i++) larger[i] = slope[i] + (larger[i] - slope[i]) * share;
+  }
   for (let i = 0; i < 3; i++) {
-    velocity[i] = Math.min(Math.max(velocity[i], Math.min(0, 3 * slope[i])), Math.max(0, 3 * slope[i]));
+    const own = Math.abs(slope[i]), skew = Math.abs(leave[i] + arrive[i] - 2 * slope[i]), spread = Math.abs(leave[i] - arrive[i]);
+    const touches = reported
+      ? Math.min(Math.abs(leave[i]), Math.abs(arrive[i])) < LEVEL_SHARE * spread
+      : Math.max(skew, spread) > Math.max(own, SLIGHT_BEND * size) &&
+        (skew > (leave[i] * slope[i] > 0 ? LOPSIDED_STOP : LOPSIDED_TURN) * spread || own < LEVEL_SHARE * spread);
+    if (!touches) continue;
+    limit(leave, slope, i);
+    limit(arrive, slope, i);
   }
 }
 
@@ -105,6 +147,7 @@ export function curve(segment, start, reportedStart, reportedEnd) {
   if (reportedEnd) copy(arrive, reportedEnd);
   limitAtKink(leave, current, before);
   limitAtKink(arrive, current, before);
+  stopAtContacts(!!(reportedStart && reportedEnd));
   for (let i = 0; i < 3; i++) {
     const early = leave[i] - rate[i], late = arrive[i] - rate[i];
     rate[i] = leave[i];

@@ -101,7 +101,8 @@ function drawAnew(scene, track) {
   entity.container = outer && outer.entity;
   entity.state = segment.state;
   track.faulty = false;
-  track.plain = !outer && !entity.owned && !track.carries && !track.fading && !(track.scale && segment.leads);
+  track.plain = !outer && !entity.owned && !track.carries && !track.fading && !(track.scale && segment.leads) &&
+    !(track.constraint && segment.starved);
   track.asleep = segment.state === "resting";
   return false;
 }

@@ -21,8 +21,14 @@ import { MAX_DEPTH, REST, TELEPORT } from "./waypoint.js";
  * @typedef {Placement & {tick: number, container: Entity | null, rest: boolean, teleport: boolean}} BufferedWaypoint
  */
 
+/**
+ * Edits a guessed pose, given the last that is known. Both are in the container's
+ * space, or in the world relative to the origin, and are good only for the call.
+ * @typedef {(guess: Placement, known: Placement, container: Entity | null) => void} Constraint
+ */
+
 /** @returns {Placement} */
-const newPlacement = () => ({ position: doubles(3), rotation: newPose().slice(3) });
+export const newPlacement = () => ({ position: doubles(3), rotation: newPose().slice(3) });
 
 /**
  * Reads what the game wrote. A rotation is normalised.
@@ -115,6 +121,16 @@ export class Entity {
   set maxExtrapolation(seconds) {
     check(seconds === undefined || (isBounded(seconds) && seconds >= 0), `maxExtrapolation is ${seconds}: it must be a number from 0`);
     this.#track.maxExtrapolation = seconds;
+    this.#track.stale = true;
+  }
+
+  /** Called in each frame in which it is guessed or a correction fades, to keep it out of the game's walls. */
+  get constraint() {
+    return this.#track.constraint;
+  }
+
+  set constraint(constraint) {
+    this.#track.constraint = constraint;
     this.#track.stale = true;
   }
 

@@ -3,9 +3,12 @@
 // be crossing too, so planning is recursive, and limited to MAX_LOOKUPS.
 
 import { curve, endVelocity } from "./curve.js";
+import { judge } from "./habit.js";
 import { copy, doubles, IDENTITY, localise, multiply, newPose, normalise, place, rotate, ZERO } from "./pose.js";
 import { aim, coast, evaluate, hold, motionOf, Segment, stand } from "./segment.js";
+import { distance, snaps } from "./snap.js";
 import { ANGULAR_VELOCITY, CONVERTED, MAX_DEPTH, MIN_SPAN, REST, SCALE, VELOCITY, WORLD_VELOCITY } from "./waypoint.js";
+import { wind } from "./wheel.js";
 
 /** @import { Pose } from "./pose.js" */
 /** @import { Scene } from "./scene.js" */
@@ -14,6 +17,9 @@ import { ANGULAR_VELOCITY, CONVERTED, MAX_DEPTH, MIN_SPAN, REST, SCALE, VELOCITY
 
 /** How many container poses one plan may look up: enough for every container of the deepest nesting to be in a crossing of its own. */
 export const MAX_LOOKUPS = 2 * MAX_DEPTH * MAX_DEPTH;
+
+/** The seconds for which a steady entity is guessed by default, and one that moves abruptly. */
+const WHOLE_REACH = 0.25, ABRUPT_REACH = 0.055;
 
 /** The working memory of one level of planning. */
 export class Planner {
@@ -72,13 +78,14 @@ export function plan(planner, track, a, segment) {
     segment.until = a.tick;
   } else if (!b) {
     runOut(planner, track, a, segment);
-  } else if (b.snaps || (rests && staysAtRest(a, b))) {
+  } else if ((b.breaks && snaps(scene.settings, a, b)) || (rests && staysAtRest(a, b))) {
     segment.until = b.tick;
   } else if (tick < a.departure) {
     segment.until = a.departure;
   } else if (a.container === b.container) {
     segment.start = a.departure;
     travel(planner, a, b, segment);
+    if ((a.marks | b.marks) & ANGULAR_VELOCITY && !(a.marks & CONVERTED)) wind(scene.settings, a, b, segment);
   } else if (convert(planner, a, b) && planner.tick <= tick && !jumps(planner, b)) {
     segment.start = planner.tick;
     segment.container = b.container;
@@ -132,9 +139,13 @@ function runOut(planner, track, a, segment) {
   segment.starved = true;
   if (settings.extrapolate === "off") return;
   velocities(planner, a, estimate);
+  judge(track, motion);
+  const { abruptness } = track.habit;
+  segment.abrupt = abruptness === 1 && settings.maxExtrapolation === undefined;
   if (!(motion[0] || motion[1] || motion[2] || motion[3] || motion[4] || motion[5])) return;
   // With its despawn known, the newest pose is its last.
-  const end = a.tick + (track.end < Infinity ? 0 : track.maxExtrapolation ?? settings.maxExtrapolation) * settings.tickRate;
+  const reach = track.end < Infinity ? 0 : track.maxExtrapolation ?? settings.maxExtrapolation ?? WHOLE_REACH + (ABRUPT_REACH - WHOLE_REACH) * abruptness;
+  const end = a.tick + reach * settings.tickRate;
   segment.guess = true;
   coast(segment, motion);
   if (tick < end) {
@@ -159,7 +170,7 @@ function velocities(planner, b, estimate) {
   const { motion, segment, scene: { settings } } = planner, a = b.prev, crosses = a?.container !== b.container;
   const both = VELOCITY | ANGULAR_VELOCITY;
   copy(motion, ZERO);
-  if (estimate && (b.marks & both) !== both && a && !b.snaps && (!crosses || (convert(planner, a, b) && !jumps(planner, b)))) {
+  if (estimate && (b.marks & both) !== both && a && !b.breaks && (!crosses || (convert(planner, a, b) && !jumps(planner, b)))) {
     segment.start = crosses ? planner.tick : a.departure;
     segment.tick = b.tick;
     stand(segment, crosses ? planner.pose : a.pose);
@@ -280,11 +291,11 @@ export function convert(planner, a, b) {
 }
 
 /**
- * Says whether the step from a pose to a waypoint is past the snap distance.
+ * Says whether the step from `planner.pose` to a waypoint is past the snap distance.
  * @param {Planner} planner
  * @param {Waypoint} b
  */
-export function jumps(planner, b, pose = planner.pose) {
-  const limit = planner.scene.settings.snapDistance, x = b.pose[0] - pose[0], y = b.pose[1] - pose[1], z = b.pose[2] - pose[2];
-  return limit > 0 && x * x + y * y + z * z > limit * limit;
+export function jumps(planner, b) {
+  const limit = planner.scene.settings.snapDistance;
+  return limit > 0 && distance(planner.pose, b.pose) > limit;
 }

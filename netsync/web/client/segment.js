@@ -32,6 +32,8 @@ export class Segment {
   guess = false;
   /** It ends at the next waypoint. */
   leads = false;
+  /** It is starved, and the entity has been learned to move abruptly. */
+  abrupt = false;
   pose = newPose();
   rate = doubles(7);
   /** ZERO unless it is curved, and then its own array, so that a line never touches one. */
@@ -74,7 +76,7 @@ export function hold(segment, waypoint, state) {
   segment.until = Infinity;
   segment.container = waypoint.container;
   segment.state = state;
-  segment.starved = segment.guess = segment.leads = false;
+  segment.starved = segment.guess = segment.leads = segment.abrupt = false;
   stand(segment, waypoint.pose);
 }
 

@@ -6,8 +6,8 @@
  * @property {number} [interpRatio] The least fixed delay in send intervals, 2 by default.
  * @property {"linear" | "smooth"} [curve] The server's by default.
  * @property {"reported" | "estimated" | "off"} [extrapolate] The server's by default.
- * @property {number} [maxExtrapolation] 0.25 by default.
- * @property {number} [correction] The time constant with which a wrong guess fades, 0.1 by default.
+ * @property {number} [maxExtrapolation] By default 0.25, and down to 0.055 for an entity that moves abruptly.
+ * @property {number} [correction] The time constant with which a wrong guess fades: by default 0.1, and a third less for such an entity.
  * @property {number} [sendRate] Asks for fewer snapshots a second.
  */
 
@@ -15,9 +15,9 @@
 
 /**
  * The settings in force: the server's, under the client's playback.
- * @typedef {Required<Playback> & {
+ * @typedef {Required<Omit<Playback, "maxExtrapolation">> & Playback & {
  *   tickRate: number, up: "z" | "y", snapDistance: number, minRatio: number, maxRatio: number,
- *   vars: Record<string, VariableKind>,
+ *   vars: Record<string, VariableKind>, quickens: boolean,
  * }} Settings
  */
 
@@ -60,7 +60,7 @@ export function settingsOf(...layers) {
   /** @type {Record<string, unknown>} */
   const settings = {
     tickRate: 20, sendRate: 0, up: "z", curve: "linear", extrapolate: "reported", delay: "adaptive", interp: 0.1,
-    interpRatio: 2, maxExtrapolation: 0.25, correction: 0.1, snapDistance: 0, minRatio: 0, maxRatio: 0, vars: {},
+    interpRatio: 2, maxExtrapolation: undefined, correction: undefined, snapDistance: 0, minRatio: 0, maxRatio: 0, vars: {},
   };
   for (const [name, value] of layers.flatMap(Object.entries)) {
     const key = name.replace(/_(.)/g, (_, letter) => letter.toUpperCase()), choices = CHOICES[key];
@@ -77,6 +77,8 @@ export function settingsOf(...layers) {
     }
     settings[key] = value;
   }
+  settings.quickens = settings.correction === undefined;
+  settings.correction ??= 0.1;
   settings.sendRate ||= settings.tickRate;
   return /** @type {Settings} */ (settings);
 }

@@ -1,10 +1,13 @@
 import { Entity } from "./entity.js";
-import { jumps } from "./plan.js";
+import { Habit, learn } from "./habit.js";
 import { copy, doubles, IDENTITY, newPose, ZERO } from "./pose.js";
 import { Segment } from "./segment.js";
-import { ANGULAR_VELOCITY, MAX_WAYPOINTS, MIN_SPAN, REST, SCALE, TELEPORT, VELOCITY, Waypoint } from "./waypoint.js";
+import { breaks, distance, snaps } from "./snap.js";
+import { ANGULAR_VELOCITY, MAX_WAYPOINTS, REST, SCALE, TELEPORT, VELOCITY, Waypoint } from "./waypoint.js";
 
+/** @import { Constraint } from "./entity.js" */
 /** @import { Planner } from "./plan.js" */
+/** @import { Settings } from "./settings.js" */
 /** @import { Series } from "./variable.js" */
 
 // The stages of a track's life.
@@ -52,6 +55,8 @@ export class Track {
   /** The gap between a guess and the truth, and how much of it is left. */
   correction = IDENTITY;
   fading = 0;
+  /** It fades half as fast again, which an entity that turns at once hides. */
+  quick = false;
   /**
    * The scale from before the oldest waypoint, once any has been reported.
    * @type {number[] | null}
@@ -78,6 +83,9 @@ export class Track {
    * @type {number | undefined}
    */
   maxExtrapolation;
+  /** @type {Constraint | null} */
+  constraint = null;
+  habit = new Habit();
   /** A passenger waits for it. Only a sweep looks at this. */
   wanted = false;
   /** The frames draw it. */
@@ -133,9 +141,9 @@ export function join(track, a, b) {
   else track.newest = a;
   if (!a || !b) return;
   // One at rest waits until a send interval before the next.
-  const { planner } = track, { settings } = planner.scene, start = b.tick - settings.tickRate / settings.sendRate;
+  const { settings } = track.planner.scene, start = b.tick - settings.tickRate / settings.sendRate;
   a.departure = a.marks & REST && start > a.tick && start < b.tick ? start : a.tick;
-  b.snaps = !!(b.marks & TELEPORT) || b.tick - a.tick < MIN_SPAN || (a.container === b.container && jumps(planner, b, a.pose));
+  b.breaks = breaks(settings, a, b);
 }
 
 /**
@@ -143,8 +151,9 @@ export function join(track, a, b) {
  * one that is older than the current segment is dropped.
  * @param {Track} track
  * @param {Waypoint} source
+ * @param {boolean} sent It is the sender's, and so shows how the entity moves.
  */
-export function push(track, source) {
+export function push(track, source, sent = true) {
   const { scene } = track.planner, { tick, marks, container } = source, { from } = track;
   if (container) {
     track.rides = true;
@@ -159,6 +168,11 @@ export function push(track, source) {
     if (prev === from && track.started) return;
     next = prev;
     prev = prev.prev;
+  }
+  const follows = sent && prev && !next && prev.tick < tick ? prev : null, { settings } = scene;
+  if (!from) {
+    track.habit.known = false;
+    track.habit.size = 0;
   }
   if (prev && prev.tick === tick) {
     waypoint = prev;
@@ -184,6 +198,7 @@ export function push(track, source) {
   }
   join(track, prev, waypoint);
   join(track, waypoint, next);
+  if (follows && settings.maxExtrapolation === undefined && (settings.extrapolate === "estimated" || marks & VELOCITY)) learn(track, follows, waypoint);
   if (prev === from || waypoint === from) track.stale = true;
   if (waypoint === from && marks & TELEPORT) forgetShown(track);
   if (track.ahead > MAX_WAYPOINTS) {
@@ -252,13 +267,24 @@ export function pop(track) {
   if (a.tick > tick) return false;
   track.started = true;
   while (a.next && a.next.tick <= tick) {
+    snapped ||= a.next.breaks && snaps(settings, a, a.next);
     a = a.next;
-    snapped ||= a.snaps;
     stepOn(track);
   }
   if (snapped) track.fading = 0;
-  if (!track.carries) {
-    keepBehind(track, a.marks & REST ? 0 : settings.curve === "smooth" ? 2 : !a.next && settings.extrapolate === "estimated" ? 1 : 0);
-  }
+  if (!track.carries) keepBehind(track, needed(settings, a));
   return snapped;
+}
+
+/**
+ * Returns how many waypoints before one still shape the path.
+ * @param {Settings} settings
+ * @param {Waypoint} from
+ */
+function needed({ curve, extrapolate, snapDistance }, { marks, next, pose, container }) {
+  if (marks & REST) return 0;
+  if (curve === "smooth") return 2;
+  // The speed into it is what is estimated, and what tells a gap from a jump.
+  if (!next) return extrapolate === "estimated" || snapDistance ? 1 : 0;
+  return snapDistance && next.container === container && distance(pose, next.pose) > snapDistance ? 1 : 0;
 }

@@ -34,8 +34,8 @@ export class Waypoint {
   next = null;
   /** The tick at which the entity sets off for the next. */
   departure = NaN;
-  /** It is reached by a jump. */
-  snaps = false;
+  /** It is reached by a jump, as far as it and the one before can tell. */
+  breaks = false;
   /** The reported velocity and angular velocity, per second, and the scale. They are ZERO until one is reported. */
   motion = ZERO;
   scale = ZERO;

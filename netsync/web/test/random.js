@@ -16,14 +16,14 @@ export function randomRecording(seed, seconds) {
   const pick = (...options) => options[Math.floor(random() * options.length)];
   const vector = (size) => [within(size), within(size), within(size)];
   const tickRate = pick(20, 30, 60), every = tickRate === 60 ? 3 : pick(1, 2), firstTick = pick(0, 5000, 51_840_000);
-  const fixed = { tick_rate: tickRate, send_rate: tickRate / every, snap_distance: pick(0, 60), vars: VARS };
+  const fixed = { tick_rate: tickRate, send_rate: tickRate / every, snap_distance: pick(0, 60, 0.6), vars: VARS };
   const settings = () => ({
     ...fixed, curve: pick("linear", "smooth"), extrapolate: pick("estimated", "estimated", "reported", "off"),
-    delay: pick("adaptive", "safe", "fixed"), correction: pick(0.1, 0.1, 0.03, 0), max_extrapolation: pick(0.25, 0.1),
+    delay: pick("adaptive", "safe", "fixed"), correction: pick(undefined, 0.1, 0.03, 0), max_extrapolation: pick(undefined, undefined, 0.25, 0.1),
   });
 
   const bodies = new Map();
-  const born = () => ({ pos: vector(20), vel: vector(4), axis: vector(1), angle: within(3), spin: within(pick(1, 15)), container: 0, reports: chance(0.3) });
+  const born = () => ({ pos: vector(20), vel: vector(4), axis: vector(1), angle: within(3), spin: within(pick(1, 15, 200)), container: 0, reports: chance(0.3) });
 
   function waypointOf(id, body, tick) {
     const dt = every / tickRate, line = { type: "waypoint", id, tick: chance(0.05) ? tick - random() * 0.9 : tick, kind: `kind ${id}` };
