@@ -43,8 +43,7 @@ func (w *Worker) handleFrame(s *subscription, e envelope) error {
 			w.stats.Gaps++
 		}
 		if w.step >= r.askAt {
-			r.askAt = w.step + 3*w.sendEvery // the request takes one send, and the answer one
-			w.send(envelope{topic: topicKey, body: appendCell(nil, s.cell)}, e.from.region)
+			w.askForKeyframe(r)
 		}
 		return nil
 	case err == nil && whole:
@@ -53,6 +52,11 @@ func (w *Worker) handleFrame(s *subscription, e envelope) error {
 		w.applyFrame(r, s)
 	}
 	return err
+}
+
+func (w *Worker) askForKeyframe(r *cellReader) {
+	r.askAt = w.step + 3*w.sendEvery // the request takes one send, and the answer one
+	w.send(envelope{topic: topicKey, body: appendCell(nil, r.cell)}, r.from.region)
 }
 
 // applyFrame applies the frame that a reader has just decoded to the ghosts.

@@ -27,17 +27,15 @@ const (
 // The context bounds only the join. Closing the world ends the worker, with its
 // connection and goroutines.
 func Join(ctx context.Context, world *ecs.World, config *Config) (*Worker, error) {
-	w, err := newWorker(world, config)
-	if err == nil {
-		w.nats, err = dial(&w.config)
+	if ctx == nil {
+		return nil, errors.New("mesh: the context is nil: pass context.Background() if there is no other")
 	}
+	w, err := newWorker(world, config)
 	if err != nil {
 		return nil, fmt.Errorf("mesh: %w", err)
 	}
-	ctx, cancel := context.WithTimeout(ctx, joinTimeout)
-	defer cancel()
-	if err := w.register(ctx); err != nil {
-		w.nats.conn.Close()
+	if err := w.connect(ctx); err != nil {
+		w.leaveWorld()
 		return nil, fmt.Errorf("mesh: %w", err)
 	}
 	h := w.handovers
@@ -48,6 +46,21 @@ func Join(ctx context.Context, world *ecs.World, config *Config) (*Worker, error
 	w.skipTo(w.dueTick() + 1)
 	world.AddSystem(ecs.SystemFunc(w.receive))
 	return w, nil
+}
+
+// connect dials NATS and registers. After an error there is no connection.
+func (w *Worker) connect(ctx context.Context) (err error) {
+	w.nats, err = dial(&w.config)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, joinTimeout)
+	defer cancel()
+	err = w.register(ctx)
+	if err != nil {
+		w.nats.conn.Close()
+	}
+	return err
 }
 
 // register checks the worker's settings against the mesh's, sets its clock, and

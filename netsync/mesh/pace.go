@@ -2,6 +2,7 @@ package mesh
 
 import (
 	"context"
+	"errors"
 	"math"
 	"time"
 )
@@ -29,6 +30,9 @@ func (w *Worker) Advance() time.Duration {
 // Run steps the world until the context ends or the worker fails, and returns
 // why. It runs on through an outage of NATS.
 func (w *Worker) Run(ctx context.Context) error {
+	if ctx == nil {
+		return errors.New("mesh: the context is nil: pass context.Background() to run for ever")
+	}
 	timer := time.NewTimer(0)
 	defer timer.Stop()
 	for ctx.Err() == nil && w.Err() == nil {

@@ -74,7 +74,7 @@ func (w *Worker) publish() {
 	w.sources = slices.DeleteFunc(w.sources, func(s *source) bool { return w.byID[s.ID] != s })
 	var dead []*source
 	for _, s := range w.sources {
-		if !w.world.Alive(s.entity) || w.entities.Transform(s.entity) == nil {
+		if s.entity.IsZero() || !w.world.Alive(s.entity) || w.entities.Transform(s.entity) == nil {
 			dead = append(dead, s)
 			w.removeSource(s)
 		}
@@ -148,12 +148,7 @@ func (w *Worker) place(s *source) {
 	if s.writer != nil && s.writer.cell == to {
 		return
 	}
-	cw := w.byCell[to]
-	if cw == nil {
-		cw = &cellWriter{cell: to, needsKeyframe: true}
-		w.byCell[to] = cw
-		w.writers = append(w.writers, cw)
-	}
+	cw := w.writerOf(to)
 	if cw.count() == maxSlots {
 		w.reportStuck(s, fmt.Errorf("its cell has %d entities already: use more cells", maxSlots))
 		return
@@ -164,8 +159,24 @@ func (w *Worker) place(s *source) {
 	cw.enter(s)
 }
 
+// writerOf returns a cell's writer, which may be new.
+func (w *Worker) writerOf(c cell) *cellWriter {
+	cw := w.byCell[c]
+	if cw == nil {
+		cw = &cellWriter{cell: c, needsKeyframe: true}
+		w.byCell[c] = cw
+		w.writers = append(w.writers, cw)
+	}
+	return cw
+}
+
 func (w *Worker) notify(about *source, m *wire.Message) {
-	if cw := about.writer; cw != nil {
+	cw := about.writer
+	if cw == nil && about.Epoch > 0 {
+		// This worker has never published it, but others hold its ghost.
+		cw = w.writerOf(about.arrivedIn)
+	}
+	if cw != nil {
 		cw.notices = append(cw.notices, notice{*m, w.step})
 	}
 }

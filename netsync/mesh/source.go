@@ -42,6 +42,8 @@ type source struct {
 	// revision is that of the entity's record, or 0 if this worker holds none.
 	revision uint64
 	pinned   bool
+	// arrivedIn is the cell in which it was handed to this worker, if its Epoch is above 0.
+	arrivedIn cell
 	// retryAt is the step before which a failed handover is not tried again.
 	retryAt int64
 

@@ -26,10 +26,11 @@ type Stats struct {
 
 // Stats returns the worker's statistics. Its server has its own.
 func (w *Worker) Stats() Stats {
+	w.noticeReset()
 	s := w.stats
 	s.Connected = w.nats.connected.Load()
 	s.Unsent = w.nats.unsent.Load()
-	s.Entities = len(w.byID)
+	s.Entities = len(w.byEntity)
 	s.Ghosts = len(w.present)
 	s.Cells = len(w.cells)
 	s.Departing = int(w.handovers.departing.Load())

@@ -54,6 +54,7 @@ func (w *Worker) takeOverMember(s *source, m *member, tick int64) error {
 
 	*w.entities.Transform(e) = m.Transform
 	w.entities.Transform(e).Position = m.Transform.Position.Add(w.system.Origin())
+	s.arrivedIn = w.gridPosOf(s).cell()
 	*w.entities.Container(e) = components.Container{Entity: container, Local: m.Local}
 	if has := w.world.Has(e, w.entities.VelocityID); has && m.Velocity == nil {
 		w.world.Remove(e, w.entities.VelocityID)

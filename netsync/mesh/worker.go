@@ -42,6 +42,8 @@ type Worker struct {
 
 	// step counts this worker's updates. Unlike the tick, it never skips.
 	step int64
+	// updatedAt is the last step in which Update ran.
+	updatedAt int64
 	// The send interval, beatInterval and Config.Timeout, in steps.
 	sendEvery, beatSteps, timeout int64
 	// lag is how many ticks behind the present ghosts are drawn.
@@ -61,7 +63,13 @@ type Worker struct {
 }
 
 func newWorker(world *ecs.World, config *Config) (*Worker, error) {
+	if world == nil || world.Arche == nil || ecs.TimeOf(world.Arche) == nil {
+		return nil, errors.New("the world is nil or has no time: make it with ecs.NewWorld or ecs.Adopt")
+	}
 	a, t := world.Arche, ecs.TimeOf(world.Arche)
+	if _, served := access.SystemOf[*systems.InterpolationSystem](a); served {
+		return nil, errors.New("the world has a worker, server, client or interpolation system already: a worker brings its own")
+	}
 	c, err := config.withDefaults(t.TickRate)
 	if err != nil {
 		return nil, err
@@ -91,6 +99,7 @@ func newWorker(world *ecs.World, config *Config) (*Worker, error) {
 	s.Interpolation = w.system
 	w.server, err = netsync.NewServer(world, &s)
 	if err != nil {
+		w.leaveWorld()
 		return nil, err
 	}
 	w.feed = feed{sender: send.Of(w.server), shared: w.shared, worldPose: w.worldPose}
@@ -114,12 +123,16 @@ func (w *Worker) Interpolation() *systems.InterpolationSystem { return w.system 
 //   - Revoked: the entity has been handed over, and is a ghost now.
 //   - Faulted: see [LostError]. Any other error says why an entity could not be
 //     handed over or taken over.
-func (w *Worker) Events() []systems.Event { return w.events }
+func (w *Worker) Events() []systems.Event {
+	w.noticeReset()
+	return w.events
+}
 
 // Replicate shares an entity of the game's with the other workers and with
 // clients, and returns an id that no other entity of the mesh has. The entity
 // needs a Transform. Removing it from the world despawns it everywhere.
 func (w *Worker) Replicate(e ecs.Entity, spawn *netsync.Spawn) (uint64, error) {
+	w.noticeReset()
 	var s netsync.Spawn
 	if spawn != nil {
 		s = *spawn
@@ -129,7 +142,7 @@ func (w *Worker) Replicate(e ecs.Entity, spawn *netsync.Spawn) (uint64, error) {
 		return 0, fmt.Errorf("the id is %d: leave it zero, as the mesh chooses ids", s.ID)
 	case len(s.Data) > wire.MaxData-labelRoom:
 		return 0, fmt.Errorf("the payload has %d bytes: the most is %d", len(s.Data), wire.MaxData-labelRoom)
-	case e.IsZero() || !w.world.Alive(e) || w.entities.Transform(e) == nil:
+	case !w.entities.Living(e) || w.entities.Transform(e) == nil:
 		return 0, fmt.Errorf("entity %v must be alive and have a Transform, which says whose it is", systems.ID(e))
 	case w.spawned == math.MaxUint32:
 		return 0, errors.New("this worker has used all of its ids: restart it")
@@ -174,6 +187,7 @@ func (w *Worker) Pin(e ecs.Entity, pinned bool) error {
 }
 
 func (w *Worker) source(e ecs.Entity) (*source, error) {
+	w.noticeReset()
 	if s := w.byEntity[e]; s != nil {
 		return s, nil
 	}
@@ -191,13 +205,21 @@ func (w *Worker) Err() error {
 
 func (w *Worker) fail(err error) { w.failure.CompareAndSwap(nil, new(fmt.Errorf("mesh: %w", err))) }
 
-// Initialize does nothing: the worker has had its world from the start.
-func (w *Worker) Initialize(*ecs.Arche) {}
+// Initialize panics if the world is not the one that joined the mesh.
+func (w *Worker) Initialize(a *ecs.Arche) {
+	if a != nil && a != w.world.Arche {
+		panic("mesh: the worker was made for another world: call Join for each")
+	}
+}
 
 // receive runs before the game's systems. It reads the other workers' messages,
 // moves the ghosts, and takes over the entities that were handed to this worker.
 func (w *Worker) receive(*ecs.Arche) {
+	w.noticeReset()
 	w.step++
+	if w.updatedAt == 0 && w.step == w.timeout {
+		w.fail(errors.New("the worker is not on the world's schedule: add it with AddSystem, after the game's systems"))
+	}
 	clear(w.events)
 	w.events, w.nextEvents = w.nextEvents, w.events[:0]
 	for range len(w.nats.inbox) {
@@ -213,8 +235,15 @@ func (w *Worker) receive(*ecs.Arche) {
 }
 
 // Update updates the server and, when a send is due, publishes this worker's
-// entities and hands over those that have left. It never waits for NATS.
+// entities and hands over those that have left. It never waits for NATS. If it is
+// called twice in a step, the second call does nothing.
 func (w *Worker) Update(a *ecs.Arche) {
+	w.Initialize(a)
+	if w.updatedAt == w.step {
+		return
+	}
+	w.updatedAt = w.step
+	w.noticeReset()
 	w.server.Update(a)
 	if w.time.Tick%w.sendEvery == 0 {
 		w.publish()
@@ -225,7 +254,15 @@ func (w *Worker) Update(a *ecs.Arche) {
 // Finalize leaves the mesh and shuts the server down. The other workers see this
 // as the worker's death.
 func (w *Worker) Finalize(a *ecs.Arche) {
+	w.Initialize(a)
 	w.handovers.close()
-	w.server.Finalize(a)
-	w.system.Finalize(a)
+	w.leaveWorld()
+}
+
+// leaveWorld frees the world for another worker.
+func (w *Worker) leaveWorld() {
+	if w.server != nil {
+		w.server.Finalize(w.world.Arche)
+	}
+	w.system.Finalize(w.world.Arche)
 }

@@ -1,6 +1,7 @@
 package nettest
 
 import (
+	"errors"
 	"math/rand/v2"
 	"time"
 
@@ -18,6 +19,7 @@ type Connection struct {
 	Delivered func(transit time.Duration)
 
 	harness  *Harness
+	world    *ecs.World
 	link     Link
 	random   *rand.Rand
 	loop     *loop
@@ -34,6 +36,9 @@ func (h *Harness) Join(world *ecs.World, config *netsync.ClientConfig, link Link
 	if err := link.Validate(); err != nil {
 		return nil, err
 	}
+	if h.stepped[world] {
+		return nil, errors.New("the harness steps this world already: give each client a world of its own")
+	}
 	var clientConfig netsync.ClientConfig
 	if config != nil {
 		clientConfig = *config
@@ -43,10 +48,11 @@ func (h *Harness) Join(world *ecs.World, config *netsync.ClientConfig, link Link
 	if err != nil {
 		return nil, err
 	}
-	c := &Connection{Client: client, harness: h, link: link, random: rand.New(rand.NewPCG(h.random.Uint64(), 0))}
+	c := &Connection{Client: client, harness: h, world: world, link: link, random: rand.New(rand.NewPCG(h.random.Uint64(), 0))}
 	if err := c.Reconnect(); err != nil {
 		return nil, err
 	}
+	h.stepped[world] = true
 	c.loop = newLoop(&h.scheduler, world, c.random.Float64(), func() bool {
 		if !c.left {
 			world.Step()
@@ -117,6 +123,9 @@ func (c *Connection) Reconnect() error {
 func (c *Connection) Leave() error {
 	err := c.Client.Close()
 	c.up.collect()
+	if !c.left {
+		delete(c.harness.stepped, c.world)
+	}
 	c.left = true
 	c.down.closed = true
 	c.down.inFlight = nil

@@ -20,6 +20,8 @@ type Harness struct {
 	scheduler scheduler
 	loop      *loop
 	random    *rand.Rand
+	stepped   map[*ecs.World]bool
+	running   bool
 	// fromServer has a pipe for each line that the server may still write to.
 	fromServer []*pipe
 }
@@ -27,7 +29,7 @@ type Harness struct {
 // NewHarness makes a server for a world. The config may be nil, and its Now is
 // replaced by the virtual clock. The seed decides every delay and loss.
 func NewHarness(world *ecs.World, config *netsync.ServerConfig, seed uint64) (*Harness, error) {
-	h := &Harness{random: rand.New(rand.NewPCG(seed, 0))}
+	h := &Harness{random: rand.New(rand.NewPCG(seed, 0)), stepped: map[*ecs.World]bool{world: true}}
 	var c netsync.ServerConfig
 	if config != nil {
 		c = *config
@@ -50,7 +52,14 @@ func NewHarness(world *ecs.World, config *netsync.ServerConfig, seed uint64) (*H
 }
 
 // Run lets virtual time pass.
-func (h *Harness) Run(d time.Duration) { h.scheduler.runUntil(h.scheduler.now + max(d, 0)) }
+func (h *Harness) Run(d time.Duration) {
+	if h.running {
+		panic("nettest: Run was called from inside a step: call it from the test, or use Pause for a long step")
+	}
+	h.running = true
+	defer func() { h.running = false }()
+	h.scheduler.runUntil(h.scheduler.now + max(d, 0))
+}
 
 // SetStepRate steps the server's world so many times a second from now on,
 // whatever tick rate it declares. Zero restores that rate. It panics for any

@@ -130,6 +130,9 @@ func (l Link) Validate() error {
 	if !(l.Loss >= 0 && l.Loss <= maxLoss) {
 		return fmt.Errorf("the link's loss is %v%%: it must be from 0 to %v%%", 100*l.Loss, 100*maxLoss)
 	}
+	if l.Trace != nil && len(l.Trace.opportunities) == 0 {
+		return errors.New("the link's trace is empty: get one from ReadTrace, or leave it nil")
+	}
 	if l.Bandwidth != 0 && !(l.Bandwidth >= minBandwidth) {
 		return fmt.Errorf("the link's bandwidth is %v bit/s: it must be 0, for no limit, or at least %v", l.Bandwidth, minBandwidth)
 	}

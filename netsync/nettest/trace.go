@@ -28,6 +28,9 @@ const (
 // at which one packet of 1,500 bytes may cross. Blank lines, lines that start
 // with #, and a title on the first line are passed over.
 func ReadTrace(r io.Reader) (*Trace, error) {
+	if r == nil {
+		return nil, errors.New("the trace's reader is nil: pass an open file")
+	}
 	lines := textfile.NewReader(r, maxTraceLine)
 	var opportunities []time.Duration
 	for {
