@@ -1,5 +1,6 @@
 // The wire's strings of bits, the most significant of each byte first.
 
+import { wellFormed } from "./format.js";
 import { check, isBounded } from "./settings.js";
 
 const float = new DataView(new ArrayBuffer(8));
@@ -46,7 +47,7 @@ export class BitReader {
   /** @param {number} count up to 53 */
   take(count) {
     let value = 0, at = this.#at;
-    check((this.#at += count) <= this.#end, "the message is cut short");
+    wellFormed((this.#at += count) <= this.#end);
     for (; count--; at++) value = value * 2 + ((this.#buffer[at >> 3] >> (~at & 7)) & 1);
     return value;
   }
@@ -67,7 +68,7 @@ export class BitReader {
     let digits = order;
     while (!this.take(1)) digits++;
     const value = this.take(digits) + (2 ** digits - 2 ** order);
-    check(value <= 2 ** 53, "a number is above 2^53");
+    wellFormed(value <= 2 ** 53);
     return value;
   }
 
@@ -78,7 +79,7 @@ export class BitReader {
   float(bytes = 4) {
     for (let i = 0; i < bytes; i++) float.setUint8(i, this.take(8));
     const value = bytes === 4 ? float.getFloat32(0) : float.getFloat64(0);
-    check(isBounded(value), "a number is not finite");
+    wellFormed(isBounded(value));
     return value;
   }
 
@@ -88,7 +89,7 @@ export class BitReader {
    */
   bytes(limit) {
     const length = this.uint();
-    check(length <= limit, "a name or payload is too long");
+    wellFormed(length <= limit);
     return length ? new Uint8Array(length).map(() => this.take(8)) : null;
   }
 

@@ -28,9 +28,10 @@ export class ConnectionError extends Error {
   /**
    * @param {number} code
    * @param {string} reason
+   * @param {{cause?: unknown}} [options]
    */
-  constructor(code, reason) {
-    super(`the connection closed with code ${code}${reason && `: ${reason}`}`);
+  constructor(code, reason, options) {
+    super(`the connection closed with code ${code}${reason && `: ${reason}`}`, options);
     /** The websocket status: 1002 for a malformed message. @readonly */
     this.code = code;
   }
@@ -82,8 +83,8 @@ export class Connection {
       this.#heard = true;
       try {
         this.#listener.message(typeof data === "string" ? data : new Uint8Array(/** @type {ArrayBuffer} */ (data)));
-      } catch (error) {
-        this.end(error instanceof ConnectionError ? error : new ConnectionError(MALFORMED, /** @type {Error} */ (error).message));
+      } catch (cause) {
+        this.end(cause instanceof ConnectionError ? cause : new ConnectionError(MALFORMED, /** @type {Error} */ (cause).message, { cause }));
       }
     });
     socket.addEventListener("close", ({ code, reason }) => socket === this.socket && this.end(new ConnectionError(code, reason)));

@@ -1,10 +1,9 @@
 import { BitReader, MAX_DATA, MAX_NAME } from "./bits.js";
 import {
   DESPAWN, END, EVENT, HAS_CONTAINER, HAS_FORM, HAS_TICK, HAS_VARIABLES, INPUT, KEYFRAME, LINE, MAX_PART, MORE, SKIP,
-  stepsOf, TICK_STEPS, UPDATE,
+  stepsOf, TICK_STEPS, UPDATE, wellFormed,
 } from "./format.js";
 import { doubles, normalise } from "./pose.js";
-import { check } from "./settings.js";
 import { ANGULAR_VELOCITY, NO_POSE, REST, SCALE, TELEPORT, VELOCITY, Waypoint, WORLD_VELOCITY } from "./waypoint.js";
 
 /** @import { Steps } from "./format.js" */
@@ -98,7 +97,7 @@ export class Decoder {
       if (!text.trim()) continue;
       /** @type {Line} */
       const line = JSON.parse(text);
-      check(typeof line?.type === "string", "a line has no type");
+      wellFormed(typeof line?.type === "string");
       if (line.type === "config") this.names = variablesOf(text);
       if (line.type === "welcome") this.steps = stepsOf(line);
       this.#reader.line(line);
@@ -108,7 +107,7 @@ export class Decoder {
   /** @param {Uint8Array} message */
   binary(message) {
     const bits = this.#bits, item = this.#item, reader = this.#reader;
-    check(this.steps, "a snapshot came before the welcome");
+    wellFormed(this.steps); // the welcome comes first
     bits.load(message);
     this.#frame += bits.int();
     reader.tick(tickOf(this.#frame), (this.#ack += bits.uint()));
@@ -126,10 +125,10 @@ export class Decoder {
       } else if (code === INPUT && reader.input) {
         reader.input(bits.uint(), bits.float(8), bits.bytes(MAX_DATA));
       } else {
-        check(code === DESPAWN || code === EVENT, "a record has an unknown code");
+        wellFormed(code === DESPAWN || code === EVENT);
         const id = bits.uint(), tick = tickOf(this.#frame + bits.int());
         if (code === DESPAWN) {
-          check(id, "a despawn has no id");
+          wellFormed(id);
           reader.despawn(id, tick);
         } else {
           const seq = bits.uint();
@@ -137,12 +136,12 @@ export class Decoder {
         }
       }
     }
-    check(bits.done, "bytes follow the end of the message");
+    wellFormed(bits.done);
   }
 
   #keyframe() {
     const bits = this.#bits, slot = bits.uint(), id = bits.uint(), at = slot * SLOT_SIZE, before = this.#slots;
-    check(slot < MAX_SLOTS && id, "a keyframe has a bad slot or id");
+    wellFormed(slot < MAX_SLOTS && id);
     if (at >= before.length) (this.#slots = new Float64Array(2 * at + SLOT_SIZE)).set(before);
     this.#slots.fill(0, at, at + SLOT_SIZE)[at + ID] = id;
     this.#item.kind = bits.text(MAX_NAME);
@@ -153,21 +152,21 @@ export class Decoder {
   /** @param {number} slot */
   #items(slot) {
     const bits = this.#bits, item = this.#item, { waypoint } = item, slots = this.#slots, at = slot * SLOT_SIZE;
-    check(at < slots.length && slots[at + ID], "an update has had no keyframe");
+    wellFormed(at < slots.length && slots[at + ID]); // the slot has had a keyframe
     item.id = slots[at + ID];
     item.slot = slot;
     for (let flags = MORE; flags & MORE;) {
       flags = bits.uint();
       let tick = slots[at + STEP] > 0 && !(flags & NO_POSE) ? slots[at + TICK] + slots[at + STEP] : this.#frame;
       if (flags & HAS_TICK) tick += bits.int();
-      check(flags < 4096 && Math.abs(tick) <= MAX_TICK, "a waypoint has bad flags or a bad tick");
+      wellFormed(flags < 4096 && Math.abs(tick) <= MAX_TICK);
       waypoint.tick = tick / TICK_STEPS;
       waypoint.marks = flags & NO_POSE || flags & MARKS;
       if (!(flags & NO_POSE)) this.#pose(at, flags);
       item.count = 0;
       for (let more = flags & HAS_VARIABLES, last = -1; more; more = bits.take(1)) {
         const index = bits.uint();
-        check(index > last && index < this.names.length, "a variable is unknown, or out of order");
+        wellFormed(index > last && index < this.names.length);
         item.names[item.count] = this.names[(last = index)];
         item.values[item.count++] = this.#value();
       }
@@ -192,7 +191,7 @@ export class Decoder {
     for (let i = at; i < at + 6; i++) {
       // The sign is worked out with no branch, which would be guessed wrong half the time.
       const code = bits.uint(slots[i + ORDERS] | 0), odd = code & 1;
-      check(Math.abs((slots[i + PARTS] += slots[i + SLOPES] += (code - odd) * 0.5 - odd * code)) <= MAX_PART, "a pose is out of range");
+      wellFormed(Math.abs((slots[i + PARTS] += slots[i + SLOPES] += (code - odd) * 0.5 - odd * code)) <= MAX_PART);
       slots[i + ORDERS] = code < 2 ** 17 ? 31 - Math.clz32(code | 1) : 16;
     }
     for (let i = flags & REST ? at : at + carried; i < at + 6; i++) slots[i + SLOPES] = slots[i + ORDERS] = 0;
@@ -228,7 +227,7 @@ export class Decoder {
 
 /** @param {number} steps */
 function tickOf(steps) {
-  check(Math.abs(steps) <= MAX_TICK, "a tick is out of range");
+  wellFormed(Math.abs(steps) <= MAX_TICK);
   return steps / TICK_STEPS;
 }
 

@@ -1,7 +1,5 @@
 // The numbers that both directions of the binary protocol share.
 
-import { check } from "./settings.js";
-
 // The code before each record.
 export const UPDATE = 0;
 export const END = 1;
@@ -25,6 +23,16 @@ export const TICK_STEPS = 256;
 export const MAX_PART = 2 ** 46;
 
 /**
+ * Throws unless a message keeps a rule of the protocol. A game has no remedy for
+ * any of them, so they share their words, and the stack says which one it was.
+ * @param {unknown} holds
+ * @returns {asserts holds}
+ */
+export function wellFormed(holds) {
+  if (!holds) throw new RangeError("a message is malformed");
+}
+
+/**
  * How many steps make one unit of a position, of a rotation, and of a container's finer rotation.
  * @typedef {[position: number, rotation: number, fine: number]} Steps
  */
@@ -34,6 +42,6 @@ export const MAX_PART = 2 ** 46;
  * @returns {Steps}
  */
 export function stepsOf({ precision = 0.001, rotation_bits: bits = 11 }) {
-  check(precision >= 1e-9 && precision <= 1000 && bits >= 6 && bits <= 24, "the precision is out of range");
+  wellFormed(precision >= 1e-9 && precision <= 1000 && bits >= 6 && bits <= 24);
   return [1 / precision, (2 ** (bits - 1) - 1) * Math.SQRT2, (2 ** (bits + 7) - 1) * Math.SQRT2];
 }
