@@ -15,7 +15,8 @@ const CEILING = 17_500;
 /** Prints the sizes of a module with all its exports, and returns the gzipped one. */
 function measure(title, module) {
   const stdin = { contents: `export * from ${JSON.stringify(module)}`, resolveDir: dirname(SOURCE) };
-  const [{ contents }] = buildSync({ stdin, bundle: true, minify: true, format: "esm", write: false }).outputFiles;
+  // A game does not have our tsconfig.json, which would lead to the sources.
+  const [{ contents }] = buildSync({ stdin, tsconfigRaw: {}, bundle: true, minify: true, format: "esm", write: false }).outputFiles;
   const gzipped = gzipSync(contents, { level: 9 }).length;
   console.log(`${title}: ${contents.length} bytes minified, ${gzipped} gzipped, ${brotliCompressSync(contents).length} with brotli`);
   return gzipped;
