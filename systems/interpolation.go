@@ -21,9 +21,9 @@ import (
 // the world is reset, it forgets all that it held about the old entities.
 type InterpolationSystem struct {
 	driverSeat
-	driverPort
-	store *interp.Store
-	world binding
+	driverPort //nolint:unused // driver.ControlsOf reaches it
+	store      *interp.Store
+	world      binding
 	// resets counts the resets of the world that have been noticed.
 	resets  uint64
 	sharing sharing
@@ -50,7 +50,7 @@ type InterpolationSystem struct {
 // These let a schedule and a receiver drive the system, and export nothing.
 type (
 	driverSeat = driver.Seat
-	driverPort = driver.Port[Event]
+	driverPort = driver.Port[Event] //nolint:unused // the system embeds it
 )
 
 // NewInterpolationSystem returns a system to add to a world. A nil config gives

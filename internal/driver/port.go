@@ -18,7 +18,7 @@ type Controls[E any] struct {
 }
 
 // Port holds a system's controls.
-type Port[E any] struct{ controls Controls[E] }
+type Port[E any] struct{ controls Controls[E] } //nolint:unused // ControlsOf reads it through System
 
 // System is any type that embeds a [Port].
 type System[E any] interface{ driverControls() *Controls[E] }
