@@ -47,7 +47,7 @@ func (s *Store) planPopped(index uint32, t *track, tick float64, g *segment) {
 	if s.log.at(r).tick > tick {
 		r = s.seek(t, tick)
 	}
-	p := planner{s, maxLookups}
+	p := s.newPlanner()
 	p.plan(t, r, tick, g)
 }
 

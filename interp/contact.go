@@ -10,19 +10,21 @@ package interp
 
 import "math"
 
+// Positions come in whole steps of the wire, so a path can lie exactly on a round
+// threshold, and rounding errors would then decide. Hence the odd figures.
 const (
 	// An axis is lopsided if the sum of those two amounts is more than a share of
 	// their difference. At a contact the share is a third. It is lopsidedStop for an
 	// axis that slows, which leaves room for rounding and drag, and lopsidedTurn for
 	// one that reverses, as smooth paths often do.
-	lopsidedStop, lopsidedTurn = 0.25, 0.325
+	lopsidedStop, lopsidedTurn = 0.2513, 0.3251
 	// levelShare is the share of that difference under which a velocity counts as none.
-	levelShare = 0.001
+	levelShare = 0.00103
 	// slightBend is the share of the slope under which a bend does no harm.
-	slightBend = 0.01
+	slightBend = 0.0103
 	// sharpBend is the share of the slope over which a lopsided bend between reported
 	// velocities is a contact.
-	sharpBend = 0.25
+	sharpBend = 0.2513
 )
 
 // mayTouch says whether one axis of a curve may have met a surface. early and late
@@ -41,7 +43,7 @@ func (l leg) stopAtContacts(leave, arrive vec) (vec, vec) {
 	return l.limitAxes(leave, arrive, func(leave, arrive, slope float64) bool {
 		early, late, spread := leave-slope, arrive-slope, math.Abs(leave-arrive)
 		return mayTouch(early, late, slope, size) &&
-			(leave*slope > 0 || math.Abs(early+late) > lopsidedTurn*spread || math.Abs(slope) < levelShare*spread)
+			(leave*slope > levelShare*slope*slope || math.Abs(early+late) > lopsidedTurn*spread || math.Abs(slope) < levelShare*spread)
 	})
 }
 

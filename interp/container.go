@@ -26,6 +26,8 @@ type frame struct {
 	// at which the oldest of them is due to go.
 	behind int32
 	trimAt float64
+	// end is the tick of a despawn that this update carries out, or else infinite.
+	end float64
 }
 
 const unplaced = -1
@@ -78,7 +80,7 @@ func (s *Store) carry(id ID) {
 	if !f.listed {
 		s.containers = append(s.containers, id.Index)
 	}
-	*f = frame{generation: id.Generation, depth: unplaced, listed: true, trimAt: math.Inf(-1)}
+	*f = frame{generation: id.Generation, depth: unplaced, listed: true, trimAt: math.Inf(-1), end: math.Inf(1)}
 }
 
 // frameOf returns the pose to place a container's passengers under, or nil.
@@ -93,7 +95,7 @@ func (s *Store) frameOf(container ID) *frame {
 // drawContainers works out every container's frame.
 func (s *Store) drawContainers() {
 	listed, nested := s.containers[:0], false
-	s.overdue = s.overdue[:0]
+	s.overdue, s.leaning = s.overdue[:0], s.leaning[:0]
 	var scratch segment
 	for _, index := range s.containers {
 		t, f := &s.tracks[index], s.frames.at(index)
@@ -111,24 +113,43 @@ func (s *Store) drawContainers() {
 			s.advance(index, t, g)
 			s.remember(index, t, g)
 		}
-		position, rotation := s.display(index, t, g)
-		rotation = rotation.renormalised()
-		f.local.position, f.local.rotation = position, rotation
-		f.parent = g.container
-		f.world.position, f.world.rotation = position, rotation
-		f.depth = 0
-		f.notStarted = !t.is(started)
+		if t.is(rides) && t.is(cached) && g.until == justAfter(s.tick) {
+			s.leaning = append(s.leaning, index)
+		} else {
+			s.setFrame(index, t, g)
+			nested = nested || g.container != ID{}
+		}
 		if f.behind > MaxWaypoints || t.head != t.from && s.tick >= f.trimAt {
 			s.overdue = append(s.overdue, index)
 		}
-		nested = nested || f.parent != ID{}
 	}
 	s.containers = listed
+	// A container that settles its crossing changes its past, on which another's
+	// segment may have been planned just before.
+	for _, index := range s.leaning {
+		t, g := &s.tracks[index], s.segments.at(index)
+		p := s.newPlanner()
+		p.plan(t, s.seek(t, s.tick), s.tick, g)
+		s.setFrame(index, t, g)
+		nested = nested || g.container != ID{}
+	}
 	if nested {
 		for _, index := range s.containers {
 			s.nest(s.frames.at(index))
 		}
 	}
+}
+
+// setFrame gives a container its pose from segment g, as if it were in the world.
+func (s *Store) setFrame(index uint32, t *track, g *segment) {
+	f := s.frames.at(index)
+	position, rotation := s.display(index, t, g)
+	rotation = rotation.renormalised()
+	f.local.position, f.local.rotation = position, rotation
+	f.parent = g.container
+	f.world.position, f.world.rotation = position, rotation
+	f.depth = 0
+	f.notStarted = !t.is(started)
 }
 
 // nest turns a frame's world pose from local to absolute, through the containers
@@ -148,9 +169,9 @@ func (s *Store) nest(f *frame) {
 	}
 }
 
-// trimHistory releases the containers' records that no crossing can need. It runs
-// after the passengers are drawn, so that the crossings within a long frame still
-// find the records that they need.
+// trimHistory releases the containers' records that no crossing can need. It runs as
+// the next update begins, so that the crossings within a long frame still find the
+// records that they need, and so that Sample finds what the last update did.
 func (s *Store) trimHistory() {
 	// lead is how many records the curve needs up to the start of the oldest
 	// segment that must be kept.
@@ -160,7 +181,7 @@ func (s *Store) trimHistory() {
 	}
 	for _, index := range s.overdue {
 		t, f := &s.tracks[index], s.frames.at(index)
-		for t.head != t.from && (s.tick >= f.trimAt || f.behind > MaxWaypoints) {
+		for t.is(carries) && t.head != t.from && (s.tick >= f.trimAt || f.behind > MaxWaypoints) {
 			r := t.head
 			for n := 0; n <= lead && r != t.from; n++ {
 				r = s.log.at(r).next

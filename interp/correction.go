@@ -74,7 +74,7 @@ func (s *Store) lastShown(index uint32, t *track, was *shown) {
 	case t.is(slept):
 		g.hold(s.log.at(t.from), Resting, 0)
 	default:
-		p := planner{s, maxLookups}
+		p := s.newPlanner()
 		p.plan(t, s.seek(t, s.last), s.last, g)
 	}
 	position, rotation := g.at(s.last)

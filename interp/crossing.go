@@ -68,16 +68,16 @@ func (s *Store) crossingAhead(t *track) (a, b *record) {
 }
 
 // settleCrossing writes the converted start of a crossing into the log, as soon
-// as neither container's pose there is a guess. From then on the segment is an
-// ordinary one, and no longer needs the containers' history.
+// as neither container's pose there is a guess, or one is about to go. From then
+// on the segment is an ordinary one, and no longer needs the containers' history.
 func (s *Store) settleCrossing(index uint32, t *track, tick float64) {
 	a, b := s.crossingAhead(t)
 	if a == nil {
 		return
 	}
-	p := planner{s, maxLookups}
+	p := s.newPlanner()
 	var c crossing
-	if start := s.departure(a, b); start <= tick && p.convert(a, b, start, &c) && c.tick <= tick && !c.guess {
+	if start := s.departure(a, b); start <= tick && p.convert(a, b, start, &c) && c.tick <= tick && (!c.guess || p.firstEnd <= tick) {
 		if s.jumps(&c, b) {
 			b.space |= spaceOf(ID{}, Teleport)
 			return
@@ -93,7 +93,7 @@ func (s *Store) resumeCrossing(index uint32, t *track, was *shown) bool {
 	if a == nil {
 		return false
 	}
-	p := planner{s, maxLookups}
+	p := s.newPlanner()
 	var c crossing
 	start := s.departure(a, b)
 	if start >= s.last || !p.convert(a, b, start, &c) || c.tick == start {

@@ -62,6 +62,11 @@ func (s *Store) indexPassengers() {
 // earlier despawn changes the path of a container that was aboard.
 func (s *Store) detachAtDespawns(containers []despawn.Container[ID]) {
 	s.indexPassengers()
+	for _, c := range containers {
+		if s.Carries(c.ID) {
+			s.frames.at(c.ID.Index).end = c.Tick
+		}
+	}
 	for n, c := range containers {
 		tick := min(max(c.Tick, s.last, -MaxMagnitude), s.tick)
 		var pose chain
@@ -72,7 +77,7 @@ func (s *Store) detachAtDespawns(containers []despawn.Container[ID]) {
 		s.popPassengers(c.ID, tick, uint32(n+1))
 		gone := func(id ID) bool { return id == c.ID }
 		for index, t := range s.passengersOf(c.ID) {
-			p := planner{s, maxLookups}
+			p := s.newPlanner()
 			var g segment
 			p.plan(t, s.seek(t, tick), tick, &g)
 			position, rotation := g.at(tick)

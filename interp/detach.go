@@ -7,7 +7,7 @@ import "math"
 func (s *Store) noteLastPose(id ID, t *track) {
 	f := s.frames.at(id.Index)
 	f.behind = 0
-	f.trimAt = math.Inf(-1)
+	f.trimAt, f.end = math.Inf(-1), math.Inf(1)
 	last := chain{rigid: f.world}
 	if f.depth == unplaced {
 		tick := s.tick

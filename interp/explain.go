@@ -74,7 +74,7 @@ func (s *Store) whyShown(t *track) string {
 	r := s.seek(t, s.tick)
 	a := s.log.at(r)
 	var g segment
-	p := planner{s, maxLookups}
+	p := s.newPlanner()
 	p.plan(t, r, s.tick, &g)
 	switch {
 	case s.tick < a.tick:

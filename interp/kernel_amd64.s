@@ -1193,22 +1193,22 @@ DATA overKink<>+16(SB)/8, $(2.0408163265306127)
 DATA overKink<>+24(SB)/8, $(2.0408163265306127)
 GLOBL overKink<>(SB), RODATA|NOPTR, $32
 
-DATA slightBendSquared<>+0(SB)/8, $(0.0001)
-DATA slightBendSquared<>+8(SB)/8, $(0.0001)
-DATA slightBendSquared<>+16(SB)/8, $(0.0001)
-DATA slightBendSquared<>+24(SB)/8, $(0.0001)
+DATA slightBendSquared<>+0(SB)/8, $(0.00010609000000000001)
+DATA slightBendSquared<>+8(SB)/8, $(0.00010609000000000001)
+DATA slightBendSquared<>+16(SB)/8, $(0.00010609000000000001)
+DATA slightBendSquared<>+24(SB)/8, $(0.00010609000000000001)
 GLOBL slightBendSquared<>(SB), RODATA|NOPTR, $32
 
-DATA lopsidedStopSquared<>+0(SB)/8, $(0.0625)
-DATA lopsidedStopSquared<>+8(SB)/8, $(0.0625)
-DATA lopsidedStopSquared<>+16(SB)/8, $(0.0625)
-DATA lopsidedStopSquared<>+24(SB)/8, $(0.0625)
+DATA lopsidedStopSquared<>+0(SB)/8, $(0.06315169000000001)
+DATA lopsidedStopSquared<>+8(SB)/8, $(0.06315169000000001)
+DATA lopsidedStopSquared<>+16(SB)/8, $(0.06315169000000001)
+DATA lopsidedStopSquared<>+24(SB)/8, $(0.06315169000000001)
 GLOBL lopsidedStopSquared<>(SB), RODATA|NOPTR, $32
 
-DATA levelShareSquared<>+0(SB)/8, $(0.000001)
-DATA levelShareSquared<>+8(SB)/8, $(0.000001)
-DATA levelShareSquared<>+16(SB)/8, $(0.000001)
-DATA levelShareSquared<>+24(SB)/8, $(0.000001)
+DATA levelShareSquared<>+0(SB)/8, $(0.0000010609000000000003)
+DATA levelShareSquared<>+8(SB)/8, $(0.0000010609000000000003)
+DATA levelShareSquared<>+16(SB)/8, $(0.0000010609000000000003)
+DATA levelShareSquared<>+24(SB)/8, $(0.0000010609000000000003)
 GLOBL levelShareSquared<>(SB), RODATA|NOPTR, $32
 
 // func blendLinesAVX2(job uintptr)
@@ -1992,7 +1992,7 @@ row:
 	MOVL       R10, R8
 	SHRL       $0x06, R8
 	ANDL       $0x3f, R10
-	IMUL3L     $0x00000090, R10, R10
+	IMUL3L     $0x00000098, R10, R10
 	ADDQ       (R11)(R8*8), R10
 	PREFETCHT0 2048(R10)
 	PREFETCHT0 2112(R10)

@@ -8,7 +8,12 @@ import "math"
 type planner struct {
 	*Store
 	lookupsLeft int
+	// firstEnd is the first tick at which a container that it has looked up is gone,
+	// among those that this update removes.
+	firstEnd float64
 }
+
+func (s *Store) newPlanner() planner { return planner{s, maxLookups, math.Inf(1)} }
 
 // maxLookups is how many container poses one sample may look up: enough for every
 // container of the deepest nesting to be in a crossing of its own.

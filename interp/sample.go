@@ -21,7 +21,7 @@ func (s *Store) Sample(id ID, tick float64) Sample {
 	if t == nil || checkTick(tick) != nil {
 		return Sample{}
 	}
-	p := planner{s, maxLookups}
+	p := s.newPlanner()
 	var g segment
 	p.plan(t, s.seek(t, tick), tick, &g)
 	position, rotation := g.at(tick)
@@ -78,7 +78,11 @@ func (p *planner) follow(id ID, tick float64, c *chain, refill int) bool {
 		if t == nil {
 			last, ok := p.cleared[id]
 			c.position, c.rotation = last.place(c.position, c.rotation)
+			p.firstEnd = math.Inf(-1)
 			return ok
+		}
+		if t.is(carries) {
+			p.firstEnd = min(p.firstEnd, p.frames.at(id.Index).end)
 		}
 		oldest := p.log.at(t.head).tick
 		c.since = max(c.since, oldest)

@@ -33,9 +33,9 @@ type Store struct {
 	constraint constraint
 
 	frames table[frame]
-	// containers lists the containers' indexes, and overdue those with history to
-	// trim.
-	containers, overdue []uint32
+	// containers lists the containers' indexes, overdue those with history to trim,
+	// and leaning those whose segments were planned on other containers' poses.
+	containers, overdue, leaning []uint32
 	// cleared holds the last pose of the containers cleared since the last
 	// update.
 	cleared map[ID]rigid

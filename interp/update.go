@@ -44,6 +44,7 @@ func (s *Store) Update(tick float64, columns ...Columns) {
 		total += n
 	}
 
+	s.trimHistory()
 	s.moveTo(tick)
 	s.noteEndings(despawn.TakeAnnounced(&s.despawnQueue))
 	if len(s.cleared) > 0 {
@@ -63,7 +64,6 @@ func (s *Store) Update(tick float64, columns ...Columns) {
 	}
 	s.pool.collect()
 	s.sweep(len(columns) == 0)
-	s.trimHistory()
 	for _, c := range despawned {
 		s.Clear(c.ID)
 	}

@@ -22,8 +22,21 @@ const scratch = newPose(), restarted = new Waypoint();
  * @param {Track} track
  */
 export function advance(track) {
+  catchUp(track);
+  show(track);
+}
+
+/** @param {Track} track */
+export function catchUp(track) {
+  if (track.stale || track.planner.scene.tick >= track.segment.until) replan(track);
+}
+
+/**
+ * The rest of {@link advance}, for a track that has caught up.
+ * @param {Track} track
+ */
+export function show(track) {
   const { segment, local, planner: { scene } } = track;
-  if (track.stale || scene.tick >= segment.until) replan(track);
   segment.tick = scene.tick;
   evaluate(segment, local);
   if (track.fading) fade(track);
@@ -114,12 +127,13 @@ function carryCorrection(track, space) {
 
 /**
  * Plans a track that has been popped. The converted start of a crossing becomes
- * a waypoint as soon as it is certain, so that it outlasts the containers' history.
+ * a waypoint as soon as it is certain or a container is about to go, so that it
+ * outlasts the containers' history.
  * @param {Track} track
  */
 function planPopped(track) {
   const { segment, planner } = track, b = track.rides ? crossingAhead(track) : null;
-  if (b && planner.tick <= segment.tick && !planner.starved) {
+  if (b && planner.tick <= segment.tick && (!planner.starved || planner.scene.firstEnd <= segment.tick)) {
     if (jumps(planner, b)) {
       b.marks |= TELEPORT;
       b.breaks = true;
@@ -137,6 +151,7 @@ function planPopped(track) {
  */
 function crossingAhead({ from: a, planner }) {
   const b = a?.next;
+  planner.scene.firstEnd = Infinity;
   planner.scene.lookupsLeft = MAX_LOOKUPS;
   return b && a.container !== b.container && !b.breaks && convert(planner, a, b) ? b : null;
 }

@@ -10,12 +10,13 @@ export const KINK_RATIO = 0.7;
 
 // Under a steady acceleration, the velocities at a curve's ends differ from its slope by
 // equal and opposite amounts. A landing, or a slide into a wall, makes them lopsided.
+// The figures are odd so that no path in whole steps of the wire lies exactly on one.
 /** The share of their difference over which their sum is lopsided: on an axis that slows, and on one that reverses. */
-const LOPSIDED_STOP = 0.25, LOPSIDED_TURN = 0.325;
+const LOPSIDED_STOP = 0.2513, LOPSIDED_TURN = 0.3251;
 /** The share of their difference under which a velocity counts as none. */
-const LEVEL_SHARE = 0.001;
+const LEVEL_SHARE = 0.00103;
 /** The share of the slope under which a bend does no harm, and over which one between reported velocities may be a contact. */
-const SLIGHT_BEND = 0.01, SHARP_BEND = 0.25;
+const SLIGHT_BEND = 0.0103, SHARP_BEND = 0.2513;
 
 /** The mean velocity between two waypoints, and how many ticks that took. With no span there is none. */
 class Leg {
@@ -105,7 +106,7 @@ function stopAtContacts(reported) {
     const touches = reported
       ? Math.min(Math.abs(leave[i]), Math.abs(arrive[i])) < LEVEL_SHARE * spread
       : Math.max(skew, spread) > Math.max(own, SLIGHT_BEND * size) &&
-        (skew > (leave[i] * slope[i] > 0 ? LOPSIDED_STOP : LOPSIDED_TURN) * spread || own < LEVEL_SHARE * spread);
+        (skew > (leave[i] * slope[i] > LEVEL_SHARE * own * own ? LOPSIDED_STOP : LOPSIDED_TURN) * spread || own < LEVEL_SHARE * spread);
     if (!touches) continue;
     limit(leave, slope, i);
     limit(arrive, slope, i);

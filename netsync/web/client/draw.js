@@ -1,8 +1,9 @@
 // Writes entities' poses for a frame.
 
-import { advance } from "./advance.js";
+import { advance, catchUp, show } from "./advance.js";
 import { nest } from "./container.js";
 import { readPlacement, writePlacement } from "./entity.js";
+import { MAX_LOOKUPS, plan, seek } from "./plan.js";
 import { copy, normalise, place, ZERO } from "./pose.js";
 import { evaluate } from "./segment.js";
 import { forgetShown, pop, push, release } from "./track.js";
@@ -41,11 +42,17 @@ export function note(track) {
  * under this frame's pose.
  * @param {Scene} scene
  */
-export function placeContainers({ containers }) {
+export function placeContainers(scene) {
+  const { containers } = scene;
+  for (let i = 0; i < containers.length; i++) if (containers[i].head) catchUp(containers[i]);
   for (let i = 0; i < containers.length; i++) {
-    if (!containers[i].head) continue;
-    advance(containers[i]);
-    normalise(containers[i].local);
+    const track = containers[i], { segment } = track;
+    if (!track.head) continue;
+    // A container that settled its crossing has changed its past, on which this segment may have been planned.
+    scene.lookupsLeft = MAX_LOOKUPS;
+    if (track.rides && segment.until === scene.tick) plan(track.planner, track, seek(track, segment), segment);
+    show(track);
+    normalise(track.local);
   }
   for (let i = 0; i < containers.length; i++) if (containers[i].head) nest(containers[i]);
 }

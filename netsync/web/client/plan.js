@@ -237,6 +237,7 @@ export function locate(planner, track, pose) {
   segment.tick = tick;
   for (let depth = 0; track; track = segment.container) {
     if (--planner.scene.lookupsLeft < 0 || depth++ === MAX_DEPTH) return false;
+    planner.scene.firstEnd = Math.min(planner.scene.firstEnd, track.end);
     if (!track.head) {
       if (track.departed) place(pose, track.world, pose);
       return track.departed;

@@ -31,4 +31,6 @@ export class Scene {
   spare = null;
   /** How many more container poses the plan under way may look up. */
   lookupsLeft = 0;
+  /** The first despawn of the containers that a crossing has looked up. */
+  firstEnd = NaN;
 }

@@ -268,6 +268,7 @@ export class World {
   /** @param {number} tick */
   #draw(tick) {
     const { scene, owned } = this, { settings } = scene;
+    for (let i = 0; i < scene.containers.length; i++) trimHistory(scene.containers[i]);
     scene.last = scene.tick;
     scene.tick = tick;
     scene.fade = Math.exp((scene.last - tick) / (settings.correction * settings.tickRate)) || 0;
@@ -278,7 +279,6 @@ export class World {
     for (let i = 0, drawn = this.#drawn; i < drawn.length; i++) {
       if (draw(scene, drawn[i])) this.events.push({ type: "fault", tick, entity: drawn[i].entity });
     }
-    for (let i = 0; i < scene.containers.length; i++) trimHistory(scene.containers[i]);
   }
 
   /** Moves the origin by the shifts that wait. */
