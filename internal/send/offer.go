@@ -30,7 +30,7 @@ func (l *Log) Offer(i Index, point *Entry, restate bool) bool {
 	}
 	point.KeepScale(&newest.Point)
 	resting := newest.Has(interp.Rest)
-	if point.SamePose(&newest.Point) && !point.Has(interp.Teleport) {
+	if point.SamePose(&newest.Point) && !point.Has(interp.Teleport) && !l.cameRound(&newest, point) {
 		if resting && !restate {
 			return false
 		}

@@ -81,6 +81,12 @@ func (p *Point) SamePose(q *Point) bool {
 	return p.Parts == q.Parts && p.Form == q.Form && p.Container == q.Container && p.Scale == q.Scale
 }
 
+// Spin returns the size of the point's angular velocity, in radians per second.
+func (p *Point) Spin() float64 {
+	s := &p.Speeds[1]
+	return mgl64.Vec3{float64(s[0]), float64(s[1]), float64(s[2])}.Len() * spinStep
+}
+
 // Stop marks the point as rest. Any velocity that it reports becomes zero.
 func (p *Point) Stop() {
 	p.Marks = p.Marks&^interp.WorldVelocity | interp.Rest
