@@ -63,8 +63,7 @@ func (w *rewinder) aim(r *Reader, s *stream, curve interp.Curve, tick timeline.T
 	w.forget()
 	w.reader, w.stream, w.curve, w.tick = r, s, curve, tick
 	config := w.drawing
-	// The client tells a step from a jump by these two, which it changes in the same way.
-	config.SendRate /= float64(s.divisor)
+	// A client at a lower rate widens the snap distance in the same way.
 	config.SnapDistance = min(config.SnapDistance*float64(s.divisor), interp.MaxMagnitude)
 	config.Curve, config.Extrapolation, config.Correction = curve, interp.NoExtrapolation, interp.Off
 	// The server's settings have been checked, and so have the points in the log.

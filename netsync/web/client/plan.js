@@ -143,9 +143,9 @@ function runOut(planner, track, a, segment) {
   const { abruptness } = track.habit;
   segment.abrupt = abruptness === 1 && settings.maxExtrapolation === undefined;
   if (!(motion[0] || motion[1] || motion[2] || motion[3] || motion[4] || motion[5])) return;
-  // With its despawn known, the newest pose is its last.
-  const reach = track.end < Infinity ? 0 : track.maxExtrapolation ?? settings.maxExtrapolation ?? WHOLE_REACH + (ABRUPT_REACH - WHOLE_REACH) * abruptness;
-  const end = a.tick + reach * settings.tickRate;
+  // With its despawn known, the newest pose is its last. The + keeps the learned reach from being boxed.
+  const limit = track.end < Infinity ? 0 : track.maxExtrapolation ?? settings.maxExtrapolation;
+  const end = a.tick + (limit === undefined ? WHOLE_REACH + (ABRUPT_REACH - WHOLE_REACH) * abruptness : +limit) * settings.tickRate;
   segment.guess = true;
   coast(segment, motion);
   if (tick < end) {
