@@ -7,14 +7,18 @@ import (
 
 // Clock turns the times at which a sender's updates arrive into a render tick
 // that advances evenly, never runs backwards, and stays just far enough behind.
-// It works with any transport: call [Clock.Observe] for each update and
-// [Clock.Advance] for each frame. Local times count from any fixed moment.
+// It follows the rate at which ticks really come, from a third of the declared
+// one to three times it. It works with any transport: call [Clock.Observe] for
+// each update and [Clock.Advance] for each frame. Local times count from any
+// fixed moment.
 //
 // The zero Clock has the default settings. Only one goroutine may use it at a
 // time.
 type Clock struct {
 	config ClockConfig
 
+	// An arrival passes the gate, and the link works out from it when updates are
+	// due. The delay is added to that, and the playhead is steered towards the sum.
 	// The gate, the link and the playhead work in seconds since the timeline's
 	// first arrival, so that they are as exact after a month as at the start.
 	started   bool
@@ -26,20 +30,15 @@ type Clock struct {
 	playhead playhead
 
 	newest float64 // tick
-	// aim is what the link and the settings last asked for. It is stale after
-	// an arrival.
-	aim   aim
-	stale bool
+	delay  playoutDelay
 }
 
-// arrival is the receipt of one update, at a local time. Its offset is that time
-// less the sender's time: the transit time, plus the unknown difference between
-// the two clocks.
-type arrival struct{ at, offset float64 }
+// arrival is the receipt of one update: at is the local time, and sent is its
+// tick in the sender's seconds.
+type arrival struct{ at, sent float64 }
 
-// aim says where the playhead should be. At the local time at, the quickest
-// updates had the offset floor, and the playhead should trail by offset.
-type aim struct{ at, floor, offset float64 }
+// since returns how much longer a took on its way than b, if the sender kept a pace.
+func (a arrival) since(b arrival, pace float64) float64 { return a.at - b.at - pace*(a.sent-b.sent) }
 
 // NewClock returns a clock with no tick yet.
 func NewClock(config *ClockConfig) (*Clock, error) {
@@ -68,10 +67,10 @@ func (c *Clock) Configure(config *ClockConfig) error {
 		c.config = next
 		return nil
 	}
-	before := c.currentAim().offset
+	before := c.delay.total
 	c.config = next
-	c.stale = true
-	c.playhead.fromSettings += math.Abs(c.currentAim().offset - before)
+	c.delay = chooseDelay(&c.config, &c.link)
+	c.playhead.excuse(c.delay.total - before)
 	return nil
 }
 
@@ -93,13 +92,13 @@ func (c *Clock) Observe(tick float64, at time.Duration) (restarted bool) {
 		c.firstTick = tick
 		c.firstAt = at
 		c.newest = tick
+		c.link = newLink()
 	}
 	interval := 1 / c.config.SendRate
-	a := arrival{at: (at - c.firstAt).Seconds()}
-	a.offset = a.at - c.seconds(tick)
+	a := arrival{at: c.local(at), sent: c.seconds(tick)}
 	if len(c.link.samples) > 0 {
-		early := c.link.floorAt(a.at) - a.offset
-		behind := c.seconds(c.newest) - c.seconds(tick)
+		early := -c.link.lateness(a)
+		behind := c.seconds(c.newest) - a.sent
 		verdict := c.gate.judge(a, early, behind, interval)
 		// If the first two arrivals disagree, either may be the wild one. The clock
 		// starts again from the second, unless a frame has used the first.
@@ -114,9 +113,12 @@ func (c *Clock) Observe(tick float64, at time.Duration) (restarted bool) {
 			return false
 		}
 	}
-	c.link.add(a, interval)
+	c.link.add(a, interval*c.link.pace.value)
 	c.newest = max(c.newest, tick)
-	c.stale = true
+	before := c.delay.cover
+	c.delay = chooseDelay(&c.config, &c.link)
+	// Clumps can call for so much delay that a glide would starve for seconds.
+	c.playhead.excuse(min(c.delay.cover-before, stallGap))
 	return false
 }
 
@@ -126,63 +128,52 @@ func (c *Clock) Advance(now time.Duration) (renderTick float64, ok bool) {
 	if !c.started {
 		return 0, false
 	}
-	at, aim := (now - c.firstAt).Seconds(), c.currentAim()
-	drift := c.link.drift.rate
-	wanted := at - aim.offset - drift*(at-aim.at)
-	position := c.playhead.advance(at, wanted, 1-drift, c.seconds(c.newest), c.config.Delay)
+	at := c.local(now)
+	position := c.playhead.advance(at, c.aim(at))
 	return min(max(c.firstTick+position*c.config.TickRate, -MaxMagnitude), MaxMagnitude), true
 }
 
 // Delay returns how far the clock means to stay behind the freshest update that
-// the link delivers. It is zero until one has been observed.
-func (c *Clock) Delay() time.Duration {
-	if !c.started {
-		return 0
-	}
-	aim := c.currentAim()
-	return time.Duration(math.Round((aim.offset - aim.floor) * 1e9))
-}
+// the link delivers. It is in local time, so the same number of ticks is a longer
+// delay behind a slow sender. It is zero until an update has been observed.
+func (c *Clock) Delay() time.Duration { return time.Duration(math.Round(c.delay.total * 1e9)) }
 
 // Newest returns the highest tick that the clock has believed.
 func (c *Clock) Newest() (tick float64, ok bool) { return c.newest, c.started }
 
 func (c *Clock) seconds(tick float64) float64 { return (tick - c.firstTick) / c.config.TickRate }
 
-func (c *Clock) currentAim() aim {
-	if c.stale {
-		floor := c.link.floor
-		c.aim = aim{c.link.at, floor, floor + c.delay()}
-		c.stale = false
-	}
-	return c.aim
-}
+func (c *Clock) local(t time.Duration) float64 { return float64(t-c.firstAt) / 1e9 }
 
-const (
-	// The share of updates that must be there in time. Extrapolation hides the
-	// adaptive delay's misses; the safe delay has hardly any.
-	adaptiveShare, safeShare = 0.91, 0.995
-	// The seconds of arrivals that the share is taken from. The rarer the update
-	// to be covered, the longer it has to be remembered.
-	adaptiveSpan, safeSpan = 10.0, 20.0
-	// margin covers jitter too fine to have shown yet, in seconds.
-	margin = 0.002
-)
+// leastOverrun is how many of the sender's seconds the playhead runs past the
+// newest tick even if nothing is extrapolated. Owners' waypoints lie ahead of that
+// tick, and an update that is a little late should not stop the playhead.
+const leastOverrun = 0.25
 
-// delay is in seconds. A segment can be drawn once its end has arrived, so even
-// a perfect link needs one send interval.
-func (c *Clock) delay() float64 {
-	interval := 1 / c.config.SendRate
-	var delay float64
-	switch c.config.Delay {
-	case Adaptive:
-		delay = interval + c.link.jitter(adaptiveShare, adaptiveSpan) + margin
-	case Safe:
-		delay = interval + c.link.jitter(safeShare, safeSpan) + margin
-	case Fixed:
-		delay = max(c.config.Interp.Seconds(), c.config.Ratio*interval)
+// aim says where the playhead should be at a local time.
+func (c *Clock) aim(at float64) aim {
+	l, newest := &c.link, c.seconds(c.newest)
+	overrun := max(c.config.MaxExtrapolation.Seconds(), leastOverrun) + l.stalls.patience
+	missed := l.late - c.delay.cover
+	if l.floor.sent < newest { // the last update came out of order
+		missed = 0
 	}
-	if c.config.MaxRatio > 0 {
-		delay = min(delay, c.config.MaxRatio*interval)
+	// The link needs several arrivals to show a pause or a slower pace, and until then
+	// the playhead would run on with nothing to draw. So it is set back by how late the
+	// last update was. If a backlog follows instead, the setback is gone at once.
+	stalled, setback := missed > overrun*min(l.pace.value, 1), 0.0
+	if stalled {
+		setback = l.late
+	} else if l.slipping && !l.stalls.prone() {
+		setback = max(missed, 0)
 	}
-	return max(delay, c.config.MinRatio*interval)
+	return aim{
+		position: l.floor.sent + (at-l.floor.at-c.delay.total-setback)/l.pace.value,
+		newest:   newest,
+		limit:    newest + overrun,
+		pace:     l.pace.value,
+		slack:    l.pace.noise + c.delay.spare,
+		stalled:  stalled,
+		delay:    c.config.Delay,
+	}
 }

@@ -39,6 +39,10 @@ type ClockConfig struct {
 	// MinRatio and MaxRatio bound every kind of delay, in send intervals. They
 	// are the server's to set. Zero is no bound.
 	MinRatio, MaxRatio float64
+	// MaxExtrapolation is the store's [Config.MaxExtrapolation], which a netsync
+	// client fills in. That far past the newest tick, and no less than 250 ms,
+	// the render tick waits for the next update.
+	MaxExtrapolation time.Duration
 }
 
 const maxRatio = 10_000
@@ -63,7 +67,7 @@ func (c *ClockConfig) Validate() error {
 	case d.MaxRatio > 0 && d.MinRatio > d.MaxRatio:
 		return fmt.Errorf("min ratio is %v: it may not be above the max ratio of %v", d.MinRatio, d.MaxRatio)
 	}
-	return nil
+	return checkMaxExtrapolation(d.MaxExtrapolation)
 }
 
 func (c *ClockConfig) withDefaults() ClockConfig {
@@ -75,5 +79,6 @@ func (c *ClockConfig) withDefaults() ClockConfig {
 	d.SendRate = cmp.Or(d.SendRate, d.TickRate)
 	d.Interp = cmp.Or(d.Interp, 100*time.Millisecond)
 	d.Ratio = cmp.Or(d.Ratio, 2)
+	d.MaxExtrapolation = cmp.Or(d.MaxExtrapolation, 250*time.Millisecond)
 	return d
 }

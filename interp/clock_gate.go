@@ -4,7 +4,7 @@ import "math"
 
 const (
 	// earlyGap is how many seconds sooner than the link's best an update may come.
-	// An earlier update is believed only once another agrees with it.
+	// An earlier one that skips ticks is believed only once another agrees.
 	earlyGap = 0.1
 	// restartGap is how far, in seconds, a tick may lie before the newest and still
 	// be an update out of order. A longer leap, either way, is believed only after
@@ -14,8 +14,8 @@ const (
 )
 
 // gate keeps wild ticks from the rest of a clock. A link can make an update as
-// late as it likes, so lateness proves nothing. It cannot make one early, or
-// turn the ticks back.
+// late as it likes, so lateness proves nothing. A sender that hurries brings the
+// next tick early. Neither skips ticks to be early, or turns them back.
 type gate struct {
 	// agreeing counts the doubted arrivals in a row that agree with each other.
 	agreeing int
@@ -35,14 +35,15 @@ const (
 // are in seconds.
 func (g *gate) judge(a arrival, early, behind, interval float64) verdict {
 	fellBack := behind > restartGap+2*interval
-	if early <= earlyGap && !fellBack {
+	leapt := early > earlyGap && -behind > 1.5*interval
+	if !leapt && !fellBack {
 		g.agreeing = 0
 		return believe
 	}
 	// A repeat of the same tick does not count as agreement.
 	const repeat = 1e-6
-	moved := (a.at - a.offset) - (g.last.at - g.last.offset)
-	if moved < repeat || math.Abs(a.offset-g.last.offset) > 1+2*interval {
+	moved := a.sent - g.last.sent
+	if moved < repeat || math.Abs(a.since(g.last, 1)) > 1+2*interval {
 		g.agreeing = 0
 	}
 	g.agreeing++

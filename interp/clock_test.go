@@ -261,9 +261,9 @@ func TestClockGlidesToNewSettings(t *testing.T) {
 func TestClockStandsStillWhenLocalTimeGoesBack(t *testing.T) {
 	var clock interp.Clock
 	clock.Observe(100, time.Second)
-	first, _ := clock.Advance(2 * time.Second)
-	if second, _ := clock.Advance(time.Second); second != first || math.Abs(first-118.96) > 1e-9 {
-		t.Errorf("render ticks are %v and %v, want 118.96 twice", first, second)
+	first, _ := clock.Advance(1200 * time.Millisecond)
+	if second, _ := clock.Advance(time.Second); second != first || math.Abs(first-102.96) > 1e-9 {
+		t.Errorf("render ticks are %v and %v, want 102.96 twice", first, second)
 	}
 }
 
@@ -289,13 +289,14 @@ func TestClockSurvivesAnyInput(t *testing.T) {
 
 func TestClockNamesABadSetting(t *testing.T) {
 	for want, config := range map[string]interp.ClockConfig{
-		"tick rate":    {TickRate: -1},
-		"send rate":    {SendRate: math.NaN()},
-		"delay":        {Delay: 9},
-		"interp is":    {Interp: -time.Second},
-		"interp ratio": {Ratio: -2},
-		"max ratio":    {MaxRatio: math.Inf(1)},
-		"min ratio":    {MinRatio: 3, MaxRatio: 2},
+		"tick rate":     {TickRate: -1},
+		"send rate":     {SendRate: math.NaN()},
+		"delay":         {Delay: 9},
+		"interp is":     {Interp: -time.Second},
+		"interp ratio":  {Ratio: -2},
+		"max ratio":     {MaxRatio: math.Inf(1)},
+		"extrapolation": {MaxExtrapolation: -time.Second},
+		"min ratio":     {MinRatio: 3, MaxRatio: 2},
 	} {
 		if _, err := interp.NewClock(&config); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%+v gives %v, want an error about %s", config, err, want)

@@ -25,7 +25,7 @@ type Config struct {
 	// SourceRate, if set, is the rate at which the sender takes poses. The send rate may
 	// be a fraction of it, and yet a rest ends one such interval before the next waypoint.
 	SourceRate float64
-	// The rates in Clock are unused: see [Config.ClockConfig].
+	// The rates and the extrapolation in Clock are unused: see [Config.ClockConfig].
 	Clock interp.ClockConfig
 	// Up is the axis of a yaw.
 	Up interp.Axis
@@ -41,10 +41,11 @@ type Declaration struct {
 	Latch interp.Latch
 }
 
-// ClockConfig returns the clock's settings with the rates filled in.
+// ClockConfig returns the clock's settings with those of Interp filled in.
 func (c *Config) ClockConfig() *interp.ClockConfig {
 	clock := c.Clock
 	clock.TickRate, clock.SendRate = c.Interp.TickRate, c.Interp.SendRate
+	clock.MaxExtrapolation = c.Interp.MaxExtrapolation
 	return &clock
 }
 

@@ -2,7 +2,7 @@
 // evenly and never runs backwards. This follows interp/clock*.go, which gives
 // the reason for each constant. Inside, times are seconds since the first arrival.
 
-import { Link, MAX_SPAN } from "./link.js";
+import { Link, MAX_SPAN, STALL_GAP } from "./link.js";
 
 /** @import { Arrival } from "./link.js" */
 /** @import { Settings } from "./settings.js" */
@@ -22,10 +22,13 @@ const LEAP_WITNESSES = 4;
 const STEER_TIME = 0.25;
 const MAX_STEER = 0.1;
 const SAFE_CATCH_UP = 0.04;
-const FAR_GAP = 0.2;
-const STOP_GAP = 0.5;
+const AHEAD_GAP = 0.005;
+const AHEAD_TIME = 0.05;
+const BEHIND_GAP = 0.04;
+const BEHIND_TIME = 0.2;
+const JUMP_GAP = 0.4;
 const BRAKE_SPAN = 0.25;
-const MAX_OVERRUN = 30;
+const LEAST_OVERRUN = 0.25;
 
 export class Clock {
   /** How far it means to stay behind the freshest snapshot that the link delivers. */
@@ -38,12 +41,17 @@ export class Clock {
   /** How many doubted arrivals in a row agree with each other, and the last of them. */
   #witnesses = 0;
   /** @type {Arrival} */
-  #doubted = { at: 0, offset: 0, active: 0 };
+  #doubted = { at: 0, sent: 0, active: 0, late: 0, least: 0 };
   /** The playhead's local time, which is NaN until a frame, and where it is in the sender's time. */
   #at = NaN;
   #position = NaN;
-  /** The part of the error that a change of settings caused, which is steered away however large. */
+  /** Whether it has gone as far past the newest tick as it may, or a backlog is not all there. */
+  #waiting = false;
+  /** The part of its error that a change of delay caused, which is steered away gently however large. */
   #excused = 0;
+  /** The delay beyond one send interval, and the part of that which the link does not call for. */
+  #cover = 0;
+  #spare = 0;
 
   /** @param {Settings} settings */
   constructor(settings) {
@@ -60,14 +68,14 @@ export class Clock {
     this.#settings = settings;
     if (!this.#link.samples.length) return;
     this.#aim();
-    this.#excused += Math.abs(this.delay - before);
+    this.#excused -= this.delay - before;
   }
 
   /** Starts a new timeline. */
   reset() {
     this.#link = new Link();
     this.#newest = this.#at = NaN;
-    this.delay = this.#witnesses = this.#excused = 0;
+    this.delay = this.#witnesses = 0;
   }
 
   /**
@@ -83,14 +91,14 @@ export class Clock {
       this.#firstTick = this.#newest = tick;
       this.#firstAt = now;
     }
-    const at = this.#local(now), arrival = { at, offset: at - this.#seconds(tick), active: 0 };
-    const early = -link.lateness(arrival), behind = this.#seconds(this.#newest) - this.#seconds(tick);
+    const at = this.#local(now), sent = this.#seconds(tick), arrival = { at, sent, active: 0, late: 0, least: Infinity };
+    const early = -link.lateness(arrival), behind = this.#seconds(this.#newest) - sent;
     const fellBack = behind > RESTART_GAP + 2 * interval, running = !isNaN(this.#at);
     let doubted = false;
-    // A link can make a snapshot as late as it likes. It cannot make one early, or turn the ticks back.
-    if (early > EARLY_GAP || fellBack) {
-      const last = this.#doubted, moved = at - arrival.offset - (last.at - last.offset);
-      if (moved < 1e-6 || Math.abs(arrival.offset - last.offset) > 1 + 2 * interval) this.#witnesses = 0;
+    // A link can make a snapshot as late as it likes, and a sender can hurry. Neither skips ticks to be early, or turns them back.
+    if ((early > EARLY_GAP && -behind > 1.5 * interval) || fellBack) {
+      const last = this.#doubted, moved = sent - last.sent;
+      if (moved < 1e-6 || Math.abs(at - last.at - moved) > 1 + 2 * interval) this.#witnesses = 0;
       doubted = ++this.#witnesses < (fellBack || early > RESTART_GAP ? LEAP_WITNESSES : 2);
       this.#doubted = arrival;
     } else {
@@ -103,9 +111,11 @@ export class Clock {
       return running;
     }
     if (!doubted) {
-      link.add(arrival, interval);
+      const before = this.#cover;
+      link.add(arrival, interval * link.pace);
       this.#newest = Math.max(this.#newest, tick);
       this.#aim();
+      this.#excused -= Math.min(this.#cover - before, STALL_GAP);
     }
     return false;
   }
@@ -115,23 +125,31 @@ export class Clock {
    * @param {number} now in milliseconds
    */
   advance(now) {
-    const { floor, drift, at: aimedAt } = this.#link, { delay, tickRate } = this.#settings;
+    const { sent, floor, late, slipping, pace, noise, patience } = this.#link, { delay, tickRate, maxExtrapolation = 0 } = this.#settings;
     if (isNaN(floor)) return NaN;
     const at = this.#local(now), elapsed = at - this.#at, newest = this.#seconds(this.#newest);
-    const wanted = at - (floor + this.delay) - drift * (at - aimedAt), limit = newest + MAX_OVERRUN;
+    const overrun = Math.max(maxExtrapolation, LEAST_OVERRUN) + patience, limit = newest + overrun, slack = noise + this.#spare;
+    // Until a backlog shows that the link was at fault, a late snapshot may be the sender's new time.
+    const missed = sent < newest ? 0 : late - this.#cover, stalled = missed > overrun * Math.min(pace, 1);
+    const setback = stalled ? late : slipping && !patience ? Math.max(missed, 0) : 0;
+    const wanted = sent + (at - floor - this.delay - setback) / pace;
     if (isNaN(elapsed)) {
       this.#position = Math.min(wanted, limit);
       this.#excused = 0;
+      this.#waiting = false;
     } else if (elapsed > 0) {
-      const position = this.#position, next = position + elapsed * (1 - drift), behind = wanted - next, overrun = position - newest;
-      this.#excused = Math.min(this.#excused, Math.abs(behind));
-      const far = Math.abs(behind) - this.#excused - FAR_GAP;
-      const faster = delay === "safe" ? SAFE_CATCH_UP : MAX_STEER;
-      const slower = behind < 0 && far > 0 ? Math.min(MAX_STEER + far / STOP_GAP, 1) : MAX_STEER;
-      let steer = Math.min(Math.max(behind * Math.min(elapsed / STEER_TIME, 1), -slower * elapsed), faster * elapsed);
-      if (behind > 0 && far > 0) steer = behind;
-      else if (delay !== "fixed" && overrun > 0 && overrun < BRAKE_SPAN) steer = Math.min(steer, -MAX_STEER * Math.min(elapsed, BRAKE_SPAN));
-      this.#position = Math.max(Math.min(next + steer, limit), position);
+      const position = this.#position, behind = (wanted - position) * pace - elapsed, starved = position - newest;
+      this.#excused = Math.min(Math.max(this.#excused, Math.min(behind, 0)), Math.max(behind, 0));
+      const urgent = Math.abs(behind - this.#excused), faster = delay === "safe" ? SAFE_CATCH_UP : MAX_STEER;
+      let steer = Math.min(Math.max(behind * Math.min(elapsed / STEER_TIME, 1), -MAX_STEER * elapsed), faster * elapsed);
+      steer = behind < 0
+        ? Math.min(steer, (AHEAD_GAP + slack - urgent) * Math.min(elapsed / AHEAD_TIME, 1))
+        : Math.max(steer, (urgent - BEHIND_GAP) * Math.min(elapsed / BEHIND_TIME, 1));
+      if (behind >= 0 && (urgent > JUMP_GAP || this.#waiting)) steer = behind;
+      else if (delay !== "fixed" && starved > 0 && starved < BRAKE_SPAN) steer = Math.min(steer, -MAX_STEER * Math.min(elapsed, BRAKE_SPAN));
+      const next = position + (elapsed + steer) / pace;
+      this.#waiting = next > limit || stalled;
+      this.#position = Math.max(Math.min(next, limit), position);
     }
     if (!(elapsed <= 0)) this.#at = at;
     return this.#firstTick + this.#position * tickRate;
@@ -139,11 +157,14 @@ export class Clock {
 
   /** A segment can be drawn once its end has arrived, so even a perfect link needs one send interval. */
   #aim() {
-    const { delay: kind, sendRate, interp, interpRatio, minRatio, maxRatio } = this.#settings, interval = 1 / sendRate;
-    const delay = kind === "fixed"
-      ? Math.max(interp, interpRatio * interval)
-      : interval + (kind === "safe" ? this.#link.jitter(SAFE_SHARE, MAX_SPAN) : this.#link.jitter(ADAPTIVE_SHARE, ADAPTIVE_SPAN)) + MARGIN;
+    const { delay: kind, sendRate, interp, interpRatio, minRatio, maxRatio } = this.#settings, link = this.#link, interval = link.pace / sendRate;
+    if (kind === "safe") link.measure(SAFE_SHARE, MAX_SPAN);
+    else link.measure(ADAPTIVE_SHARE, ADAPTIVE_SPAN);
+    const needed = interval + link.jitter + link.unrest + MARGIN;
+    const delay = kind === "fixed" ? Math.max(interp * link.pace, interpRatio * interval) : needed;
     this.delay = Math.max(Math.min(delay, maxRatio * interval || Infinity), minRatio * interval);
+    this.#cover = Math.max(this.delay - interval - link.unrest, 0);
+    this.#spare = Math.max(this.delay - needed, 0);
   }
 
   /**
