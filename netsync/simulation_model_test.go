@@ -89,14 +89,10 @@ func (m *model) note(*ecs.Arche) {
 
 func (c *simulated) sightings() (list []sighting) {
 	system := c.client.Interpolation()
-	sure := func(e ecs.Entity) bool {
-		return (c.state(e) == interp.Interpolated || c.state(e) == interp.Resting) && !system.Store().Correcting(systems.ID(e)) &&
-			!c.shapedByOwn(e)
-	}
 	for _, e := range c.placed() {
 		s := sighting{spot: spotOf(c.stage, e, system.Origin(), c.client.ID), world: c.transform(e).Position.Sub(system.Origin())}
 		s.facing = c.transform(e).Rotation.Rotate(vec{1})
-		for ; !e.IsZero() && sure(e); e = c.container(e).Entity {
+		for ; !e.IsZero() && c.sure(e); e = c.container(e).Entity {
 			id, _ := c.client.ID(e)
 			s.chain = append(s.chain, id)
 			if *explain {
@@ -108,52 +104,6 @@ func (c *simulated) sightings() (list []sighting) {
 		}
 	}
 	return list
-}
-
-// shapedByOwn reports whether an entity's path still depends on a pose that the client
-// gave to something of its own, for a render tick that no server knows. That is so for
-// a few waypoints after the client has lost it, or it has crossed to or from such a thing.
-func (c *simulated) shapedByOwn(e ecs.Entity) bool {
-	since, ok := c.ownAt[e]
-	if !ok {
-		return false
-	}
-	store := c.client.Interpolation().Store()
-	explained := store.Explain(systems.ID(e))
-	passed := slices.DeleteFunc(explained.Waypoints, func(w interp.Waypoint) bool { return w.Tick > explained.RenderTick })
-	shaping := 1
-	if store.Config().Curve == interp.Smooth {
-		shaping = 3
-	}
-	return len(passed) == 0 || passed[max(len(passed)-shaping, 0)].Tick <= since
-}
-
-// noteOwn runs after each frame, and keeps what shapedByOwn needs.
-func (c *simulated) noteOwn(tick float64) {
-	owned := c.client.Owned()
-	underOwn := func(e ecs.Entity) bool {
-		for depth := 0; depth <= interp.MaxDepth && !e.IsZero() && c.Alive(e) && c.container(e) != nil; depth, e = depth+1, c.container(e).Entity {
-			if slices.Contains(owned, e) || c.shapedByOwn(e) {
-				return true
-			}
-		}
-		return false
-	}
-	seats := map[ecs.Entity]seat{}
-	for _, e := range c.placed() {
-		now, was := seat{c.container(e).Entity, underOwn(c.container(e).Entity)}, c.seats[e]
-		if slices.Contains(owned, e) || now.container != was.container && (now.underOwn || was.underOwn || underOwn(was.container)) {
-			c.ownAt[e] = tick
-		}
-		seats[e] = now
-	}
-	c.seats = seats
-}
-
-// seat is what an entity was drawn in, and whether the client was moving that.
-type seat struct {
-	container ecs.Entity
-	underOwn  bool
 }
 
 func (c *simulated) explain(e ecs.Entity) string {

@@ -36,7 +36,7 @@ type simulation struct {
 }
 
 type simulated struct {
-	*guest
+	*certainty
 	link *nettest.Connection
 	peer *netsync.Peer
 	// shots are its inputs that the server has yet to read.
@@ -45,10 +45,6 @@ type simulated struct {
 	spawned map[uint64]float64
 	// slowAt is the last tick at which it was sent less than every tick.
 	slowAt float64
-	// ownAt is the last render tick at which an entity's pose came from one that the
-	// client moved itself.
-	ownAt map[ecs.Entity]float64
-	seats map[ecs.Entity]seat
 }
 
 type shot struct {
@@ -88,7 +84,7 @@ func newSimulation(t *testing.T, seed uint64, total *tally, recorded *recording)
 	s.focus, s.handles[id] = focus, []ecs.Entity{focus}
 	h.AddSystem(ecs.SystemFunc(s.note), ecs.SystemFunc(s.poll), h.server)
 	for i := range 3 {
-		c := &simulated{guest: &guest{stage: newStage(60)}, spawned: map[uint64]float64{}, ownAt: map[ecs.Entity]float64{}}
+		c := &simulated{certainty: newCertainty(&guest{stage: newStage(60)}), spawned: map[uint64]float64{}}
 		link := must(nettest.ParseLink([]string{"clean", "wifi", "mobile", "lossy", "latency=0s"}[s.IntN(5)]))
 		protocol := netsync.Protocol(s.IntN(2))
 		if recorded != nil {
@@ -163,7 +159,7 @@ func (s *simulation) frame(c *simulated) {
 		}
 	}
 	tick, ok := c.client.RenderTick()
-	c.noteOwn(tick)
+	c.note(tick)
 	if ok && s.recording != nil {
 		s.recording.frame(s, c, tick)
 	}

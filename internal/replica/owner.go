@@ -105,8 +105,9 @@ func (s *Set) Hand(i send.Index, to *Owner) {
 func (s *Set) AwaitFirstPose(i send.Index) { s.authorities.Find(i).AwaitFirstPose() }
 
 func (s *Set) disown(o *Owner, i send.Index) {
-	until := max(s.Now(), s.sender.Log.NewestTick(i)).Plus(o.timeToHear())
-	o.reader.Moved(i, timeline.Span{From: s.authorities.Find(i).OwnedFrom(), Until: until})
+	if a := s.authorities.Find(i); a.Epoch() == 0 && s.trails.Find(i) != nil {
+		o.reader.Loans.Take(i, 0) // the first epoch needs no answer but poses
+	}
 	o.owned = slices.DeleteFunc(o.owned, func(owned send.Index) bool { return owned == i })
 	o.changed = true
 }
@@ -151,6 +152,7 @@ func (s *Set) Announce(o *Owner) {
 				rejoin++ // the game has had no turn to make up for the poses of this tick
 			}
 			o.reader.TellAbout(i, &wire.Message{Type: wire.TypeDisown, ID: entities.ID(i), Tick: float64(rejoin)})
+			o.reader.Loans.End(i, rejoin)
 		}
 	}
 	o.released = nil
@@ -165,13 +167,16 @@ func (s *Set) Announce(o *Owner) {
 			s.sender.Precision().Restore(&newest.Point, m)
 		}
 		o.reader.TellAbout(i, m)
+		o.reader.Loans.Grant(i, m.Seq, timeline.Tick(m.Tick))
 		a.Told(timeline.Tick(m.Tick))
 	}
 }
 
 // Answered takes a client's answer to a grant.
 func (s *Set) Answered(o *Owner, id, epoch uint64) {
-	if a := s.authorities.Find(s.sender.Entities.Find(id)); a != nil {
+	i := s.sender.Entities.Find(id)
+	o.reader.Loans.Take(i, epoch)
+	if a := s.authorities.Find(i); a != nil {
 		a.Answered(o, epoch)
 	}
 }

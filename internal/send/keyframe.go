@@ -123,6 +123,9 @@ func (g *RateGroup) keyframe(i Index, recent *recentPoints, to audience) Keyfram
 		g.listValues(i, min(max(k.from, to.notBefore), to.present))
 	}
 	k.Items = g.items.sorted()
+	if len(k.Items) > 0 {
+		k.from = timeline.Tick(k.Items[0].Tick()) // a value may come before the first point
+	}
 	return k
 }
 

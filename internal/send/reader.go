@@ -11,6 +11,9 @@ import (
 // which costs a keyframe for all that it sees.
 const switchSeconds = 0.5
 
+// loanSweep is how many sends apart a reader's loans are looked through.
+const loanSweep = 32
+
 // Reader is one client's share of the sender: what it sees, what it must not
 // lose, and what it has been sent.
 type Reader struct {
@@ -28,16 +31,16 @@ type Reader struct {
 	behind bool
 
 	// These are kept for as long as a rewind reaches. gaps are the ticks that the
-	// client went without, departed what it no longer sees, and moved what it
-	// owned and so did not draw.
-	gaps            []timeline.Span
-	departed, moved stays
-	keyframes       receipts
+	// client went without, and departed is what it no longer sees.
+	gaps      []timeline.Span
+	departed  stays
+	keyframes receipts
+	Loans     Loans
 }
 
 // NewReader returns a reader at the full rate that sees nothing yet.
 func (s *Sender) NewReader() *Reader {
-	return &Reader{sender: s, group: s.FullRate(), switchedAt: timeline.NoSnapshot, sent: timeline.NoSnapshot, behind: true}
+	return &Reader{sender: s, group: s.FullRate(), switchedAt: timeline.NoSnapshot, sent: timeline.NoSnapshot, behind: true, Loans: Loans{entities: &s.Entities}}
 }
 
 // Close gives back all that the reader holds. It then sees nothing.
@@ -47,7 +50,7 @@ func (r *Reader) Close() {
 			r.group.Unwatch(i)
 		}
 	}
-	*r = Reader{sender: r.sender, group: r.group, switchedAt: r.switchedAt, sent: r.sent}
+	*r = Reader{sender: r.sender, group: r.group, switchedAt: r.switchedAt, sent: r.sent, Loans: Loans{entities: &r.sender.Entities}}
 }
 
 // Divisor returns by how much the reader's rate is below the full one.
@@ -92,7 +95,7 @@ func (r *Reader) keepPath(n int32) {
 	var newest Entry
 	points.open(&r.group.stream, r.Slots.entities[n])
 	if slot := &r.Slots.slots[n]; slot.state != unsent && points.next(&newest) {
-		slot.secret = max(slot.secret, newest.At())
+		slot.secret = max(slot.secret, newest.At(), r.sent.Tick())
 	}
 }
 
@@ -102,7 +105,9 @@ func (r *Reader) forgetBefore(oldest timeline.Present) {
 		r.formerGroup = nil
 	}
 	r.departed.forget(oldest.Tick())
-	r.moved.forget(oldest.Tick())
+	if r.sender.clock.send%loanSweep == 0 {
+		r.Loans.forget(oldest.Tick())
+	}
 	r.keyframes.forget(oldest.Tick().Plus(-r.sender.clock.Seconds(containerSeconds)))
 	r.gaps = slices.Delete(r.gaps, 0, leading(r.gaps, func(gap timeline.Span) bool { return gap.Until < oldest.Tick() }))
 }
@@ -126,12 +131,4 @@ func (r *Reader) TellAbout(i Index, m *wire.Message) {
 		n.slot, n.tenancy = slot, r.Slots.slots[slot].tenancy
 	}
 	r.Queue.add(n)
-}
-
-// Moved notes that the client moved an entity itself for a span, and so did not
-// draw it.
-func (r *Reader) Moved(i Index, span timeline.Span) {
-	if r.sender.history > 0 {
-		r.moved.add(stay{entity: i, id: r.sender.Entities.ID(i), Span: span})
-	}
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/driftless/driftless/internal/timeline"
 )
 
-// stays remembers spans of time for entities, for as long as a rewind reaches.
+// stays remembers when entities were in a client's sight, for as long as a rewind reaches.
 // It sorts them only when it is asked, since most games seldom rewind.
 type stays struct {
 	list   []stay
@@ -21,7 +21,7 @@ type stay struct {
 	// id tells the entity from a later one that has been given its index.
 	id uint64
 	timeline.Span
-	// supply is what the client got of the entity, for a stay in its sight.
+	// supply is what the client got of the entity.
 	supply supply
 }
 
@@ -48,11 +48,6 @@ func (s *stays) of(i Index, id uint64) []stay {
 	// Those of an earlier holder of the index end first.
 	list = list[leading(list, func(s stay) bool { return s.entity == i && s.id != id }):]
 	return list[:leading(list, func(s stay) bool { return s.entity == i && s.id == id })]
-}
-
-// holds reports whether one of an entity's spans holds a tick.
-func (s *stays) holds(i Index, id uint64, tick timeline.Tick) bool {
-	return slices.ContainsFunc(s.of(i, id), func(s stay) bool { return s.Holds(tick) })
 }
 
 // find returns the span of an entity that ends at a tick, or nil.

@@ -57,10 +57,10 @@ func (v *View) Skipped() bool {
 }
 
 // Saw reports whether the client had an entity in sight at the tick, and was not
-// moving it itself in a span that [Reader.Moved] was told of.
+// moving it itself.
 func (v *View) Saw(i Index) bool {
 	r := v.reader
-	if r.sender.history == 0 || r.moved.holds(i, r.sender.Entities.ID(i), v.Tick) {
+	if r.sender.history == 0 || r.Loans.holds(i, v.Tick) {
 		return false
 	}
 	l, ok := r.lifeAt(i, v.Tick, everything)

@@ -62,7 +62,11 @@ func TestAViewHasWhatWasInSightAndNotMovedByTheClient(t *testing.T) {
 	r := newRig()
 	left, removed, moved := r.spawn(1), r.spawn(2), r.spawn(3)
 	c := r.join(1, left, removed, moved)
-	c.Moved(moved, timeline.Span{From: 2, Until: 4})
+	for _, i := range []Index{moved, removed} {
+		c.Loans.Grant(i, 0, 2)
+		c.Loans.End(i, 4)
+	}
+	c.Loans.Take(moved, 0) // the other was revoked before the client had taken it
 	for range 10 {
 		r.send(func() {
 			c.wants[left] = r.tick < 6

@@ -1,0 +1,78 @@
+package send
+
+import (
+	"slices"
+
+	"github.com/driftless/driftless/internal/timeline"
+)
+
+// Loans remembers when a client moved entities itself, and so did not draw what it was
+// sent of them. A loan counts only once the client has shown that it took the entity
+// over. One that is revoked before the client has drawn its tick is never taken.
+type Loans struct {
+	entities *Entities
+	byEntity map[Index][]loan
+}
+
+type loan struct {
+	// id tells the entity from a later one that has been given its index.
+	id uint64
+	// epoch is that of the grant which began the loan.
+	epoch uint64
+	taken bool
+	timeline.Span
+}
+
+// Grant notes that the client has been told to take an entity over at a tick.
+func (l *Loans) Grant(i Index, epoch uint64, tick timeline.Tick) {
+	if l.open(i) != nil {
+		return
+	}
+	if l.byEntity == nil {
+		l.byEntity = map[Index][]loan{}
+	}
+	l.byEntity[i] = append(l.byEntity[i], loan{id: l.entities.ID(i), epoch: epoch, Span: timeline.Span{From: tick, Until: timeline.Forever}})
+}
+
+// Take notes that the client has acted on the grant of an epoch.
+func (l *Loans) Take(i Index, epoch uint64) {
+	list := l.byEntity[i]
+	for n := range slices.Backward(list) {
+		if list[n].epoch <= epoch {
+			list[n].taken = true
+			return
+		}
+	}
+}
+
+// End notes the tick at which the entity rejoins the path that the client is sent.
+func (l *Loans) End(i Index, rejoin timeline.Tick) {
+	if open := l.open(i); open != nil {
+		open.Until = rejoin
+	}
+}
+
+func (l *Loans) open(i Index) *loan {
+	list := l.byEntity[i]
+	if n := len(list) - 1; n >= 0 && list[n].Until == timeline.Forever && list[n].id == l.entities.ID(i) {
+		return &list[n]
+	}
+	return nil
+}
+
+// holds reports whether the client was moving an entity at a tick.
+func (l *Loans) holds(i Index, tick timeline.Tick) bool {
+	return slices.ContainsFunc(l.byEntity[i], func(k loan) bool { return k.taken && k.Holds(tick) && k.id == l.entities.ID(i) })
+}
+
+// forget drops the loans that ended before a tick, and those of forgotten entities.
+func (l *Loans) forget(before timeline.Tick) {
+	for i, list := range l.byEntity {
+		list = slices.DeleteFunc(list, func(k loan) bool { return k.Until < before || k.id != l.entities.ID(i) })
+		if len(list) == 0 {
+			delete(l.byEntity, i)
+		} else {
+			l.byEntity[i] = list
+		}
+	}
+}
