@@ -1,8 +1,11 @@
 package netsync_test
 
 import (
+	"bytes"
 	"flag"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -19,7 +22,7 @@ const defaultSeeds = 12
 
 var (
 	seeds   = flag.Uint64("seeds", defaultSeeds, "how many random worlds to simulate")
-	explain = flag.Bool("explain", false, "list a client's waypoints with each difference that the simulation finds")
+	explain = flag.Bool("explain", false, "keep a client's recording, and list its waypoints, with each difference that the simulation finds")
 )
 
 // simulation runs a chaotic game for three clients over bad links.
@@ -45,6 +48,8 @@ type simulated struct {
 	spawned map[uint64]float64
 	// slowAt is the last tick at which it was sent less than every tick.
 	slowAt float64
+	// received is its recording, with -explain.
+	received bytes.Buffer
 }
 
 type shot struct {
@@ -92,7 +97,11 @@ func newSimulation(t *testing.T, seed uint64, total *tally, recorded *recording)
 			// decide when it arrives. The recording then holds for any encoding.
 			protocol, link.Bandwidth = netsync.Binary, 0
 		}
-		c.link = must(s.harness.Join(c.World, &netsync.ClientConfig{Protocol: protocol, PoseRate: float64(5 + 12*i)}, link))
+		config := netsync.ClientConfig{Protocol: protocol, PoseRate: float64(5 + 12*i)}
+		if *explain {
+			config.Record = &c.received
+		}
+		c.link = must(s.harness.Join(c.World, &config, link))
 		c.client = c.link.Client
 		c.AddSystem(c.client, ecs.SystemFunc(func(*ecs.Arche) { s.frame(c) }))
 		s.play(c.guest)
@@ -128,6 +137,16 @@ func (s *simulation) run() {
 	for _, c := range s.clients {
 		s.conclude(c)
 	}
+}
+
+// keep writes a client's recording to a file, with -explain, and says where.
+func (s *simulation) keep(c *simulated) string {
+	if !*explain {
+		return ""
+	}
+	path := filepath.Join(os.TempDir(), strings.ReplaceAll(s.t.Name(), "/", "-")+".jsonl")
+	check(os.WriteFile(path, c.received.Bytes(), 0o644))
+	return "\nits recording is " + path
 }
 
 func (s *simulation) conclude(c *simulated) {
@@ -193,7 +212,7 @@ func (s *simulation) poll(*ecs.Arche) {
 				s.recording.view(s, c, view)
 			}
 			if err := s.judge(c, view, c.shots[0].drawn); err != nil {
-				s.t.Fatalf("peer %d at render tick %v: %v", m.Peer.ID(), m.RenderTick, err)
+				s.t.Fatalf("peer %d at render tick %v: %v%s", m.Peer.ID(), m.RenderTick, err, s.keep(c))
 			}
 			c.shots = c.shots[1:]
 		}
