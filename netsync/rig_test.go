@@ -53,10 +53,14 @@ type stage struct {
 	*ecs.World
 	// game, if set, runs before netsync's system in each step.
 	game func()
+	// Looking these up for each entity would be most of what a simulation does.
+	transformID, containerID, stateID ecs.ID
 }
 
 func newStage(rate float64) *stage {
 	s := &stage{World: ecs.NewWorld(rate)}
+	s.transformID, s.containerID = ecs.ComponentID[components.Transform](s.Arche), ecs.ComponentID[components.Container](s.Arche)
+	s.stateID = ecs.ComponentID[components.InterpolationComponent](s.Arche)
 	s.AddSystem(ecs.SystemFunc(func(*ecs.Arche) {
 		if s.game != nil {
 			s.game()
@@ -68,15 +72,15 @@ func newStage(rate float64) *stage {
 func (s *stage) tick() float64 { return float64(ecs.TimeOf(s.Arche).Tick) }
 
 func (s *stage) transform(e ecs.Entity) *components.Transform {
-	return (*components.Transform)(s.Get(e, ecs.ComponentID[components.Transform](s.Arche)))
+	return (*components.Transform)(s.Get(e, s.transformID))
 }
 
 func (s *stage) container(e ecs.Entity) *components.Container {
-	return (*components.Container)(s.Get(e, ecs.ComponentID[components.Container](s.Arche)))
+	return (*components.Container)(s.Get(e, s.containerID))
 }
 
 func (s *stage) state(e ecs.Entity) interp.State {
-	if c := (*components.InterpolationComponent)(s.Get(e, ecs.ComponentID[components.InterpolationComponent](s.Arche))); c != nil {
+	if c := (*components.InterpolationComponent)(s.Get(e, s.stateID)); c != nil {
 		return c.State
 	}
 	return interp.Hidden

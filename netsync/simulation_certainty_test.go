@@ -1,9 +1,11 @@
 package netsync_test
 
 import (
+	"math"
 	"slices"
 
 	"github.com/driftless/driftless/ecs"
+	"github.com/driftless/driftless/internal/wire"
 	"github.com/driftless/driftless/interp"
 	"github.com/driftless/driftless/systems"
 )
@@ -13,13 +15,15 @@ import (
 // moved itself. It looks at nothing but the client.
 type certainty struct {
 	*guest
-	tick float64
+	// tick is the last frame's, and newest that of the newest snapshot then.
+	tick, newest float64
 	// ownAt is the last render tick at which an entity's pose came from one of the
 	// client's own, and waitsUntil the tick to which the client then moved a rest.
 	ownAt, waitsUntil map[ecs.Entity]float64
-	// starvedAt is the last render tick at which an entity was starved.
-	starvedAt map[ecs.Entity]float64
-	seats     map[ecs.Entity]seat
+	// starvedAt is the last render tick at which an entity was starved. A crossing that
+	// was heard of too late starts from that guess, and lasts until guessesUntil.
+	starvedAt, guessesUntil map[ecs.Entity]float64
+	seats                   map[ecs.Entity]seat
 }
 
 // seat is what an entity was drawn in, and whether the client was moving that.
@@ -29,7 +33,8 @@ type seat struct {
 }
 
 func newCertainty(g *guest) *certainty {
-	return &certainty{guest: g, ownAt: map[ecs.Entity]float64{}, waitsUntil: map[ecs.Entity]float64{}, starvedAt: map[ecs.Entity]float64{}}
+	type ticks = map[ecs.Entity]float64
+	return &certainty{guest: g, ownAt: ticks{}, waitsUntil: ticks{}, starvedAt: ticks{}, guessesUntil: ticks{}}
 }
 
 func (c *certainty) waypoints(e ecs.Entity) []interp.Waypoint {
@@ -53,15 +58,11 @@ func (c *certainty) sure(e ecs.Entity) bool {
 	if state := c.state(e); state != interp.Interpolated && state != interp.Resting || store.Correcting(systems.ID(e)) || !store.Has(systems.ID(e)) {
 		return false
 	}
-	if shaping := c.shaping(e); len(shaping) > 0 {
-		// A crossing stays in its old container's space while either container is starved.
-		// One that was heard of too late starts from the guess that was drawn.
-		from := shaping[len(shaping)-1]
-		if at, ok := c.starvedAt[e]; systems.Entity(from.Container) != c.container(e).Entity || ok && from.Tick == at {
-			return false
-		}
+	// A crossing keeps its first waypoint in the old space while either container is starved.
+	if shaping := c.shaping(e); len(shaping) > 0 && systems.Entity(shaping[len(shaping)-1].Container) != c.container(e).Entity {
+		return false
 	}
-	return !c.shapedByOwn(e)
+	return c.tick >= c.guessesUntil[e] && !c.shapedByOwn(e)
 }
 
 // shapedByOwn reports whether an entity's path still depends on a pose that the client
@@ -69,45 +70,82 @@ func (c *certainty) sure(e ecs.Entity) bool {
 // a few waypoints after the client has lost it, or it has crossed to or from such a thing.
 func (c *certainty) shapedByOwn(e ecs.Entity) bool {
 	since, ok := c.ownAt[e]
-	if !ok {
-		return false
+	if !ok || since >= c.tick {
+		return ok
 	}
-	shaping := c.shaping(e)
-	return len(shaping) == 0 || shaping[0].Tick <= max(since, c.waitsUntil[e])
+	if shaping := c.shaping(e); len(shaping) == 0 || shaping[0].Tick <= max(since, c.waitsUntil[e]) {
+		return true
+	}
+	delete(c.ownAt, e)
+	return false
 }
 
 // note runs after each frame.
 func (c *certainty) note(tick float64) {
 	before, owned, seats := c.tick, c.client.Owned(), map[ecs.Entity]seat{}
 	c.tick = tick
-	for _, e := range c.placed() {
-		if state := c.state(e); state == interp.Held || state == interp.Extrapolated || c.client.Stats().Tick < tick {
-			c.starvedAt[e] = tick
+	for query := c.Query(ecs.All()); query.Next(); {
+		e := query.Entity()
+		var list []interp.Waypoint
+		if c.inDoubt(e, before) {
+			list = c.waypoints(e)
 		}
-		now, was := seat{c.container(e).Entity, c.underOwn(c.container(e).Entity, owned)}, c.seats[e]
-		crossesOwn := now.container != was.container && (now.underOwn || was.underOwn || c.underOwn(was.container, owned))
-		if crossesOwn || slices.Contains(owned, e) {
-			c.ownAt[e] = tick
+		c.noteGuess(e, list)
+		for n := 1; n < len(list); n++ {
+			from, to := systems.Entity(list[n-1].Container), systems.Entity(list[n].Container)
+			if from != to && (c.underOwn(from, owned, 0) || c.underOwn(to, owned, 0)) {
+				c.ownAt[e] = max(c.ownAt[e], math.Nextafter(list[n].Tick, 0))
+			}
 		}
-		seats[e] = now
+		if c.container(e) != nil {
+			now, was := seat{c.container(e).Entity, c.underOwn(c.container(e).Entity, owned, 0)}, c.seats[e]
+			if slices.Contains(owned, e) || now.container != was.container && (now.underOwn || was.underOwn) {
+				c.ownAt[e] = max(c.ownAt[e], tick)
+			}
+			seats[e] = now
+		}
 		if since, ok := c.ownAt[e]; ok {
-			list := c.waypoints(e)
 			n := slices.IndexFunc(list, func(w interp.Waypoint) bool { return w.Tick > since })
 			if (n > 0 || n == 0 && since == before) && list[n].Marks&interp.Rest != 0 {
 				c.waitsUntil[e] = list[n].Tick
 			}
 		}
 	}
-	c.seats = seats
+	c.seats, c.newest = seats, c.client.Stats().Tick
+}
+
+// inDoubt reports whether note must look at an entity's waypoints, which is slow.
+func (c *certainty) inDoubt(e ecs.Entity, lastFrame float64) bool {
+	newest, _ := c.client.Interpolation().Store().Newest(systems.ID(e))
+	if c.container(e) == nil || systems.Entity(newest.Container) != c.container(e).Entity || c.container(e).Entity != c.seats[e].container {
+		return true
+	}
+	since, wasOwn := c.ownAt[e]
+	return c.starvedAt[e] == lastFrame && c.client.Stats().Tick != c.newest || wasOwn && since < c.tick && since > c.tick-c.client.Interpolation().Store().Config().TickRate
+}
+
+func (c *certainty) noteGuess(e ecs.Entity, list []interp.Waypoint) {
+	if at, ok := c.starvedAt[e]; ok {
+		// No waypoint of the server's has a tick that the wire cannot hold.
+		if n := slices.IndexFunc(list, func(w interp.Waypoint) bool { return w.Tick == at }); n >= 0 && n+1 < len(list) && at != wire.RoundTick(at) {
+			c.guessesUntil[e] = list[n+1].Tick
+		}
+	}
+	if state := c.state(e); state == interp.Held || state == interp.Extrapolated || c.client.Stats().Tick < c.tick {
+		c.starvedAt[e] = c.tick
+	}
 }
 
 // underOwn reports whether an entity, or a container around it, is where the client put it.
-func (c *certainty) underOwn(e ecs.Entity, owned []ecs.Entity) bool {
-	for depth := 0; depth <= interp.MaxDepth && !e.IsZero() && c.Alive(e) && c.container(e) != nil; depth++ {
-		if slices.Contains(owned, e) || c.shapedByOwn(e) {
-			return true
-		}
-		e = c.container(e).Entity
+func (c *certainty) underOwn(e ecs.Entity, owned []ecs.Entity, depth int) bool {
+	if e.IsZero() || !c.Alive(e) || depth > interp.MaxDepth {
+		return false
 	}
-	return false
+	if slices.Contains(owned, e) || c.shapedByOwn(e) {
+		return true
+	}
+	if list := c.waypoints(e); c.container(e) == nil && len(list) > 0 {
+		return c.underOwn(systems.Entity(list[0].Container), owned, depth+1) // it has yet to spawn
+	}
+	return c.container(e) != nil && c.underOwn(c.container(e).Entity, owned, depth+1)
 }

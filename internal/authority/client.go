@@ -70,12 +70,14 @@ type Directory[E comparable] interface {
 type Client[E comparable] struct {
 	directory Directory[E]
 	holdings  []*Holding[E]
-	handbacks []handback
+	handbacks []handback[E]
 }
 
 // handback is an entity that the game moved until the server took it back.
-type handback struct {
+type handback[E comparable] struct {
 	id uint64
+	// entity tells it from the id's next life, which has no path to rejoin.
+	entity E
 	// rejoin is the tick from which the server's waypoints are drawn again.
 	rejoin float64
 }
@@ -180,8 +182,8 @@ func (c *Client[E]) Disown(id uint64, tick, renderTick float64) *Holding[E] {
 	h.Changes.Resend()
 	// The entity moves on from where the game left it, which is drawn now. The
 	// server's waypoints must come after that, even if the link had stalled.
-	c.handbacks = slices.DeleteFunc(c.handbacks, func(b handback) bool { return b.id == id })
-	c.handbacks = append(c.handbacks, handback{id, max(tick, renderTick+wire.TickStep)})
+	c.handbacks = slices.DeleteFunc(c.handbacks, func(b handback[E]) bool { return b.id == id })
+	c.handbacks = append(c.handbacks, handback[E]{id, h.Entity, max(tick, renderTick+wire.TickStep)})
 	return h
 }
 
@@ -198,7 +200,8 @@ func (c *Client[E]) Despawn(id uint64) {
 func (c *Client[E]) Stale(id uint64, tick float64) (rejoin float64, stale bool) {
 	for _, b := range c.handbacks {
 		if b.id == id && tick < b.rejoin {
-			return b.rejoin, true
+			e, exists := c.directory.EntityAt(id, tick)
+			return b.rejoin, exists && e == b.entity
 		}
 	}
 	return 0, false
@@ -209,7 +212,7 @@ func (c *Client[E]) HandingBack() bool { return len(c.handbacks) > 0 }
 
 // ForgetHandbacks forgets those that rejoined before a tick.
 func (c *Client[E]) ForgetHandbacks(before float64) {
-	c.handbacks = slices.DeleteFunc(c.handbacks, func(b handback) bool { return b.rejoin < before })
+	c.handbacks = slices.DeleteFunc(c.handbacks, func(b handback[E]) bool { return b.rejoin < before })
 }
 
 // Empty reports whether nothing is granted, not even pending.

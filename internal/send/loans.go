@@ -52,6 +52,14 @@ func (l *Loans) End(i Index, rejoin timeline.Tick) {
 	}
 }
 
+// cut notes that the entity despawns for the client at a tick. Its next life is not on loan.
+func (l *Loans) cut(i Index, despawn timeline.Tick) {
+	list := l.byEntity[i]
+	for n := range list {
+		list[n].Until = min(list[n].Until, despawn)
+	}
+}
+
 func (l *Loans) open(i Index) *loan {
 	list := l.byEntity[i]
 	if n := len(list) - 1; n >= 0 && list[n].Until == timeline.Forever && list[n].id == l.entities.ID(i) {

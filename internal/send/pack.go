@@ -85,7 +85,9 @@ func (p *packer) writeQueue() {
 			m.Type, m.ID, m.Tick = wire.TypeDespawn, n.id, float64(n.tick)
 		case n.tenancy == 0 || p.Slots.slots[n.slot].tenancy != n.tenancy:
 		case m.Type == wire.TypeDisown:
-			// The client has been ignoring the entity's poses until here.
+			// The client has been ignoring the entity's poses until here. It would go back
+			// to a rest among the earlier ones.
+			p.withholdEarlier(n.slot)
 			p.Slots.outdate(n.slot, p.sent)
 		case p.Slots.slots[n.slot].state != inStep:
 			p.writeKeyframe(n.slot)
@@ -95,17 +97,31 @@ func (p *packer) writeQueue() {
 }
 
 func (p *packer) writeKeyframes() {
-	t, ration := &p.Slots, p.frame.Len()+keyframeRation
+	t := &p.Slots
 	t.needsKeyframes = false
-	for n, handle := range t.handles {
-		if handle != 0 || t.entities[n] == None {
+	for n := range t.handles {
+		if t.handles[n] != 0 || t.entities[n] == None {
 			continue
 		}
-		if p.frame.Len() > ration {
+		if p.frame.Len() > p.ration {
 			t.needsKeyframes = true
 			return
 		}
 		p.writeKeyframe(int32(n))
+	}
+}
+
+// writeContainers writes the keyframes that are due for the containers of some points.
+// A client would take a point that came first for one in a container's former life.
+func (p *packer) writeContainers(recent *recentPoints) {
+	for point := range recent.count {
+		e := recent.at(point)
+		if e.Container == 0 {
+			continue
+		}
+		if n, ok := p.Slots.slotOf[p.sender.Entities.resolve(e.Container, e.Carrier)]; ok && !p.Slots.current(n) && !p.Slots.slots[n].waits {
+			p.writeKeyframe(n)
+		}
 	}
 }
 
@@ -123,22 +139,26 @@ func (p *packer) writeKeyframe(n int32) {
 		p.Slots.needsKeyframes = true
 		return
 	}
+	slot.waits = true
+	p.writeContainers(&recent)
+	slot.waits = false
 	k := p.group.keyframe(i, &recent, to)
 	if last := len(p.gaps) - 1; p.behind && last >= 0 && slot.state == outdated {
 		// Relayed points are ahead, and so are those of them that the client missed.
 		p.gaps[last].Until = max(p.gaps[last].Until, timeline.Tick(k.Items[len(k.Items)-1].Tick()))
 	}
-	if slot.state == priming {
+	primes := slot.state == priming
+	if primes {
 		p.frame.Keyframe(int(n), entity.id, "", nil, k.Items)
 	} else {
 		p.frame.Keyframe(int(n), entity.id, entity.label.kind, entity.label.data, k.Items)
-		if entity.carries && entity.leftAt != timeline.Never {
-			p.outdatePassengers(n)
-		}
 	}
 	p.Slots.keyed(n, p.present, &k, p.group.handle(i))
 	p.receipt(&slot.supply, &k)
 	p.waypoints += len(k.Items)
+	if !primes && entity.carries && entity.leftAt != timeline.Never {
+		p.repeatPassengers(n)
+	}
 }
 
 // receipt notes a keyframe for rewind.
@@ -161,15 +181,19 @@ func (p *packer) audience(i Index, slot *slot) audience {
 	return to
 }
 
-// outdatePassengers sends a container's passengers again after it, when it may
+// repeatPassengers sends a container's passengers again after it, when it may
 // have come back into sight. Their points so far may have gone to its former life.
-func (p *packer) outdatePassengers(container int32) {
+func (p *packer) repeatPassengers(container int32) {
 	if len(p.aboard) == 0 {
 		p.linkPassengers()
 	}
 	for n := p.aboard[container].firstPassenger; n != 0; n = p.aboard[n-1].nextAboard {
-		if p.Slots.current(n - 1) {
-			p.Slots.outdate(n-1, p.present)
+		if slot := &p.Slots.slots[n-1]; !p.Slots.current(n-1) || slot.keyedIn == p.present || slot.waits {
+			continue
+		}
+		p.Slots.outdate(n-1, p.present)
+		if p.frame.Len() <= p.ration {
+			p.writeKeyframe(n - 1)
 		}
 	}
 }

@@ -74,7 +74,8 @@ func (r *Reader) ChooseRate(divisor int) bool {
 		next := r.sender.group(timeline.Send(divisor))
 		for n, i := range r.Slots.entities {
 			if i != None {
-				r.keepPath(int32(n))
+				// The new rate's points must not come between those that the client has drawn.
+				r.withholdEarlier(int32(n))
 				r.group.Unwatch(i)
 				next.Watch(i)
 			}
@@ -88,9 +89,8 @@ func (r *Reader) ChooseRate(divisor int) bool {
 	return changes
 }
 
-// keepPath is for a change of rate. The new rate's earlier points must not come
-// between those that the client has, and may have drawn.
-func (r *Reader) keepPath(n int32) {
+// withholdEarlier leaves out of a slot's keyframes all that came before the newest point.
+func (r *Reader) withholdEarlier(n int32) {
 	var points pointReader
 	var newest Entry
 	points.open(&r.group.stream, r.Slots.entities[n])

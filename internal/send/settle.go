@@ -144,6 +144,7 @@ func (r *Reader) endStay(n int32, tick timeline.Tick) timeline.Tick {
 	// A despawn ends only a life that began before it.
 	tick = max(tick, slot.spawnedBy.Plus(timeline.Step))
 	s.Entities.left(i, tick, s.clock.now)
+	r.Loans.cut(i, tick)
 	if s.history > 0 {
 		slot.supply.endAt(r.sent)
 		r.departed.add(stay{entity: i, id: s.Entities.ID(i), Span: timeline.Span{From: slot.shownFrom, Until: tick}, supply: slot.supply})

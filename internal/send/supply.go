@@ -47,6 +47,9 @@ type receipts struct {
 func (r *receipts) add(to *supply, group *RateGroup, in timeline.Present, k *Keyframe) {
 	r.list = append(r.list, receipt{sentIn: in, firstTick: k.firstTick, before: *to, points: k.points, jumps: k.jumps})
 	*to = supply{group: group, until: timeline.Present(timeline.Forever), keyframe: r.forgotten + uint64(len(r.list)-r.start)}
+	if !k.Whole {
+		to.endAt(in) // it gets more keyframes, and no updates
+	}
 }
 
 func (r *receipts) find(number uint64) *receipt {
