@@ -70,7 +70,7 @@ linters:
             - $gostd
             - github.com/go-gl/mathgl
             - github.com/driftless/driftless/interp
-            - github.com/driftless/driftless/internal/lifetime
+            - github.com/driftless/driftless/internal/despawn
             - github.com/driftless/driftless/internal/prefetch
             - github.com/driftless/driftless/internal/sparse
             - github.com/driftless/driftless/internal/timeline

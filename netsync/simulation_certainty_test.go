@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/driftless/driftless/ecs"
-	"github.com/driftless/driftless/internal/wire"
 	"github.com/driftless/driftless/interp"
 	"github.com/driftless/driftless/systems"
 )
@@ -20,10 +19,11 @@ type certainty struct {
 	// ownAt is the last render tick at which an entity's pose came from one of the
 	// client's own, and waitsUntil the tick to which the client then moved a rest.
 	ownAt, waitsUntil map[ecs.Entity]float64
-	// starvedAt is the last render tick at which an entity was starved. A crossing that
-	// was heard of too late starts from that guess, and lasts until guessesUntil.
-	starvedAt, guessesUntil map[ecs.Entity]float64
-	seats                   map[ecs.Entity]seat
+	// starved says that an entity was so in the last frame. A crossing that is heard of
+	// then starts from that guess, and lasts until guessesUntil.
+	starved      map[ecs.Entity]bool
+	guessesUntil map[ecs.Entity]float64
+	seats        map[ecs.Entity]seat
 }
 
 // seat is what an entity was drawn in, and whether the client was moving that.
@@ -34,7 +34,7 @@ type seat struct {
 
 func newCertainty(g *guest) *certainty {
 	type ticks = map[ecs.Entity]float64
-	return &certainty{guest: g, ownAt: ticks{}, waitsUntil: ticks{}, starvedAt: ticks{}, guessesUntil: ticks{}}
+	return &certainty{guest: g, ownAt: ticks{}, waitsUntil: ticks{}, starved: map[ecs.Entity]bool{}, guessesUntil: ticks{}}
 }
 
 func (c *certainty) waypoints(e ecs.Entity) []interp.Waypoint {
@@ -73,67 +73,78 @@ func (c *certainty) shapedByOwn(e ecs.Entity) bool {
 	if !ok || since >= c.tick {
 		return ok
 	}
-	if shaping := c.shaping(e); len(shaping) == 0 || shaping[0].Tick <= max(since, c.waitsUntil[e]) {
-		return true
-	}
-	delete(c.ownAt, e)
-	return false
+	shaping := c.shaping(e)
+	return len(shaping) == 0 || shaping[0].Tick <= max(since, c.waitsUntil[e])
 }
 
 // note runs after each frame.
 func (c *certainty) note(tick float64) {
-	before, owned, seats := c.tick, c.client.Owned(), map[ecs.Entity]seat{}
+	f := frameNote{last: c.tick, owned: c.client.Owned()}
+	f.recovers = c.newest < c.tick && c.client.Stats().Tick > c.newest
 	c.tick = tick
+	seats := map[ecs.Entity]seat{}
 	for query := c.Query(ecs.All()); query.Next(); {
 		e := query.Entity()
-		var list []interp.Waypoint
-		if c.inDoubt(e, before) {
-			list = c.waypoints(e)
-		}
-		c.noteGuess(e, list)
-		for n := 1; n < len(list); n++ {
-			from, to := systems.Entity(list[n-1].Container), systems.Entity(list[n].Container)
-			if from != to && (c.underOwn(from, owned, 0) || c.underOwn(to, owned, 0)) {
-				c.ownAt[e] = max(c.ownAt[e], math.Nextafter(list[n].Tick, 0))
-			}
-		}
+		newest, _ := c.client.Interpolation().Store().Newest(systems.ID(e))
+		was, seen := c.seats[e]
+		now := seat{container: systems.Entity(newest.Container)}
+		crosses := !seen
 		if c.container(e) != nil {
-			now, was := seat{c.container(e).Entity, c.underOwn(c.container(e).Entity, owned, 0)}, c.seats[e]
-			if slices.Contains(owned, e) || now.container != was.container && (now.underOwn || was.underOwn) {
-				c.ownAt[e] = max(c.ownAt[e], tick)
-			}
+			crosses = now.container != c.container(e).Entity || now.container != was.container
+			now = seat{c.container(e).Entity, c.underOwn(c.container(e).Entity, f.owned, 0)}
 			seats[e] = now
 		}
-		if since, ok := c.ownAt[e]; ok {
-			n := slices.IndexFunc(list, func(w interp.Waypoint) bool { return w.Tick > since })
-			if (n > 0 || n == 0 && since == before) && list[n].Marks&interp.Rest != 0 {
-				c.waitsUntil[e] = list[n].Tick
-			}
+		if slices.Contains(f.owned, e) || now.container != was.container && (now.underOwn || was.underOwn) {
+			c.ownAt[e] = max(c.ownAt[e], tick)
 		}
+		if _, wasOwn := c.ownAt[e]; crosses || wasOwn {
+			c.noteOwn(e, &f)
+		}
+		c.noteGuess(e, &f, crosses)
 	}
 	c.seats, c.newest = seats, c.client.Stats().Tick
 }
 
-// inDoubt reports whether note must look at an entity's waypoints, which is slow.
-func (c *certainty) inDoubt(e ecs.Entity, lastFrame float64) bool {
-	newest, _ := c.client.Interpolation().Store().Newest(systems.ID(e))
-	if c.container(e) == nil || systems.Entity(newest.Container) != c.container(e).Entity || c.container(e).Entity != c.seats[e].container {
-		return true
-	}
-	since, wasOwn := c.ownAt[e]
-	return c.starvedAt[e] == lastFrame && c.client.Stats().Tick != c.newest || wasOwn && since < c.tick && since > c.tick-c.client.Interpolation().Store().Config().TickRate
+type frameNote struct {
+	// last is the render tick before.
+	last  float64
+	owned []ecs.Entity
+	// recovers says that a snapshot has come, and that the last frame was past the one before.
+	recovers bool
 }
 
-func (c *certainty) noteGuess(e ecs.Entity, list []interp.Waypoint) {
-	if at, ok := c.starvedAt[e]; ok {
-		// No waypoint of the server's has a tick that the wire cannot hold.
-		if n := slices.IndexFunc(list, func(w interp.Waypoint) bool { return w.Tick == at }); n >= 0 && n+1 < len(list) && at != wire.RoundTick(at) {
-			c.guessesUntil[e] = list[n+1].Tick
+func (c *certainty) noteOwn(e ecs.Entity, f *frameNote) {
+	list := c.waypoints(e)
+	for n := 1; n < len(list); n++ {
+		from, to := systems.Entity(list[n-1].Container), systems.Entity(list[n].Container)
+		since, wasOwn := c.ownAt[e]
+		startsAtOwn := wasOwn && list[n-1].Tick <= max(since, c.waitsUntil[e])
+		if from != to && (startsAtOwn || c.underOwn(from, f.owned, 0) || c.underOwn(to, f.owned, 0)) {
+			c.ownAt[e] = max(since, math.Nextafter(list[n].Tick, 0))
 		}
 	}
-	if state := c.state(e); state == interp.Held || state == interp.Extrapolated || c.client.Stats().Tick < c.tick {
-		c.starvedAt[e] = c.tick
+	since, wasOwn := c.ownAt[e]
+	if !wasOwn {
+		return
 	}
+	n := slices.IndexFunc(list, func(w interp.Waypoint) bool { return w.Tick > since })
+	if (n > 0 || n == 0 && since == f.last) && list[n].Marks&interp.Rest != 0 {
+		c.waitsUntil[e] = list[n].Tick
+	}
+	if !c.shapedByOwn(e) {
+		delete(c.ownAt, e)
+	}
+}
+
+// noteGuess finds a crossing that the client has heard of only after its start.
+func (c *certainty) noteGuess(e ecs.Entity, f *frameNote, crosses bool) {
+	if crosses && (f.recovers || c.starved[e]) {
+		list := c.waypoints(e)
+		if n := slices.IndexFunc(list, func(w interp.Waypoint) bool { return w.Tick > c.tick }); n > 0 && list[n-1].Tick <= f.last {
+			c.guessesUntil[e] = list[n].Tick
+		}
+	}
+	c.starved[e] = c.state(e) == interp.Held || c.state(e) == interp.Extrapolated
 }
 
 // underOwn reports whether an entity, or a container around it, is where the client put it.

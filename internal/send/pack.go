@@ -85,15 +85,24 @@ func (p *packer) writeQueue() {
 			m.Type, m.ID, m.Tick = wire.TypeDespawn, n.id, float64(n.tick)
 		case n.tenancy == 0 || p.Slots.slots[n.slot].tenancy != n.tenancy:
 		case m.Type == wire.TypeDisown:
-			// The client has been ignoring the entity's poses until here. It would go back
-			// to a rest among the earlier ones.
-			p.withholdEarlier(n.slot)
-			p.Slots.outdate(n.slot, p.sent)
+			p.handBack(n.slot)
 		case p.Slots.slots[n.slot].state != inStep:
 			p.writeKeyframe(n.slot)
 		}
 		p.frame.Message(m)
 	}
+}
+
+// handBack is for a client that may have been ignoring an entity's poses until here. It
+// needs a keyframe, and would go back to a rest among the earlier points.
+func (p *packer) handBack(n int32) {
+	slot := &p.Slots.slots[n]
+	had := slot.supply
+	p.withholdEarlier(n)
+	p.Slots.outdate(n, max(p.sent, slot.keyedIn))
+	// One that never took the entity over has read this snapshot's update too.
+	slot.supply = had
+	slot.supply.endAt(p.present)
 }
 
 func (p *packer) writeKeyframes() {

@@ -35,7 +35,7 @@ func (r *Reader) Rewind(tick timeline.Tick, curve interp.Curve) View {
 // MoveTo puts the view at a tick, or at the nearest that the history reaches.
 func (v *View) MoveTo(tick timeline.Tick) {
 	v.Tick = tick
-	if newest, history := v.group.announced, v.reader.sender.history; history > 0 && newest != timeline.NoSnapshot {
+	if newest, history := v.reader.group.announced, v.reader.sender.history; history > 0 && newest != timeline.NoSnapshot {
 		oldest := newest.Plus(-min(history, maxHistorySends*v.group.interval()))
 		v.Tick = min(max(tick, oldest.Tick()), newest.Tick())
 	}

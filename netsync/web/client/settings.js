@@ -16,7 +16,7 @@
 /**
  * The settings in force: the server's, under the client's playback.
  * @typedef {Required<Omit<Playback, "maxExtrapolation">> & Playback & {
- *   tickRate: number, up: "z" | "y", snapDistance: number, minRatio: number, maxRatio: number,
+ *   tickRate: number, sourceRate: number, up: "z" | "y", snapDistance: number, minRatio: number, maxRatio: number,
  *   vars: Record<string, VariableKind>, quickens: boolean,
  * }} Settings
  */
@@ -59,7 +59,7 @@ export const isVector = (value, length = 3) => Array.isArray(value) && value.len
 export function settingsOf(...layers) {
   /** @type {Record<string, unknown>} */
   const settings = {
-    tickRate: 20, sendRate: 0, up: "z", curve: "linear", extrapolate: "reported", delay: "adaptive", interp: 0.1,
+    tickRate: 20, sendRate: 0, sourceRate: 0, up: "z", curve: "linear", extrapolate: "reported", delay: "adaptive", interp: 0.1,
     interpRatio: 2, maxExtrapolation: undefined, correction: undefined, snapDistance: 0, minRatio: 0, maxRatio: 0, vars: {},
   };
   for (const [name, value] of layers.flatMap(Object.entries)) {
@@ -80,5 +80,6 @@ export function settingsOf(...layers) {
   settings.quickens = settings.correction === undefined;
   settings.correction ??= 0.1;
   settings.sendRate ||= settings.tickRate;
+  settings.sourceRate ||= settings.sendRate;
   return /** @type {Settings} */ (settings);
 }

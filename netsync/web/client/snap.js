@@ -33,8 +33,8 @@ export function breaks({ snapDistance, tickRate }, a, b) {
  * @param {Waypoint} a
  * @param {Waypoint} b
  */
-export function snaps({ snapDistance, tickRate, sendRate }, a, b) {
-  const { prev } = a, interval = tickRate / sendRate;
+export function snaps({ snapDistance, tickRate, sourceRate }, a, b) {
+  const { prev } = a, interval = tickRate / sourceRate;
   if (!b.breaks || b.marks & TELEPORT || prev?.container !== a.container || prev.marks & CONVERTED || a.marks & (TELEPORT | REST | CONVERTED)) {
     return b.breaks;
   }

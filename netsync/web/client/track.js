@@ -141,7 +141,7 @@ export function join(track, a, b) {
   else track.newest = a;
   if (!a || !b) return;
   // One at rest waits until a send interval before the next.
-  const { settings } = track.planner.scene, start = b.tick - settings.tickRate / settings.sendRate;
+  const { settings } = track.planner.scene, start = b.tick - settings.tickRate / settings.sourceRate;
   a.departure = a.marks & REST && start > a.tick && start < b.tick ? start : a.tick;
   b.breaks = breaks(settings, a, b);
 }

@@ -89,7 +89,7 @@ export function sampleValue(scene, { keys, begun, vector }, name) {
   if (!at) return begun ? keys[0].value : undefined;
   const a = keys[at - 1];
   if (at === keys.length || kind === "step" || keys[at].marks & TELEPORT) return a.value;
-  const b = keys[at], start = a.marks & REST ? Math.max(a.tick, b.tick - settings.tickRate / settings.sendRate) : a.tick;
+  const b = keys[at], start = a.marks & REST ? Math.max(a.tick, b.tick - settings.tickRate / settings.sourceRate) : a.tick;
   if (tick <= start) return a.value;
   const t = (tick - start) / (b.tick - start);
   if (kind === "vector") {

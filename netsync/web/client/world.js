@@ -91,7 +91,7 @@ export class World {
   configure(settings) {
     const { scene } = this, before = scene.settings;
     this.clock.configure((scene.settings = settings));
-    const keys = /** @type {const} */ (["sendRate", "curve", "extrapolate", "maxExtrapolation", "correction", "snapDistance"]);
+    const keys = /** @type {const} */ (["sourceRate", "curve", "extrapolate", "maxExtrapolation", "correction", "snapDistance"]);
     if (keys.every((key) => before[key] === settings[key])) return;
     for (const track of this.lives.all) {
       track.stale = true;
