@@ -20,10 +20,10 @@ type certainty struct {
 	// client's own, and waitsUntil the tick to which the client then moved a rest.
 	ownAt, waitsUntil map[ecs.Entity]float64
 	// starved says that an entity was so in the last frame. A crossing that is heard of
-	// then starts from that guess, and lasts until guessesUntil.
-	starved      map[ecs.Entity]bool
-	guessesUntil map[ecs.Entity]float64
-	seats        map[ecs.Entity]seat
+	// then starts from that guess, as do the waypoints up to guessedAt.
+	starved   map[ecs.Entity]bool
+	guessedAt map[ecs.Entity]float64
+	seats     map[ecs.Entity]seat
 }
 
 // seat is what an entity was drawn in, and whether the client was moving that.
@@ -34,7 +34,7 @@ type seat struct {
 
 func newCertainty(g *guest) *certainty {
 	type ticks = map[ecs.Entity]float64
-	return &certainty{guest: g, ownAt: ticks{}, waitsUntil: ticks{}, starved: map[ecs.Entity]bool{}, guessesUntil: ticks{}}
+	return &certainty{guest: g, ownAt: ticks{}, waitsUntil: ticks{}, starved: map[ecs.Entity]bool{}, guessedAt: ticks{}}
 }
 
 func (c *certainty) waypoints(e ecs.Entity) []interp.Waypoint {
@@ -58,11 +58,14 @@ func (c *certainty) sure(e ecs.Entity) bool {
 	if state := c.state(e); state != interp.Interpolated && state != interp.Resting || store.Correcting(systems.ID(e)) || !store.Has(systems.ID(e)) {
 		return false
 	}
-	// A crossing keeps its first waypoint in the old space while either container is starved.
-	if shaping := c.shaping(e); len(shaping) > 0 && systems.Entity(shaping[len(shaping)-1].Container) != c.container(e).Entity {
-		return false
+	if shaping := c.shaping(e); len(shaping) > 0 {
+		// A crossing keeps its first waypoint in the old space while either container is starved.
+		at, guessed := c.guessedAt[e]
+		if guessed && shaping[0].Tick <= at || systems.Entity(shaping[len(shaping)-1].Container) != c.container(e).Entity {
+			return false
+		}
 	}
-	return c.tick >= c.guessesUntil[e] && !c.shapedByOwn(e)
+	return !c.shapedByOwn(e)
 }
 
 // shapedByOwn reports whether an entity's path still depends on a pose that the client
@@ -140,8 +143,10 @@ func (c *certainty) noteOwn(e ecs.Entity, f *frameNote) {
 func (c *certainty) noteGuess(e ecs.Entity, f *frameNote, crosses bool) {
 	if crosses && (f.recovers || c.starved[e]) {
 		list := c.waypoints(e)
-		if n := slices.IndexFunc(list, func(w interp.Waypoint) bool { return w.Tick > c.tick }); n > 0 && list[n-1].Tick <= f.last {
-			c.guessesUntil[e] = list[n].Tick
+		if n := slices.IndexFunc(list, func(w interp.Waypoint) bool { return w.Tick > c.tick }); n > 0 {
+			c.guessedAt[e] = math.Nextafter(list[n].Tick, 0)
+		} else if n < 0 {
+			c.guessedAt[e] = c.tick
 		}
 	}
 	c.starved[e] = c.state(e) == interp.Held || c.state(e) == interp.Extrapolated

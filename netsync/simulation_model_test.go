@@ -109,7 +109,7 @@ func (c *simulated) sightings() (list []sighting) {
 func (c *simulated) explain(e ecs.Entity) string {
 	system := c.client.Interpolation()
 	id, _ := c.client.ID(e)
-	text := fmt.Sprintf("\nentity %d, spawned at %v, %v:", id, c.spawned[id], c.state(e))
+	text := fmt.Sprintf("\nentity %d, spawned at %v, %v at %.3f:", id, c.spawned[id], c.state(e), system.Store().Sample(systems.ID(e), c.tick).Local.Position)
 	for _, w := range system.Store().Explain(systems.ID(e)).Waypoints {
 		container, _ := c.client.ID(systems.Entity(w.Container))
 		if container == 0 {

@@ -55,6 +55,8 @@ type audience struct {
 	secret timeline.Tick
 	// missedTeleport says that the entity has jumped since the reader last heard.
 	missedTeleport bool
+	// jumpsAt is the tick of a point that the reader has as a teleport, and must keep so.
+	jumpsAt timeline.Tick
 }
 
 // reaches reports whether a keyframe now would go to the entity's new life.
@@ -88,7 +90,7 @@ func (g *RateGroup) Keyframe(i Index) Keyframe {
 	var recent recentPoints
 	recent.read(&g.stream, i)
 	return g.keyframe(i, &recent, audience{
-		present: g.announced.Tick(), drawing: timeline.Never, notBefore: timeline.Never, secret: timeline.Never,
+		present: g.announced.Tick(), drawing: timeline.Never, notBefore: timeline.Never, secret: timeline.Never, jumpsAt: timeline.Never,
 		missedTeleport: g.entities.list[i].teleportedIn > g.announced.Plus(-g.interval()),
 	})
 }
@@ -101,7 +103,7 @@ func (g *RateGroup) keyframe(i Index, recent *recentPoints, to audience) Keyfram
 		point := recent.at(p)
 		switch rests := point.Has(interp.Rest); {
 		case rests && recent.count == 1:
-			point.MoveTo(max(point.At(), k.from))
+			point.MoveTo(max(point.At(), k.from, min(to.secret, to.present)))
 		case rests && recent.at(1).Has(interp.Teleport):
 			continue // nothing depends on where the entity was
 		case point.At() < to.secret && p < recent.count-1:
@@ -113,7 +115,7 @@ func (g *RateGroup) keyframe(i Index, recent *recentPoints, to audience) Keyfram
 	}
 	if len(g.items.list) > 0 {
 		first := &g.items.list[0]
-		if to.missedTeleport {
+		if to.missedTeleport || timeline.Tick(first.Tick()) == to.jumpsAt {
 			first.Marks |= interp.Teleport
 		}
 		k.points, k.jumps, k.firstTick = uint8(len(g.items.list)), first.Marks&interp.Teleport != 0, timeline.Tick(first.Tick())

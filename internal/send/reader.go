@@ -5,6 +5,7 @@ import (
 
 	"github.com/driftless/driftless/internal/timeline"
 	"github.com/driftless/driftless/internal/wire"
+	"github.com/driftless/driftless/interp"
 )
 
 // switchSeconds is the least time between a reader's changes of rate, each of
@@ -96,6 +97,9 @@ func (r *Reader) withholdEarlier(n int32) {
 	points.open(&r.group.stream, r.Slots.entities[n])
 	if slot := &r.Slots.slots[n]; slot.state != unsent && points.next(&newest) {
 		slot.secret = max(slot.secret, newest.At(), r.sent.Tick())
+		if newest.Has(interp.Teleport) {
+			slot.jumpsAt = newest.At()
+		}
 	}
 }
 

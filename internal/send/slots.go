@@ -67,6 +67,9 @@ type slot struct {
 	supply               supply
 	// The client is sent no point from before secret, as when the entity was hiding then.
 	secret timeline.Tick
+	// jumpsAt is the tick of a point that the client got as a teleport, though the log
+	// may not have it as one.
+	jumpsAt timeline.Tick
 	// neededUntil is the tick up to which the client draws a passenger of the entity
 	// that has no slot any more.
 	neededUntil timeline.Tick
@@ -95,7 +98,7 @@ func (t *SlotTable) occupy(i Index, secret timeline.Tick) int32 {
 	t.lastTenancy = max(t.lastTenancy+1, 1)
 	t.slots[n] = slot{
 		state: unsent, tenancy: t.lastTenancy, secret: secret,
-		shownFrom: timeline.Forever, spawnedBy: timeline.Never, neededUntil: timeline.Never,
+		shownFrom: timeline.Forever, spawnedBy: timeline.Never, neededUntil: timeline.Never, jumpsAt: timeline.Never,
 		syncedUntil: timeline.Present(timeline.Forever),
 	}
 	t.needsKeyframes = true
@@ -125,6 +128,9 @@ func (t *SlotTable) keyed(n int32, in timeline.Present, k *Keyframe, handle Hand
 		s.spawnedBy = max(s.spawnedBy, timeline.Tick(k.Items[len(k.Items)-1].Tick()))
 	}
 	s.keyedIn = in
+	if k.jumps {
+		s.jumpsAt = k.firstTick
+	}
 	if k.Whole {
 		s.state, t.handles[n] = inStep, handle
 	} else {
