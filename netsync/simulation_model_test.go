@@ -50,11 +50,12 @@ type sighting struct {
 
 // tally counts the drawn poses that rewind was held to. It counts again those of the
 // kinds that are hard to get right, and those that were held to the model too.
-type tally struct{ rewound, relayed, aboard, newInSight, removed, afterAGap, modelled int }
+// landed counts the shells that were at their walls for their events.
+type tally struct{ rewound, relayed, aboard, newInSight, removed, afterAGap, modelled, landed int }
 
 // complete reports whether a pose of every kind has been compared.
 func (t *tally) complete() bool {
-	return min(t.relayed, t.aboard, t.newInSight, t.removed, t.afterAGap, t.modelled) > 0
+	return min(t.relayed, t.aboard, t.newInSight, t.removed, t.afterAGap, t.modelled, t.landed) > 0
 }
 
 func newModel(c *chaos, curve interp.Curve, interval float64, total *tally) *model {
@@ -81,9 +82,13 @@ func (m *model) note(*ecs.Arche) {
 		id, _ := c.server.ID(e)
 		m.poses[moment{id, c.tick()}] = spotOf(c.stage, e, c.server.Interpolation().Origin(), c.server.ID)
 		m.relayed[id] = m.relayed[id] || c.server.Owner(e) != nil
-		if !slices.Contains(m.handles[id], e) {
-			m.handles[id] = append(m.handles[id], e)
-		}
+		m.know(e, id)
+	}
+}
+
+func (m *model) know(e ecs.Entity, id uint64) {
+	if !slices.Contains(m.handles[id], e) {
+		m.handles[id] = append(m.handles[id], e)
 	}
 }
 
@@ -191,8 +196,9 @@ func (m *model) count(c *simulated, view netsync.View, s *sighting) {
 // matches holds a pose to the straight line between the server's poses at two sends.
 func (m *model) matches(s *sighting, tick float64) error {
 	id, start := s.chain[0], math.Floor(tick/m.interval)*m.interval
-	from, until := m.poses[moment{id, start}], m.poses[moment{id, start + m.interval}]
-	if from.container != until.container {
+	from, noted := m.poses[moment{id, start}]
+	until := m.poses[moment{id, start + m.interval}]
+	if !noted || from.container != until.container {
 		return nil
 	}
 	want := from.position

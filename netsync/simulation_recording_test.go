@@ -73,7 +73,7 @@ type digest struct {
 func (r *recording) add(s *simulation, c *simulated, subject string, id uint64, tick float64, parts ...float64) {
 	const secondsPerRow = 4
 	key := fmt.Sprintf("seed=%04d client=%d from=%02ds %s",
-		r.seed, slices.Index(s.clients, c), int(s.tick())/20/secondsPerRow*secondsPerRow, subject)
+		r.seed, slices.Index(s.clients, c), int(s.tick())/int(20*s.interval)/secondsPerRow*secondsPerRow, subject)
 	d := r.digests[key]
 	d.count++
 	for i, part := range parts {
@@ -119,7 +119,7 @@ func (r *recording) note(s *simulation) {
 
 // hasHadFullRate says that no value drawn at the tick came at a lower rate.
 // Which values a lower rate keeps is the server's choice.
-func (c *simulated) hasHadFullRate(tick float64) bool { return c.slowAt == 0 || tick > c.slowAt+40 }
+func (c *simulated) hasHadFullRate(tick float64) bool { return c.slowAt == 0 || tick > c.slowAt+120 }
 
 func poseParts(t *components.Transform, origin vec, container uint64, state interp.State) []float64 {
 	at, facing := t.Position.Sub(origin), t.Rotation.Rotate(vec{1, 1, 1})

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"flag"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -34,6 +35,9 @@ type simulation struct {
 	focus   ecs.Entity
 	clients []*simulated
 	joined  int
+	battery battery
+	// firstID is the lowest id of this round. The server has no handle for an earlier one.
+	firstID uint64
 	// recording, if set, is told of all that the clients draw and rewind.
 	recording *recording
 }
@@ -48,6 +52,9 @@ type simulated struct {
 	spawned map[uint64]float64
 	// slowAt is the last tick at which it was sent less than every tick.
 	slowAt float64
+	spotter
+	// frozenUntil is when it has surely woken and read what had come.
+	frozenUntil time.Time
 	// received is its recording, with -explain.
 	received bytes.Buffer
 }
@@ -80,14 +87,16 @@ func newSimulation(t *testing.T, seed uint64, total *tally, recorded *recording)
 	if seed%3 == 0 {
 		config.Visible = func(*netsync.Peer, ecs.Entity) bool { return true }
 	}
-	h := &host{stage: newStage(20)}
+	// Half the worlds have three ticks to a send.
+	interval := float64(1 + seed/4%2*2)
+	config.SendRate = 20
+	h := &host{stage: newStage(20 * interval)}
 	s := &simulation{t: t, recording: recorded, harness: must(nettest.NewHarness(h.World, &config, seed))}
 	h.server = s.harness.Server
 	s.chaos = newChaos(h, seed)
-	s.model = newModel(s.chaos, config.Curve, 1, total)
-	focus, id := h.spawn(vec{}, nil)
-	s.focus, s.handles[id] = focus, []ecs.Entity{focus}
-	h.AddSystem(ecs.SystemFunc(s.note), ecs.SystemFunc(s.poll), h.server)
+	s.model = newModel(s.chaos, config.Curve, interval, total)
+	s.beginRound()
+	h.AddSystem(ecs.SystemFunc(func(*ecs.Arche) { s.battery.step() }), ecs.SystemFunc(s.note), ecs.SystemFunc(s.poll), h.server)
 	for i := range 3 {
 		c := &simulated{certainty: newCertainty(&guest{stage: newStage(60)}), spawned: map[uint64]float64{}}
 		link := must(nettest.ParseLink([]string{"clean", "wifi", "mobile", "lossy", "latency=0s"}[s.IntN(5)]))
@@ -110,30 +119,65 @@ func newSimulation(t *testing.T, seed uint64, total *tally, recorded *recording)
 	return s
 }
 
+// beginRound starts on an empty world.
+func (s *simulation) beginRound() {
+	s.entities, s.always = nil, map[ecs.Entity]bool{}
+	s.battery = battery{of: s.chaos, fired: s.know, booms: s.battery.booms}
+	s.focus, s.firstID = s.spawn(vec{}, nil)
+	s.know(s.focus, s.firstID)
+	for _, p := range s.server.Peers() {
+		p.SetFocus(s.focus)
+	}
+}
+
+// disturb does to a client, its link or the server one of the things that really happen.
+func (s *simulation) disturb(c *simulated) {
+	upTo := func(most int) time.Duration { return time.Duration(s.IntN(most)) * ms }
+	offRate := func(declared float64) float64 { return declared * math.Exp2(2*s.Float64()-1) * float64(s.IntN(2)) }
+	// A frozen tab answers pings, so the server takes for read what a broken link loses.
+	frozen := s.harness.Now().Before(c.frozenUntil)
+	switch n := s.IntN(200); {
+	case n < 5 && !frozen:
+		check(c.link.Reconnect())
+	case n < 10 && !frozen:
+		c.link.Cut()
+	case n >= 10 && n < 15:
+		c.link.Stall(upTo(2500))
+	case n >= 15 && n < 19:
+		s.harness.SetStepRate(offRate(20 * s.interval))
+	case n >= 19 && n < 25:
+		c.link.SetStepRate(offRate(60))
+	case n == 25:
+		s.harness.Pause(upTo(1500))
+	case n == 26 || n == 27:
+		c.link.Pause(upTo(1000))
+	case n == 28 || n == 29:
+		length := upTo(1500)
+		c.link.Freeze(length)
+		c.frozenUntil = s.harness.Now().Add(length + 1500*ms)
+	case n == 30 && s.IntN(2) == 0:
+		s.World.Reset()
+		s.beginRound()
+	case !c.client.Connected() && !frozen && s.IntN(3) == 0:
+		check(c.link.Reconnect())
+	}
+}
+
 func (s *simulation) run() {
 	s.harness.Run(500 * ms)
 	for range 120 {
-		switch c := s.clients[s.IntN(len(s.clients))]; s.IntN(40) {
-		case 0:
-			check(c.link.Reconnect())
-		case 1:
-			c.link.Cut()
-		case 2:
-			c.link.Stall(time.Duration(s.IntN(2500)) * ms)
-		default:
-			if !c.client.Connected() && s.IntN(3) == 0 {
-				check(c.link.Reconnect())
-			}
-		}
+		s.disturb(s.clients[s.IntN(len(s.clients))])
 		s.harness.Run(100 * ms)
 	}
+	s.harness.SetStepRate(0)
 	s.calm = true
+	s.harness.Run(3 * time.Second)
 	for _, c := range s.clients {
 		if !c.client.Connected() {
 			check(c.link.Reconnect())
 		}
 	}
-	s.harness.Run(8 * time.Second)
+	s.harness.Run(5 * time.Second)
 	for _, c := range s.clients {
 		s.conclude(c)
 	}
@@ -153,7 +197,10 @@ func (s *simulation) conclude(c *simulated) {
 	if err := s.compare(c.peer, s.focus, c.guest); err != nil {
 		s.t.Error(err)
 	}
-	events := c.listed(systems.Emitted)
+	if c.booms != s.battery.booms {
+		s.t.Errorf("peer %d heard %d of %d shells", c.peer.ID(), c.booms, s.battery.booms)
+	}
+	events := slices.DeleteFunc(c.listed(systems.Emitted), func(e systems.Event) bool { return len(e.Data) > 0 })
 	for i, e := range events {
 		if e.Name != fmt.Sprint(i+1) {
 			s.t.Fatalf("peer %d got %q as event %d", c.peer.ID(), e.Name, i+1)
@@ -178,6 +225,10 @@ func (s *simulation) frame(c *simulated) {
 		}
 	}
 	tick, ok := c.client.RenderTick()
+	landed, err := c.spotter.frame(c)
+	if s.total.landed += landed; err != nil {
+		s.t.Fatalf("peer %d at render tick %v: %v%s", c.peer.ID(), tick, err, s.keep(c))
+	}
 	c.note(tick)
 	if ok && s.recording != nil {
 		s.recording.frame(s, c, tick)
@@ -211,7 +262,7 @@ func (s *simulation) poll(*ecs.Arche) {
 			if s.recording != nil {
 				s.recording.view(s, c, view)
 			}
-			if err := s.judge(c, view, c.shots[0].drawn); err != nil {
+			if err := s.judge(c, view, slices.DeleteFunc(c.shots[0].drawn, func(d sighting) bool { return d.chain[0] < s.firstID })); err != nil {
 				s.t.Fatalf("peer %d at render tick %v: %v%s", m.Peer.ID(), m.RenderTick, err, s.keep(c))
 			}
 			c.shots = c.shots[1:]

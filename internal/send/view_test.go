@@ -132,7 +132,8 @@ func TestANewEntityInheritsNothingWithAnIndex(t *testing.T) {
 	ship, rider := r.spawn(1), r.spawn(2)
 	c := r.join(1, ship, rider)
 	r.send(func() { r.do(c, "1 to 0"); r.do(c, "2 boards 1 at 0") })
-	c.Moved(ship, timeline.Span{From: 0, Until: 100})
+	c.Loans.Grant(ship, 0, 0)
+	c.Loans.Take(ship, 0)
 	r.remove(ship)
 	for len(r.freed) == 0 {
 		r.send(func() {})
