@@ -54,16 +54,19 @@ func (c *certainty) shaping(e ecs.Entity) []interp.Waypoint {
 // sure reports whether an entity's pose in its container is the server's word.
 func (c *certainty) sure(e ecs.Entity) bool {
 	store := c.client.Interpolation().Store()
-	// An entity with no waypoints has despawned, and stays for the frame of its last event.
-	if state := c.state(e); state != interp.Interpolated && state != interp.Resting || store.Correcting(systems.ID(e)) || !store.Has(systems.ID(e)) {
+	if state := c.state(e); state != interp.Interpolated && state != interp.Resting || store.Correcting(systems.ID(e)) {
 		return false
 	}
-	if shaping := c.shaping(e); len(shaping) > 0 {
-		// A crossing keeps its first waypoint in the old space while either container is starved.
-		at, guessed := c.guessedAt[e]
-		if guessed && shaping[0].Tick <= at || systems.Entity(shaping[len(shaping)-1].Container) != c.container(e).Entity {
-			return false
-		}
+	shaping := c.shaping(e)
+	if len(shaping) == 0 {
+		// It has spawned with a value, and its first pose stands in. Or it has despawned,
+		// and stays for the frame of its last event.
+		return false
+	}
+	// A crossing keeps its first waypoint in the old space while either container is starved.
+	at, guessed := c.guessedAt[e]
+	if guessed && shaping[0].Tick <= at || systems.Entity(shaping[len(shaping)-1].Container) != c.container(e).Entity {
+		return false
 	}
 	return !c.shapedByOwn(e)
 }

@@ -164,20 +164,22 @@ func (m *model) judge(c *simulated, view netsync.View, drawn []sighting) error {
 // precision is the wire's step, and about its angle at 16 bits.
 const precision, angle = 0.001, 0.0001
 
+// rewinds tries each entity that has had the pose's id.
 func (m *model) rewinds(view netsync.View, s *sighting) error {
+	err := fmt.Errorf("entity %v was drawn at %.3f, and is not in the view", s.chain, s.world)
 	for _, e := range m.handles[s.chain[0]] {
 		seen, ok := view.Sample(e)
 		if !ok {
 			continue
 		}
-		rewound := seen.Transform.Position.Sub(m.of.server.Interpolation().Origin())
-		if facing := seen.Transform.Rotation.Rotate(vec{1}); !(rewound.Sub(s.world).Len() <= precision && facing.Sub(s.facing).Len() <= angle) {
-			return fmt.Errorf("entity %v was drawn at %.3f facing %.4f, and rewinds to %.3f facing %.4f (%v at %.3f)",
-				s.chain, s.world, s.facing, rewound, facing, seen.State, seen.Local.Position)
+		rewound, facing := seen.Transform.Position.Sub(m.of.server.Interpolation().Origin()), seen.Transform.Rotation.Rotate(vec{1})
+		if rewound.Sub(s.world).Len() <= precision && facing.Sub(s.facing).Len() <= angle {
+			return nil
 		}
-		return nil
+		err = fmt.Errorf("entity %v was drawn at %.3f facing %.4f, and rewinds to %.3f facing %.4f (%v at %.3f)",
+			s.chain, s.world, s.facing, rewound, facing, seen.State, seen.Local.Position)
 	}
-	return fmt.Errorf("entity %v was drawn at %.3f, and is not in the view", s.chain, s.world)
+	return err
 }
 
 func (m *model) count(c *simulated, view netsync.View, s *sighting) {

@@ -52,7 +52,8 @@ func (s *Set) dropRemoved() {
 // is ahead of the world's tick. It carries on from there, so that its speed does
 // not jump.
 func (s *Set) poseTickOf(i send.Index) timeline.Tick {
-	if !s.sender.Log.Has(i) {
+	// A newborn's first point may be from any tick since the last send.
+	if log := &s.sender.Log; !log.Has(i) || log.NewestTick(i) < s.Now() && s.sender.Newborn(i) {
 		return s.Now()
 	}
 	return max(s.Now(), s.sender.Log.NewestTick(i).Plus((1-bleed)*s.sender.Schedule().Interval).Rounded())
