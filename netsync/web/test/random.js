@@ -23,7 +23,8 @@ export function randomRecording(seed, seconds) {
   });
 
   const bodies = new Map();
-  const born = () => ({ pos: vector(20), vel: vector(4), axis: vector(1), angle: within(3), spin: within(pick(1, 15, 200)), container: 0, reports: chance(0.3) });
+  // Only what carries nothing spins like a wheel: a passenger would be flung so far that float32 rotations show.
+  const born = (id) => ({ pos: vector(20), vel: vector(4), axis: vector(1), angle: within(3), spin: within(pick(1, 15, id > CARRIERS ? 200 : 15)), container: 0, reports: chance(0.3) });
 
   function waypointOf(id, body, tick) {
     const dt = every / tickRate, line = { type: "waypoint", id, tick: chance(0.05) ? tick - random() * 0.9 : tick, kind: `kind ${id}` };
@@ -48,7 +49,7 @@ export function randomRecording(seed, seconds) {
   function snapshotOf(tick) {
     const lines = [];
     for (let id = 1; id <= ENTITIES; id++) {
-      if (!bodies.has(id) && chance(0.1)) bodies.set(id, born());
+      if (!bodies.has(id) && chance(0.1)) bodies.set(id, born(id));
       const body = bodies.get(id);
       if (!body) continue;
       if (chance(0.003)) {
