@@ -60,8 +60,8 @@ func (s *Server) hand(i send.Index, to *Peer) {
 	s.replicas.Hand(i, owner)
 }
 
-// misuseLogger returns whom to tell of a mistake in ServerVars. That leaves a
-// variable open to cheats, so it is told even where there is no Logger.
+// misuseLogger returns whom to tell of a mistake by the game that no call can return as
+// an error. Those are told even where there is no Logger.
 func (c *ServerConfig) misuseLogger() *slog.Logger {
 	if c.Logger.Handler() == slog.DiscardHandler {
 		return slog.Default()
@@ -82,7 +82,7 @@ func (s *Server) addPlayer(p *Peer) {
 		p.Kick(err.Error())
 		return
 	}
-	i := s.replicas.Add(e, replica.Spawn{ID: p.ID(), Fresh: true, Kind: "player"})
+	i := s.replicas.Add(e, replica.Spawn{ID: p.ID(), Kind: "player"})
 	s.replicas.Hand(i, p.owner)
 	s.replicas.AwaitFirstPose(i)
 	p.player = e

@@ -104,7 +104,7 @@ func (c *certainty) note(tick float64) {
 			c.ownAt[e] = max(c.ownAt[e], tick)
 		}
 		if _, wasOwn := c.ownAt[e]; crosses || wasOwn {
-			c.noteOwn(e, &f)
+			c.noteOwn(e, &f, now.container != was.container)
 		}
 		c.noteGuess(e, &f, crosses)
 	}
@@ -119,8 +119,14 @@ type frameNote struct {
 	recovers bool
 }
 
-func (c *certainty) noteOwn(e ecs.Entity, f *frameNote) {
+func (c *certainty) noteOwn(e ecs.Entity, f *frameNote, crossed bool) {
 	list := c.waypoints(e)
+	// A crossing that starts from a pose of the client's own may start later than that.
+	if since, wasOwn := c.ownAt[e]; crossed && wasOwn {
+		if n := slices.IndexFunc(list, func(w interp.Waypoint) bool { return w.Tick > c.tick }); n >= 0 {
+			c.ownAt[e] = max(since, math.Nextafter(list[n].Tick, 0))
+		}
+	}
 	for n := 1; n < len(list); n++ {
 		from, to := systems.Entity(list[n-1].Container), systems.Entity(list[n].Container)
 		since, wasOwn := c.ownAt[e]

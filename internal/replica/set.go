@@ -140,11 +140,10 @@ func (s *Set) NextID() uint64 {
 
 // Spawn says how an entity is replicated.
 type Spawn struct {
-	// ID is the network id, or 0 for the next. Fresh says that no entity has had it.
-	ID    uint64
-	Fresh bool
-	Kind  string
-	Data  []byte
+	// ID is the network id, or 0 for the next.
+	ID   uint64
+	Kind string
+	Data []byte
 	// Always shows the entity to every client.
 	Always bool
 }
@@ -171,11 +170,11 @@ func (s *Set) Check(e ecs.Entity, id uint64) error {
 // Add starts to replicate an entity that [Set.Check] has passed.
 func (s *Set) Add(e ecs.Entity, spawn Spawn) send.Index {
 	if spawn.ID == 0 {
-		spawn.ID, spawn.Fresh = s.NextID(), true
+		spawn.ID = s.NextID()
 	} else if holder := s.sender.Entities.Find(spawn.ID); holder != send.None {
 		s.Drop(holder)
 	}
-	i := s.sender.Add(spawn.ID, !spawn.Fresh, spawn.Kind, spawn.Data)
+	i := s.sender.Add(spawn.ID, spawn.Kind, spawn.Data)
 	s.add(e, i)
 	s.flags = sparse.Reach(s.flags, i)
 	if spawn.Always {

@@ -1,6 +1,7 @@
 package send
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/driftless/driftless/internal/sparse"
@@ -30,8 +31,8 @@ type Entities struct {
 	deaths  sparse.Table[Index, death]
 	// idFreeFrom holds, for an entity that took over an id, when the last holder ended.
 	idFreeFrom sparse.Table[Index, timeline.Tick]
-	// lastLeftAt is the latest leftAt of a removed entity, whose id may come again.
-	lastLeftAt timeline.Tick
+	// busyUntil holds the ids of the removed entities that despawn ahead of the world's tick.
+	busyUntil map[uint64]timeline.Tick
 }
 
 type entity struct {
@@ -64,11 +65,11 @@ type label struct {
 }
 
 func newEntities() Entities {
-	return Entities{list: []entity{{dead: true}}, byID: map[uint64]Index{}, byKind: map[string]*label{}, lastLeftAt: timeline.Never}
+	return Entities{list: []entity{{dead: true}}, byID: map[uint64]Index{}, byKind: map[string]*label{}, busyUntil: map[uint64]timeline.Tick{}}
 }
 
-// add copies the data. reused says that an earlier entity may have had the id.
-func (t *Entities) add(id uint64, reused bool, kind string, data []byte) Index {
+// add copies the data.
+func (t *Entities) add(id uint64, kind string, data []byte) Index {
 	i := Index(len(t.list))
 	if n := len(t.free); n > 0 {
 		i = t.free[n-1]
@@ -77,8 +78,8 @@ func (t *Entities) add(id uint64, reused bool, kind string, data []byte) Index {
 	t.list = sparse.Reach(t.list, i)
 	t.list[i] = entity{id: id, label: t.label(kind, data), leftAt: timeline.Never, teleportedIn: timeline.NoSnapshot}
 	freeFrom := timeline.Never
-	if reused {
-		t.list[i].leftAt, freeFrom = t.lastLeftAt, t.lastLeftAt
+	if until, busy := t.busyUntil[id]; busy {
+		t.list[i].leftAt, freeFrom = until, until
 	}
 	if before := t.deaths.Find(t.byID[id]); before != nil {
 		before.replaced = true
@@ -113,8 +114,9 @@ func (t *Entities) Remove(i Index, now, end timeline.Tick) {
 	t.left(i, end, now)
 }
 
-// end stamps the removals that a send has told of.
-func (t *Entities) end(send timeline.Send) {
+// end stamps the removals that a send, at a tick of the world, has told of.
+func (t *Entities) end(send timeline.Send, now timeline.Tick) {
+	maps.DeleteFunc(t.busyUntil, func(_ uint64, until timeline.Tick) bool { return until <= now })
 	for _, i := range t.removed[t.told:] {
 		t.deaths.Find(i).toldIn = send
 		if id := t.list[i].id; t.byID[id] == i {
@@ -144,7 +146,7 @@ func (t *Entities) left(i Index, tick, now timeline.Tick) {
 	if e := &t.list[i]; !e.dead {
 		e.leftAt = max(e.leftAt, tick)
 	} else if tick > now {
-		t.lastLeftAt = max(t.lastLeftAt, tick)
+		t.busyUntil[e.id] = max(t.busyUntil[e.id], tick)
 	}
 }
 

@@ -62,8 +62,8 @@ func (e *Events) retime(entities *Entities) {
 		}
 		tick := timeline.Tick(event.Message.Tick)
 		tick = min(tick.Plus(d.lead), max(tick, d.at))
-		if d.replaced {
-			// At the tick of the despawn, the id already names the next entity.
+		if d.replaced || d.lead > 0 {
+			// At the tick of the despawn, the id may already name the next entity.
 			tick = min(tick, entities.lastTick(event.About))
 		}
 		event.Message.Tick = float64(tick)

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/driftless/driftless/internal/timeline"
+	"github.com/driftless/driftless/internal/wire"
 )
 
 // Loans remembers when a client moved entities itself, and so did not draw what it was
@@ -14,31 +15,38 @@ type Loans struct {
 	byEntity map[Index][]loan
 }
 
+// maxLoans bounds those of one entity, for a client that never answers.
+const maxLoans = 64
+
 type loan struct {
 	// id tells the entity from a later one that has been given its index.
-	id uint64
-	// epoch is that of the grant which began the loan.
+	id    uint64
 	epoch uint64
 	taken bool
 	timeline.Span
 }
 
-// Grant notes that the client has been told to take an entity over at a tick.
+// Grant notes that the client has been told to take an entity over at a tick. A grant
+// that it has not acted on is replaced by the next, so each is a loan until one is taken.
 func (l *Loans) Grant(i Index, epoch uint64, tick timeline.Tick) {
-	if l.open(i) != nil {
+	if l.holds(i, timeline.Tick(wire.MaxTick)) {
 		return
 	}
 	if l.byEntity == nil {
 		l.byEntity = map[Index][]loan{}
 	}
-	l.byEntity[i] = append(l.byEntity[i], loan{id: l.entities.ID(i), epoch: epoch, Span: timeline.Span{From: tick, Until: timeline.Forever}})
+	list := l.byEntity[i]
+	if len(list) == maxLoans {
+		list = slices.Delete(list, 0, 1)
+	}
+	l.byEntity[i] = append(list, loan{id: l.entities.ID(i), epoch: epoch, Span: timeline.Span{From: tick, Until: timeline.Forever}})
 }
 
 // Take notes that the client has acted on the grant of an epoch.
 func (l *Loans) Take(i Index, epoch uint64) {
 	list := l.byEntity[i]
 	for n := range slices.Backward(list) {
-		if list[n].epoch <= epoch {
+		if list[n].epoch == epoch {
 			list[n].taken = true
 			return
 		}
@@ -47,8 +55,11 @@ func (l *Loans) Take(i Index, epoch uint64) {
 
 // End notes the tick at which the entity rejoins the path that the client is sent.
 func (l *Loans) End(i Index, rejoin timeline.Tick) {
-	if open := l.open(i); open != nil {
-		open.Until = rejoin
+	list := l.byEntity[i]
+	for n := range list {
+		if list[n].Until == timeline.Forever {
+			list[n].Until = rejoin
+		}
 	}
 }
 
@@ -58,14 +69,6 @@ func (l *Loans) cut(i Index, despawn timeline.Tick) {
 	for n := range list {
 		list[n].Until = min(list[n].Until, despawn)
 	}
-}
-
-func (l *Loans) open(i Index) *loan {
-	list := l.byEntity[i]
-	if n := len(list) - 1; n >= 0 && list[n].Until == timeline.Forever && list[n].id == l.entities.ID(i) {
-		return &list[n]
-	}
-	return nil
 }
 
 // holds reports whether the client was moving an entity at a tick.

@@ -1,6 +1,8 @@
 package send
 
 import (
+	"math"
+
 	"github.com/driftless/driftless/internal/timeline"
 	"github.com/driftless/driftless/internal/wire"
 )
@@ -32,6 +34,7 @@ func (r *Reader) Pack(f *wire.Frame) (waypoints int) {
 		r.gaps = append(r.gaps, timeline.Span{From: r.sent.Tick(), Until: p.present.Tick()})
 	}
 	p.writeQueue()
+	p.knows = math.MaxUint32
 	if r.Slots.needsKeyframes {
 		p.writeKeyframes()
 	}
@@ -64,6 +67,8 @@ type packer struct {
 	waypoints int
 	// ration is the length of the frame past which keyframes wait.
 	ration int
+	// knows is the last tenancy whose keyframe may be written yet.
+	knows uint32
 	// aboard chains the slots of each container's passengers. It is filled in when
 	// the snapshot first needs it.
 	aboard  []passengerLinks
@@ -76,6 +81,7 @@ type passengerLinks struct{ firstPassenger, nextAboard int32 }
 func (p *packer) writeQueue() {
 	for n := p.Queue.next(p.present); n != nil; n = p.Queue.next(p.present) {
 		m := n.message
+		p.knows = n.knows
 		switch {
 		case n.last.entity != None:
 			p.writeLastKeyframe(n)
@@ -128,7 +134,8 @@ func (p *packer) writeContainers(recent *recentPoints) {
 		if e.Container == 0 {
 			continue
 		}
-		if n, ok := p.Slots.slotOf[p.sender.Entities.resolve(e.Container, e.Carrier)]; ok && !p.Slots.current(n) && !p.Slots.slots[n].waits {
+		n, ok := p.Slots.slotOf[p.sender.Entities.resolve(e.Container, e.Carrier)]
+		if ok && !p.Slots.current(n) && !p.Slots.slots[n].waits && p.Slots.slots[n].tenancy <= p.knows {
 			p.writeKeyframe(n)
 		}
 	}
@@ -149,8 +156,8 @@ func (p *packer) writeKeyframe(n int32) {
 		return
 	}
 	slot.waits = true
+	defer func() { slot.waits = false }()
 	p.writeContainers(&recent)
-	slot.waits = false
 	k := p.group.keyframe(i, &recent, to)
 	if last := len(p.gaps) - 1; p.behind && last >= 0 && slot.state == outdated {
 		// Relayed points are ahead, and so are those of them that the client missed.
@@ -197,7 +204,7 @@ func (p *packer) repeatPassengers(container int32) {
 		p.linkPassengers()
 	}
 	for n := p.aboard[container].firstPassenger; n != 0; n = p.aboard[n-1].nextAboard {
-		if slot := &p.Slots.slots[n-1]; !p.Slots.current(n-1) || slot.keyedIn == p.present || slot.waits {
+		if !p.Slots.current(n-1) || p.Slots.slots[n-1].waits {
 			continue
 		}
 		p.Slots.outdate(n-1, p.present)

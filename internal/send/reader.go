@@ -130,7 +130,7 @@ func (r *Reader) Tell(m *wire.Message) { r.Queue.add(notice{message: m}) }
 // TellAbout is [Reader.Tell] for a message that needs the entity to be there. If
 // the entity is in a slot, any keyframe that is due for it goes first.
 func (r *Reader) TellAbout(i Index, m *wire.Message) {
-	n := notice{message: m}
+	n := notice{message: m, knows: r.Slots.lastTenancy}
 	if slot, ok := r.Slots.slotOf[i]; ok {
 		n.slot, n.tenancy = slot, r.Slots.slots[slot].tenancy
 	}

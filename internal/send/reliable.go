@@ -25,7 +25,10 @@ type notice struct {
 	// If tenancy is not zero, the message is about that tenancy in the slot.
 	slot    int32
 	tenancy uint32
-	sentIn  timeline.Present
+	// knows is the table's last tenancy when the notice was queued. The despawn that
+	// must come before a later tenant's keyframe may be further back in the queue.
+	knows  uint32
+	sentIn timeline.Present
 }
 
 // size leaves out the ends of lives, as no more of those wait than were in sight.

@@ -33,7 +33,7 @@ func newRigWith(history, lag timeline.Ticks, variables ...wire.Declaration) *rig
 	return r
 }
 
-func (r *rig) spawn(id uint64) Index { return r.Add(id, false, "", nil) }
+func (r *rig) spawn(id uint64) Index { return r.Add(id, "", nil) }
 
 func (r *rig) remove(i Index) { r.Entities.Remove(i, r.tick, r.tick) }
 

@@ -55,10 +55,9 @@ func (s *Sender) Schedule() *timeline.Schedule { return &s.clock.Schedule }
 // Precision returns how finely poses are sent.
 func (s *Sender) Precision() *wire.Precision { return &s.precision }
 
-// Add starts an entity with no points and no values. It copies the data. reused
-// says that an earlier entity may have had the id.
-func (s *Sender) Add(id uint64, reused bool, kind string, data []byte) Index {
-	i := s.Entities.add(id, reused, kind, data)
+// Add starts an entity with no points and no values. It copies the data.
+func (s *Sender) Add(id uint64, kind string, data []byte) Index {
+	i := s.Entities.add(id, kind, data)
 	s.Log.start(i)
 	return i
 }
@@ -174,7 +173,7 @@ func (s *Sender) Finish(freed func(Index)) {
 	// smooth curve needs two more of that group's points.
 	keep := s.clock.Sends(s.history+s.clock.Lag) + 2*(slowest-1) + (keyframeDepth-1)*slowest
 	s.pages.expire(s.clock.send, keep)
-	s.Entities.end(s.clock.send)
+	s.Entities.end(s.clock.send, s.clock.now)
 	s.Entities.expire(s.clock.send-keep, func(i Index) {
 		s.Values.forget(i)
 		s.Log.start(i)

@@ -107,7 +107,7 @@ func (r *Reader) part(n int32) {
 	}
 	if lacks {
 		last := lastKeyframe{entity: i, outdated: !r.Slots.current(n), secret: slot.secret, jumpsAt: slot.jumpsAt, syncedUntil: slot.syncedUntil}
-		r.Queue.add(notice{id: s.Entities.ID(i), tick: p.despawnAt, last: last})
+		r.Queue.add(notice{id: s.Entities.ID(i), tick: p.despawnAt, last: last, knows: r.Slots.lastTenancy})
 	}
 	if d.replaced {
 		// The despawn must come before anything of the entity that has taken the id.
@@ -177,13 +177,14 @@ func (p *packer) writeLastKeyframe(n *notice) {
 		was.state, label = outdated, s.Entities.list[i].label
 	}
 	to := p.audience(i, &was)
-	to.present = min(to.present, n.tick.Plus(-timeline.Step))
+	to.present = n.tick.Plus(-timeline.Step)
 	to.drawing = min(to.drawing, to.present)
 	var recent recentPoints
 	recent.read(&p.group.stream, i)
 	if !to.reaches(&recent) && n.last.outdated {
 		return
 	}
+	p.writeContainers(&recent)
 	k := p.group.keyframe(i, &recent, to)
 	if len(k.Items) == 0 {
 		return // the reader's rate is newer than the entity's end

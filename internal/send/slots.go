@@ -53,8 +53,8 @@ type SlotTable struct {
 
 type slot struct {
 	state slotState
-	// waits is set while the entity's keyframe waits for those of its containers, which
-	// may lead back to it if they have swapped places.
+	// waits is set while the entity's keyframe leads to those of its containers and
+	// passengers, which may lead back to it if they have swapped places.
 	waits bool
 	// tenancy tells this entity's time in the slot from any other's. It is never 0.
 	tenancy uint32

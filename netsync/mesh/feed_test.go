@@ -10,7 +10,7 @@ import (
 func TestAFeedHasOnlyItsSourcesEncoded(t *testing.T) {
 	sender := send.New(&send.Config{Schedule: timeline.Schedule{Second: 20, Interval: 1}}, 0)
 	f, s := feed{sender: sender}, &source{identity: identity{ID: 7}}
-	i, neighbour := sender.Add(7, false, "", nil), sender.Add(8, false, "", nil)
+	i, neighbour := sender.Add(7, "", nil), sender.Add(8, "", nil)
 	sender.FullRate().Watch(neighbour)
 	var point send.Entry
 	encoded := func() bool {
