@@ -106,7 +106,8 @@ func (c *certainty) note(tick float64) {
 		if _, wasOwn := c.ownAt[e]; crosses || wasOwn {
 			c.noteOwn(e, &f, now.container != was.container)
 		}
-		c.noteGuess(e, &f, crosses)
+		// A container's despawn that comes late leaves a waypoint at the last frame's tick.
+		c.noteGuess(e, &f, crosses || c.starved[e] && newest.Tick == f.last)
 	}
 	c.seats, c.newest = seats, c.client.Stats().Tick
 }

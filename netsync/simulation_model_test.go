@@ -145,7 +145,7 @@ func (m *model) judge(c *simulated, view netsync.View, drawn []sighting) error {
 		return fmt.Errorf("the view is clamped to %v", view.Tick)
 	}
 	for _, s := range drawn {
-		if e, _ := m.of.server.Entity(s.chain[0]); m.of.server.Owner(e) == c.peer {
+		if slices.ContainsFunc(m.handles[s.chain[0]], func(e ecs.Entity) bool { return m.of.server.Owner(e) == c.peer }) {
 			continue // a view leaves out the client's own
 		}
 		if err := m.rewinds(view, &s); err != nil {

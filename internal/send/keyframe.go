@@ -41,6 +41,16 @@ func (r *recentPoints) read(s *stream, i Index) {
 // at counts from the oldest.
 func (r *recentPoints) at(p int) *Entry { return &r.newestFirst[r.count-1-p] }
 
+// bounds keeps an entity's keyframes from telling a reader too much, or from undoing
+// what it has drawn.
+type bounds struct {
+	// Points before secret are left out, but for the newest.
+	secret timeline.Tick
+	// jumpsAt is the tick of a point that the reader has as a teleport, though the log
+	// may not have it as one.
+	jumpsAt timeline.Tick
+}
+
 // audience is what a keyframe must know of its reader.
 type audience struct {
 	// present is the snapshot's tick. Nothing is moved past it, where it could
@@ -51,12 +61,9 @@ type audience struct {
 	// A point before notBefore might go to the entity's former life, from before it
 	// left the reader's sight. What still holds is moved up to that tick.
 	notBefore timeline.Tick
-	// Points before secret are left out.
-	secret timeline.Tick
+	bounds
 	// missedTeleport says that the entity has jumped since the reader last heard.
 	missedTeleport bool
-	// jumpsAt is the tick of a point that the reader has as a teleport, and must keep so.
-	jumpsAt timeline.Tick
 }
 
 // reaches reports whether a keyframe now would go to the entity's new life.
@@ -90,7 +97,8 @@ func (g *RateGroup) Keyframe(i Index) Keyframe {
 	var recent recentPoints
 	recent.read(&g.stream, i)
 	return g.keyframe(i, &recent, audience{
-		present: g.announced.Tick(), drawing: timeline.Never, notBefore: timeline.Never, secret: timeline.Never, jumpsAt: timeline.Never,
+		present: g.announced.Tick(), drawing: timeline.Never, notBefore: timeline.Never,
+		bounds:         bounds{secret: timeline.Never, jumpsAt: timeline.Never},
 		missedTeleport: g.entities.list[i].teleportedIn > g.announced.Plus(-g.interval()),
 	})
 }

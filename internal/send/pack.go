@@ -188,7 +188,7 @@ func (p *packer) audience(i Index, slot *slot) audience {
 	s := p.sender
 	entity := &s.Entities.list[i]
 	to := audience{
-		present: p.present.Tick(), drawing: p.present.Tick().Plus(-2 * p.Interval()), notBefore: entity.leftAt, secret: slot.secret, jumpsAt: slot.jumpsAt,
+		present: p.present.Tick(), drawing: p.present.Tick().Plus(-2 * p.Interval()), notBefore: entity.leftAt, bounds: slot.bounds,
 		missedTeleport: slot.state == outdated && entity.teleportedIn > slot.syncedUntil,
 	}
 	if container := s.Container(i); container != None {

@@ -81,6 +81,11 @@ func (r *Reader) ChooseRate(divisor int) bool {
 				next.Watch(i)
 			}
 		}
+		for n := r.Queue.sent; n < len(r.Queue.notices); n++ {
+			if last := &r.Queue.notices[n].last; last.entity != None {
+				r.withhold(last.entity, &last.bounds)
+			}
+		}
 		r.group, r.formerGroup, r.switchedAt = next, r.group, c.present()
 		r.Slots.outdateAll(r.sent)
 		r.behind = true
@@ -92,14 +97,21 @@ func (r *Reader) ChooseRate(divisor int) bool {
 
 // withholdEarlier leaves out of a slot's keyframes all that came before the newest point.
 func (r *Reader) withholdEarlier(n int32) {
+	if slot := &r.Slots.slots[n]; slot.state != unsent {
+		r.withhold(r.Slots.entities[n], &slot.bounds)
+	}
+}
+
+func (r *Reader) withhold(i Index, b *bounds) {
 	var points pointReader
 	var newest Entry
-	points.open(&r.group.stream, r.Slots.entities[n])
-	if slot := &r.Slots.slots[n]; slot.state != unsent && points.next(&newest) {
-		slot.secret = max(slot.secret, newest.At(), r.sent.Tick())
-		if newest.Has(interp.Teleport) {
-			slot.jumpsAt = newest.At()
-		}
+	points.open(&r.group.stream, i)
+	if !points.next(&newest) {
+		return
+	}
+	b.secret = max(b.secret, newest.At(), r.sent.Tick())
+	if newest.Has(interp.Teleport) {
+		b.jumpsAt = newest.At()
 	}
 }
 

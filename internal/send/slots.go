@@ -65,11 +65,7 @@ type slot struct {
 	// the keyframe in the snapshot keyedIn.
 	syncedUntil, keyedIn timeline.Present
 	supply               supply
-	// The client is sent no point from before secret, as when the entity was hiding then.
-	secret timeline.Tick
-	// jumpsAt is the tick of a point that the client got as a teleport, though the log
-	// may not have it as one.
-	jumpsAt timeline.Tick
+	bounds
 	// neededUntil is the tick up to which the client draws a passenger of the entity
 	// that has no slot any more.
 	neededUntil timeline.Tick
@@ -97,8 +93,8 @@ func (t *SlotTable) occupy(i Index, secret timeline.Tick) int32 {
 	t.entities[n], t.slotOf[i] = i, n
 	t.lastTenancy = max(t.lastTenancy+1, 1)
 	t.slots[n] = slot{
-		state: unsent, tenancy: t.lastTenancy, secret: secret,
-		shownFrom: timeline.Forever, spawnedBy: timeline.Never, neededUntil: timeline.Never, jumpsAt: timeline.Never,
+		state: unsent, tenancy: t.lastTenancy, bounds: bounds{secret: secret, jumpsAt: timeline.Never},
+		shownFrom: timeline.Forever, spawnedBy: timeline.Never, neededUntil: timeline.Never,
 		syncedUntil: timeline.Present(timeline.Forever),
 	}
 	t.needsKeyframes = true
