@@ -169,3 +169,42 @@ func TestRewindSaysWhenTheClientWasSkipped(t *testing.T) {
 		t.Errorf("skipped was %v before, %v during and %v after", before, during, skipped())
 	}
 }
+
+func TestAShotThatWasSentAgainIsNotClamped(t *testing.T) {
+	for _, c := range []struct {
+		oneWay, slack time.Duration
+		clamped       bool
+	}{{10 * ms, 0, false}, {120 * ms, 0, false}, {10 * ms, 100 * ms, true}, {10 * ms, interp.Off, true}} {
+		r := newRig(t, netsync.ServerConfig{RewindSlack: c.slack})
+		p := r.join(netsync.ClientConfig{}, c.oneWay, 0)
+		r.run(3 * time.Second)
+		var views []netsync.View
+		r.heard = func(m netsync.Message) { views = append(views, m.Peer.Rewind(m.RenderTick)) }
+		// Linux waits for a round trip and 200 ms.
+		p.up.latency += 200*ms + 2*c.oneWay
+		must(p.client.Input(nil))
+		r.run(20 * ms)
+		p.up.latency = c.oneWay
+		r.run(time.Second)
+		if len(views) != 1 || views[0].Clamped != c.clamped {
+			t.Errorf("%+v gave %+v", c, views)
+		}
+	}
+}
+
+func TestAPooledEntityCanBeHitInEachOfItsLives(t *testing.T) {
+	r := newRig(t, netsync.ServerConfig{})
+	e, _ := r.spawn(vec{1}, nil)
+	r.joinClean()
+	r.run(time.Second)
+	r.server.Forget(e)
+	r.run(100 * ms)
+	r.transform(e).Position[0] = 2
+	must(r.server.Replicate(e, nil))
+	r.run(150 * ms)
+	for tick, want := range map[float64]float64{19: 1, 21: 0, 23: 2} {
+		if seen, ok := r.peer(0).Rewind(tick).Sample(e); seen.Transform.Position[0] != want || ok != (want > 0) {
+			t.Errorf("at tick %v it is at %v (%v), want %v", tick, seen.Transform.Position, ok, want)
+		}
+	}
+}

@@ -89,7 +89,8 @@ type ServerConfig struct {
 	// passengers. If it is nil the server takes the one that the world has, or else
 	// makes one and updates it. Any other must be on the schedule before the server.
 	Interpolation *systems.InterpolationSystem
-	// Logger is told of joins, leaves and faults. Nil logs nothing.
+	// Logger is told of joins, leaves and faults. With nil, only a mistake by the game
+	// that no call can return is logged, to [slog.Default].
 	Logger *slog.Logger
 	// Now is the clock, [time.Now] by default. It is called from any goroutine.
 	Now func() time.Time

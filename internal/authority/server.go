@@ -129,6 +129,10 @@ func (a *Server[C]) Hand(to C, drainUntil timeline.Tick) {
 	}
 }
 
+// SkipFirstEpoch is for an entity whose id was another's until now. Poses for that one
+// may be on their way, so even the first grant needs an answer.
+func (a *Server[C]) SkipFirstEpoch() { a.epochUsed = true }
+
 // AwaitFirstPose makes the entity's present pose a stand-in for its owner's first.
 func (a *Server[C]) AwaitFirstPose() { a.standIn = true }
 

@@ -96,7 +96,11 @@ func (s *Set) Hand(i send.Index, to *Owner) {
 		to.owned, to.changed = append(to.owned, i), true
 		s.flags[i] &^= forwarded
 	}
-	s.authorities.Ensure(i).Hand(to, drainUntil)
+	a := s.authorities.Ensure(i)
+	if a.Epoch() == 0 && s.sender.Entities.IDFreeFrom(i) != timeline.Never {
+		a.SkipFirstEpoch()
+	}
+	a.Hand(to, drainUntil)
 	s.attention.attend(i)
 }
 
