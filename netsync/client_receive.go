@@ -3,6 +3,7 @@ package netsync
 import (
 	"fmt"
 
+	"github.com/driftless/driftless/ecs"
 	"github.com/driftless/driftless/internal/authority"
 	"github.com/driftless/driftless/internal/wire"
 	"github.com/driftless/driftless/interp"
@@ -104,7 +105,8 @@ func (c *Client) apply(m *wire.Message) error {
 
 // applyWaypoint takes care with an entity that is or was the client's.
 func (c *Client) applyWaypoint(m *wire.Message) error {
-	if h := c.owned.Held(m.ID); h != nil {
+	// The id's next life may begin while the game still has this one.
+	if h := c.owned.Held(m.ID); h != nil && c.isLifeOf(h.Entity, m.ID, m.Tick) {
 		c.adoptValues(h, m)
 		return nil
 	}
@@ -119,12 +121,18 @@ func (c *Client) applyWaypoint(m *wire.Message) error {
 			return err
 		}
 	}
-	if m.Pose.Marks&interp.Rest == 0 {
+	if e, _ := c.receiver.EntityAt(m.ID, m.Tick); m.Pose.Marks&interp.Rest == 0 || !c.isLifeOf(e, m.ID, rejoin) {
 		return nil
 	}
 	// No waypoint follows a rest, so this one is where the entity must end up.
 	m.HasPose, m.Tick, m.Vars = true, rejoin, m.Vars[:0]
 	return c.receiver.Apply(m)
+}
+
+// isLifeOf reports whether an id names an entity at a tick.
+func (c *Client) isLifeOf(e ecs.Entity, id uint64, tick float64) bool {
+	named, exists := c.receiver.EntityAt(id, tick)
+	return exists && named == e
 }
 
 // applyGreeting takes the two lines with which a connection begins.

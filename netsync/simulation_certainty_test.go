@@ -134,6 +134,9 @@ func (c *certainty) noteOwn(e ecs.Entity, f *frameNote, crossed bool) {
 		startsAtOwn := wasOwn && list[n-1].Tick <= max(since, c.waitsUntil[e])
 		if from != to && (startsAtOwn || c.underOwn(from, f.owned, 0) || c.underOwn(to, f.owned, 0)) {
 			c.ownAt[e] = max(since, math.Nextafter(list[n].Tick, 0))
+			if list[n].Tick <= c.tick {
+				c.ownAt[e] = max(since, list[n].Tick) // that may be the crossing's start, in its new space
+			}
 		}
 	}
 	since, wasOwn := c.ownAt[e]

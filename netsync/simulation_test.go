@@ -136,9 +136,11 @@ func (s *simulation) disturb(c *simulated) {
 	offRate := func(declared float64) float64 { return declared * math.Exp2(2*s.Float64()-1) * float64(s.IntN(2)) }
 	// A frozen tab answers pings, so the server takes for read what a broken link loses.
 	frozen := s.harness.Now().Before(c.frozenUntil)
+	// A server that hangs refuses a session that keeps connecting, which then tries later.
+	reconnect := func() { _ = c.link.Reconnect() }
 	switch n := s.IntN(200); {
 	case n < 5 && !frozen:
-		check(c.link.Reconnect())
+		reconnect()
 	case n < 10 && !frozen:
 		c.link.Cut()
 	case n >= 10 && n < 15:
@@ -159,7 +161,7 @@ func (s *simulation) disturb(c *simulated) {
 		s.World.Reset()
 		s.beginRound()
 	case !c.client.Connected() && !frozen && s.IntN(3) == 0:
-		check(c.link.Reconnect())
+		reconnect()
 	}
 }
 

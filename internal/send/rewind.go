@@ -90,7 +90,7 @@ func (w *rewinder) forgetContainers() {
 
 func (w *rewinder) sample(i Index) (sample interp.Sample, container Index, ok bool) {
 	l, ok := w.reader.lifeAt(i, w.tick, everything)
-	if !ok {
+	if !ok || w.tick >= l.Until {
 		return sample, None, false
 	}
 	w.read(&l, w.tick, w.tick)
@@ -160,23 +160,19 @@ func (w *rewinder) push(id interp.ID) {
 		pose := &w.message.Pose
 		pose.Tick = point.Tick()
 		if point.Container != 0 {
-			var taken bool
-			if pose.Container, taken = w.containerOf(point); !taken {
-				continue
-			}
+			pose.Container = w.containerOf(point)
 		}
 		_ = w.store.Push(id, pose)
 	}
 }
 
-// containerOf returns the store's id for what a point rides in. It is false if the
-// client dropped the point, knowing that the container had despawned by then.
-func (w *rewinder) containerOf(point *delivery) (id interp.ID, taken bool) {
+// containerOf returns the store's id for what a point rides in.
+func (w *rewinder) containerOf(point *delivery) interp.ID {
 	l, ok := w.reader.lifeAt(w.entities.resolve(point.Container, point.Carrier), point.At(), point.in)
 	if !ok {
-		return interp.ID{Index: unknownID}, l.notBefore == timeline.Never
+		return interp.ID{Index: unknownID}
 	}
-	return w.load(&l), true
+	return w.load(&l)
 }
 
 // load returns a container's id in the store. Its points follow with

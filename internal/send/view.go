@@ -97,18 +97,20 @@ type life struct {
 var everything = timeline.Present(timeline.Forever)
 
 // lifeAt returns the life that a client takes an entity's id to mean at a tick, while it
-// reads a snapshot. That is the first which, as far as it knows, ends after the tick.
+// reads a snapshot. That is the first which, as far as it knows, ends after the tick,
+// or else the last.
 func (r *Reader) lifeAt(i Index, tick timeline.Tick, in timeline.Present) (l life, ok bool) {
 	id := r.sender.Entities.ID(i)
 	l.notBefore = timeline.Never
-	for _, d := range r.departed.of(i, id) {
-		if tick < d.Until || in <= d.supply.until {
+	n, inSight := r.Slots.slotOf[i]
+	departed := r.departed.of(i, id)
+	for k, d := range departed {
+		if tick < d.Until || in <= d.supply.until || !inSight && k == len(departed)-1 {
 			l.stay = d
 			return l, true
 		}
 		l.notBefore = d.Until
 	}
-	n, inSight := r.Slots.slotOf[i]
 	if inSight {
 		slot := &r.Slots.slots[n]
 		l.stay = stay{entity: i, id: id, Span: timeline.Span{From: slot.shownFrom, Until: timeline.Forever}, supply: slot.supply}
