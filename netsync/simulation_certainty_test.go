@@ -30,6 +30,8 @@ type certainty struct {
 type seat struct {
 	container ecs.Entity
 	underOwn  bool
+	// starved says that the container, or one around it, had run out of waypoints.
+	starved bool
 }
 
 func newCertainty(g *guest) *certainty {
@@ -96,8 +98,8 @@ func (c *certainty) note(tick float64) {
 		now := seat{container: systems.Entity(newest.Container)}
 		crosses := !seen
 		if c.container(e) != nil {
-			crosses = now.container != c.container(e).Entity || now.container != was.container
-			now = seat{c.container(e).Entity, c.underOwn(c.container(e).Entity, f.owned, 0)}
+			crosses = crosses || now.container != c.container(e).Entity || now.container != was.container
+			now = seat{c.container(e).Entity, c.underOwn(c.container(e).Entity, f.owned, 0), c.aboardStarved(e)}
 			seats[e] = now
 		}
 		if slices.Contains(f.owned, e) || now.container != was.container && (now.underOwn || was.underOwn) {
@@ -107,7 +109,11 @@ func (c *certainty) note(tick float64) {
 			c.noteOwn(e, &f, now.container != was.container)
 		}
 		// A container's despawn that comes late leaves a waypoint at the last frame's tick.
-		c.noteGuess(e, &f, crosses || c.starved[e] && newest.Tick == f.last)
+		late := crosses && (f.recovers || c.starved[e]) || c.starved[e] && newest.Tick == f.last
+		if late || now.container != was.container && (now.starved || was.starved) {
+			c.noteGuess(e)
+		}
+		c.starved[e] = c.isStarved(e)
 	}
 	c.seats, c.newest = seats, c.client.Stats().Tick
 }
@@ -145,24 +151,39 @@ func (c *certainty) noteOwn(e ecs.Entity, f *frameNote, crossed bool) {
 	}
 	n := slices.IndexFunc(list, func(w interp.Waypoint) bool { return w.Tick > since })
 	if (n > 0 || n == 0 && since == f.last) && list[n].Marks&interp.Rest != 0 {
-		c.waitsUntil[e] = list[n].Tick
+		for n+1 < len(list) && list[n+1].Marks&interp.Rest != 0 && list[n].Tick <= c.waitsUntil[e] && since == f.last {
+			n++ // that one is from an earlier handback
+		}
+		c.waitsUntil[e] = max(c.waitsUntil[e], list[n].Tick)
 	}
 	if !c.shapedByOwn(e) {
 		delete(c.ownAt, e)
 	}
 }
 
-// noteGuess finds a crossing that the client has heard of only after its start.
-func (c *certainty) noteGuess(e ecs.Entity, f *frameNote, crosses bool) {
-	if crosses && (f.recovers || c.starved[e]) {
-		list := c.waypoints(e)
-		if n := slices.IndexFunc(list, func(w interp.Waypoint) bool { return w.Tick > c.tick }); n > 0 {
-			c.guessedAt[e] = math.Nextafter(list[n].Tick, 0)
-		} else if n < 0 {
-			c.guessedAt[e] = c.tick
+// noteGuess is for a crossing that starts from a guess at the entity, or at a container.
+func (c *certainty) noteGuess(e ecs.Entity) {
+	list := c.waypoints(e)
+	c.guessedAt[e] = c.tick
+	if n := slices.IndexFunc(list, func(w interp.Waypoint) bool { return w.Tick > c.tick }); n >= 0 {
+		c.guessedAt[e] = math.Nextafter(list[n].Tick, 0)
+	}
+}
+
+func (c *certainty) isStarved(e ecs.Entity) bool {
+	return c.state(e) == interp.Held || c.state(e) == interp.Extrapolated
+}
+
+func (c *certainty) aboardStarved(e ecs.Entity) bool {
+	for range interp.MaxDepth {
+		if e = c.container(e).Entity; e.IsZero() || !c.Alive(e) || c.container(e) == nil {
+			return false
+		}
+		if c.isStarved(e) {
+			return true
 		}
 	}
-	c.starved[e] = c.state(e) == interp.Held || c.state(e) == interp.Extrapolated
+	return false
 }
 
 // underOwn reports whether an entity, or a container around it, is where the client put it.

@@ -235,7 +235,7 @@ func (s *simulation) frame(c *simulated) {
 	if ok && s.recording != nil {
 		s.recording.frame(s, c, tick)
 	}
-	if !ok || s.calm || s.IntN(6) > 0 || c.client.Stats().Tick < tick {
+	if !ok || s.calm || s.IntN(6) > 0 || c.client.Stats().Tick <= tick {
 		return
 	}
 	if _, err := c.client.Input(nil); err == nil {
