@@ -61,8 +61,9 @@ func (c *Client) own(grant *wire.Message) {
 
 // takeOver gives the game each entity that has been drawn up to its grant.
 func (c *Client) takeOver() {
-	// A second after an entity has rejoined, no older waypoint is still to come.
-	c.owned.ForgetHandbacks(c.renderTick - c.streamConfig.Interp.TickRate)
+	// A second after an entity has rejoined, no older waypoint is still to come. The render
+	// tick may have run on through a stall, so the snapshots must have come as far.
+	c.owned.ForgetHandbacks(min(c.renderTick, c.stats.Tick) - c.streamConfig.Interp.TickRate)
 	c.owned.TakeOver(c.renderTick, c.giveToGame)
 	if len(c.serverVars) > 0 {
 		for h := range c.owned.AllHeld {

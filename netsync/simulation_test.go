@@ -197,7 +197,7 @@ func (s *simulation) keep(c *simulated) string {
 
 func (s *simulation) conclude(c *simulated) {
 	if err := s.compare(c.peer, s.focus, c.guest); err != nil {
-		s.t.Error(err)
+		s.t.Error(err, s.keep(c))
 	}
 	if c.booms != s.battery.booms {
 		s.t.Errorf("peer %d heard %d of %d shells", c.peer.ID(), c.booms, s.battery.booms)
