@@ -102,6 +102,9 @@ func (c *certainty) note(tick float64) {
 			now = seat{c.container(e).Entity, c.underOwn(c.container(e).Entity, f.owned, 0), c.aboardStarved(e)}
 			seats[e] = now
 		}
+		if f.recovers && !crosses {
+			crosses = slices.ContainsFunc(c.waypoints(e), func(w interp.Waypoint) bool { return w.Container != newest.Container })
+		}
 		if slices.Contains(f.owned, e) || now.container != was.container && (now.underOwn || was.underOwn) {
 			c.ownAt[e] = max(c.ownAt[e], tick)
 		}

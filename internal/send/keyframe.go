@@ -117,6 +117,10 @@ func (g *RateGroup) keyframe(i Index, recent *recentPoints, to audience) Keyfram
 		case point.At() < to.secret && p < recent.count-1:
 			k.Whole = false
 			continue
+		case rests && point.Container != 0:
+			// The container's id may have meant an earlier life of it when the rest began.
+			back := g.entities.list[g.entities.resolve(point.Container, point.Carrier)].leftAt
+			point.MoveTo(max(point.At(), min(back, to.present, recent.at(1).At().Plus(-timeline.Step))))
 		}
 		to.missedTeleport = to.missedTeleport && !point.Has(interp.Teleport)
 		g.items.addPose(&point.Point)
