@@ -77,11 +77,18 @@ func (s *Store) settleCrossing(index uint32, t *track, tick float64) {
 	}
 	p := s.newPlanner()
 	var c crossing
-	if start := s.departure(a, b); start <= tick && p.convert(a, b, start, &c) && c.tick <= tick && (!c.guess || p.firstEnd <= tick) {
-		if s.jumps(&c, b) {
-			b.space |= spaceOf(ID{}, Teleport)
-			return
-		}
+	start := s.departure(a, b)
+	if start > tick || !p.convert(a, b, start, &c) || c.tick > tick {
+		return
+	}
+	// Settling changes the way into a container's own waypoint. So a container waits for
+	// an update, in which the passengers that set off on that way settle first.
+	waits := c.guess || t.is(carries) && c.tick > s.last
+	switch {
+	case waits && p.firstEnd > tick:
+	case s.jumps(&c, b):
+		b.space |= spaceOf(ID{}, Teleport)
+	default:
 		s.restart(index, t, c.tick, &c.rigid, b.container(), converted)
 	}
 }

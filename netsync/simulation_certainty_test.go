@@ -152,12 +152,10 @@ func (c *certainty) noteOwn(e ecs.Entity, f *frameNote, crossed bool) {
 	if !wasOwn {
 		return
 	}
-	n := slices.IndexFunc(list, func(w interp.Waypoint) bool { return w.Tick > since })
-	if (n > 0 || n == 0 && since == f.last) && list[n].Marks&interp.Rest != 0 {
-		for n+1 < len(list) && list[n+1].Marks&interp.Rest != 0 && list[n].Tick <= c.waitsUntil[e] && since == f.last {
-			n++ // that one is from an earlier handback
+	for _, w := range list {
+		if w.Marks&interp.Rest != 0 && (list[0].Tick <= since || since == f.last) {
+			c.waitsUntil[e] = max(c.waitsUntil[e], w.Tick)
 		}
-		c.waitsUntil[e] = max(c.waitsUntil[e], list[n].Tick)
 	}
 	if !c.shapedByOwn(e) {
 		delete(c.ownAt, e)

@@ -133,7 +133,9 @@ function carryCorrection(track, space) {
  */
 function planPopped(track) {
   const { segment, planner } = track, b = track.rides ? crossingAhead(track) : null;
-  if (b && planner.tick <= segment.tick && (!planner.starved || planner.scene.firstEnd <= segment.tick)) {
+  // A container waits for a frame, in which the passengers that set off on its way there settle first.
+  const waits = planner.starved || (track.carries && planner.tick > planner.scene.last);
+  if (b && planner.tick <= segment.tick && (!waits || planner.scene.firstEnd <= segment.tick)) {
     if (jumps(planner, b)) {
       b.marks |= TELEPORT;
       b.breaks = true;
