@@ -1,5 +1,7 @@
 package interp
 
+import "math"
+
 // crossing is a waypoint expressed in the space of the one after it.
 type crossing struct {
 	rigid
@@ -81,16 +83,31 @@ func (s *Store) settleCrossing(index uint32, t *track, tick float64) {
 	if start > tick || !p.convert(a, b, start, &c) || c.tick > tick {
 		return
 	}
-	// Settling changes the way into a container's own waypoint. So a container waits for
-	// an update, in which the passengers that set off on that way settle first.
-	waits := c.guess || t.is(carries) && c.tick > s.last
 	switch {
-	case waits && p.firstEnd > tick:
+	case p.firstEnd > tick && (c.guess || t.is(carries) && s.settling.waits(c.tick)):
 	case s.jumps(&c, b):
 		b.space |= spaceOf(ID{}, Teleport)
 	default:
 		s.restart(index, t, c.tick, &c.rigid, b.container(), converted)
 	}
+}
+
+// settlingOrder makes containers settle their crossings in the order of their starts, and
+// an update after anything else. Settling changes the way into the container's own
+// waypoint, and a passenger that set off on that way needs it as it was.
+type settlingOrder struct {
+	// due is the first start that waited in the last update, and next the first in this one.
+	due, next float64
+}
+
+func (o *settlingOrder) begin() { o.due, o.next = o.next, math.Inf(1) }
+
+func (o *settlingOrder) waits(start float64) bool {
+	if start == o.due {
+		return false
+	}
+	o.next = min(o.next, start)
+	return true
 }
 
 // resumeCrossing makes a crossing start from where the entity was last drawn,
@@ -105,6 +122,9 @@ func (s *Store) resumeCrossing(index uint32, t *track, was *shown) bool {
 	start := s.departure(a, b)
 	if start >= s.last || !p.convert(a, b, start, &c) || c.tick == start {
 		return false
+	}
+	if was.container == b.container() && c.tick <= s.last {
+		return false // it has been drawn on its way already
 	}
 	s.restart(index, t, s.last, &was.rigid, was.container, converted)
 	t.flags &^= fading

@@ -23,3 +23,21 @@ func TestACrossingOutlastsAContainerFurtherOut(t *testing.T) {
 		}
 	}
 }
+
+func TestContainersThatCrossTogetherDrawWhatSampleSaid(t *testing.T) {
+	const ship, raft, crate, mouse = 1, 2, 3, 4
+	s := newStage(t, 4, nil)
+	s.along(ship, 0, 0, 5, 0, 10, 30, 20, 30)
+	s.aboard(raft, ship, 0, vec{1}, 0)
+	s.aboard(raft, ship, 10, vec{1}, 0)
+	s.along(raft, 20, 50)
+	s.aboard(crate, raft, 9.5, vec{0, 1}, 0)
+	s.along(crate, 20, 70)
+	s.aboard(mouse, crate, 0, vec{}, interp.Rest)
+	s.frame(9)
+	want := s.Sample(id(crate), 15).Transform.Position
+	for tick := 11.0; tick <= 15; tick++ {
+		s.frame(tick)
+	}
+	s.expect(crate, interp.Interpolated, want)
+}

@@ -49,6 +49,7 @@ type Store struct {
 
 	// tick is the render tick of this update, and last that of the one before.
 	tick, last float64
+	settling   settlingOrder
 	// fade is what a correction is multiplied by between the two, and quickFade what a
 	// quick one is.
 	fade, quickFade float64
@@ -137,6 +138,7 @@ func (s *Store) Reset() {
 	*s = Store{
 		config: s.config, rules: s.rules, origin: s.origin, variables: s.variables, stats: s.stats,
 		constraint: constraint{apply: s.constraint.apply}, tick: math.Inf(-1), last: math.Inf(-1),
+		settling: settlingOrder{next: math.Inf(1)},
 	}
 	s.pool.resize(s, s.config.Goroutines)
 	for _, v := range s.variables {

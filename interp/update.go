@@ -82,5 +82,6 @@ func (s *Store) moveTo(tick float64) {
 		s.quickFade = math.Exp(quickPace * (s.last - tick) / s.rules.correction)
 	}
 	s.constraint.updates++
+	s.settling.begin()
 	s.faults.begin()
 }

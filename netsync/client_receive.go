@@ -121,10 +121,14 @@ func (c *Client) applyWaypoint(m *wire.Message) error {
 			return err
 		}
 	}
-	if e, _ := c.receiver.EntityAt(m.ID, m.Tick); m.Pose.Marks&interp.Rest == 0 || !c.isLifeOf(e, m.ID, rejoin) {
+	if c.owned.Jumped(m.ID, m.Pose.Marks&interp.Teleport != 0) {
+		m.Pose.Marks |= interp.Teleport
+	}
+	if e, _ := c.receiver.EntityAt(m.ID, m.Tick); m.Pose.Marks&(interp.Rest|interp.Teleport) == 0 || !c.isLifeOf(e, m.ID, rejoin) {
 		return nil
 	}
-	// No waypoint follows a rest, so this one is where the entity must end up.
+	// No waypoint follows a rest, so this one is where the entity must end up. After a
+	// jump, it must not glide there.
 	m.HasPose, m.Tick, m.Vars = true, rejoin, m.Vars[:0]
 	return c.receiver.Apply(m)
 }

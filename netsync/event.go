@@ -45,9 +45,11 @@ func (s *Server) queueEvent(event send.Event, tick timeline.Tick, name string, d
 	event.Message = &wire.Message{
 		Type: wire.TypeEvent, ID: s.sender.Entities.ID(event.About), Tick: float64(tick), Name: name, Data: slices.Clone(data),
 	}
-	s.replicas.Note(event.About)
 	s.turn.take()
 	defer s.turn.give()
+	if where, ok := s.replicas.Note(event.About); ok {
+		s.judge(where)
+	}
 	s.sender.Events.Add(event)
 }
 

@@ -49,6 +49,35 @@ func TestWhatWasEmittedBeforeTheEndArrives(t *testing.T) {
 	}
 }
 
+func TestAnEventAboutANewbornGoesToThoseWhoMaySeeIt(t *testing.T) {
+	for _, ending := range []string{"kick", "removal"} {
+		for _, hides := range []string{"radius", "visible"} {
+			var r *rig
+			config := netsync.ServerConfig{Radius: 10}
+			if hides == "visible" {
+				config = netsync.ServerConfig{Visible: func(_ *netsync.Peer, e ecs.Entity) bool { return r.transform(e).Position[0] < 10 }}
+			}
+			r = newRig(t, config)
+			p := r.joinClean()
+			r.run(time.Second)
+			for name, at := range map[string]vec{"seen": {1}, "unseen": {100}} {
+				e, _ := r.spawn(at, nil)
+				check(r.server.Emit(e, name, nil))
+				if ending == "removal" {
+					r.RemoveEntity(e)
+				}
+			}
+			if ending == "kick" {
+				r.peer(0).Kick("it was the last shot")
+			}
+			r.run(time.Second)
+			if got := p.listed(systems.Emitted); len(got) != 1 || got[0].Name != "seen" {
+				t.Errorf("before a %s, with %s set, the client got %v", ending, hides, got)
+			}
+		}
+	}
+}
+
 func TestAClientThatIsKickedAsItJoinsGetsItsEvent(t *testing.T) {
 	r := newRig(t, netsync.ServerConfig{})
 	r.heard = func(m netsync.Message) {

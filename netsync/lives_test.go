@@ -136,7 +136,7 @@ func TestABriefLifeIsShownOnlyToThoseWhoMaySeeIt(t *testing.T) {
 		{"too far", true, false, vec{0, 51}, arrowFlight{121, 1, emitAndRemove}},
 		{"despawned at birth", true, true, vec{}, arrowFlight{121, 0, despawnAndNoMore}},
 		{"hidden and despawned at birth", false, false, vec{}, arrowFlight{121, 0, despawnAndNoMore}},
-		{"removed before Visible could be asked", true, false, vec{}, arrowFlight{121, 0, emitAndRemove}},
+		{"removed at birth, after an event", true, true, vec{}, arrowFlight{121, 0, emitAndRemove}},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			var r *firingRange

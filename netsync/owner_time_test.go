@@ -192,6 +192,34 @@ func TestASilentOwnerEndsAtItsLastPose(t *testing.T) {
 	}
 }
 
+func TestAFormerOwnerSeesARespawnAsAJump(t *testing.T) {
+	for _, speed := range []float64{0, 0.1} {
+		for wait := range 4 {
+			r := newRace(20, netsync.ServerConfig{}, netsync.ClientConfig{}).runBy(false)
+			check(r.Server.SetOwner(r.runner, nil))
+			jumpAt := r.host.tick() + float64(wait)
+			r.host.game = func() {
+				if r.host.tick() == jumpAt+1 {
+					r.host.transform(r.runner).Position[1] = 100
+					check(r.Server.Teleport(r.runner))
+				}
+				r.host.transform(r.runner).Position[0] += speed
+			}
+			between, y := 0, 0.0
+			r.owner.AddSystem(ecs.SystemFunc(func(*ecs.Arche) {
+				at, _ := r.owner.at(r.id)
+				if y = at[1]; y > 0.01 && y < 99.99 {
+					between++
+				}
+			}))
+			r.Run(time.Second)
+			if between > 0 || y < 99.99 {
+				t.Errorf("at speed %v, %d ticks after it was taken: it glided for %d frames, to y = %v", speed, wait, between, y)
+			}
+		}
+	}
+}
+
 func TestAFormerOwnerSeesNoRollBackInAnyOrder(t *testing.T) {
 	for _, rates := range [][2]float64{{20, 20}, {60, 20}, {60, 60}, {30, 10}} {
 		for _, order := range []string{"move, take", "take, move", "move, send, take"} {

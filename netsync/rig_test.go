@@ -179,6 +179,8 @@ func (g *guest) walk(speed float64) {
 // rig steps a server and its clients in virtual time. Under [bothTransports] it
 // joins them once by lines and once by websockets.
 type rig struct {
+	// paused has the server updated, and its world not stepped.
+	paused bool
 	*host
 	network *network // nil for lines
 	t       testing.TB
@@ -274,7 +276,11 @@ func (h *host) peer(i int) *netsync.Peer { return h.messages(netsync.Joined)[i].
 func (r *rig) run(d time.Duration) {
 	for end := r.beat + int(d*beatsPerSecond/time.Second); r.beat < end; r.beat++ {
 		r.now = time.Unix(1e9, 0).Add(time.Duration(r.beat) * time.Second / beatsPerSecond)
-		if r.beat%beatsPerTick == 0 {
+		switch {
+		case r.beat%beatsPerTick != 0:
+		case r.paused:
+			r.server.Update(r.Arche)
+		default:
 			r.Step()
 		}
 		for _, p := range r.players {

@@ -42,6 +42,7 @@ type Server struct {
 	senderHolder
 	// witnesses holds the peers that Visible has allowed an entity since the last send.
 	witnesses map[send.Index][]*Peer
+	judging   bool
 	turn      turn
 	// drawsWorld says that a server has made the system, and sharesDrawing that it was another.
 	drawsWorld, sharesDrawing bool
@@ -146,7 +147,7 @@ func (s *Server) Update(w *ecs.Arche) {
 		return
 	}
 	s.draw()
-	if s.time.Tick%int64(s.schedule.Interval) == 0 {
+	if s.ticks.sendIsDue(s.schedule.Interval, began) {
 		s.send(began)
 	} else {
 		s.replicas.Observe(s.judgeNewborn)

@@ -48,6 +48,20 @@ func TestAServerKeepsAPausedWorldsClientsAndWarnsOnce(t *testing.T) {
 	}
 }
 
+func TestAPausedWorldSendsAtItsRateWhicheverTickItStoppedOn(t *testing.T) {
+	for phase := range 3 {
+		r := newRig(t, netsync.ServerConfig{SendRate: 20.0 / 3, Logger: slog.New(slog.NewTextHandler(new(bytes.Buffer), nil))})
+		p := r.joinClean()
+		r.run(time.Second + time.Duration(phase)*50*ms)
+		before := r.peer(0).Stats().Snapshots
+		r.paused = true
+		r.run(3 * time.Second)
+		if sent := r.peer(0).Stats().Snapshots - before; sent != 20 || !p.client.Connected() {
+			t.Errorf("in phase %d it sent %d snapshots in 3 s, want 20", phase, sent)
+		}
+	}
+}
+
 func TestAServerThatIsScheduledTwiceSendsOnce(t *testing.T) {
 	r := newRig(t, netsync.ServerConfig{})
 	r.AddSystem(r.server)

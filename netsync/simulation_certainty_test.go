@@ -24,6 +24,8 @@ type certainty struct {
 	starved   map[ecs.Entity]bool
 	guessedAt map[ecs.Entity]float64
 	seats     map[ecs.Entity]seat
+	// carried says that the client was moving a container in the last frame.
+	carried bool
 }
 
 // seat is what an entity was drawn in, and whether the client was moving that.
@@ -85,11 +87,18 @@ func (c *certainty) shapedByOwn(e ecs.Entity) bool {
 	return len(shaping) == 0 || shaping[0].Tick <= max(since, c.waitsUntil[e])
 }
 
+// leap is more ticks than any frame takes, unless the client has hung.
+const leap = 6
+
 // note runs after each frame.
 func (c *certainty) note(tick float64) {
 	f := frameNote{last: c.tick, owned: c.client.Owned()}
 	f.recovers = c.newest < c.tick && c.client.Stats().Tick > c.newest
 	c.tick = tick
+	// In a frame that passes whole segments, nothing shows what a crossing went through.
+	carries := slices.ContainsFunc(f.owned, func(e ecs.Entity) bool { return c.client.Interpolation().Store().Carries(systems.ID(e)) })
+	leapsWithOwn := tick-f.last > leap && (carries || c.carried)
+	c.carried = carries
 	seats := map[ecs.Entity]seat{}
 	for query := c.Query(ecs.All()); query.Next(); {
 		e := query.Entity()
@@ -102,10 +111,10 @@ func (c *certainty) note(tick float64) {
 			now = seat{c.container(e).Entity, c.underOwn(c.container(e).Entity, f.owned, 0), c.aboardStarved(e)}
 			seats[e] = now
 		}
-		if f.recovers && !crosses {
+		if (f.recovers || leapsWithOwn) && !crosses {
 			crosses = slices.ContainsFunc(c.waypoints(e), func(w interp.Waypoint) bool { return w.Container != newest.Container })
 		}
-		if slices.Contains(f.owned, e) || now.container != was.container && (now.underOwn || was.underOwn) {
+		if slices.Contains(f.owned, e) || leapsWithOwn && crosses && seen || now.container != was.container && (now.underOwn || was.underOwn) {
 			c.ownAt[e] = max(c.ownAt[e], tick)
 		}
 		if _, wasOwn := c.ownAt[e]; crosses || wasOwn {

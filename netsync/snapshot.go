@@ -75,7 +75,7 @@ func (p *Peer) sendLastEvents() {
 	s := p.server
 	frame, tick := &p.conn.frame, max(s.schedule.Present(s.ticks.last), p.reader.Sent())
 	frame.Begin(nil, float64(tick), p.sequence.Acked())
-	if p.reader.PackLast(frame, s.config.Visible == nil && s.config.Radius == 0) {
+	if p.reader.PackLast(frame, p.wouldSee) {
 		p.conn.line.Send(ws.Packet{Type: ws.Binary, Data: frame.End()})
 	}
 }

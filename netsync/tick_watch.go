@@ -18,6 +18,9 @@ type tickWatch struct {
 	begun, advanced bool
 	// stuck counts the calls in a row at that tick, while a client was connected.
 	stuck int
+	// paused says that the last Update was not the first at its tick.
+	paused bool
+	sentAt time.Time
 }
 
 // repeats reports whether an Update is only the second of its step, as for a server that
@@ -25,7 +28,7 @@ type tickWatch struct {
 // than that, and is served. One that has never moved the tick cannot work.
 func (w *tickWatch) repeats(tick timeline.Tick, now time.Time, hasClients bool) bool {
 	if !w.begun || tick != w.last {
-		w.advanced, w.begun, w.stuck = w.begun, true, 0
+		w.advanced, w.begun, w.stuck, w.paused = w.begun, true, 0, false
 		w.last, w.lastAt = tick, now
 		return false
 	}
@@ -38,8 +41,21 @@ func (w *tickWatch) repeats(tick timeline.Tick, now time.Time, hasClients bool) 
 	if now.Sub(w.lastAt) < seconds(0.5/w.rate) {
 		return true
 	}
-	w.lastAt = now
+	w.lastAt, w.paused = now, true
 	return false
+}
+
+// sendIsDue reports whether the Update that is being served sends. While the world is
+// paused the clock decides, whichever tick it stopped on.
+func (w *tickWatch) sendIsDue(interval timeline.Ticks, now time.Time) bool {
+	due := int64(w.last)%int64(interval) == 0
+	if w.paused {
+		due = now.Sub(w.sentAt) >= seconds((float64(interval)-0.5)/w.rate)
+	}
+	if due {
+		w.sentAt = now
+	}
+	return due
 }
 
 func (w *tickWatch) complain() {

@@ -80,6 +80,8 @@ type handback[E comparable] struct {
 	entity E
 	// rejoin is the tick from which the server's waypoints are drawn again.
 	rejoin float64
+	// jumped says that the server has teleported the entity before that tick.
+	jumped bool
 }
 
 // NewClient returns a client that owns nothing.
@@ -183,7 +185,7 @@ func (c *Client[E]) Disown(id uint64, tick, renderTick float64) *Holding[E] {
 	// The entity moves on from where the game left it, which is drawn now. The
 	// server's waypoints must come after that, even if the link had stalled.
 	c.handbacks = slices.DeleteFunc(c.handbacks, func(b handback[E]) bool { return b.id == id })
-	c.handbacks = append(c.handbacks, handback[E]{id, h.Entity, max(tick, renderTick+wire.TickStep)})
+	c.handbacks = append(c.handbacks, handback[E]{id: id, entity: h.Entity, rejoin: max(tick, renderTick+wire.TickStep)})
 	return h
 }
 
@@ -205,6 +207,13 @@ func (c *Client[E]) Stale(id uint64, tick float64) (rejoin float64, stale bool) 
 		}
 	}
 	return 0, false
+}
+
+// Jumped takes a stale pose, and reports whether that or an earlier one was a teleport.
+func (c *Client[E]) Jumped(id uint64, teleport bool) bool {
+	b := &c.handbacks[slices.IndexFunc(c.handbacks, func(b handback[E]) bool { return b.id == id })]
+	b.jumped = b.jumped || teleport
+	return b.jumped
 }
 
 // HandingBack reports whether any waypoint can be [Client.Stale].

@@ -1,6 +1,8 @@
 package replica
 
 import (
+	"slices"
+
 	"github.com/driftless/driftless/internal/authority"
 	"github.com/driftless/driftless/internal/send"
 	"github.com/driftless/driftless/internal/sparse"
@@ -70,6 +72,18 @@ func (e *ends) clear() {
 // Removed lists the entities that have ended with a note since the last send, in the
 // order of their removal. A client may be due one that it has never seen.
 func (s *Set) Removed() []Whereabouts { return s.ends.removed }
+
+// Noted returns where an entity was at its last note since the last send. It does not
+// read the world.
+func (s *Set) Noted(i send.Index) (Whereabouts, bool) {
+	if n := s.ends.notes.Find(i); n != nil {
+		return n.Whereabouts, true
+	}
+	if n := slices.IndexFunc(s.ends.removed, func(w Whereabouts) bool { return w.Entity == i }); n >= 0 {
+		return s.ends.removed[n], true
+	}
+	return Whereabouts{}, false
+}
 
 // Observe ends a tick that has no send. It calls born with each entity that it has
 // given its first point.

@@ -99,11 +99,11 @@ func (e *Events) deliver(r *Reader) {
 }
 
 // waiting yields the events since the last send that a reader is known to be due, in
-// their order. It changes nothing. seesAll says that no entity is hidden from it.
-func (e *Events) waiting(r *Reader, seesAll bool) iter.Seq[*wire.Message] {
+// their order. It changes nothing. wouldSee is asked about the entities that it has not seen.
+func (e *Events) waiting(r *Reader, wouldSee func(Index) bool) iter.Seq[*wire.Message] {
 	return func(yield func(*wire.Message) bool) {
 		for _, event := range e.list {
-			due := event.Only == r || event.Only == nil && (seesAll || event.About == None || r.Slots.Has(event.About))
+			due := event.Only == r || event.Only == nil && (event.About == None || r.Slots.Has(event.About) || wouldSee(event.About))
 			if due && event.Except != r && !yield(event.Message) {
 				return
 			}

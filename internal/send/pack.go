@@ -44,15 +44,15 @@ func (r *Reader) Pack(f *wire.Frame) (waypoints int) {
 
 // PackLast writes what a client that is about to be closed must not lose: the events
 // in its queue, and those that wait for the next send. It reads no entity and changes nothing,
-// and reports whether there was anything. seesAll says that no entity is hidden from it.
-func (r *Reader) PackLast(f *wire.Frame, seesAll bool) (wrote bool) {
+// and reports whether there was anything. wouldSee is asked about the entities that it has not seen.
+func (r *Reader) PackLast(f *wire.Frame, wouldSee func(Index) bool) (wrote bool) {
 	for _, n := range r.Queue.notices[r.Queue.sent:] {
 		if n.message != nil && n.message.Type == wire.TypeEvent {
 			f.Message(n.message)
 			wrote = true
 		}
 	}
-	for m := range r.sender.Events.waiting(r, seesAll) {
+	for m := range r.sender.Events.waiting(r, wouldSee) {
 		f.Message(m)
 		wrote = true
 	}

@@ -23,9 +23,10 @@ type parting struct {
 type lastKeyframe struct {
 	entity Index
 	// outdated says that the client may lack the entity's kind, or a teleport.
-	outdated    bool
-	bounds      bounds
-	syncedUntil timeline.Present
+	outdated bool
+	bounds   bounds
+	// The client had every update up to syncedUntil, and again if it has read keyedIn.
+	syncedUntil, keyedIn timeline.Present
 }
 
 // Settle takes in what has come into the reader's sight and the slots of what has
@@ -106,7 +107,10 @@ func (r *Reader) part(n int32) {
 		p.despawnAt = r.endStay(n, d.at)
 	}
 	if lacks {
-		last := lastKeyframe{entity: i, outdated: !r.Slots.current(n), bounds: slot.bounds, syncedUntil: slot.syncedUntil}
+		last := lastKeyframe{entity: i, outdated: !r.Slots.current(n), bounds: slot.bounds, syncedUntil: slot.syncedUntil, keyedIn: slot.keyedIn}
+		if last.outdated {
+			last.keyedIn = everything
+		}
 		r.Queue.add(notice{id: s.Entities.ID(i), tick: p.despawnAt, last: last, knows: r.Slots.lastTenancy})
 	}
 	if d.replaced {
@@ -171,7 +175,10 @@ func (p *packer) writeLastKeyframe(n *notice) {
 	if s.Entities.resolve(n.id, i) == None || s.Entities.Alive(i) || spare >= wire.MaxSlots || p.frame.Len() > p.ration {
 		return
 	}
-	was := slot{state: inStep, bounds: n.last.bounds, syncedUntil: min(n.last.syncedUntil, p.sent)}
+	was := slot{state: inStep, bounds: n.last.bounds, syncedUntil: p.sent}
+	if n.last.keyedIn > p.sent {
+		was.syncedUntil = min(n.last.syncedUntil, p.sent)
+	}
 	label := &label{}
 	if n.last.outdated {
 		was.state, label = outdated, s.Entities.list[i].label

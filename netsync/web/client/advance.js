@@ -133,9 +133,7 @@ function carryCorrection(track, space) {
  */
 function planPopped(track) {
   const { segment, planner } = track, b = track.rides ? crossingAhead(track) : null;
-  // A container waits for a frame, in which the passengers that set off on its way there settle first.
-  const waits = planner.starved || (track.carries && planner.tick > planner.scene.last);
-  if (b && planner.tick <= segment.tick && (!waits || planner.scene.firstEnd <= segment.tick)) {
+  if (b && planner.tick <= segment.tick && (planner.scene.firstEnd <= segment.tick || !(planner.starved || waitsItsTurn(track)))) {
     if (jumps(planner, b)) {
       b.marks |= TELEPORT;
       b.breaks = true;
@@ -145,6 +143,17 @@ function planPopped(track) {
   }
   planner.scene.lookupsLeft = MAX_LOOKUPS;
   plan(planner, track, seek(track, segment), segment);
+}
+
+/**
+ * Containers settle in the order of their starts, and a frame after anything else. Settling changes the
+ * way into the container's own waypoint, and a passenger that set off on that way needs it as it was.
+ * @param {Track} track
+ */
+function waitsItsTurn({ carries, planner: { scene, tick } }) {
+  if (!carries || tick === scene.dueStart) return false;
+  scene.nextStart = Math.min(scene.nextStart, tick);
+  return true;
 }
 
 /**
@@ -165,7 +174,9 @@ function crossingAhead({ from: a, planner }) {
  */
 function resumeCrossing(track) {
   const { planner } = track, { departure } = /** @type {Waypoint} */ (track.from);
-  if (!crossingAhead(track) || departure >= planner.scene.last || planner.tick === departure) return false;
+  const b = crossingAhead(track);
+  if (!b || departure >= planner.scene.last || planner.tick === departure) return false;
+  if (b.container === track.segment.container && planner.tick <= planner.scene.last) return false; // it is on its way already
   planner.tick = planner.scene.last;
   restart(track, track.local, track.segment.container, CONVERTED);
   track.fading = 0;

@@ -61,6 +61,7 @@ export class Owner {
     for (const series of track.variables?.values() ?? []) series.ours = series.due = false;
     // It moves on from where the game left it. The server's waypoints must come after that.
     track.returned = Math.max(+tick || 0, world.scene.tick + 1 / 256);
+    track.jumped = 0;
     world.events.push({ type: "disown", tick: world.scene.tick, entity: track.entity });
   }
 

@@ -33,4 +33,7 @@ export class Scene {
   lookupsLeft = 0;
   /** The first despawn of the containers that a crossing has looked up. */
   firstEnd = NaN;
+  /** The first start of a container's crossing that waited to settle in the last frame, and in this one. */
+  dueStart = Infinity;
+  nextStart = Infinity;
 }

@@ -106,6 +106,8 @@ export class Track {
   teleported = false;
   /** The game moved it up to this tick, so earlier poses from the server must not be drawn. */
   returned = -Infinity;
+  /** TELEPORT if the server has made it jump before that tick. */
+  jumped = 0;
 
   /**
    * @param {Planner} planner

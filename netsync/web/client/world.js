@@ -8,7 +8,7 @@ import { Scene } from "./scene.js";
 import { check, isVector } from "./settings.js";
 import { AWAITED, clear, forgetShown, GONE, join, push, SCHEDULED, SHOWN } from "./track.js";
 import { checkValue, countUpTo, pushValue, seriesOf } from "./variable.js";
-import { NO_POSE, REST } from "./waypoint.js";
+import { NO_POSE, REST, TELEPORT } from "./waypoint.js";
 
 /** @import { Item } from "./decoder.js" */
 /** @import { Entity } from "./entity.js" */
@@ -155,7 +155,12 @@ export class World {
       const series = seriesOf(track, names[i]);
       if (!series.ours) pushValue(scene, series, { tick: waypoint.tick, value: values[i], marks: waypoint.marks });
     }
-    if (waypoint.tick < track.returned && waypoint.marks & REST) waypoint.tick = track.returned;
+    if (waypoint.tick < track.returned && !(waypoint.marks & NO_POSE)) {
+      // Of the poses that the game has moved it beyond, only a rest or a jump says where it must end up.
+      track.jumped |= waypoint.marks & TELEPORT;
+      waypoint.marks |= track.jumped;
+      if (waypoint.marks & (REST | TELEPORT)) waypoint.tick = track.returned;
+    }
     if (!(waypoint.marks & NO_POSE) && !track.entity.owned && waypoint.tick >= track.returned) {
       waypoint.container = track.aboard = item.containerId ? this.#containerOf(track, item) : null;
       // A passenger whose container has gone stays where it was.
@@ -271,6 +276,8 @@ export class World {
     for (let i = 0; i < scene.containers.length; i++) trimHistory(scene.containers[i]);
     scene.last = scene.tick;
     scene.tick = tick;
+    scene.dueStart = scene.nextStart;
+    scene.nextStart = Infinity;
     scene.fade = Math.exp((scene.last - tick) / (settings.correction * settings.tickRate)) || 0;
     if (tick < scene.last) this.lives.all.forEach(forgetShown);
     if (this.#despawning.length) detachAtDespawns(scene, this.#despawning.splice(0), this.lives.all);

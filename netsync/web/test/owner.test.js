@@ -113,6 +113,14 @@ test("an entity that is taken away moves on from where the game left it", (t) =>
   assert.deepEqual([x, player.owned, rig.client.player, rig.told()], [12, false, undefined, ["disown 1"]]);
 });
 
+test("an entity that is taken away and put elsewhere jumps there", (t) => {
+  const rig = owning(t), { player } = rig.client, seen = new Set();
+  const jump = pose(1, [3, 100, 0], { teleport: true }), rest = pose(1, [3, 100, 0], { ahead: 1, rest: true });
+  rig.snapshot([line({ type: "disown", id: 1, tick: rig.tick + 3 }), jump, rest]);
+  rig.run(8, undefined, () => seen.add(player.position[1]));
+  assert.deepEqual([...seen], [0, 100]);
+});
+
 test("a pose that is not finite is reported once, and never sent", (t) => {
   const rig = owning(t), { player } = rig.client;
   rig.heard();

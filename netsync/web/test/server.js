@@ -3,7 +3,7 @@
 import { BitWriter, bytesOf } from "../client/bits.js";
 import { Client } from "../client/driftless.js";
 import { DESPAWN, END, EVENT, HAS_CONTAINER, HAS_FORM, HAS_TICK, HAS_VARIABLES, KEYFRAME, LINE } from "../client/format.js";
-import { REST } from "../client/waypoint.js";
+import { REST, TELEPORT } from "../client/waypoint.js";
 import { transcriber } from "./transcript.js";
 
 export class FakeSocket extends EventTarget {
@@ -16,9 +16,9 @@ export class FakeSocket extends EventTarget {
 }
 
 /** These write a record of a snapshot. A pose is in a container, or for 0 in the world, and is not turned. */
-export const pose = (id, position, { container = 0, rest = false, ahead = 0, health } = {}) => (bits) => {
+export const pose = (id, position, { container = 0, rest = false, teleport = false, ahead = 0, health } = {}) => (bits) => {
   bits.uint(KEYFRAME).uint(id).uint(id).bytes(bytesOf(`kind ${id}`)).uint(0);
-  bits.uint(HAS_TICK | HAS_FORM | HAS_CONTAINER | (rest ? REST : 0) | (health ? HAS_VARIABLES : 0)).int(ahead * 256).put(3, 3).uint(container);
+  bits.uint(HAS_TICK | HAS_FORM | HAS_CONTAINER | (rest ? REST : 0) | (teleport ? TELEPORT : 0) | (health ? HAS_VARIABLES : 0)).int(ahead * 256).put(3, 3).uint(container);
   for (const part of [...position, 0, 0, 0]) bits.int(Math.round(part * 1000));
   if (health) bits.uint(0).put(3, 3).int(health).put(0, 1);
 };
