@@ -4,4 +4,4 @@ const pathOf = (name) => fileURLToPath(new URL(`../${name}`, import.meta.url));
 
 export const SOURCE = pathOf("client/driftless.js");
 export const BUILT = pathOf("dist/driftless.js");
-export const SHORT_NAMES = pathOf("dist/names.json");
+export const MATH = pathOf("build/math.js");

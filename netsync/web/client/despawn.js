@@ -25,7 +25,7 @@ export function detachAtDespawns(scene, containers, tracks) {
   const { tick, last, fade } = scene;
   /** @type {PassengerIndex} */
   const index = new Map();
-  /** @type {(container: Track | null, track: Track) => unknown} */
+  /** @type {(container: Track | null, track: Track) => void} */
   const list = (container, track) => container && index.set(container, (index.get(container) ?? new Set()).add(track));
   for (const track of tracks) {
     // The game may have boarded its own entity since that was last noted.

@@ -85,7 +85,7 @@ export class Owner {
    */
   #confirm({ track, grant }, moved) {
     const { lives, scene, events } = this.#world, { entity } = track, { id, epoch, pos, rot = [], container } = grant;
-    const outer = container ? lives.at(container, grant) : null, pose = this.#pose;
+    const outer = container ? lives.at(container, { tick: grant.tick }) : null, pose = this.#pose;
     if (moved && pos && (outer || !container)) {
       copy(pose, [...pos, ...rot]);
       normalise(pose);

@@ -101,7 +101,7 @@ export class World {
 
   /** Drops all that a sender said before it restarted. The next frame lists its last events, and despawns every entity. */
   forget() {
-    this.#putOff.forEach(this.#despawn, this);
+    for (const entry of this.#putOff.values()) this.#despawn(entry);
     for (const event of this.#waitingEvents()) this.events.push({ ...event, entity: this.entities.get(event.id) ?? null });
     this.least = -Infinity;
     for (const track of this.lives.all) {
@@ -261,7 +261,7 @@ export class World {
    * @param {number} tick
    */
   step(tick) {
-    if (this.#putOff.size) this.#putOff.forEach(this.#despawn, this);
+    if (this.#putOff.size) for (const entry of this.#putOff.values()) this.#despawn(entry);
     if (!this.#sorted) this.#agenda.sort((a, b) => a.tick - b.tick);
     this.#sorted = true;
     if (this.#agenda.length > 0 && this.#agenda[0].tick <= tick) this.#begin(tick);

@@ -3,12 +3,9 @@
 // Whoever imports the client gets the build as it is. The scenarios also need its World and Item, so
 // replay.js gets the same code with those exported, and is itself rewritten to use the short names.
 
-import { readFileSync } from "node:fs";
-import { pathToFileURL } from "node:url";
+import { fileURLToPath, pathToFileURL } from "node:url";
 
-import { transform } from "esbuild";
-
-import { BUILT, SHORT_NAMES } from "../build/paths.js";
+import { BUILT, SOURCE } from "../build/paths.js";
 
 const built = pathToFileURL(BUILT).href, opened = `${built}?opened`, replay = new URL("replay.js", import.meta.url).href;
 
@@ -22,6 +19,6 @@ export async function load(url, context, next) {
   const module = await next(url);
   if (url === opened) return { ...module, source: `${module.source}\nexport { Item, World };` };
   if (url !== replay) return module;
-  const mangleCache = JSON.parse(readFileSync(SHORT_NAMES, "utf8")), mangleProps = new RegExp(`^(${Object.keys(mangleCache).join("|")})$`);
-  return { ...module, source: (await transform(`${module.source}`, { mangleProps, mangleCache })).code };
+  const { shorten } = await import("../build/names.js"), guest = fileURLToPath(replay);
+  return { ...module, source: shorten(SOURCE, { guest }).get(guest) };
 }

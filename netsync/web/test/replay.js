@@ -28,7 +28,10 @@ export function payloadKeys(bytes) {
 
 function itemOf(line, up) {
   const item = new Item(), { waypoint } = item, velocity = line.vel ?? line.world_vel;
-  Object.assign(item, { id: line.id, containerId: line.container ?? 0, kind: line.kind ?? "", data: payloadOf(line) });
+  item.id = line.id;
+  item.containerId = line.container ?? 0;
+  item.kind = line.kind ?? "";
+  item.data = payloadOf(line);
   waypoint.tick = line.tick;
   waypoint.marks = (line.pos ? 0 : NO_POSE) | (line.rest ? REST : 0) | (line.teleport ? TELEPORT : 0) | (line.scale ? SCALE : 0) |
     (velocity ? VELOCITY : 0) | (line.world_vel ? WORLD_VELOCITY : 0) | (line.ang_vel ? ANGULAR_VELOCITY : 0);
@@ -76,7 +79,7 @@ export class Replay {
 
   #frame(tick) {
     const { world } = this;
-    if (Number.isNaN(tick)) return { render_tick: null, "events": this.#events(), entities: [] };
+    if (Number.isNaN(tick)) return { render_tick: null, events: this.#events(), entities: [] };
     world.applyShifts();
     world.step(tick);
     let buffered = 0;
@@ -86,8 +89,7 @@ export class Replay {
       const { entity } = track, hidden = entity.state === "hidden";
       if (world.entities.get(entity.id) === entity && track.start <= tick && tick < track.end && !(hidden && track.head)) entities.push(this.#print(entity));
     }
-    // The key is quoted so that built-hooks.js does not shorten it, as it does the world's.
-    return { render_tick: tick, buffered, "events": this.#events(), entities: entities.sort((a, b) => a.id - b.id) };
+    return { render_tick: tick, buffered, events: this.#events(), entities: entities.sort((a, b) => a.id - b.id) };
   }
 
   #events() {

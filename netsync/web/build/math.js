@@ -1,0 +1,5 @@
+// The build calls these by a name of their own, which a minifier can shorten.
+
+const { abs, max, min } = Math;
+
+export { abs as "Math.abs", max as "Math.max", min as "Math.min" };
