@@ -17,15 +17,12 @@ export const MAX_DATA = 65536;
 export function bytesOf(data) {
   if (typeof data === "string") return new TextEncoder().encode(data);
   if (ArrayBuffer.isView(data)) return new Uint8Array(data.buffer, data.byteOffset, data.byteLength).slice();
-  check(data?.byteLength >= 0, "data must be text or bytes: use JSON.stringify for an object");
+  check(data?.byteLength >= 0, "data must be text or bytes: use JSON.stringify");
   return new Uint8Array(data).slice();
 }
 
-/** @param {number} code */
-const unzigzag = (code) => (code & 1 ? -(code + 1) / 2 : code / 2);
-
 export class BitReader {
-  /** The message, and zeros after it, so that a word can be read at any bit. */
+  /** The message, and room after it, so that a word can be read at any bit. No code that reaches past the end is used. */
   #buffer = new Uint8Array(0);
   #at = 0;
   #end = 0;
@@ -34,7 +31,6 @@ export class BitReader {
   load(message) {
     if (this.#buffer.length < message.length + 4) this.#buffer = new Uint8Array(2 * message.length + 4);
     this.#buffer.set(message);
-    this.#buffer.fill(0, message.length, message.length + 4);
     this.#at = 0;
     this.#end = 8 * message.length;
   }
@@ -73,7 +69,8 @@ export class BitReader {
   }
 
   int(order = 0) {
-    return unzigzag(this.uint(order));
+    const code = this.uint(order);
+    return code & 1 ? -(code + 1) / 2 : code / 2;
   }
 
   float(bytes = 4) {

@@ -95,7 +95,7 @@ export class Client {
     address.searchParams.set("session", crypto.getRandomValues(new Uint32Array(5)).join("-"));
     if (token) address.searchParams.set("token", token);
     for (const key in options) check(/^(token|playback|vars|poseRate|WebSocket|now)$/.test(key), `${key} is no option`);
-    check(WebSocket, "there is no global WebSocket: pass one in the options");
+    check(WebSocket, "there is no WebSocket: pass the option");
     check(poseRate >= 1 && poseRate <= 240, "poseRate must be from 1 to 240");
     this.#options = options;
     this.#now = now;
@@ -112,7 +112,6 @@ export class Client {
       opening: (query) => {
         query.set("tick", `${this.stats.tick}`);
         this.#decoder = new Decoder(this.#reader());
-        this.#encoder = new Encoder();
       },
       message: (message) => this.#receive(message),
       closed: (error, final) => {
@@ -196,7 +195,7 @@ export class Client {
    */
   setPlayback(playback) {
     for (const key in playback) {
-      check(/^(delay|interp(Ratio)?|curve|extrapolate|maxExtrapolation|correction|sendRate)$/.test(key), `${key} is no playback setting`);
+      check(/^(delay|interp(Ratio)?|curve|extrapolate|maxExtrapolation|correction|sendRate)$/.test(key), `${key} is no playback option`);
     }
     settingsOf(playback);
     Object.assign(this.#playback, playback);
@@ -244,8 +243,8 @@ export class Client {
   #post(name, data, id) {
     const signal = { seq: this.#seq + 1, id, tick: this.renderTick ?? 0, name: bytesOf(name), data: bytesOf(data) };
     check(this.status !== "closed", "the client is closed");
-    check(signal.name.length <= MAX_NAME && signal.data.length <= MAX_DATA, "a name may have 255 bytes, and a payload 65536");
-    check(this.#unacked.length < MAX_UNACKED, "the server has yet to read the last 256 inputs and events");
+    check(signal.name.length <= MAX_NAME && signal.data.length <= MAX_DATA, "a name is over 255 bytes, or data over 65536");
+    check(this.#unacked.length < MAX_UNACKED, "the server has not read 256 inputs and events");
     this.#unacked.push(signal);
     this.#signal(signal);
     return ++this.#seq;
@@ -253,7 +252,7 @@ export class Client {
 
   /** @param {Signal} signal */
   #signal(signal) {
-    if (this.status === "connected") this.#send(this.#encoder.begin(signal.tick).signal(signal).finish());
+    this.#send(this.#encoder.begin(signal.tick).signal(signal).finish());
   }
 
   /** @param {string | Uint8Array<ArrayBuffer>} message */
@@ -334,13 +333,21 @@ export class Client {
   /** @param {Line} line */
   #line(line) {
     const { type } = line;
-    if (this.status !== "connected") return type === "config" ? this.#config(line) : this.#welcome(line);
-    if (type === "shift") return this.shift(line.delta ?? []);
-    if (type === "disown") this.#sendPoses(line.id);
-    if (type === "own" || type === "disown") return this.#owner[type](line);
-    check(type === "playback", `a server may not send ${type}`);
-    this.#sendRate = line.send_rate;
-    this.#configure();
+    if (this.status !== "connected") {
+      if (type === "config") this.#config(line);
+      else this.#welcome(line);
+    } else if (type === "shift") {
+      this.shift(line.delta ?? []);
+    } else if (type === "own") {
+      this.#owner.own(line);
+    } else if (type === "disown") {
+      this.#sendPoses(line.id);
+      this.#owner.disown(line);
+    } else {
+      check(type === "playback", `the server may not send ${type}`);
+      this.#sendRate = line.send_rate;
+      this.#configure();
+    }
   }
 
   /** @param {Line} config */
@@ -353,7 +360,7 @@ export class Client {
 
   /** @param {Line} welcome */
   #welcome({ type, id, resumed, seq = 0, server_vars: serverVars = [] }) {
-    check(type === "welcome" && this.#told && id, "the server must begin with config and welcome");
+    check(type === "welcome" && this.#told && id, "the server must send config and welcome");
     if (this.id) this.stats.reconnects++;
     if (this.id && !resumed) {
       this.#world.clock.reset();
@@ -363,6 +370,7 @@ export class Client {
       this.#sendRate = undefined;
     }
     this.#world.scene.serverVars = serverVars;
+    this.#encoder = new Encoder();
     this.id = id;
     this.status = "connected";
     this.error = null;
