@@ -1,39 +1,62 @@
-// Makes the one module that the npm package exports. It does what a game's bundler cannot:
-// it shortens the properties of internal objects, and writes constants where they are used.
+// Makes the one module that the npm package exports. It does what a game's bundler cannot: it shortens
+// the properties of internal objects, writes constants where they are used, and puts like code together.
+//
+// layout.json holds the names and the order that tune.js found to compress best. They are only
+// preferences, so a layout that is out of date costs a few bytes and nothing else.
 
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, dirname, join } from "node:path";
 
 import { buildSync } from "esbuild";
 
-import { shorten } from "./names.js";
-import { BUILT, MATH, SOURCE } from "./paths.js";
+import { label, LABEL } from "./labels.js";
+import { moveLines } from "./mappings.js";
+import { chooseNames } from "./names.js";
+import { orderLines } from "./order.js";
+import { BUILT, LAYOUT, MATH, SHORT_NAMES, SOURCE } from "./paths.js";
 
-/** A constant that is a short number, as esbuild prints one at the top level of a bundle. */
-const CONSTANT = /^var ([A-Z][A-Z_\d]*) = (-?[\d.e-]{1,6});$/gm;
+/** A constant that is a number or plain arithmetic, as esbuild prints one at the top level of a bundle. */
+const CONSTANT = /^var ([A-Z][A-Z_\d]*) = ([-\d.e *|]+);$/gm;
 
 const OUTPUT = { format: "esm", outfile: BUILT, sourcesContent: false };
 
-/** Writes the build and its source map. */
+/** @typedef {{order: string[], names: Record<string, string>}} Layout */
+
+/** Writes the build, its source map, and for the tests the short name of each label. */
 export function bundle() {
-  const define = {};
-  // An empty line takes each declaration's place, so the source map still holds.
-  const contents = joinModules().replace(CONSTANT, (_, name, value) => {
-    define[name] = value;
-    return "";
-  });
-  buildSync({ ...OUTPUT, stdin: { contents, sourcefile: "joined.js", resolveDir: dirname(BUILT) }, sourcemap: true, define });
+  const joined = joinModules(), { order, names } = JSON.parse(readFileSync(LAYOUT, "utf8")), chosen = chooseNames(joined.rivals, names);
+  buildSync({ ...arrange(joined, { order, names: chosen }), sourcemap: true });
+  writeFileSync(SHORT_NAMES, JSON.stringify(chosen));
 }
 
-/** Returns the modules as one, with short names and an inline source map. */
-function joinModules() {
+/** Returns the labelled modules as one, with its source map, and the constants that have been taken out of it. */
+export function joinModules() {
   const outDir = mkdtempSync(join(tmpdir(), "driftless-"));
   try {
-    for (const [path, code] of shorten(SOURCE, { outDir })) writeFileSync(join(outDir, basename(path)), code);
-    const entryPoints = [join(outDir, basename(SOURCE))];
-    return buildSync({ ...OUTPUT, entryPoints, bundle: true, inject: [MATH], sourcemap: "inline", write: false }).outputFiles[0].text;
+    const { code: modules, rivals } = label(SOURCE, { outDir }), entryPoints = [join(outDir, basename(SOURCE))], constants = {};
+    for (const [path, code] of modules) writeFileSync(join(outDir, basename(path)), code);
+    const [map, { text }] = buildSync({ ...OUTPUT, entryPoints, bundle: true, inject: [MATH], sourcemap: "external", write: false }).outputFiles;
+    // An empty line takes each declaration's place, so the source map still holds.
+    const code = text.replace(CONSTANT, (_, name, value) => {
+      constants[name] = `${new Function(`return ${value}`)()}`;
+      return "";
+    });
+    return { code, map: JSON.parse(map.text), constants, rivals };
   } finally {
     rmSync(outDir, { recursive: true });
   }
+}
+
+/**
+ * Returns the options with which esbuild makes the build.
+ * @param {ReturnType<typeof joinModules>} joined
+ * @param {Layout} layout
+ */
+export function arrange({ code, map, constants }, { order, names }) {
+  const lines = code.split("\n"), numbers = orderLines(code, order);
+  const moved = Buffer.from(JSON.stringify({ ...map, mappings: moveLines(map.mappings, numbers) })).toString("base64");
+  const contents = [...numbers.map((number) => lines[number]), `//# sourceMappingURL=data:application/json;base64,${moved}`].join("\n");
+  const stdin = { contents, sourcefile: "joined.js", resolveDir: dirname(BUILT) };
+  return { ...OUTPUT, stdin, define: constants, mangleProps: LABEL, mangleCache: names };
 }

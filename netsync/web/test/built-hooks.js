@@ -3,9 +3,12 @@
 // Whoever imports the client gets the build as it is. The scenarios also need its World and Item, so
 // replay.js gets the same code with those exported, and is itself rewritten to use the short names.
 
+import { readFileSync } from "node:fs";
 import { fileURLToPath, pathToFileURL } from "node:url";
 
-import { BUILT, SOURCE } from "../build/paths.js";
+import { transform } from "esbuild";
+
+import { BUILT, SHORT_NAMES, SOURCE } from "../build/paths.js";
 
 const built = pathToFileURL(BUILT).href, opened = `${built}?opened`, replay = new URL("replay.js", import.meta.url).href;
 
@@ -19,6 +22,8 @@ export async function load(url, context, next) {
   const module = await next(url);
   if (url === opened) return { ...module, source: `${module.source}\nexport { Item, World };` };
   if (url !== replay) return module;
-  const { shorten } = await import("../build/names.js"), guest = fileURLToPath(replay);
-  return { ...module, source: shorten(SOURCE, { guest }).get(guest) };
+  // The compiler is slow to load, and most tests do without it.
+  const { label, LABEL } = await import("../build/labels.js"), guest = fileURLToPath(replay);
+  const mangleCache = JSON.parse(readFileSync(SHORT_NAMES, "utf8"));
+  return { ...module, source: (await transform(label(SOURCE, { guest }).code.get(guest), { mangleProps: LABEL, mangleCache })).code };
 }
