@@ -24,10 +24,13 @@ export const LABEL = /^\w+\$\w+$/;
  * @returns {Labelled}
  */
 export function label(entry, { outDir = `${dirname(entry)}/labelled`, guest } = {}) {
-  const program = ts.createProgram(guest ? [entry, guest] : [entry], {
+  const options = {
     allowJs: true, checkJs: true, strict: true, types: [], target: ts.ScriptTarget.ES2023, module: ts.ModuleKind.NodeNext,
     outDir, inlineSourceMap: true, removeComments: true,
-  });
+  };
+  // The comments in the platform's declarations would take a good part of the time.
+  const host = { ...ts.createCompilerHost(options), jsDocParsingMode: ts.JSDocParsingMode.ParseForTypeInfo };
+  const program = ts.createProgram(guest ? [entry, guest] : [entry], options, host);
   const checker = program.getTypeChecker(), files = program.getSourceFiles().filter((file) => !file.isDeclarationFile);
   const surveyed = files.filter((file) => !guest || file !== program.getSourceFile(guest));
   const { internal, groups } = survey(checker, surveyed, program.getSourceFile(entry)), labels = labelsOf(internal);

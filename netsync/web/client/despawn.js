@@ -26,7 +26,9 @@ export function detachAtDespawns(scene, containers, tracks) {
   /** @type {PassengerIndex} */
   const index = new Map();
   /** @type {(container: Track | null, track: Track) => void} */
-  const list = (container, track) => container && index.set(container, (index.get(container) ?? new Set()).add(track));
+  const list = (container, track) => {
+    if (container) index.set(container, (index.get(container) ?? new Set()).add(track));
+  };
   for (const track of tracks) {
     // The game may have boarded its own entity since that was last noted.
     if (track.entity.owned) list(track.aboard, track);
