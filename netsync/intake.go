@@ -100,6 +100,7 @@ func (p *Peer) readInbox() *CloseError {
 			p.takeWaypoint(m)
 		case wire.TypeOwn:
 			s.replicas.Answered(p.owner, m.ID, m.Seq)
+		case wire.TypeAck:
 		case wire.TypePlayback:
 			p.playback = *m.Playback
 		default:

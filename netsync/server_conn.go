@@ -168,7 +168,7 @@ func (c *serverConn) keep(m *wire.Message, at time.Time) error {
 	switch m.Type {
 	case wire.TypeTick:
 		return nil // every binary message starts with one, which means nothing here
-	case wire.TypeOwn, wire.TypePlayback:
+	case wire.TypeOwn, wire.TypePlayback, wire.TypeAck:
 	case wire.TypeInput:
 		data = slices.Clone(m.Data)
 	case wire.TypeEvent:

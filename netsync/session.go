@@ -23,7 +23,7 @@ func (s *Server) connect(conn *serverConn, now time.Time) {
 	p.noteRoundTrip()
 	s.replicas.Connected(p.owner)
 	s.stats.Clients++
-	welcome := wire.Welcome{Precision: *s.sender.Precision(), Resumed: p.resumption.Welcomed()}
+	welcome := wire.Welcome{Precision: *s.sender.Precision(), Resumed: p.resumption.Welcomed(), Features: wire.AllFeatures}
 	welcome.ServerVars = s.relay.Protected.Among(s.streamConfig.Vars)
 	conn.welcome(now, &s.streamConfig, p.ID(), p.sequence.Received(), welcome)
 }

@@ -16,6 +16,11 @@ type Traffic struct {
 	// RefusedPoses counts owners' waypoints that were dropped: by CheckPose, for
 	// an entity not theirs, or because a teleport had overtaken them.
 	RefusedPoses uint64
+	// Lowered counts the times that an entity's rate was lowered to fit a client's link.
+	Lowered uint64
+	// DroppedEvents counts the events from one client that a relay did not pass on to
+	// another, whose link was too far behind with them.
+	DroppedEvents uint64
 }
 
 func (t *Traffic) add(more Traffic) {
@@ -25,6 +30,8 @@ func (t *Traffic) add(more Traffic) {
 	t.Skipped += more.Skipped
 	t.Updates += more.Updates
 	t.RefusedPoses += more.RefusedPoses
+	t.Lowered += more.Lowered
+	t.DroppedEvents += more.DroppedEvents
 }
 
 // ServerStats is a server's state and its totals since it was made.

@@ -32,6 +32,7 @@ type Decoder struct {
 	slots []slot
 	tick  int64
 	ack   uint64
+	parts parts
 
 	r       bitReader
 	lines   LineDecoder
@@ -189,6 +190,11 @@ func (d *Decoder) record(op uint64, visit func(*Message) error) error {
 		}
 		r.scratch = r.scratch[:0]
 		return d.Text(line, visit)
+	case opPart:
+		if d.fromPeer {
+			return errors.New("a client may not send a part")
+		}
+		return d.parts.read(r)
 	case opDespawn:
 		m.Reset(TypeDespawn)
 	case opEvent:
@@ -209,7 +215,7 @@ func (d *Decoder) record(op uint64, visit func(*Message) error) error {
 	if op == opEvent {
 		m.Seq = r.uint()
 		m.Name = r.text("a name", MaxName)
-		m.Data = r.bytes("a payload", MaxData)
+		m.Data = d.parts.or(r.bytes("a payload", MaxData))
 	} else if m.ID == 0 {
 		r.fail(errors.New("a despawn has the id 0"))
 	}
@@ -219,7 +225,7 @@ func (d *Decoder) record(op uint64, visit func(*Message) error) error {
 func (d *Decoder) keyframe(visit func(*Message) error) error {
 	r := &d.r
 	index, id := r.uint(), r.uint()
-	kind, data := r.text("a kind", MaxName), r.bytes("a payload", MaxData)
+	kind, data := r.text("a kind", MaxName), d.parts.or(r.bytes("a payload", MaxData))
 	switch err := r.check(); {
 	case err != nil:
 		return err

@@ -16,6 +16,7 @@ const (
 	opEvent
 	opInput
 	opLine
+	opPart
 )
 
 // Frame writes the binary messages of one direction of one connection. The zero

@@ -54,6 +54,8 @@ func lineOf(t Type) lineType {
 		return lineType{"input", readInput, writeInput}
 	case TypePlayback:
 		return lineType{"playback", readPlayback, writePlayback}
+	case TypeAck:
+		return lineType{"ack", readAck, writeAck}
 	}
 	return lineType{}
 }

@@ -13,6 +13,8 @@ type Welcome struct {
 	Resumed bool
 	// ServerVars names the variables that owners may not set.
 	ServerVars []string
+	// Features is what the server understands.
+	Features Features
 }
 
 // Playback is how a client draws. From a server it holds the send rate granted.
@@ -24,6 +26,8 @@ type Playback struct {
 	// Delay is how far the render tick is behind a snapshot as it arrives, or
 	// zero if that is not known.
 	Delay time.Duration
+	// Features is what the client understands.
+	Features Features
 }
 
 func readWelcome(_ *LineDecoder, o *object, m *Message) {
@@ -32,7 +36,7 @@ func readWelcome(_ *LineDecoder, o *object, m *Message) {
 	m.Seq = o.integer("seq", 0)
 	precision, err := NewPrecision(o.positive("precision"), int(min(o.integer("rotation_bits", 1), 1000)))
 	o.check(err)
-	m.Welcome = &Welcome{Precision: precision, Resumed: o.flag("resumed"), ServerVars: readNames(o, "server_vars")}
+	m.Welcome = &Welcome{Precision: precision, Resumed: o.flag("resumed"), ServerVars: readNames(o, "server_vars"), Features: readFeatures(o)}
 }
 
 func readNames(o *object, key string) (names []string) {
@@ -58,11 +62,15 @@ func writeWelcome(l Line, m *Message) Line {
 	p := &m.Welcome.Precision
 	l = l.Integer("id", m.ID).Number("precision", p.step).Integer("rotation_bits", uint64(p.bits))
 	l = l.Flag("resumed", m.Welcome.Resumed).count("seq", m.Seq)
-	if len(m.Welcome.ServerVars) == 0 {
+	return writeFeatures(writeNames(l, "server_vars", m.Welcome.ServerVars), m.Welcome.Features)
+}
+
+func writeNames(l Line, key string, names []string) Line {
+	if len(names) == 0 {
 		return l
 	}
-	l = append(l.Key("server_vars"), '[')
-	for _, name := range m.Welcome.ServerVars {
+	l = append(l.Key(key), '[')
+	for _, name := range names {
 		l = l.Next().quoted(name)
 	}
 	return append(l, ']')
@@ -104,6 +112,7 @@ func readPlayback(_ *LineDecoder, o *object, m *Message) {
 		Curve:    interp.Curve(o.choice("curve", curveNames)),
 		HasCurve: o.has("curve"),
 		Delay:    max(readSpan(o, "delay"), 0),
+		Features: readFeatures(o),
 	}
 }
 
@@ -118,5 +127,12 @@ func writePlayback(l Line, m *Message) Line {
 	if p.Delay > 0 {
 		l = l.Seconds("delay", p.Delay)
 	}
-	return l
+	return writeFeatures(l, p.Features)
 }
+
+func readAck(_ *LineDecoder, o *object, m *Message) {
+	o.require("tick")
+	m.Tick = o.number("tick")
+}
+
+func writeAck(l Line, m *Message) Line { return l.Number("tick", m.Tick) }

@@ -44,6 +44,7 @@ const (
 	TypeDisown   // ID, Tick
 	TypeInput    // Seq, Tick (the render tick), Data
 	TypePlayback // Playback
+	TypeAck      // Tick (of the last snapshot that the client has read)
 )
 
 // Message is one decoded message. A decoder fills the same one again and again,

@@ -1,0 +1,43 @@
+package wire
+
+import "slices"
+
+// Features is a set of additions to version 1 of the protocol. Each end names those
+// that it understands, and is sent nothing else.
+type Features uint8
+
+const (
+	// Acks has a client say which snapshot it has read, with [TypeAck].
+	Acks Features = 1 << iota
+	// Parts lets a server send a large payload a piece at a time. See [Frame.Part].
+	Parts
+
+	// AllFeatures is what this build understands.
+	AllFeatures = Acks | Parts
+)
+
+// featureNames is in the order of the bits.
+var featureNames = []string{"acks", "parts"}
+
+// Has reports whether the set has all of some features.
+func (f Features) Has(some Features) bool { return f&some == some }
+
+// readFeatures ignores a name that it does not know, which is a later build's.
+func readFeatures(o *object) (f Features) {
+	for _, name := range readNames(o, "features") {
+		if bit := slices.Index(featureNames, name); bit >= 0 {
+			f |= 1 << bit
+		}
+	}
+	return f
+}
+
+func writeFeatures(l Line, f Features) Line {
+	var names []string
+	for bit, name := range featureNames {
+		if f.Has(1 << bit) {
+			names = append(names, name)
+		}
+	}
+	return writeNames(l, "features", names)
+}
