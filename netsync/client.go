@@ -149,7 +149,7 @@ func (c *Client) Update(w *ecs.Arche) {
 	if c.conn != nil {
 		c.receive()
 	}
-	now := c.config.Now().Sub(c.start)
+	now := c.elapsed()
 	if !c.greeted {
 		driver.ControlsOf(c.system).Update()
 		return
@@ -164,6 +164,9 @@ func (c *Client) Update(w *ecs.Arche) {
 	}
 	c.owned.EndFrame()
 }
+
+// elapsed returns the time since the client was made.
+func (c *Client) elapsed() time.Duration { return c.config.Now().Sub(c.start) }
 
 // restored follows a reset of the world, once the receiver has its entities back.
 func (c *Client) restored(successors map[ecs.Entity]ecs.Entity) {

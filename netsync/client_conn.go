@@ -25,6 +25,7 @@ type clientConn struct {
 	decoder  wire.Decoder
 	config   *wire.Config // nil until the server's first line
 	welcomed bool
+	acks     acknowledger
 	frame    wire.Frame
 	buffer   []byte
 }

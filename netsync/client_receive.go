@@ -46,6 +46,7 @@ func (c *Client) receive() {
 func (c *Client) readInbox() error {
 	conn := c.conn
 	c.receiver.Restore()
+	snapshots := c.stats.Snapshots
 	for range conn.waiting() {
 		p, at := conn.next()
 		c.arrived = at.Sub(c.start)
@@ -56,6 +57,9 @@ func (c *Client) readInbox() error {
 		if err := decode(&conn.decoder, p, c.visit); err != nil {
 			return err
 		}
+	}
+	if c.stats.Snapshots > snapshots {
+		c.acknowledge()
 	}
 	conn.line.MadeRoom()
 	sent, received := conn.line.Traffic()
@@ -169,12 +173,15 @@ func (c *Client) applyWelcome(m *wire.Message) error {
 		return &CloseError{closeRefused, err.Error()}
 	}
 	c.greeted, c.conn.welcomed = true, true
-	c.reported = playbackReport{}
+	c.conn.acks.wanted = m.Welcome.Features.Has(wire.Acks)
 	if c.config.Protocol == JSON {
 		toJSON := &transcoder{decoder: wire.NewPeerDecoder(c.precision, &c.streamConfig)}
 		c.conn.line.SetConverter(toJSON.convert)
 	}
 	c.config.Logger.Info("connected", "peer", m.ID, "resumed", resumed)
+	// The server learns the client's features from this, so it goes before all else.
+	c.reported = playbackReport{}
+	c.reportPlayback(c.elapsed())
 	missed := c.outbox.After(m.Seq)
 	for i := range missed {
 		c.conn.sendLine(&missed[i])

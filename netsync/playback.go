@@ -100,7 +100,7 @@ func (c *Client) reportPlayback(now time.Duration) {
 		return
 	}
 	c.reported = playbackReport{sent: true, delay: delay, at: now}
-	p := &wire.Playback{SendRate: c.config.Playback.SendRate, Delay: delay}
+	p := &wire.Playback{SendRate: c.config.Playback.SendRate, Delay: delay, Features: c.features()}
 	if own := c.config.Playback.Motion; own != nil {
 		p.Curve, p.HasCurve = own.Curve, true
 	}

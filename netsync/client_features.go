@@ -1,0 +1,36 @@
+package netsync
+
+import (
+	"time"
+
+	"github.com/driftless/driftless/internal/wire"
+)
+
+// ackInterval is the least time between two acknowledgements.
+const ackInterval = 500 * time.Millisecond
+
+// features returns what the client names in each playback line.
+func (c *Client) features() wire.Features {
+	if c.config.Protocol == JSON {
+		return wire.Acks // a part is a binary record
+	}
+	return wire.Acks | wire.Parts
+}
+
+// acknowledger decides when one connection's snapshots are acknowledged.
+type acknowledger struct {
+	// wanted says that the server named the feature. To any other, an ack is malformed.
+	wanted bool
+	// next is the earliest time for another, counted from the client's start.
+	next time.Duration
+}
+
+// acknowledge tells the server of the snapshot that was just applied, if that is due.
+func (c *Client) acknowledge() {
+	acks, now := &c.conn.acks, c.elapsed()
+	if !acks.wanted || now < acks.next {
+		return
+	}
+	acks.next = now + ackInterval
+	c.conn.sendLine(&wire.Message{Type: wire.TypeAck, Tick: c.stats.Tick})
+}
