@@ -10,6 +10,7 @@
 //   - [ServerConfig.Radius], [ServerConfig.Visible] and [Peer.SetFocus] decide who sees what.
 //   - [Peer.Rewind] shows the world as a client drew it.
 //   - [Limits], [ServerConfig.Authenticate] and [ServerConfig.Origins] keep it safe.
+//   - [Server.Drain] and [Server.Shutdown] end it, and [Server.Stats] shows how it is doing.
 //
 // On the client:
 //

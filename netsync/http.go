@@ -1,11 +1,8 @@
 package netsync
 
 import (
-	"crypto/sha256"
-	"crypto/subtle"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"net/url"
 	"slices"
@@ -20,23 +17,8 @@ import (
 
 var subprotocols = [...]string{Binary: wire.BinaryProtocol, JSON: wire.JSONProtocol}
 
-// RequireToken returns a [ServerConfig.Authenticate] that admits whoever knows
-// the secret: from an "Authorization: Bearer" header, or from the query key
-// "token", since a browser can set no header. An empty secret admits nobody.
-func RequireToken(secret string) func(*http.Request) (string, error) {
-	want := sha256.Sum256([]byte(secret))
-	return func(r *http.Request) (string, error) {
-		token, ok := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer ")
-		if !ok {
-			token = r.URL.Query().Get("token")
-		}
-		// Comparing hashes gives away not even the secret's length.
-		if got := sha256.Sum256([]byte(token)); token == "" || subtle.ConstantTimeCompare(got[:], want[:]) != 1 {
-			return "", errors.New("the token is missing or wrong")
-		}
-		return "", nil
-	}
-}
+// retryAfter is the seconds that a client is asked to wait, when it is refused only for now.
+const retryAfter = "1"
 
 // ServeHTTP upgrades a request to a websocket and returns. The connection then
 // has a goroutine of its own until it closes.
@@ -53,6 +35,9 @@ func (l *listener) serveHTTP(w http.ResponseWriter, r *http.Request) {
 	if refusal != nil {
 		l.refused.Add(1)
 		l.config.Logger.Info("client refused", "address", hello.Address, "status", refusal.Status, "reason", refusal.Reason)
+		if errors.Is(refusal, ErrTryLater) {
+			w.Header().Set("Retry-After", retryAfter)
+		}
 		http.Error(w, refusal.Reason, refusal.Status)
 		return
 	}
@@ -72,11 +57,10 @@ func (l *listener) serveHTTP(w http.ResponseWriter, r *http.Request) {
 // readHello checks and authenticates a request. The hello has the client's
 // address even if the client is refused.
 func (l *listener) readHello(r *http.Request) (Hello, *session.Refusal) {
-	var hello Hello
+	hello := Hello{Address: l.readAddress(r.RemoteAddr)}
 	refuse := func(status int, reason string) (Hello, *session.Refusal) {
 		return hello, &session.Refusal{Status: status, Reason: reason}
 	}
-	hello.Address, _, _ = net.SplitHostPort(r.RemoteAddr)
 	if !websocket.IsWebSocketUpgrade(r) {
 		return refuse(http.StatusBadRequest, "this is a websocket: connect with ws:// or wss://")
 	}
@@ -96,15 +80,8 @@ func (l *listener) readHello(r *http.Request) (Hello, *session.Refusal) {
 		}
 		hello.Tick = tick
 	}
-	if l.config.Authenticate != nil {
-		identity, err := l.config.Authenticate(r)
-		if err != nil {
-			l.config.Logger.Info("authentication failed", "address", hello.Address, "error", err)
-			return refuse(http.StatusUnauthorized, "not authenticated: check the token")
-		}
-		hello.Identity = identity
-	}
-	return hello, nil
+	refusal := l.authenticate(r, &hello)
+	return hello, refusal
 }
 
 // chooseProtocol returns false if the client offers only other versions of

@@ -28,6 +28,7 @@ func (s *Server) takeIn(now time.Time) {
 			admission.Discard(conn)
 		}
 	}
+	s.evictAbandoned(now)
 }
 
 // declareVariables keeps up with the game's. A connection's variables are fixed by

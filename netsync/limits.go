@@ -14,9 +14,14 @@ type Limits struct {
 	// Clients bounds the players, with those that may still resume: 4096.
 	Clients int
 	// ClientsPerAddress bounds those from one public IPv4 address or IPv6 /64:
-	// 64, for a household or a school. Loopback and private addresses, which
-	// is where a reverse proxy is, have no bound of their own.
+	// 64, for a household or a school. Loopback, private addresses and
+	// 100.64.0.0/10, which is where a reverse proxy is, have no bound of their own.
 	ClientsPerAddress int
+	// Abandoned bounds the players that have been away for four times as long as
+	// they have played: 2048. Beyond the first 8, they also get no more than half
+	// of the places that the other players leave. Past that, those that have played
+	// the least leave early, and sooner if many are from one address and identity.
+	Abandoned int
 	// Visible bounds the entities that one client sees: 4096. The nearest get
 	// the free places. Its own, their containers and those always sent come on top.
 	Visible int
@@ -60,6 +65,7 @@ func (l Limits) withDefaults() (Limits, error) {
 	}{
 		{"Clients", &l.Clients, 4096, 1 << 20},
 		{"ClientsPerAddress", &l.ClientsPerAddress, 64, 1 << 20},
+		{"Abandoned", &l.Abandoned, 2048, 1 << 20},
 		{"Visible", &l.Visible, 4096, wire.MaxSlots},
 		{"Owned", &l.Owned, 64, maxRecords / 2},
 		{"MessageSize", &l.MessageSize, 128 << 10, maxSnapshot},

@@ -21,6 +21,7 @@ func TestEachSettingIsTakenAtItsBoundsAndRefusedPastThem(t *testing.T) {
 	}{
 		"Clients":           {0, 1 << 20, func(c *config, n int) { c.Limits.Clients = n }},
 		"ClientsPerAddress": {0, 1 << 20, func(c *config, n int) { c.Limits.ClientsPerAddress = n }},
+		"Abandoned":         {0, 1 << 20, func(c *config, n int) { c.Limits.Abandoned = n }},
 		"Visible":           {0, 1 << 20, func(c *config, n int) { c.Limits.Visible = n }},
 		"Owned":             {0, 1024, func(c *config, n int) { c.Limits.Owned = n }},
 		"MessageSize":       {0, 64 << 20, func(c *config, n int) { c.Limits.MessageSize = n }},

@@ -22,13 +22,16 @@ type Hello struct {
 	// Identity is who the client has proved to be. Only the same identity can
 	// resume a session.
 	Identity string
-	// Address is the client's IP address, for [Limits.ClientsPerAddress].
+	// Address is the client's IP address, with or without a port, for
+	// [Limits.ClientsPerAddress].
 	Address string
 	// Session is the client's own secret of 16 to 128 bytes. Without one it
 	// cannot resume.
 	Session string
 	// Tick is that of the last snapshot that a resuming client has read.
 	Tick float64
+	// Data is what the game knows of the player, for [Peer.Data].
+	Data any
 }
 
 // Line is one end of a connection, with no socket. [Server.Accept] and

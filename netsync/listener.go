@@ -2,6 +2,8 @@ package netsync
 
 import (
 	"context"
+	"fmt"
+	"sync"
 	"sync/atomic"
 
 	"github.com/driftless/driftless/internal/session"
@@ -12,9 +14,10 @@ import (
 // listener is the part of a server that any goroutine may use. It turns clients
 // into connections, which wait in the admission for the next tick.
 type listener struct {
-	admission *session.Admission[*serverConn]
-	sockets   ws.Server
-	refused   atomic.Uint64 // clients that were not let in
+	admission      *session.Admission[*serverConn]
+	sockets        ws.Server
+	refused        atomic.Uint64 // clients that were not let in
+	addressWarning sync.Once
 
 	// These never change.
 	config    *ServerConfig
@@ -33,14 +36,37 @@ func newListener(config *ServerConfig, precision wire.Precision, tickRate float6
 
 // Accept admits a client that comes by a transport other than ServeHTTP's, and
 // returns the server's end of its connection. It applies the [Limits], but not
-// Authenticate: the caller vouches for the identity.
+// Authenticate: the caller vouches for the identity. An error that matches
+// [ErrTryLater] is only for now.
 func (s *Server) Accept(hello Hello) (*Line, error) {
+	if hello.Address != "" {
+		hello.Address = s.listener.readAddress(hello.Address)
+	}
 	conn, refusal := s.listener.admit(hello, false)
 	if refusal != nil {
 		s.listener.refused.Add(1)
 		return nil, refusal
 	}
 	return &conn.Line, nil
+}
+
+// unixPeer is the RemoteAddr of a client of a Unix socket, which is as local as loopback.
+const unixPeer = "@"
+
+// readAddress returns a client's IP address in its plain form. If the text is none it
+// returns that, and warns the first time.
+func (l *listener) readAddress(text string) string {
+	if address := session.ParseAddress(text); address.IsValid() {
+		return address.String()
+	}
+	text = fmt.Sprintf("%.100s", text)
+	if text != unixPeer {
+		l.addressWarning.Do(func() {
+			l.config.misuseLogger().Warn("a client's address is not an IP address, so Limits.ClientsPerAddress does not apply to it: "+
+				"set RemoteAddr or Hello.Address to one address, with or without a port", "address", text)
+		})
+	}
+	return text
 }
 
 func (l *listener) admit(hello Hello, hasSocket bool) (*serverConn, *session.Refusal) {

@@ -30,6 +30,7 @@ type Peer struct {
 	sequence   session.Sequence
 	conn       *serverConn // nil while it is away
 	awaySince  time.Time
+	data       any
 	// ending is why its session is to end at the next tick.
 	ending *CloseError
 	gone   bool

@@ -19,11 +19,14 @@ const (
 	Input
 	// Emitted is an event from [Client.Emit].
 	Emitted
+	// Away is a peer whose link has dropped. It keeps its entities, and [Resumed] or
+	// [Left] follows. Every Resumed has an Away before it.
+	Away
 )
 
 // String returns the type's name in lower case.
 func (t MessageType) String() string {
-	names := [...]string{"joined", "resumed", "left", "input", "emitted"}
+	names := [...]string{"joined", "resumed", "left", "input", "emitted", "away"}
 	if int(t) >= len(names) {
 		return "unknown"
 	}
@@ -37,7 +40,7 @@ type Message struct {
 	// Entity is what an event is about, if the peer can see it. Otherwise it is
 	// the first entity that the peer owns. Either may be the zero entity.
 	Entity ecs.Entity
-	// Name is an event's name, or the reason why a peer left.
+	// Name is an event's name, or the reason why a peer left or is away.
 	Name string
 	// Data is the payload of an input or an event, and the game's to keep.
 	Data []byte
@@ -60,11 +63,17 @@ func (s *Server) Poll() []Message {
 }
 
 func (s *Server) post(m Message, seq uint64) {
+	if m.Type == Input {
+		m.Peer.count(Traffic{Inputs: 1})
+	}
 	s.mail.post(m, receipt{postedAt: s.now(), sequence: &m.Peer.sequence, seq: seq})
 }
 
 func (s *Server) expireMail() {
 	if dropped := s.mail.expire(s.now().Plus(-max(s.schedule.Second, 1))); dropped > 0 && s.mail.polled {
 		s.config.Logger.Warn("messages dropped: call Poll at least once a second", "count", dropped)
+	}
+	if len(s.mail.messages) == 0 {
+		s.listener.admission.Reported()
 	}
 }

@@ -58,7 +58,11 @@ func (p *Peer) Rewind(renderTick float64) View {
 		curve = p.playback.Curve
 	}
 	view := p.reader.Rewind(tick, curve)
-	return View{Tick: float64(view.Tick), Clamped: float64(view.Tick) != renderTick, Skipped: view.Skipped(), peer: p, view: view}
+	clamped := float64(view.Tick) != renderTick
+	if clamped {
+		p.count(Traffic{ClampedRewinds: 1})
+	}
+	return View{Tick: float64(view.Tick), Clamped: clamped, Skipped: view.Skipped(), peer: p, view: view}
 }
 
 // delay is what the client reports, within the server's bounds. One that

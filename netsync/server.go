@@ -20,7 +20,7 @@ import (
 // Server sends a world's replicated entities to clients. It is an [ecs.System],
 // to be scheduled after those that move things, and an [net/http.Handler].
 //
-// ServeHTTP, Accept, Stats and Shutdown may be called from any goroutine. All
+// ServeHTTP, Accept, Stats, Drain and Shutdown may be called from any goroutine. All
 // else, a [Peer] included, belongs to the one that steps the world.
 type Server struct {
 	config ServerConfig
@@ -115,7 +115,7 @@ func (s *Server) assemble(precision wire.Precision) {
 	if c.CheckPose != nil {
 		s.relay.Check = s.checkPose
 	}
-	s.listener = newListener(c, precision, tickRate)
+	s.listener, s.peers = newListener(c, precision, tickRate), newRoster(&c.Limits)
 	s.ticks = tickWatch{rate: tickRate, logger: c.misuseLogger()}
 }
 
@@ -152,8 +152,7 @@ func (s *Server) Update(w *ecs.Arche) {
 	} else {
 		s.replicas.Observe(s.judgeNewborn)
 	}
-	s.stats.Ticks++
-	s.stats.TickTime += s.config.Now().Sub(began)
+	s.measure(began)
 	s.stats.Entities = s.sender.Entities.Len()
 	s.published.store(&s.stats)
 }

@@ -2,6 +2,7 @@ package netsync
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"log/slog"
 	"math"
@@ -15,8 +16,8 @@ import (
 )
 
 // ServerConfig holds a server's settings. The zero value, and nil, give the
-// defaults. Every hook but Authenticate runs on the goroutine that steps the
-// world.
+// defaults. Every hook but Authenticate and Identify runs on the goroutine that
+// steps the world.
 type ServerConfig struct {
 	// SendRate is snapshots per second. It must be the world's tick rate, as it
 	// is by default, divided by a whole number.
@@ -74,8 +75,11 @@ type ServerConfig struct {
 	Relay bool
 
 	// Authenticate, if set, runs before the upgrade on the request's goroutine.
-	// An error refuses the client with 401, and is logged but not sent.
+	// An error refuses the client with 401, or with 503 if it is [ErrTryLater], and
+	// is logged but not sent.
 	Authenticate func(*http.Request) (identity string, err error)
+	// Identify is Authenticate with a result for [Peer.Data]. Set only one of them.
+	Identify func(*http.Request) (identity string, data any, err error)
 	// Origins lists the pages that may connect besides the server's own, as in
 	// "https://game.example". "*" admits every page.
 	Origins []string
@@ -116,6 +120,8 @@ func (c *ServerConfig) withDefaults(tickRate float64) (d ServerConfig, err error
 		return d, fmt.Errorf("min send rate is %v: it must be above 0 and at most the send rate of %v", d.MinSendRate, d.SendRate)
 	case !(d.Radius >= 0 && d.Radius <= interp.MaxMagnitude):
 		return d, fmt.Errorf("radius is %v: it must be from 0 to %g", d.Radius, interp.MaxMagnitude)
+	case d.Authenticate != nil && d.Identify != nil:
+		return d, errors.New("both Authenticate and Identify are set: set only one")
 	case d.Up > interp.YUp:
 		return d, fmt.Errorf("up is %d: it must be ZUp or YUp", d.Up)
 	case d.Lag < 0 || d.Lag > 2*time.Second:

@@ -15,11 +15,12 @@ import (
 func (s *Server) connect(conn *serverConn, now time.Time) {
 	p := s.peers.bySession[conn.session]
 	if p != nil {
-		p.resume(conn)
+		p.resume(conn, now)
 	} else {
 		p = s.join(conn)
 	}
 	p.conn = conn
+	p.noteConnected(now)
 	p.noteRoundTrip()
 	s.replicas.Connected(p.owner)
 	s.stats.Clients++
@@ -50,11 +51,12 @@ func (s *Server) join(conn *serverConn) *Peer {
 }
 
 // resume repeats what the old connection may have lost.
-func (p *Peer) resume(conn *serverConn) {
+func (p *Peer) resume(conn *serverConn, now time.Time) {
 	s := p.server
 	if p.conn != nil {
 		p.conn.close(closeReplaced, "a newer connection has resumed the session")
 		p.disconnect()
+		p.noteAway(&CloseError{closeReplaced, "the client has connected again"}, now)
 	}
 	p.reader.Resume(timeline.Present(p.resumption.Resume(conn.hello.Tick, float64(p.reader.Sent()))))
 	if p.reader.Divisor() > 1 {
@@ -75,7 +77,7 @@ func (p *Peer) goAway(cause *CloseError, now time.Time) {
 	case cause.final() || !p.session.Resumable():
 		p.ending = cause
 	default:
-		p.server.config.Logger.Info("client away", "peer", p.ID(), "code", cause.Code, "reason", cause.Reason)
+		p.noteAway(cause, now)
 	}
 }
 

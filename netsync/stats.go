@@ -1,6 +1,7 @@
 package netsync
 
 import (
+	"math"
 	"sync"
 	"time"
 )
@@ -21,6 +22,10 @@ type Traffic struct {
 	// DroppedEvents counts the events from one client that a relay did not pass on to
 	// another, whose link was too far behind with them.
 	DroppedEvents uint64
+	// Inputs counts the inputs that arrived, each once.
+	Inputs uint64
+	// ClampedRewinds counts the views from [Peer.Rewind] that were clamped.
+	ClampedRewinds uint64
 }
 
 func (t *Traffic) add(more Traffic) {
@@ -32,6 +37,8 @@ func (t *Traffic) add(more Traffic) {
 	t.RefusedPoses += more.RefusedPoses
 	t.Lowered += more.Lowered
 	t.DroppedEvents += more.DroppedEvents
+	t.Inputs += more.Inputs
+	t.ClampedRewinds += more.ClampedRewinds
 }
 
 // ServerStats is a server's state and its totals since it was made.
@@ -47,13 +54,42 @@ type ServerStats struct {
 	Ticks    uint64
 	TickTime time.Duration
 	Traffic
+
+	// Away counts the players that are disconnected now, and may resume.
+	Away int
+	// Evicted counts the players that left early because of [Limits.Abandoned].
+	Evicted uint64
+	// Draining says that [Server.Drain] has been called.
+	Draining bool
+	// TickTimes has the time of each Update. RoundTrips and Delays have those of
+	// [PeerStats], from each connected client once a second.
+	TickTimes, RoundTrips, Delays Histogram
 }
 
 // Stats returns the figures as of the last Update.
 func (s *Server) Stats() ServerStats {
 	stats := s.published.load()
 	stats.Refused = s.listener.refused.Load()
+	stats.Draining = s.listener.admission.Draining()
 	return stats
+}
+
+// measure counts an Update that is about to end.
+func (s *Server) measure(began time.Time) {
+	stats := &s.stats
+	stats.Away = s.peers.absences.Len()
+	if stats.Ticks%uint64(max(math.Round(s.time.TickRate), 1)) == 0 {
+		for p := range s.peers.all {
+			if p.conn != nil && p.conn.roundTrip.Measured() {
+				stats.RoundTrips.observe(p.roundTrip())
+				stats.Delays.observe(p.delay())
+			}
+		}
+	}
+	took := s.config.Now().Sub(began)
+	stats.Ticks++
+	stats.TickTime += took
+	stats.TickTimes.observe(took)
 }
 
 // publishedStats is the copy of a server's figures that any goroutine may read.

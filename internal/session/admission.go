@@ -28,27 +28,11 @@ type Request struct {
 	// cannot be resumed.
 	Secret   string
 	Identity string
-	// Address is the client's IP address.
+	// Address is the client's IP address, in any form that [ParseAddress] reads.
 	Address string
 	// HasSocket says that the connection has goroutines for [Admission.Close] to
 	// wait for. Call [Admission.SocketGone] when they have ended.
 	HasSocket bool
-}
-
-// Refusal is why a client was not let in.
-type Refusal struct {
-	// Status is the HTTP status.
-	Status int
-	Reason string
-}
-
-// Error returns the reason.
-func (r *Refusal) Error() string { return r.Reason }
-
-// Final reports whether trying again is of no use. It is false for what a proxy
-// may say while its server restarts.
-func (r *Refusal) Final() bool {
-	return r.Status == http.StatusBadRequest || r.Status == http.StatusUnauthorized || r.Status == http.StatusForbidden
 }
 
 // Session is one player's place. It counts against the [Limits] for as long as
@@ -58,7 +42,8 @@ type Session struct {
 	Allowance Allowance
 
 	secret, identity string
-	network          netip.Prefix // invalid if the address has no bound of its own
+	network          netip.Prefix // that of its first connection, or invalid
+	attendance       attendance
 
 	// These are under the admission's lock.
 	waiting   int // connections that are neither attached nor discarded yet
@@ -88,6 +73,7 @@ type Admission[C comparable] struct {
 	waiting    []C // admitted, and not yet collected
 	open       map[C]*Session
 	sockets    int
+	drain      drain
 	closed     bool
 	quiet      chan struct{} // closed once the admission is, and the sockets are gone
 }
@@ -99,6 +85,7 @@ func NewAdmission[C comparable](limits Limits) *Admission[C] {
 		bySecret:   map[string]*Session{},
 		perNetwork: map[netip.Prefix]int{},
 		open:       map[C]*Session{},
+		drain:      drain{empty: make(chan struct{})},
 		quiet:      make(chan struct{}),
 	}
 }
@@ -106,7 +93,7 @@ func NewAdmission[C comparable](limits Limits) *Admission[C] {
 // Admit finds or starts the request's session, and returns the connection that
 // connect makes for it. connect must not call the admission.
 func (a *Admission[C]) Admit(r Request, connect func(*Session) C) (conn C, refused *Refusal) {
-	network := publicNetwork(r.Address)
+	network := networkOf(ParseAddress(r.Address))
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if refused := a.check(r, network); refused != nil {
@@ -140,9 +127,11 @@ func (a *Admission[C]) check(r Request, network netip.Prefix) *Refusal {
 		return &Refusal{http.StatusTooManyRequests, "the session is connecting too often"}
 	case existing != nil:
 		return nil // it has its place already
+	case a.drain.begun:
+		return &Refusal{http.StatusServiceUnavailable, "the server is draining, and takes no new players"}
 	case a.sessions >= a.limits.Sessions:
 		return &Refusal{http.StatusServiceUnavailable, fmt.Sprintf("the server is full, with %d clients", a.sessions)}
-	case network.IsValid() && a.perNetwork[network] >= a.limits.SessionsPerAddress:
+	case isPublic(network) && a.perNetwork[network] >= a.limits.SessionsPerAddress:
 		return &Refusal{http.StatusTooManyRequests, fmt.Sprintf("this address already has %d clients", a.limits.SessionsPerAddress)}
 	}
 	return nil
@@ -156,18 +145,6 @@ func (a *Admission[C]) start(r Request, network netip.Prefix) *Session {
 		a.bySecret[s.secret] = s
 	}
 	return s
-}
-
-// publicNetwork returns what one subscriber holds, an IPv4 address or an IPv6
-// /64. For an address that is not public it returns an invalid prefix.
-func publicNetwork(host string) netip.Prefix {
-	address, err := netip.ParseAddr(host)
-	address = address.Unmap()
-	if err != nil || !address.IsGlobalUnicast() || address.IsPrivate() {
-		return netip.Prefix{}
-	}
-	network, _ := address.Prefix(min(address.BitLen(), 64)) // the length fits the address
-	return network
 }
 
 // Collect returns the connections admitted since the last call, in order. The
@@ -212,6 +189,7 @@ func (a *Admission[C]) Leave(s *Session) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	s.hasPlayer = false
+	a.drain.unreported = true
 	a.endIfUnused(s)
 }
 
@@ -247,5 +225,6 @@ func (a *Admission[C]) Close() (open []C, quiet <-chan struct{}) {
 		close(a.quiet)
 	}
 	a.closed = true
+	a.drain.finish()
 	return slices.Collect(maps.Keys(a.open)), a.quiet
 }
