@@ -34,8 +34,8 @@ type Limits struct {
 	// MessageRate bounds a client's messages per second: 300. ByteRate bounds
 	// their bytes per second: 512 kB. EventRate bounds its events per second,
 	// which a relay multiplies: 60, where each 256 bytes of payload or of text
-	// in a variable count as one more. Five seconds' worth may come at once,
-	// as after a stall.
+	// in a variable count as one more. Five seconds' worth may come at once.
+	// After a stall or an outage, so may all that was allowed during it.
 	MessageRate, ByteRate, EventRate int
 	// Backlog bounds the events that a client has not acknowledged, in bytes:
 	// 4 MB. Past it they could only be lost, so its session ends.
@@ -53,7 +53,10 @@ type Limits struct {
 func (l *Limits) forSessions() session.Limits {
 	return session.Limits{
 		Sessions: l.Clients, SessionsPerAddress: l.ClientsPerAddress,
-		Rates: session.Rates{Messages: l.MessageRate, Bytes: l.ByteRate, Events: l.EventRate, MessageSize: l.MessageSize},
+		Rates: session.Rates{
+			Messages: l.MessageRate, Bytes: l.ByteRate, Events: l.EventRate, MessageSize: l.MessageSize,
+			OutageSeconds: l.Idle.Seconds() + max(l.Resume, 0).Seconds(),
+		},
 	}
 }
 

@@ -144,6 +144,7 @@ func (c *serverConn) read(p ws.Packet, at time.Time) error {
 		return &CloseError{closeRefused, err.Error()}
 	}
 	if p.Type == ws.Pong && len(p.Data) == len(c.pingPayload) {
+		c.session.Allowance.Answered(at)
 		c.mu.Lock()
 		c.pong, c.pongAt = binary.BigEndian.Uint64(p.Data), at
 		c.mu.Unlock()

@@ -9,6 +9,8 @@ import (
 const (
 	// burstSeconds is how many seconds' worth of a rate may come at once.
 	burstSeconds = 5
+	// stalledAfter is how long a working link can go with no answer to a ping.
+	stalledAfter = time.Second
 	// eventBytes is how much payload counts as one more event.
 	eventBytes = 256
 	// frameHeader is the most that a websocket adds to a message, in bytes.
@@ -23,23 +25,32 @@ type Rates struct {
 	Messages, Bytes, Events int
 	// MessageSize is the largest message, which must fit however low Bytes is.
 	MessageSize int
+	// OutageSeconds is the longest that a session can go unheard, and so how many
+	// seconds' worth of each rate it can save.
+	OutageSeconds float64
 }
 
 // Allowance is what a client may still send. Each method spends some of it, or
 // returns an error that names the limit. Any goroutine may call them, since a
 // session's old and new connections can overlap.
+//
+// What a client sends during a stall or an outage arrives all at once afterwards.
+// So while it answers no pings, what its full buckets cannot hold is saved for it.
+// Only time fills a bucket or its savings, so resuming gains a flooder nothing.
 type Allowance struct {
 	// The buckets lie side by side under one lock, since a server spends from
 	// thousands of allowances in turn and finds none of them in the cache.
 	mu                              sync.Mutex
 	messages, bytes, events, framed bucket
+	// These are zero until the client is first heard.
+	filledAt, answeredAt time.Time
+	outageSeconds        float64
 }
 
-// bucket is a token bucket.
+// bucket is a token bucket, with savings.
 type bucket struct {
 	perSecond, capacity float64
-	tokens              float64
-	filledAt            time.Time
+	tokens, saved       float64
 }
 
 func fullBucket(perSecond, leastCapacity int) bucket {
@@ -47,17 +58,24 @@ func fullBucket(perSecond, leastCapacity int) bucket {
 	return bucket{perSecond: float64(perSecond), capacity: capacity, tokens: capacity}
 }
 
-// spend takes count tokens, or none if there are too few.
-func (b *bucket) spend(at time.Time, count int) (ok bool) {
-	// Two connections' times can be out of order, which must not refill it twice.
-	if elapsed := at.Sub(b.filledAt); elapsed > 0 {
-		b.tokens = min(b.tokens+elapsed.Seconds()*b.perSecond, b.capacity)
-		b.filledAt = at
+// fill adds some seconds' worth of tokens. Those that overflow are saved, up to
+// saveSeconds' worth.
+func (b *bucket) fill(seconds, saveSeconds float64) {
+	b.tokens += seconds * b.perSecond
+	if overflow := b.tokens - b.capacity; overflow > 0 {
+		b.tokens = b.capacity
+		b.saved = max(b.saved, min(b.saved+overflow, saveSeconds*b.perSecond))
 	}
-	if b.tokens < float64(count) {
+}
+
+// spend takes count tokens, or none if there are too few. The savings go last, so
+// that the bucket has room to fill while a backlog drains.
+func (b *bucket) spend(count float64) (ok bool) {
+	if b.tokens+b.saved < count {
 		return false
 	}
-	b.tokens -= float64(count)
+	b.saved -= max(count-b.tokens, 0)
+	b.tokens = max(b.tokens-count, 0)
 	return true
 }
 
@@ -69,12 +87,42 @@ func NewAllowance(r Rates) Allowance {
 		events:   fullBucket(r.Events, 0),
 		// The extra quarter lets an honest client meet the plainer limits first.
 		framed: fullBucket(r.Bytes+r.Bytes/4+frameHeader*r.Messages, 2*(r.MessageSize+FramedLump)),
+
+		outageSeconds: r.OutageSeconds,
 	}
+}
+
+// fill brings every bucket up to a time. It is called under the lock.
+func (a *Allowance) fill(at time.Time) {
+	if a.filledAt.IsZero() {
+		a.filledAt, a.answeredAt = at, at
+	}
+	// Two connections' times can be out of order, which must not fill it twice.
+	if !at.After(a.filledAt) {
+		return
+	}
+	seconds, saveSeconds := at.Sub(a.filledAt).Seconds(), 0.0
+	if at.Sub(a.answeredAt) > stalledAfter {
+		saveSeconds = a.outageSeconds
+	}
+	a.filledAt = at
+	for _, b := range [...]*bucket{&a.messages, &a.bytes, &a.events, &a.framed} {
+		b.fill(seconds, saveSeconds)
+	}
+}
+
+// Answered notes that the client has answered a ping, so its link is not stalled.
+func (a *Allowance) Answered(at time.Time) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.fill(at)
+	a.answeredAt = a.filledAt
 }
 
 func (a *Allowance) spend(b *bucket, at time.Time, count int, what string) error {
 	a.mu.Lock()
-	ok := b.spend(at, count)
+	a.fill(at)
+	ok := b.spend(float64(count))
 	a.mu.Unlock()
 	if !ok {
 		return fmt.Errorf("more than %.0f %s", b.perSecond, what)

@@ -8,7 +8,7 @@ import (
 )
 
 // maxUnacked bounds the inputs and events that the server has not yet read. It
-// is four seconds of an input each frame, and within the server's bursts.
+// is four seconds of an input each frame.
 const maxUnacked = 256
 
 // Outbox is the client's end of a [Sequence]. It numbers inputs and events, and
