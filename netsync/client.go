@@ -1,6 +1,7 @@
 package netsync
 
 import (
+	"context"
 	"crypto/rand"
 	"errors"
 	"io"
@@ -24,9 +25,15 @@ import (
 // defaults.
 type ClientConfig struct {
 	Protocol Protocol
-	// Token is sent as "Authorization: Bearer", along with Header.
+	// Token is sent as "Authorization: Bearer", along with Header. A page can
+	// send no header, so under GOOS=js the token goes in the query.
 	Token  string
 	Header http.Header
+	// TokenSource, if set, is asked for the token before each attempt to connect,
+	// in place of Token. An error fails only that attempt, and so does the first
+	// 401 of an outage. It is called from any goroutine, must return when its
+	// context ends, and must not close the client.
+	TokenSource func(context.Context) (string, error)
 	// Dialer sets TLS, a proxy or the network. Nil uses the environment's proxy.
 	Dialer *websocket.Dialer
 

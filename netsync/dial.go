@@ -4,17 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"math/rand/v2"
 	"net/http"
-	"net/http/httptrace"
 	"net/url"
-	"strconv"
-	"strings"
 	"sync"
 	"time"
-
-	"github.com/gorilla/websocket"
 
 	"github.com/driftless/driftless/internal/session"
 	"github.com/driftless/driftless/internal/ws"
@@ -73,6 +67,9 @@ func (d *dialer) stop() {
 // Dial connects to a server at a ws:// or wss:// address. The context bounds
 // only this first attempt. From then on the client reconnects by itself, with
 // backoff, and resumes the same player, until Close or [Client.Err].
+//
+// Under GOOS=js it uses the page's WebSocket, unless [ClientConfig.Dialer] is set.
+// It blocks, so do not call it from a function that JavaScript calls.
 func (c *Client) Dial(ctx context.Context, address string) error {
 	target, err := url.Parse(address)
 	switch {
@@ -118,7 +115,7 @@ func (c *Client) redial() {
 }
 
 // keepConnected runs one socket after another, until the client stops or gives up.
-func (c *ClientConfig) keepConnected(ctx context.Context, target url.URL, conn *websocket.Conn, a attempt, attempts <-chan attempt) {
+func (c *ClientConfig) keepConnected(ctx context.Context, target url.URL, conn ws.Conn, a attempt, attempts <-chan attempt) {
 	var retry backoff
 	for conn != nil {
 		began := time.Now()
@@ -140,7 +137,8 @@ func (c *ClientConfig) keepConnected(ctx context.Context, target url.URL, conn *
 }
 
 // dialUntilAnswered returns nil if the client stops, or is refused for good.
-func (c *ClientConfig) dialUntilAnswered(ctx context.Context, target url.URL, a attempt, retry *backoff) *websocket.Conn {
+func (c *ClientConfig) dialUntilAnswered(ctx context.Context, target url.URL, a attempt, retry *backoff) ws.Conn {
+	mayRenewToken := c.TokenSource != nil
 	for {
 		select {
 		case <-time.After(retry.next()):
@@ -151,7 +149,10 @@ func (c *ClientConfig) dialUntilAnswered(ctx context.Context, target url.URL, a 
 		if err == nil {
 			return conn
 		}
-		if refusal, ok := errors.AsType[*session.Refusal](err); ok && refusal.Final() {
+		refusal, refused := errors.AsType[*session.Refusal](err)
+		if refused && refusal.Status == http.StatusUnauthorized && mayRenewToken {
+			mayRenewToken = false // that token may have expired on its way
+		} else if refused && refusal.Final() {
 			a.line.close(closeRefused, refusal.Reason)
 			return nil
 		}
@@ -167,41 +168,4 @@ type backoff struct{ longest time.Duration }
 func (b *backoff) next() time.Duration {
 	b.longest = min(max(2*b.longest, firstRetry), lastRetry)
 	return b.longest - rand.N(b.longest/2)
-}
-
-func (c *ClientConfig) dial(ctx context.Context, target url.URL, hello Hello) (*websocket.Conn, error) {
-	query := target.Query()
-	query.Set("session", hello.Session)
-	query.Set("tick", strconv.FormatFloat(hello.Tick, 'f', -1, 64))
-	target.RawQuery = query.Encode()
-	header := c.Header.Clone()
-	if header == nil {
-		header = http.Header{}
-	}
-	if c.Token != "" {
-		header.Set("Authorization", "Bearer "+c.Token)
-	}
-	d := websocket.Dialer{Proxy: http.ProxyFromEnvironment}
-	if c.Dialer != nil {
-		d = *c.Dialer
-	}
-	d.Subprotocols = []string{subprotocols[hello.Protocol]}
-	if d.HandshakeTimeout == 0 {
-		d.HandshakeTimeout = dialTimeout
-	}
-	// gorilla heeds the context only until the handshake begins.
-	release := func() bool { return true }
-	traced := httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(got httptrace.GotConnInfo) {
-		release = context.AfterFunc(ctx, func() { got.Conn.Close() })
-	}})
-	conn, response, err := d.DialContext(traced, target.String(), header)
-	cancelled := !release()
-	switch {
-	case cancelled:
-		return nil, ctx.Err()
-	case errors.Is(err, websocket.ErrBadHandshake):
-		said, _ := io.ReadAll(io.LimitReader(response.Body, 200)) // whatever was read is enough
-		return nil, &session.Refusal{Status: response.StatusCode, Reason: fmt.Sprintf("the server answered %d: %q", response.StatusCode, strings.TrimSpace(string(said)))}
-	}
-	return conn, err
 }

@@ -3,6 +3,7 @@ package ws
 import (
 	"errors"
 	"io"
+	"net"
 	"slices"
 	"strings"
 	"time"
@@ -10,10 +11,20 @@ import (
 	"github.com/gorilla/websocket"
 )
 
+// Conn is an open websocket: gorilla's, or under GOOS=js the page's.
+type Conn interface {
+	NextReader() (opcode int, r io.Reader, err error)
+	SetReadDeadline(time.Time) error
+	WriteMessage(opcode int, data []byte) error
+	// NetConn is for a server, which writes its own frames.
+	NetConn() net.Conn
+	Close() error
+}
+
 // Socket carries a line over a websocket. A client fills one in, and a server
 // has one from [Server.Upgrade].
 type Socket struct {
-	Conn *websocket.Conn
+	Conn Conn
 	// MessageSize bounds a message that arrives, in bytes.
 	MessageSize int
 	// Silence, if set, bounds the wait for a message.
@@ -30,31 +41,45 @@ type Socket struct {
 // others. It returns when the line has closed, and the connection with it.
 func (s *Socket) Run(line *Line) {
 	w := startWriter(s, line)
-	err := s.read(line)
-	if closed, ok := errors.AsType[*websocket.CloseError](err); ok {
-		line.Close(closed.Code, closed.Text)
-	} else if fault, ok := strings.CutPrefix(err.Error(), "websocket: "); ok {
-		// gorilla has no type for a bad frame. It has told the other end already.
-		line.Close(CodeMalformed, fault)
-	} else {
-		line.Close(CodeBroken, err.Error())
+	// A page's socket shows no control frames, and answers them by itself.
+	if conn, ok := s.Conn.(*websocket.Conn); ok {
+		s.handleControlFrames(conn, line)
 	}
+	cause := closureOf(s.read(line))
+	line.Close(cause.Code, cause.Reason)
 	w.wait()
 	s.Conn.Close()
 }
 
-// read puts packets on the line until the connection fails or the other end
-// closes it.
-func (s *Socket) read(line *Line) error {
-	putControl := func(t Type) func(string) error {
+// closureOf returns what a failed read means for the line.
+func closureOf(err error) Closure {
+	if closed, ok := errors.AsType[*websocket.CloseError](err); ok {
+		return Closure{closed.Code, closed.Text}
+	}
+	// gorilla has no type for a bad frame. It has told the other end already.
+	fault, badFrame := strings.CutPrefix(err.Error(), "websocket: ")
+	// It also refuses close codes that proxies send, such as 1014 for a bad gateway.
+	if badFrame && !strings.HasPrefix(fault, "bad close code") {
+		return Closure{CodeMalformed, fault}
+	}
+	return Closure{CodeBroken, err.Error()}
+}
+
+func (s *Socket) handleControlFrames(conn *websocket.Conn, line *Line) {
+	put := func(t Type) func(string) error {
 		return func(data string) error {
 			line.Put(Packet{Type: t, Data: []byte(data)}, s.Now())
 			return nil
 		}
 	}
-	s.Conn.SetPingHandler(putControl(Ping))
-	s.Conn.SetPongHandler(putControl(Pong))
-	s.Conn.SetCloseHandler(func(int, string) error { return nil }) // the writer answers
+	conn.SetPingHandler(put(Ping))
+	conn.SetPongHandler(put(Pong))
+	conn.SetCloseHandler(func(int, string) error { return nil }) // the writer answers
+}
+
+// read puts messages on the line until the connection fails or the other end
+// closes it.
+func (s *Socket) read(line *Line) error {
 	var p Packet
 	for {
 		if err := s.readMessage(&p); err != nil {

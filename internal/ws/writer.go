@@ -4,8 +4,6 @@ import (
 	"slices"
 	"sync"
 	"time"
-
-	"github.com/gorilla/websocket"
 )
 
 const (
@@ -32,7 +30,7 @@ const (
 // writer writes a line's packets to its socket. It has a goroutine only while a
 // write may have to wait, which saves a stack for each connection.
 type writer struct {
-	conn   *websocket.Conn
+	conn   Conn
 	server *Server // nil on a client
 	direct directWriter
 	line   *Line
