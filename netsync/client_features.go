@@ -12,9 +12,9 @@ const ackInterval = 500 * time.Millisecond
 // features returns what the client names in each playback line.
 func (c *Client) features() wire.Features {
 	if c.config.Protocol == JSON {
-		return wire.Acks // a part is a binary record
+		return wire.Acks | wire.Drops // a part is a binary record
 	}
-	return wire.Acks | wire.Parts
+	return wire.Acks | wire.Parts | wire.Drops
 }
 
 // acknowledger decides when one connection's snapshots are acknowledged.

@@ -95,6 +95,9 @@ func (c *Client) apply(m *wire.Message) error {
 		return c.receiver.Apply(m)
 	case wire.TypeEvent, wire.TypeShift:
 		return c.receiver.Apply(m)
+	case wire.TypeDropped:
+		c.outbox.Forget(m.Seq)
+		return nil
 	case wire.TypeOwn:
 		c.own(m)
 		return nil

@@ -8,8 +8,8 @@ import (
 	"github.com/driftless/driftless/internal/timeline"
 )
 
-// mailbox holds messages until the game polls. It acknowledges each one as it
-// leaves, whether it was polled or dropped.
+// mailbox holds messages until the game polls. It acknowledges those that the
+// game gets, and no others.
 type mailbox struct {
 	messages []Message
 	receipts []receipt // one for each message
@@ -31,7 +31,10 @@ func (m *mailbox) post(message Message, r receipt) {
 }
 
 func (m *mailbox) poll() []Message {
-	m.acknowledge(len(m.messages))
+	for _, r := range m.receipts {
+		r.sequence.Ack(r.seq)
+	}
+	m.receipts = slices.Delete(m.receipts, 0, len(m.receipts))
 	clear(m.lent)
 	m.messages, m.lent = m.lent[:0], m.messages
 	m.polled = true
@@ -45,20 +48,18 @@ func (m *mailbox) forgetEntities() {
 	}
 }
 
-// expire drops the messages from before a tick, and returns how many.
-func (m *mailbox) expire(before timeline.Tick) int {
+// expire drops the messages from before a tick, and returns how many. It calls lost once
+// for each peer that had numbered ones among them.
+func (m *mailbox) expire(before timeline.Tick, lost func(*Peer)) int {
 	old := 0
-	for old < len(m.receipts) && m.receipts[old].postedAt < before {
-		old++
+	for ; old < len(m.receipts) && m.receipts[old].postedAt < before; old++ {
+		m.receipts[old].sequence.Drop(m.receipts[old].seq)
 	}
-	m.acknowledge(old)
-	m.messages = slices.Delete(m.messages, 0, old)
+	for i, r := range m.receipts[:old] {
+		if r.seq != 0 && r.seq == r.sequence.Dropped() {
+			lost(m.messages[i].Peer)
+		}
+	}
+	m.messages, m.receipts = slices.Delete(m.messages, 0, old), slices.Delete(m.receipts, 0, old)
 	return old
-}
-
-func (m *mailbox) acknowledge(count int) {
-	for _, r := range m.receipts[:count] {
-		r.sequence.Ack(r.seq)
-	}
-	m.receipts = slices.Delete(m.receipts, 0, count)
 }

@@ -7,14 +7,15 @@ import (
 	"github.com/driftless/driftless/internal/timeline"
 )
 
-func TestAMailboxAcknowledgesWhatLeavesIt(t *testing.T) {
+func TestAMailboxAcknowledgesOnlyWhatIsPolled(t *testing.T) {
 	var m mailbox
 	var sequence session.Sequence
 	for seq := range uint64(3) {
 		m.post(Message{RenderTick: float64(seq)}, receipt{timeline.Tick(seq), &sequence, seq + 1})
 	}
-	if dropped := m.expire(1); dropped != 1 || sequence.Acked() != 1 {
-		t.Fatalf("%d were dropped and %d acknowledged, want the first", dropped, sequence.Acked())
+	told := 0
+	if dropped := m.expire(1, func(*Peer) { told++ }); dropped != 1 || told != 1 || sequence.Acked() != 0 {
+		t.Fatalf("%d were dropped, %d told of and %d acknowledged, want 1, 1 and 0", dropped, told, sequence.Acked())
 	}
 	polled := m.poll()
 	m.post(Message{RenderTick: 9}, receipt{9, &sequence, 4})

@@ -2,6 +2,7 @@ package netsync
 
 import (
 	"github.com/driftless/driftless/ecs"
+	"github.com/driftless/driftless/internal/wire"
 )
 
 // MessageType says what a [Message] tells of.
@@ -50,7 +51,7 @@ type Message struct {
 
 // Poll returns what clients have done since the last call, each one's in order.
 // The list is valid until the next call. The next snapshot acknowledges the
-// inputs in it, and what is not polled within a second is dropped.
+// inputs in it, and what is not polled within a second is dropped unacknowledged.
 //
 // Poll applies owners' poses and may create and remove entities, so it cannot
 // be called inside a query.
@@ -70,10 +71,21 @@ func (s *Server) post(m Message, seq uint64) {
 }
 
 func (s *Server) expireMail() {
-	if dropped := s.mail.expire(s.now().Plus(-max(s.schedule.Second, 1))); dropped > 0 && s.mail.polled {
+	if dropped := s.mail.expire(s.now().Plus(-max(s.schedule.Second, 1)), (*Peer).tellDropped); dropped > 0 && s.mail.polled {
 		s.config.Logger.Warn("messages dropped: call Poll at least once a second", "count", dropped)
 	}
 	if len(s.mail.messages) == 0 {
 		s.listener.admission.Reported()
+	}
+}
+
+// tellDropped lets the client forget the inputs and events that the game will never read.
+func (p *Peer) tellDropped() {
+	switch {
+	case p.gone:
+	case p.playback.Features.Has(wire.Drops):
+		p.reader.Tell(&wire.Message{Type: wire.TypeDropped, Seq: p.sequence.Dropped()})
+	default:
+		p.sequence.Unjam()
 	}
 }

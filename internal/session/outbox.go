@@ -35,8 +35,13 @@ func (o *Outbox) Add(m wire.Message) (*wire.Message, error) {
 func (o *Outbox) Ack(seq uint64) {
 	if seq > o.acked {
 		o.acked = seq
-		o.unacked = slices.Delete(o.unacked, 0, len(o.unacked)-len(o.After(seq)))
+		o.Forget(seq)
 	}
+}
+
+// Forget drops the messages up to a number without counting them as read.
+func (o *Outbox) Forget(seq uint64) {
+	o.unacked = slices.Delete(o.unacked, 0, len(o.unacked)-len(o.After(seq)))
 }
 
 // Acked returns the highest number given to [Outbox.Ack].

@@ -11,13 +11,15 @@ const (
 	Acks Features = 1 << iota
 	// Parts lets a server send a large payload a piece at a time. See [Frame.Part].
 	Parts
+	// Drops has a server say which inputs its game will never read, with [TypeDropped].
+	Drops
 
 	// AllFeatures is what this build understands.
-	AllFeatures = Acks | Parts
+	AllFeatures = Acks | Parts | Drops
 )
 
 // featureNames is in the order of the bits.
-var featureNames = []string{"acks", "parts"}
+var featureNames = []string{"acks", "parts", "drops"}
 
 // Has reports whether the set has all of some features.
 func (f Features) Has(some Features) bool { return f&some == some }

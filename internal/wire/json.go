@@ -56,6 +56,8 @@ func lineOf(t Type) lineType {
 		return lineType{"playback", readPlayback, writePlayback}
 	case TypeAck:
 		return lineType{"ack", readAck, writeAck}
+	case TypeDropped:
+		return lineType{"dropped", readDropped, writeDropped}
 	}
 	return lineType{}
 }

@@ -136,3 +136,10 @@ func readAck(_ *LineDecoder, o *object, m *Message) {
 }
 
 func writeAck(l Line, m *Message) Line { return l.Number("tick", m.Tick) }
+
+func readDropped(_ *LineDecoder, o *object, m *Message) {
+	o.require("seq")
+	m.Seq = o.integer("seq", 1)
+}
+
+func writeDropped(l Line, m *Message) Line { return l.Integer("seq", m.Seq) }

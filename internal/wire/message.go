@@ -45,6 +45,7 @@ const (
 	TypeInput    // Seq, Tick (the render tick), Data
 	TypePlayback // Playback
 	TypeAck      // Tick (of the last snapshot that the client has read)
+	TypeDropped  // Seq (of the last input or event that was dropped unread)
 )
 
 // Message is one decoded message. A decoder fills the same one again and again,
