@@ -31,6 +31,7 @@ type serveCommand struct {
 	Listen     string            `default:"127.0.0.1:7777" help:"The address to listen on. Port 0 picks a free one."`
 	Demo       bool              `help:"Fill the world with ships, passengers and drones, for the viewer."`
 	Duration   time.Duration     `placeholder:"TIME" help:"Stop after this long. Default: run until Ctrl-C."`
+	Drain      time.Duration     `placeholder:"TIME" help:"When asked to stop, take no new players, and wait up to this long for the others to leave. Default: stop at once."`
 	Server     serverFlags       `embed:""`
 	Radius     float64           `placeholder:"UNITS" help:"How far a player sees. Default: everything."`
 	Var        map[string]string `placeholder:"NAME=KIND" help:"A variable that players may set, beside the bots' own: number, vector, angle, loop or step."`
@@ -39,6 +40,7 @@ type serveCommand struct {
 
 	Token   string   `group:"Access" env:"DRIFTLESS_TOKEN" help:"A secret that /ws and /metrics ask for, as a bearer token or ?token=."`
 	Origin  []string `group:"Access" help:"A browser origin to admit beside the server's own, such as https://game.example."`
+	Proxy   []string `group:"Access" placeholder:"ADDRESS" help:"The IP address or CIDR range of a reverse proxy, whose X-Forwarded-For is believed."`
 	TLSCert string   `group:"Access" name:"tls-cert" placeholder:"FILE" and:"tls" help:"Serve wss with this PEM certificate."`
 	TLSKey  string   `group:"Access" name:"tls-key" placeholder:"FILE" and:"tls" help:"The certificate's key."`
 }
@@ -52,6 +54,7 @@ Examples:
 	headless serve --demo
 	headless serve --radius 50 --quiet
 	headless serve --var health=number --var team=step
+	headless serve --proxy 127.0.0.1 --drain 10m
 	DRIFTLESS_TOKEN=secret headless serve --listen :443 --tls-cert cert.pem --tls-key key.pem`
 }
 
@@ -72,14 +75,21 @@ func (s *serveCommand) Run(ctx context.Context, c *console) error {
 
 // host serves clients for as long as run steps the server's world.
 func (s *serveCommand) host(ctx context.Context, c *console, log *slog.Logger, server *netsync.Server, run func(context.Context) error) error {
-	ctx, cancel := context.WithCancel(ctx)
+	if s.Drain < 0 {
+		return fmt.Errorf("--drain is %v: it must be positive, or 0 to stop at once", s.Drain)
+	}
+	proxies, err := parseProxies(s.Proxy)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := afterDraining(ctx, server, s.Drain, log)
 	defer cancel()
 	listener, err := s.listen(log)
 	if err != nil {
 		return err
 	}
 	site := &http.Server{
-		Handler: s.routes(server), ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn),
+		Handler: proxies.forward(s.routes(server)), ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn),
 		ReadHeaderTimeout: 10 * time.Second, WriteTimeout: time.Minute, IdleTimeout: time.Minute, MaxHeaderBytes: 32 << 10,
 	}
 	served := make(chan error, 1)
