@@ -37,7 +37,7 @@ func (s *Server) emit(event send.Event, e ecs.Entity, name string, data []byte) 
 			return err
 		}
 	}
-	s.queueEvent(event, s.now(), name, data)
+	s.queueEvent(event, s.replicas.TickOf(event.About), name, data)
 	return nil
 }
 

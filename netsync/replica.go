@@ -2,12 +2,16 @@ package netsync
 
 import (
 	"errors"
+	"fmt"
 
 	"github.com/driftless/driftless/ecs"
 	"github.com/driftless/driftless/internal/replica"
 	"github.com/driftless/driftless/internal/send"
 	"github.com/driftless/driftless/interp"
 )
+
+// replicaHolder lets package mesh reach the replicated entities, and exports nothing.
+type replicaHolder = replica.Holder
 
 // Spawn says how an entity is replicated. The zero value, and nil, work.
 type Spawn struct {
@@ -21,6 +25,11 @@ type Spawn struct {
 	Owner *Peer
 	// Always sends the entity to every client, wherever it is.
 	Always bool
+	// MoveRate says that the game moves the entity only so many times a second, at
+	// least once. Clients then draw it smoothly, and its variables, events and despawn
+	// with it, about one such interval later than the rest of the world. Zero is for an
+	// entity that moves at every send. It does not count while a client owns the entity.
+	MoveRate float64
 }
 
 // Replicate starts to send an entity to the clients that can see it, and
@@ -39,10 +48,13 @@ func (s *Server) Replicate(e ecs.Entity, spawn *Spawn) (uint64, error) {
 	if err := checkPayload("the kind", spawn.Kind, spawn.Data); err != nil {
 		return 0, err
 	}
+	if rate := spawn.MoveRate; !(rate == 0 || rate >= 1 && rate <= interp.MaxMagnitude) {
+		return 0, fmt.Errorf("move rate is %v: it must be 1 or more, or 0 for an entity that moves at every send", rate)
+	}
 	if err := s.checkOwner(spawn.Owner); err != nil {
 		return 0, err
 	}
-	i := s.replicas.Add(e, replica.Spawn{ID: spawn.ID, Kind: spawn.Kind, Data: spawn.Data, Always: spawn.Always})
+	i := s.replicas.Add(e, replica.Spawn{ID: spawn.ID, Kind: spawn.Kind, Data: spawn.Data, Always: spawn.Always, MoveRate: spawn.MoveRate})
 	s.hand(i, spawn.Owner)
 	return s.sender.Entities.ID(i), nil
 }

@@ -40,6 +40,7 @@ type Server struct {
 	secrecy  send.Secrecy
 	sender   *send.Sender
 	senderHolder
+	replicaHolder
 	// witnesses holds the peers that Visible has allowed an entity since the last send.
 	witnesses map[send.Index][]*Peer
 	judging   bool
@@ -111,6 +112,7 @@ func (s *Server) assemble(precision wire.Precision) {
 	s.replicas = replica.New(&replica.Config{
 		World: s.world, System: s.system, Sender: s.sender, Map: s.places, Up: c.Up, Logger: c.Logger, Reset: s.forgetHandles,
 	})
+	s.replicaHolder = replica.Hold(s.replicas)
 	s.relay = replica.Relay{Set: s.replicas, Protected: replica.NewProtected(c.ServerVars, c.misuseLogger())}
 	if c.CheckPose != nil {
 		s.relay.Check = s.checkPose

@@ -22,18 +22,21 @@ func (s *Set) Capture() {
 			s.flags[i] &^= forwarded
 		}
 	}
+	s.attendOverdue()
 	s.captureValues()
 	s.scanner.findContainers(s.carry)
 	s.scanner.scan()
 	for i := range s.attention.all() {
 		s.attend(i)
 	}
+	s.captureSlowValues()
 	// A passenger's place may be its container's, so every pose comes first.
 	present := s.sender.Schedule().Present(s.Now())
 	for i := range s.attention.all() {
 		a := s.authorities.Find(i)
 		settled := s.locator.locate(i, present, a != nil && a.StandIn())
-		if settled && s.flags[i] == 0 && !s.sender.Entities.Carries(i) && (a == nil || a.State() == authority.ServerMoves) {
+		mistakable := s.noteUnderWay(i)
+		if settled && !mistakable && s.flags[i] == 0 && !s.sender.Entities.Carries(i) && (a == nil || a.State() == authority.ServerMoves) {
 			s.attention.release(i)
 		}
 	}
@@ -113,7 +116,7 @@ func (s *Set) capturePose(i send.Index, tick timeline.Tick, marks interp.Marks) 
 	container := s.byID(s.world.Carrier(e))
 	w := interp.Waypoint{Tick: float64(tick), Marks: marks}
 	s.world.ReadPose(e, s.system.Origin(), container != send.None, s.sender.Log.Scaled(i), &w)
-	err := s.take(i, &w, container)
+	err := s.takeFromGame(i, &w, container)
 	if err == nil {
 		s.flags[i] &^= faulty
 		return
@@ -128,6 +131,12 @@ func (s *Set) capturePose(i send.Index, tick timeline.Tick, marks interp.Marks) 
 // stop rests an entity that has no pose where it last had one, or clients would guess on.
 // They deal by themselves with a passenger whose container has gone.
 func (s *Set) stop(i send.Index, tick timeline.Tick) {
+	if s.cadenceOf(i) != nil {
+		if !s.overdue(i) {
+			return
+		}
+		tick = s.Now()
+	}
 	if s.sender.Log.Moving(i) && !s.stranded(i) {
 		s.sender.Log.Stop(i, tick)
 	}

@@ -154,7 +154,7 @@ func meddle(random *rand.Rand, world *ecs.World, system *systems.InterpolationSy
 	for _, s := range sets {
 		switch i := s.Find(e); {
 		case i == send.None:
-			s.Add(e, Spawn{})
+			s.Add(e, Spawn{MoveRate: []float64{0, 0, 0, 4, 12}[e.ID()%5]})
 		case action == 10:
 			s.Drop(i)
 		case action == 11:

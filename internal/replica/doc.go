@@ -6,5 +6,7 @@
 //   - [Set.Capture] reads them at each send. A scanner goes through arche's
 //     columns and deals with what simply moves or rests. The rest are attended to
 //     one at a time, by the code that defines what the scanner does.
+//   - An entity that the game moves only now and then has [Set.SetMoveRate], and is drawn
+//     that much later. [Set.TickOf] gives its events the same delay.
 //   - An [Owner] is what one client moves, and a [Relay] takes in its poses.
 package replica

@@ -145,16 +145,21 @@ func (s *Set) noteValues(i send.Index, n *note) {
 
 // commit offers an entity's note to the sender, for a tick.
 func (s *Set) commit(i send.Index, tick timeline.Tick) {
-	n := s.ends.notes.Find(i)
-	for index, v := range s.ends.values[n.firstValue:][:n.valueCount] {
-		if v.set {
-			s.sender.Values.Offer(index, i, &send.Reading{Value: v.value, Tick: tick, WithPose: true})
-		}
-	}
+	n, c := s.ends.notes.Find(i), s.cadenceOf(i)
+	reading, delayed := send.Reading{Tick: tick, WithPose: true}, c != nil && s.sender.Log.Has(i)
 	if n.hasPose {
 		pose := n.pose
 		pose.Tick = float64(tick)
-		_ = s.take(i, &pose, n.Container) // a bad pose is left out, and a send reports it
+		_ = s.takeFromGame(i, &pose, n.Container) // a bad pose is left out, and a send reports it
+	}
+	if delayed {
+		reading = s.slowReading(i, c)
+	}
+	for index, v := range s.ends.values[n.firstValue:][:n.valueCount] {
+		if v.set {
+			reading.Value = v.value
+			s.sender.Values.Offer(index, i, &reading)
+		}
 	}
 }
 
@@ -170,6 +175,8 @@ func (s *Set) conclude(i send.Index) timeline.Tick {
 	tick := min(n.at, s.Now().Plus(-timeline.Step)).Plus(s.sender.Lead(i))
 	switch {
 	case !log.Has(i):
+	case s.cadenceOf(i) != nil:
+		tick = log.NewestTick(i) // its cadence stamps any last move
 	case n.hasPose:
 		tick = max(tick, log.NewestTick(i).Plus(timeline.Step))
 	default:

@@ -86,6 +86,9 @@ func (s *Set) Hand(i send.Index, to *Owner) {
 	if from == to {
 		return
 	}
+	if s.cadenceOf(i) != nil && s.sender.Log.Has(i) && s.Living(i) {
+		s.capturePose(i, s.poseTickOf(i), 0) // a move that no send has seen still takes a whole period
+	}
 	drainUntil := s.Now()
 	if from != nil {
 		drainUntil = drainUntil.Plus(from.timeToHear())

@@ -7,6 +7,7 @@ import (
 	"github.com/driftless/driftless/ecs"
 	"github.com/driftless/driftless/internal/access"
 	"github.com/driftless/driftless/internal/send"
+	"github.com/driftless/driftless/internal/sparse"
 	"github.com/driftless/driftless/interp"
 )
 
@@ -17,6 +18,8 @@ import (
 type scanner struct {
 	*locator
 	attention *attention
+	// underWay holds the slow movers, which may stand between moves and not be at rest.
+	underWay *sparse.Set[send.Index]
 
 	walker                   access.Walker
 	placed, unplaced, riding ecs.Filter
@@ -48,8 +51,8 @@ func (t *table) aboard(row int) bool {
 	return t.containers != nil && !t.containers[row].Entity.IsZero()
 }
 
-func newScanner(l *locator, a *attention) scanner {
-	s := scanner{locator: l, attention: a, placed: ecs.All(l.world.TransformID), riding: ecs.All(l.world.ContainerID)}
+func newScanner(l *locator, a *attention, underWay *sparse.Set[send.Index]) scanner {
+	s := scanner{locator: l, attention: a, underWay: underWay, placed: ecs.All(l.world.TransformID), riding: ecs.All(l.world.ContainerID)}
 	unplaced := ecs.All().Without(l.world.TransformID)
 	s.unplaced = &unplaced
 	for n := range s.inOrder {
@@ -205,10 +208,11 @@ func (s *scanner) take(rows []int32) {
 	}
 }
 
-// rests reports whether the n'th entity of the batch goes on resting. It signs one
-// that does, unless that is a passenger, which moves with its container.
+// rests reports whether the n'th entity of the batch goes on resting, or waits for its next
+// move. It signs one that does, unless that is a passenger, which moves with its container.
 func (s *scanner) rests(n int) bool {
-	if s.batch.Skip&(1<<n) != 0 || !s.sender.Log.Rests(s.batch.Entities[n], &s.batch.Poses[n]) {
+	log, i, pose := &s.sender.Log, s.batch.Entities[n], &s.batch.Poses[n]
+	if s.batch.Skip&(1<<n) != 0 || !log.Rests(i, pose) && !(s.underWay.Has(i) && log.IsAt(i, pose)) {
 		return false
 	}
 	row, signed := int(s.rows[n]), moving

@@ -53,6 +53,7 @@ type Set struct {
 	locator locator
 	scanner scanner
 	ends    ends
+	slow    slowMovers
 }
 
 type flags uint8
@@ -75,7 +76,7 @@ func New(c *Config) *Set {
 	s.locator = locator{world: &s.world, system: c.System, directory: &s.Directory, sender: c.Sender, places: c.Map, up: c.Up}
 	s.pace = restamp.NewPace(float64(c.Sender.Schedule().Second))
 	s.attention.directory = &s.Directory
-	s.scanner = newScanner(&s.locator, &s.attention)
+	s.scanner = newScanner(&s.locator, &s.attention, &s.slow.underWay)
 	return s
 }
 
@@ -146,6 +147,8 @@ type Spawn struct {
 	Data []byte
 	// Always shows the entity to every client.
 	Always bool
+	// MoveRate is for [Set.SetMoveRate].
+	MoveRate float64
 }
 
 // Check returns why an entity cannot be added under an id, or nil.
@@ -180,6 +183,8 @@ func (s *Set) Add(e ecs.Entity, spawn Spawn) send.Index {
 	if spawn.Always {
 		s.locator.always.Add(i)
 	}
+	s.slow.postponed.Delete(i)
+	s.SetMoveRate(i, spawn.MoveRate)
 	s.attention.attend(i)
 	s.ends.watch(i)
 	return i
@@ -187,7 +192,7 @@ func (s *Set) Add(e ecs.Entity, spawn Spawn) send.Index {
 
 // Drop stops replicating an entity. It ends at the last pose that was noted, if any.
 func (s *Set) Drop(i send.Index) {
-	end := s.conclude(i)
+	end := s.endSlowMover(i, s.conclude(i))
 	if owner := s.Owner(i); owner != nil {
 		s.disown(owner, i)
 	}
@@ -245,30 +250,42 @@ func (s *Set) Forward(i send.Index, w *interp.Waypoint) error {
 
 // take offers the log an entity's pose, which is absolute or in the container.
 func (s *Set) take(i send.Index, w *interp.Waypoint, container send.Index) error {
+	entry, err := s.quantise(i, w, container)
+	if err == nil {
+		s.offer(i, &entry)
+	}
+	return err
+}
+
+// quantise makes an entity's next point of a pose. It uses up a teleport that is due.
+func (s *Set) quantise(i send.Index, w *interp.Waypoint, container send.Index) (send.Entry, error) {
 	entities := &s.sender.Entities
 	if container != send.None {
 		s.carry(container)
 	}
 	point, err := s.sender.Precision().Quantise(w, entities.ID(container), entities.Carries(i))
 	if err != nil {
-		return err
+		return send.Entry{}, err
 	}
 	entry := send.Entry{Point: point, Carrier: container}
 	if s.flags[i]&teleports != 0 {
 		s.flags[i] &^= teleports
 		entry.Marks |= interp.Teleport
 	}
+	return entry, nil
+}
+
+func (s *Set) offer(i send.Index, entry *send.Entry) {
 	a, before := s.authorities.Find(i), s.sender.Container(i)
-	if !s.sender.Log.Offer(i, &entry, a != nil && a.Changing()) {
-		return nil
+	if !s.sender.Log.Offer(i, entry, a != nil && a.Changing()) {
+		return
 	}
 	if entry.Has(interp.Teleport) {
-		entities.Teleported(i, s.sender.Schedule().Present(s.Now()))
+		s.sender.Entities.Teleported(i, s.sender.Schedule().Present(s.Now()))
 	}
-	if container != before {
+	if entry.Carrier != before {
 		s.locator.crossed(i, before, entry.At())
 	}
-	return nil
 }
 
 // carry makes an entity a container. The scanner knows only the plain rotation,

@@ -45,6 +45,10 @@ func (s *Set) captureValues() {
 }
 
 func (s *Set) captureValue(i send.Index, index int) {
+	if s.cadenceOf(i) != nil && s.sender.Log.Has(i) {
+		s.slow.unread = append(s.slow.unread, valueOf{i, index})
+		return
+	}
 	v := &s.variables[index]
 	value, setAt, ok := v.Newest(systems.ID(s.Entity(i)))
 	if !ok {
@@ -67,4 +71,33 @@ func (s *Set) captureValue(i send.Index, index int) {
 	// that the wire cannot hold.
 	reading.Tick = min(max(reading.Tick, -wire.MaxTick), poseTick.Plus(2*schedule.Second)).Rounded()
 	s.sender.Values.Offer(index, i, &reading)
+}
+
+// captureSlowValues reads the values of slow movers. It comes after the poses, since a
+// value that changes with a move takes that move's stamp.
+func (s *Set) captureSlowValues() {
+	for _, unread := range s.slow.unread {
+		i, v := unread.entity, &s.variables[unread.variable]
+		value, setAt, ok := v.Newest(systems.ID(s.Entity(i)))
+		if !ok {
+			continue
+		}
+		c := s.cadenceOf(i)
+		reading := s.slowReading(i, c)
+		if v.Latch() == interp.Animation {
+			tick := min(max(timeline.Tick(setAt), -wire.MaxTick), s.Now())
+			reading = send.Reading{Tick: tick.Plus(c.lead).Rounded()}
+		}
+		reading.Value = wire.Narrow(v.Kind(), value)
+		s.sender.Values.Offer(unread.variable, i, &reading)
+	}
+	s.slow.unread = s.slow.unread[:0]
+}
+
+// slowReading returns a reading, with no value yet, that goes with a slow mover's pose.
+func (s *Set) slowReading(i send.Index, c *cadence) send.Reading {
+	if c.seenAt == s.Now() {
+		return send.Reading{Tick: c.stamp, OwnerInterval: c.period}
+	}
+	return send.Reading{Tick: s.presentOf(i, c), OwnerInterval: c.period}
 }

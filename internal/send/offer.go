@@ -2,6 +2,7 @@ package send
 
 import (
 	"github.com/driftless/driftless/internal/timeline"
+	"github.com/driftless/driftless/internal/wire"
 	"github.com/driftless/driftless/interp"
 )
 
@@ -76,6 +77,17 @@ func (l *Log) Unrest(i Index) {
 	}
 }
 
+// Repeats reports whether a point has the pose of an entity's newest.
+func (l *Log) Repeats(i Index, point wire.Point) bool {
+	var newest Entry
+	l.Newest(i, &newest)
+	point.KeepScale(&newest.Point)
+	return point.SamePose(&newest.Point)
+}
+
+// IsAt is [Log.Repeats] for a pose that has the container and the scale of the newest point.
+func (l *Log) IsAt(i Index, pose *wire.Pose) bool { return l.heads[i].differences(pose) == 0 }
+
 // Holds reports whether an entity's newest point repeats the one before, and is no rest.
 func (l *Log) Holds(i Index) bool {
 	var newest Entry
@@ -84,9 +96,9 @@ func (l *Log) Holds(i Index) bool {
 	return l.Moving(i) && l.back(&before) && before.SamePose(&newest.Point)
 }
 
-// Wake starts a resting entity's move one of its owner's intervals before the
-// tick of its next point. A client would start the move one of the server's
-// intervals before, and so draw a slow owner too fast.
+// Wake starts a resting entity's move one of its own intervals before the tick of its
+// next point. A client would start the move one of the server's intervals before, and
+// so draw an entity that is seldom moved too fast.
 func (l *Log) Wake(i Index, next timeline.Tick, interval timeline.Ticks) {
 	start := max(next.Plus(-interval), l.clock.previous.Tick().Plus(timeline.Step))
 	if !l.Has(i) || l.Moving(i) || next.Since(start) < 1.5*l.clock.Interval || start <= l.NewestTick(i) {

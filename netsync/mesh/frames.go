@@ -142,6 +142,7 @@ func (w *Worker) applyEvent(m *wire.Message) {
 	e, replicated := w.server.Entity(m.ID)
 	applied := w.apply(m)
 	if applied && replicated {
+		w.postpone(e, m.Tick)
 		_ = w.server.Emit(e, m.Name, m.Data) // the decoder has the same limits
 	}
 }

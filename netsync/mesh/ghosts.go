@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/driftless/driftless/ecs"
+	"github.com/driftless/driftless/internal/timeline"
 	"github.com/driftless/driftless/internal/wire"
 	"github.com/driftless/driftless/interp"
 	"github.com/driftless/driftless/netsync"
@@ -147,8 +148,15 @@ func (w *Worker) despawn(g *ghost, tick float64, epoch uint64) {
 	delete(w.present, g.ID)
 	w.tombstones[g.ID] = tombstone{tick, epoch, w.step}
 	g.pending = nil
+	w.postpone(g.entity, tick)
 	w.server.Forget(g.entity)
 	w.apply(&wire.Message{Type: wire.TypeDespawn, ID: g.ID, Tick: tick})
+}
+
+// postpone keeps a ghost's event or despawn at its tick for clients, if that is ahead
+// of the world's, as it is for an entity with a move rate.
+func (w *Worker) postpone(e ecs.Entity, tick float64) {
+	w.replicas.Postpone(w.replicas.Find(e), timeline.Tick(tick))
 }
 
 // draw moves the ghosts, and lists the events that the render tick has reached.

@@ -133,7 +133,11 @@ func (w *Worker) memberOf(s *source) member {
 	m := member{identity: s.identity, Transform: *w.entities.Transform(s.entity), Marks: last.Marks & (interp.Rest | interp.HasScale)}
 	m.Epoch++
 	m.Transform.Position = m.Transform.Position.Sub(w.system.Origin())
-	if last.Tick() == float64(w.time.Tick) {
+	m.MoveRate = w.replicas.MoveRate(s.index)
+	if m.MoveRate != 0 {
+		m.Lead = max(last.Tick()-float64(w.time.Tick), 0)
+	}
+	if last.Tick() == float64(w.time.Tick)+m.Lead {
 		m.Marks |= last.Marks & interp.Teleport
 	}
 	if container := w.entities.Carrier(s.entity); !container.IsZero() {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/driftless/driftless/ecs"
+	"github.com/driftless/driftless/internal/timeline"
 	"github.com/driftless/driftless/internal/wire"
 	"github.com/driftless/driftless/interp"
 )
@@ -33,6 +34,12 @@ type publisher struct {
 type emitted struct {
 	about   *source
 	message wire.Message
+}
+
+// removal is a source that the game has removed, and the tick of its despawn.
+type removal struct {
+	source *source
+	at     timeline.Tick
 }
 
 func (w *Worker) addSource(s *source) {
@@ -72,10 +79,10 @@ func (w *Worker) worldPose(s *source) interp.Pose {
 func (w *Worker) publish() {
 	w.declare()
 	w.sources = slices.DeleteFunc(w.sources, func(s *source) bool { return w.byID[s.ID] != s })
-	var dead []*source
+	var dead []removal
 	for _, s := range w.sources {
 		if s.entity.IsZero() || !w.world.Alive(s.entity) || w.entities.Transform(s.entity) == nil {
-			dead = append(dead, s)
+			dead = append(dead, removal{s, w.replicas.TickOf(s.index)})
 			w.removeSource(s)
 		}
 	}
@@ -90,8 +97,8 @@ func (w *Worker) publish() {
 		w.notify(e.about, &e.message)
 	}
 	w.emitted = slices.Delete(w.emitted, 0, len(w.emitted))
-	for _, s := range dead {
-		w.despawnSource(s)
+	for _, r := range dead {
+		w.despawnSource(r.source, r.at)
 	}
 	w.writers = slices.DeleteFunc(w.writers, w.flush)
 	if w.step >= w.beatAt {
@@ -182,8 +189,8 @@ func (w *Worker) notify(about *source, m *wire.Message) {
 }
 
 // despawnSource despawns a source that the game has removed.
-func (w *Worker) despawnSource(s *source) {
-	m := wire.Message{Type: wire.TypeDespawn, ID: s.ID, Tick: float64(w.time.Tick)}
+func (w *Worker) despawnSource(s *source, at timeline.Tick) {
+	m := wire.Message{Type: wire.TypeDespawn, ID: s.ID, Tick: float64(at)}
 	w.notify(s, &m)
 	if s.writer != nil {
 		s.writer.remove(s)

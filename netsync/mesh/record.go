@@ -34,7 +34,10 @@ type member struct {
 	Container uint64               `json:"container,omitempty"`
 	Local     interp.Pose          `json:"local,omitzero"`
 	Velocity  *components.Velocity `json:"velocity,omitempty"`
-	// Marks are those of its waypoint at the record's tick.
+	// MoveRate is that of its Spawn. Its waypoint is then Lead ticks after the record's.
+	MoveRate float64 `json:"moveRate,omitempty"`
+	Lead     float64 `json:"lead,omitempty"`
+	// Marks are those of its waypoint.
 	Marks  interp.Marks `json:"marks,omitempty"`
 	Values []namedValue `json:"values,omitempty"`
 	State  []byte       `json:"state,omitempty"`
@@ -81,7 +84,7 @@ func (n *namedValue) value() interp.Value {
 // waypoint returns the member's pose as other workers would have been sent it.
 func (m *member) waypoint(tick int64) wire.Message {
 	t := &m.Transform
-	w := interp.Waypoint{Tick: float64(tick), Position: t.Position, Rotation: t.Rotation, Marks: m.Marks}
+	w := interp.Waypoint{Tick: float64(tick) + m.Lead, Position: t.Position, Rotation: t.Rotation, Marks: m.Marks}
 	if m.Container != 0 {
 		w.Position, w.Rotation = m.Local.Position, m.Local.Rotation
 	}
@@ -107,6 +110,9 @@ func (r *record) validate() error {
 		m := &r.Members[i]
 		if m.ID == 0 || m.ID >= wire.MaxID || seen[m.ID] || len(m.Kind) > wire.MaxName || len(m.Data) > wire.MaxData-labelRoom {
 			return fmt.Errorf("entity %d: its id, kind or data is out of range", m.ID)
+		}
+		if m.MoveRate != 0 && m.MoveRate < 1 || m.Lead < 0 || m.Lead > maxAhead {
+			return fmt.Errorf("entity %d: its move rate or its lead is out of range", m.ID)
 		}
 		seen[m.ID] = true
 		w := m.waypoint(r.Tick)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/driftless/driftless/components"
+	"github.com/driftless/driftless/internal/send"
 	"github.com/driftless/driftless/systems"
 )
 
@@ -51,6 +52,9 @@ func (w *Worker) takeOverMember(s *source, m *member, tick int64) error {
 	g.pending = nil
 	s.entity = e
 	w.addSource(s)
+	if i := w.replicas.Find(e); i != send.None {
+		w.replicas.SetMoveRate(i, m.MoveRate)
+	}
 
 	*w.entities.Transform(e) = m.Transform
 	w.entities.Transform(e).Position = m.Transform.Position.Add(w.system.Origin())

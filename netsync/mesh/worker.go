@@ -10,6 +10,7 @@ import (
 	"github.com/driftless/driftless/ecs"
 	"github.com/driftless/driftless/internal/access"
 	"github.com/driftless/driftless/internal/receive"
+	"github.com/driftless/driftless/internal/replica"
 	"github.com/driftless/driftless/internal/send"
 	"github.com/driftless/driftless/internal/wire"
 	"github.com/driftless/driftless/interp"
@@ -32,6 +33,8 @@ type Worker struct {
 	system   *systems.InterpolationSystem
 	receiver *receive.Receiver
 	server   *netsync.Server
+	// replicas is the server's.
+	replicas *replica.Set
 	// entities reaches the components in the world.
 	entities access.World
 
@@ -102,6 +105,7 @@ func newWorker(world *ecs.World, config *Config) (*Worker, error) {
 		w.leaveWorld()
 		return nil, err
 	}
+	w.replicas = replica.Of(w.server)
 	w.feed = feed{sender: send.Of(w.server), shared: w.shared, worldPose: w.worldPose}
 	return w, nil
 }
@@ -170,7 +174,8 @@ func (w *Worker) Emit(e ecs.Entity, name string, data []byte) error {
 	if err := w.server.Emit(e, name, data); err != nil {
 		return err
 	}
-	m := wire.Message{Type: wire.TypeEvent, ID: s.ID, Tick: float64(w.time.Tick), Name: name, Data: slices.Clone(data)}
+	tick := w.replicas.TickOf(w.replicas.Find(e))
+	m := wire.Message{Type: wire.TypeEvent, ID: s.ID, Tick: float64(tick), Name: name, Data: slices.Clone(data)}
 	w.emitted = append(w.emitted, emitted{s, m})
 	return nil
 }
