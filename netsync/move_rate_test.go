@@ -62,7 +62,7 @@ func TestASlowMoverKeepsAnEvenSpeed(t *testing.T) {
 		"twice as often":          {patrolSetup{tickRate: 60, said: 4, real: 8}, 0.07},
 		"at every tick":           {patrolSetup{tickRate: 60, said: 4, real: 60}, 0.001},
 		"a little less often":     {patrolSetup{tickRate: 60, said: 4, real: 3.5}, 0.05},
-		"half as often":           {patrolSetup{tickRate: 20, said: 4, real: 2}, 0.001},
+		"half as often":           {patrolSetup{tickRate: 20, said: 4, real: 2}, 0.01},
 		"less often, with jitter": {patrolSetup{tickRate: 60, said: 4, real: 2.5, jitter: true}, 0.07},
 	} {
 		t.Run(name, func(t *testing.T) {

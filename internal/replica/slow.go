@@ -43,7 +43,7 @@ type valueOf struct {
 func (s *Set) SetMoveRate(i send.Index, rate float64) {
 	schedule := s.sender.Schedule()
 	if period := schedule.Second / timeline.Ticks(rate); rate > 0 && period > schedule.Interval {
-		*s.slow.movers.Ensure(i) = slowMover{rate, newCadence(period)}
+		*s.slow.movers.Ensure(i) = slowMover{rate, newCadence(period, schedule)}
 		s.flags[i] &^= forwarded
 	} else {
 		s.slow.movers.Delete(i)
@@ -137,17 +137,17 @@ func (s *Set) overdue(i send.Index) bool { return s.sender.Log.NewestTick(i) < s
 
 // stampMove returns the tick for a slow mover's new pose, and ends any rest before it.
 func (s *Set) stampMove(i send.Index, c *cadence, teleport bool) timeline.Tick {
-	log, schedule, now := &s.sender.Log, s.sender.Schedule(), s.Now()
+	log, interval, now := &s.sender.Log, s.sender.Schedule().Interval, s.Now()
 	newest := log.NewestTick(i)
 	switch {
-	case teleport && !(log.Moving(i) && c.expects(now, schedule)):
+	case teleport && !(log.Moving(i) && c.expects(now)):
 		return s.presentOf(i, c) // a teleport between two moves leaves their beat alone
-	case log.Moving(i) && !c.lapsed(now, schedule):
-		return c.carryOn(now, newest.Plus(schedule.Interval/2), schedule)
+	case log.Moving(i) && !c.lapsed(now):
+		return c.carryOn(now, newest.Plus(interval/2))
 	case log.Moving(i):
-		return c.start(now, newest, schedule)
+		return c.start(now, newest)
 	}
-	stamp := c.start(now, newest.Plus(schedule.Interval), schedule)
+	stamp := c.start(now, newest.Plus(interval))
 	if !s.stranded(i) {
 		log.Wake(i, stamp, c.period)
 	}

@@ -128,8 +128,11 @@ func (t *Entities) end(send timeline.Send, now timeline.Tick) {
 
 // expire frees the indexes of the entities that ended before a send, and calls
 // freed with each.
-func (t *Entities) expire(before timeline.Send, freed func(Index)) {
-	n := leading(t.removed[:t.told], func(i Index) bool { return t.deaths.Find(i).toldIn < before })
+func (t *Entities) expire(before timeline.Send, c *clock, freed func(Index)) {
+	n := leading(t.removed[:t.told], func(i Index) bool {
+		d := t.deaths.Find(i)
+		return d.toldIn+c.Sends(d.lead) < before // clients draw it for its lead longer
+	})
 	for _, i := range t.removed[:n] {
 		freed(i)
 		t.deaths.Delete(i)

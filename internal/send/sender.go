@@ -174,7 +174,7 @@ func (s *Sender) Finish(freed func(Index)) {
 	keep := s.clock.Sends(s.history+s.clock.Lag) + 2*(slowest-1) + (keyframeDepth-1)*slowest
 	s.pages.expire(s.clock.send, keep)
 	s.Entities.end(s.clock.send, s.clock.now)
-	s.Entities.expire(s.clock.send-keep, func(i Index) {
+	s.Entities.expire(s.clock.send-keep, &s.clock, func(i Index) {
 		s.Values.forget(i)
 		s.Log.start(i)
 		freed(i)

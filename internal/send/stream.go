@@ -90,28 +90,31 @@ func (r *pointReader) next(point *Entry) bool {
 		return true
 	}
 	point.sentIn = s.sendOf(point.sentIn)
+	start := timeline.Forever // of the move, if the log has that: see [Log.Wake]
 	for r.more && r.ahead.sentIn >= s.first && s.sendOf(r.ahead.sentIn) == point.sentIn && r.ahead.earlier != 0 {
 		point.Marks |= r.ahead.Marks & interp.Teleport
+		start = r.ahead.At()
 		r.step()
 	}
 	if point.sentIn == s.first {
 		r.more, r.cut = false, false
 	}
 	if r.more && r.ahead.Has(interp.Rest) && !point.Has(interp.Teleport) && !point.SamePose(&r.ahead.Point) {
-		r.wake(point)
+		r.wake(point, start)
 	}
 	return true
 }
 
-// wake starts the move to a point an interval before it, but not where clients may have
-// drawn the entity resting. A move that came and went between two sends gets a whole one.
-func (r *pointReader) wake(point *Entry) {
+// wake starts the move to a point an interval before it, or at start if that is earlier,
+// but not where clients may have drawn the entity resting. A move that came and went
+// between two sends gets a whole interval.
+func (r *pointReader) wake(point *Entry, start timeline.Tick) {
 	s := r.stream
 	if point.Has(interp.Rest) {
 		point.MoveTo(max(point.At(), s.shownUntil(r.entity, point.sentIn)))
 	}
 	resting := max(r.ahead.At(), s.clock.announcedIn(point.sentIn-s.divisor))
-	r.wakeAt, r.wakeIn = max(point.At().Plus(-s.interval()), resting.Plus(timeline.Step)), point.sentIn
+	r.wakeAt, r.wakeIn = max(min(start, point.At().Plus(-s.interval())), resting.Plus(timeline.Step)), point.sentIn
 	r.wakes = r.wakeAt < point.At()
 }
 

@@ -62,7 +62,7 @@ type Reading struct {
 	// WithPose says that Tick is simply that of the entity's pose in this send.
 	WithPose bool
 	// OwnerInterval is the ticks between the updates of the client that sets the
-	// value, or 0 if the server sets it.
+	// value, or between the moves of a slow mover. Otherwise it is 0.
 	OwnerInterval timeline.Ticks
 }
 
@@ -134,6 +134,9 @@ func (v *Values) startOfChange(variable *variable, old *valueHead, end timeline.
 	}
 	gap := max(v.clock.Interval, reading.OwnerInterval)
 	start, least := end.Plus(-gap), gap/2
+	if reading.OwnerInterval != 0 && old.tick < v.clock.previous.Tick() && start >= v.clock.previous.Tick() {
+		least = 0 // clients may have drawn the old value standing
+	}
 	if variable.Latch == interp.Animation {
 		start, least = max(old.heldAt, end.Plus(-v.clock.Second)), 0
 	}
