@@ -16,8 +16,8 @@ import { chooseNames } from "./names.js";
 import { orderLines } from "./order.js";
 import { BUILT, LAYOUT, MATH, SHORT_NAMES, SOURCE } from "./paths.js";
 
-/** A constant that is a number or plain arithmetic, as esbuild prints one at the top level of a bundle. */
-const CONSTANT = /^var ([A-Z][A-Z_\d]*) = ([-\d.e *|]+);$/gm;
+/** A constant that is a number, or arithmetic on earlier constants, as esbuild prints one at the top level of a bundle. */
+const CONSTANT = /^var ([A-Z][A-Z_\d]*) = ([-\d.e *|A-Z_]+);$/gm;
 
 const OUTPUT = { format: "esm", outfile: BUILT, sourcesContent: false };
 
@@ -38,8 +38,10 @@ export function joinModules() {
     for (const [path, code] of modules) writeFileSync(join(outDir, basename(path)), code);
     const [map, { text }] = buildSync({ ...OUTPUT, entryPoints, bundle: true, inject: [MATH], sourcemap: "external", write: false }).outputFiles;
     // An empty line takes each declaration's place, so the source map still holds.
-    const code = text.replace(CONSTANT, (_, name, value) => {
-      constants[name] = `${new Function(`return ${value}`)()}`;
+    const code = text.replace(CONSTANT, (declaration, name, value) => {
+      const arithmetic = value.replace(/[A-Z_][A-Z_\d]*/g, (other) => (other in constants ? `(${constants[other]})` : other));
+      if (/[A-Z_]/.test(arithmetic)) return declaration;
+      constants[name] = `${new Function(`return ${arithmetic}`)()}`;
       return "";
     });
     return { code, map: JSON.parse(map.text), constants, rivals };

@@ -21,7 +21,6 @@ export function constrain(track, constraint) {
   writePlacement(known, segment.starved ? /** @type {Waypoint} */ (track.newest).pose : pose, origin);
   writePlacement(guess, local, origin);
   constraint(guess, known, container && container.entity);
-  readPlacement(guess, pose);
-  for (let i = 0; i < 3; i++) pose[i] -= origin[i];
+  readPlacement(guess, pose, origin);
   if (pose.every(isBounded)) copy(local, pose);
 }

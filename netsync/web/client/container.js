@@ -18,12 +18,10 @@ import { MAX_DEPTH, REST } from "./waypoint.js";
  */
 export function nest(track) {
   let depth = 0;
+  track.depth = -1;
   copy(track.world, track.local);
   for (let outer = track.segment.container; outer && depth <= MAX_DEPTH; outer = outer.segment.container, depth++) {
-    if (!outer.started) {
-      depth = -1;
-      break;
-    }
+    if (!outer.started) return;
     place(track.world, outer.local, track.world);
   }
   track.depth = depth;

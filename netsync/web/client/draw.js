@@ -23,11 +23,10 @@ const noted = new Waypoint();
 export function note(track) {
   const { entity, planner: { scene } } = track, { pose } = noted;
   if (!track.aboard?.head) track.aboard = entity.container = null;
-  readPlacement(track.aboard ? entity.local : entity, pose);
+  readPlacement(track.aboard ? entity.local : entity, pose, track.aboard ? ZERO : scene.origin);
   let size = 0;
   for (let i = 0; i < 7; i++) size += Math.abs(pose[i]);
   if (!(size <= 1e18)) return;
-  if (!track.aboard) for (let i = 0; i < 3; i++) pose[i] -= scene.origin[i];
   for (; track.ahead; track.ahead--) release(track, /** @type {Waypoint} */ (track.newest));
   if (track.from) track.from.tick = Math.min(track.from.tick, scene.tick);
   noted.tick = scene.tick;

@@ -1,6 +1,6 @@
 import { changeSpace, MAX_LOOKUPS } from "./plan.js";
-import { copy, doubles, localise, newPose, normalise } from "./pose.js";
-import { check, isBounded } from "./settings.js";
+import { doubles, localise, newPose, normalise, ZERO } from "./pose.js";
+import { check, checkNumber } from "./settings.js";
 import { checkValue, sampleValue, seriesOf } from "./variable.js";
 import { MAX_DEPTH, REST, TELEPORT } from "./waypoint.js";
 
@@ -34,9 +34,10 @@ export const newPlacement = () => ({ position: doubles(3), rotation: newPose().s
  * Reads what the game wrote. A rotation is normalised.
  * @param {Placement} placement
  * @param {Pose} out
+ * @param {number[]} origin
  */
-export function readPlacement({ position, rotation }, out) {
-  for (let i = 0; i < 7; i++) out[i] = i < 3 ? position[i] : rotation[i - 3];
+export function readPlacement({ position, rotation }, out, origin) {
+  for (let i = 0; i < 7; i++) out[i] = i < 3 ? position[i] - origin[i] : rotation[i - 3];
   normalise(out);
 }
 
@@ -119,7 +120,7 @@ export class Entity {
   }
 
   set maxExtrapolation(seconds) {
-    check(seconds === undefined || (isBounded(seconds) && seconds >= 0), `maxExtrapolation is ${seconds}: it must be a number from 0`);
+    if (seconds !== undefined) checkNumber("maxExtrapolation", seconds, 0);
     this.#track.maxExtrapolation = seconds;
     this.#track.stale = true;
   }
@@ -192,11 +193,10 @@ export class Entity {
     this.container = container;
     this.#track.aboard = container && container.#track;
     if (!container) return;
-    readPlacement(this, pose);
-    readPlacement(container, outer);
+    readPlacement(this, pose, ZERO);
+    readPlacement(container, outer, ZERO);
     localise(pose, outer, pose);
-    copy(this.local.position, pose);
-    copy(this.local.rotation, pose, 3);
+    writePlacement(this.local, pose, ZERO);
   }
 
   /**

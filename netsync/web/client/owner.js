@@ -17,12 +17,18 @@ import { REST, SCALE, TELEPORT } from "./waypoint.js";
  * One entity that the server has granted.
  * @typedef {object} Holding
  * @property {Track} track
- * @property {Line & {tick: number}} grant
+ * @property {number} tick When it was granted.
+ * @property {number} epoch
+ * @property {number[] | undefined} granted The pose that it was granted at, if the server said.
+ * @property {number | undefined} container The id of the container that the pose is in.
  * @property {string} sent The last pose sent on this connection and in this epoch, if any.
  * @property {boolean} [rests]
  * @property {boolean} [scaled]
  * @property {boolean} [faulty] Its pose cannot be sent, and the game has been told.
  */
+
+// Working memory.
+const pose = newPose();
 
 /** A client's side of ownership. */
 export class Owner {
@@ -30,7 +36,6 @@ export class Owner {
   holdings = new Map();
   #world;
   #send;
-  #pose = newPose();
 
   /**
    * @param {World} world
@@ -42,14 +47,14 @@ export class Owner {
   }
 
   /** @param {Line} line */
-  own({ id = 0, tick = 0, epoch = 0, rot = [0, 0, 0, 1], ...rest }) {
-    check(isBounded(tick) && (!rest.pos || isVector(rest.pos)) && isVector(rot, 4) && rot.some(Boolean), "an own has a bad pose");
+  own({ id = 0, tick = 0, epoch = 0, pos, rot = [0, 0, 0, 1], container }) {
+    check(isBounded(tick) && (!pos || isVector(pos)) && isVector(rot, 4) && rot.some(Boolean), "an own has a bad pose");
     // Its keyframe came first, so one that cannot be found has gone.
     const track = this.#world.lives.at(id, { tick }), before = this.holdings.get(id);
     if (!track) return;
-    const holding = { track, grant: { ...rest, id, tick, epoch, rot }, sent: "" };
+    const holding = { track, tick, epoch, granted: pos && [...pos, ...rot], container, sent: "" };
     this.holdings.set(id, holding);
-    if (track.entity.owned) this.#confirm(holding, before?.grant.epoch !== epoch);
+    if (track.entity.owned) this.#confirm(holding, before?.epoch !== epoch);
   }
 
   /** @param {Line} line */
@@ -62,16 +67,16 @@ export class Owner {
     // It moves on from where the game left it. The server's waypoints must come after that.
     track.returned = Math.max(+tick || 0, world.scene.tick + 1 / 256);
     track.jumped = 0;
-    world.events.push({ type: "disown", tick: world.scene.tick, entity: track.entity });
+    world.report("disown", track);
   }
 
   /** Starts to move each granted entity once it has been drawn up to the pose that it was granted at. */
   takeOver() {
     if (this.holdings.size === this.#world.owned.length) return;
     for (const [id, holding] of this.holdings) {
-      const { track, grant } = holding;
+      const { track } = holding;
       if (track.stage > SHOWN) this.holdings.delete(id);
-      if (track.stage !== SHOWN || track.entity.owned || this.#world.scene.tick < grant.tick) continue;
+      if (track.stage !== SHOWN || track.entity.owned || this.#world.scene.tick < holding.tick) continue;
       track.entity.owned = true;
       track.plain = false;
       this.#world.owned.push(track);
@@ -83,11 +88,10 @@ export class Owner {
    * @param {Holding} holding
    * @param {boolean} moved
    */
-  #confirm({ track, grant }, moved) {
-    const { lives, scene, events } = this.#world, { entity } = track, { id, epoch, pos, rot = [], container } = grant;
-    const outer = container ? lives.at(container, { tick: grant.tick }) : null, pose = this.#pose;
-    if (moved && pos && (outer || !container)) {
-      copy(pose, [...pos, ...rot]);
+  #confirm({ track, tick, epoch, granted, container }, moved) {
+    const { lives, scene } = this.#world, { id, entity } = track, outer = container ? lives.at(container, { tick }) : null;
+    if (moved && granted && (outer || !container)) {
+      copy(pose, granted);
       normalise(pose);
       writePlacement(entity.local, pose, ZERO);
       if (outer) place(pose, outer.world, pose);
@@ -95,7 +99,7 @@ export class Owner {
       entity.container = (track.aboard = outer) && outer.entity;
       track.teleported = false;
     }
-    if (moved) events.push({ type: "own", tick: scene.tick, entity });
+    if (moved) this.#world.report("own", track);
     this.#send({ type: "own", id, epoch });
   }
 
@@ -110,14 +114,13 @@ export class Owner {
   write(encoder, steps, names, leaving) {
     let news = false;
     for (const [id, holding] of this.holdings) {
-      const { track } = holding, { entity } = track, { container, scale } = entity, pose = this.#pose;
+      const { track } = holding, { entity } = track, { container, scale } = entity;
       if (!entity.owned || (leaving && leaving !== id)) continue;
       if (leaving) holding.rests = false;
-      readPlacement(container ? entity.local : entity, pose);
-      if (!container) for (let i = 0; i < 3; i++) pose[i] -= this.#world.scene.origin[i];
+      readPlacement(container ? entity.local : entity, pose, container ? ZERO : this.#world.scene.origin);
       let point = { ...quantise(steps, pose), container: container?.id ?? 0, scale };
       const faulty = !point.parts.every((part) => Math.abs(part) < MAX_PART) || !isVector(scale);
-      if (faulty && !holding.faulty) this.#world.events.push({ type: "fault", tick: this.#world.scene.tick, entity });
+      if (faulty && !holding.faulty) this.#world.report("fault", track);
       holding.faulty = faulty;
       if (faulty) {
         // It rests where it last was, or its watchers would guess on.

@@ -21,12 +21,12 @@ export function newPose() {
 export const IDENTITY = newPose();
 
 /**
- * Fills `out` from `source`, starting at an index of the source.
+ * Fills `out` from the start of `source`.
  * @param {number[]} out
  * @param {ArrayLike<number>} source
  */
-export function copy(out, source, from = 0) {
-  for (let i = 0; i < out.length; i++) out[i] = source[from + i];
+export function copy(out, source) {
+  for (let i = 0; i < out.length; i++) out[i] = source[i];
 }
 
 /** @param {Pose} pose */

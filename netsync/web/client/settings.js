@@ -52,6 +52,15 @@ export const isBounded = (value) => typeof value === "number" && Math.abs(value)
 export const isVector = (value, length = 3) => Array.isArray(value) && value.length === length && value.every(isBounded);
 
 /**
+ * @param {string} name
+ * @param {unknown} value
+ * @param {number} least
+ */
+export function checkNumber(name, value, least) {
+  check(isBounded(value) && value >= least, `${name} is ${value}: it must be a number from ${least}`);
+}
+
+/**
  * Lays settings over the defaults, and checks them.
  * @param {...object} layers Keys may be spelt as on the wire. Unknown ones are ignored.
  * @returns {Settings}
@@ -72,8 +81,7 @@ export function settingsOf(...layers) {
     } else if (choices) {
       check(choices.includes(value), `${name} is ${value}: it must be one of ${choices}`);
     } else {
-      const least = key === "tickRate" ? 0.001 : 0;
-      check(isBounded(value) && value >= least, `${name} is ${value}: it must be a number from ${least}`);
+      checkNumber(name, value, key === "tickRate" ? 0.001 : 0);
     }
     settings[key] = value;
   }

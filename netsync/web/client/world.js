@@ -105,8 +105,7 @@ export class World {
     for (const event of this.#waitingEvents()) this.events.push({ ...event, entity: this.entities.get(event.id) ?? null });
     this.least = -Infinity;
     for (const track of this.lives.all) {
-      const { entity } = track;
-      if (track.stage === SHOWN) this.events.push({ type: "despawn", tick: this.scene.tick, entity });
+      if (track.stage === SHOWN) this.report("despawn", track);
       clear(track);
       this.#end(track);
       track.stage = GONE;
@@ -284,8 +283,17 @@ export class World {
     for (let i = 0; i < owned.length; i++) note(owned[i]);
     placeContainers(scene);
     for (let i = 0, drawn = this.#drawn; i < drawn.length; i++) {
-      if (draw(scene, drawn[i])) this.events.push({ type: "fault", tick, entity: drawn[i].entity });
+      if (draw(scene, drawn[i])) this.report("fault", drawn[i]);
     }
+  }
+
+  /**
+   * Lists something that has happened to an entity at the render tick.
+   * @param {"despawn" | "own" | "disown" | "fault"} type
+   * @param {Track} track
+   */
+  report(type, track) {
+    this.events.push({ type, tick: this.scene.tick, entity: track.entity });
   }
 
   /** Moves the origin by the shifts that wait. */
