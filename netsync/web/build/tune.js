@@ -1,5 +1,6 @@
 // Improves layout.json by trial: it moves one declaration or renames one property, and keeps the change unless
-// the minified client then compresses worse. `npm run tune -- 100000` makes that many trials, 500 or so a second.
+// the minified client then compresses worse. `npm run tune -- 100000` makes that many trials, about 400 a second.
+// A longer run strays further from the layout that it starts with, and ends with a better one.
 
 import { readFileSync, writeFileSync } from "node:fs";
 import { gzipSync } from "node:zlib";
@@ -74,14 +75,14 @@ function change(pieces, names) {
 
 /**
  * Returns the layout after a round of trials.
- * @param {number} slack The most bytes that a change may cost, to get out of a rut.
+ * @param {number} slack How many bytes a change may cost on average, to get out of a rut.
  */
 function improve(layout, slack) {
   const { pieces, rest } = cut(layout), names = { ...layout.names };
   let size = sizeOf(print(pieces, rest, names));
   for (let i = 0; i < ROUND; i++) {
     const undo = change(pieces, names), next = sizeOf(print(pieces, rest, names));
-    if (next <= size + (slack * below(100)) / 100) size = next;
+    if (next <= size - slack * Math.log((1 + below(1000)) / 1000)) size = next;
     else undo();
   }
   return { order: pieces.flatMap((piece) => [piece, ...piece.parts]).map(({ name }) => name), names };
@@ -91,7 +92,7 @@ const rounds = Math.ceil((process.argv[2] ?? 30_000) / ROUND);
 let layout = JSON.parse(readFileSync(LAYOUT, "utf8"));
 layout.names = chooseNames(joined.rivals, layout.names);
 for (let round = 1, best = sizeOf(build(layout)); round <= rounds; round++) {
-  layout = improve(layout, 1.5 * (1 - round / rounds));
+  layout = improve(layout, Math.min(0.2 + rounds / 100, 1) * (1 - round / rounds));
   const size = sizeOf(build(layout)), names = Object.fromEntries(Object.entries(layout.names).sort());
   if (size < best) writeFileSync(LAYOUT, `${JSON.stringify({ ...layout, names }, null, 1)}\n`);
   best = Math.min(best, size);
