@@ -83,7 +83,7 @@ test("the client's build", async (t) => {
     const keys = new Set(Array.from(go.matchAll(/\("(\w+)"[,)]/g), ([, key]) => key));
     assert.ok(keys.has("send_rate"), "the keys were not found");
     // Internal objects have these too, so only the tests that play the built client can tell.
-    const shared = ["id", "tick", "seq", "container", "scale", "delay", "correction", "name", "data", "kind"];
+    const shared = ["id", "tick", "seq", "epoch", "container", "scale", "delay", "correction", "name", "data", "kind"];
     assert.deepEqual([...joined.rivals.keys()].map((name) => name.split("$")[0]).filter((name) => keys.has(name) && !shared.includes(name)), []);
   });
 
