@@ -38,6 +38,8 @@ type patrol struct {
 	id      uint64
 	// paces is a variable, which the game sets to the guard's x at each step.
 	paces *systems.Var[float64]
+	// cycle is one with the Animation latch.
+	cycle *systems.Var[float64]
 
 	// stepsPerSecond may be changed, and is 0 for a stop. stepped, if set, follows each step.
 	stepsPerSecond float64
@@ -49,9 +51,9 @@ type patrol struct {
 }
 
 type patrolFrame struct {
-	tick, x, paces float64
-	state          interp.State
-	events         []systems.Event
+	tick, x, paces, cycle float64
+	state                 interp.State
+	events                []systems.Event
 }
 
 func newPatrol(t *testing.T, setup patrolSetup) *patrol {
@@ -59,6 +61,7 @@ func newPatrol(t *testing.T, setup patrolSetup) *patrol {
 	p.harness = must(nettest.NewHarness(p.World, &netsync.ServerConfig{SendRate: 20, MinSendRate: 1, Curve: setup.curve}, 1))
 	p.server = p.harness.Server
 	p.paces = must(systems.NewVar[float64](p.server.Interpolation(), "paces", interp.Number, interp.Simulation))
+	p.cycle = must(systems.NewVar[float64](p.server.Interpolation(), "cycle", interp.Number, interp.Animation))
 	p.guard = p.NewEntity()
 	ecs.Set(p.Arche, p.guard, components.At(vec{}))
 	check(p.paces.Set(p.guard, 0))
@@ -116,6 +119,7 @@ func (p *patrol) noteFrame(*ecs.Arche) {
 	if e, ok := client.Entity(p.id); ok {
 		f.x, f.state = p.viewer.transform(e).Position[0], p.viewer.state(e)
 		f.paces, _ = must(systems.FindVar[float64](client.Interpolation(), "paces")).Get(e)
+		f.cycle, _ = must(systems.FindVar[float64](client.Interpolation(), "cycle")).Get(e)
 		if len(client.Owned()) == 0 {
 			p.byTick[tick] = f
 			must(client.Input(nil))

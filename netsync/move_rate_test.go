@@ -55,15 +55,16 @@ func TestASlowMoverKeepsAnEvenSpeed(t *testing.T) {
 		"at a tenth of the rate":  {patrolSetup{tickRate: 60, said: 4, real: 4, clientRate: 2}, 0.001},
 		"between sends":           {patrolSetup{tickRate: 60, said: 6, real: 6}, 0.05},
 		"between ticks":           {patrolSetup{tickRate: 20, said: 3, real: 3}, 0.05},
-		"nearly at every send":    {patrolSetup{tickRate: 60, said: 15, real: 15}, 0.1},
-		"with jitter at 20 ticks": {patrolSetup{tickRate: 20, said: 4, real: 4, jitter: true}, 0.07},
+		"nearly at every send":    {patrolSetup{tickRate: 60, said: 15, real: 15}, 0.05},
+		"with jitter at 20 ticks": {patrolSetup{tickRate: 20, said: 4, real: 4, jitter: true}, 0.05},
 		"with jitter at 60 ticks": {patrolSetup{tickRate: 60, said: 4, real: 4, jitter: true}, 0.05},
 		"a little more often":     {patrolSetup{tickRate: 60, said: 4, real: 4.5}, 0.05},
-		"twice as often":          {patrolSetup{tickRate: 60, said: 4, real: 8}, 0.07},
+		"twice as often":          {patrolSetup{tickRate: 60, said: 4, real: 8}, 0.05},
 		"at every tick":           {patrolSetup{tickRate: 60, said: 4, real: 60}, 0.001},
 		"a little less often":     {patrolSetup{tickRate: 60, said: 4, real: 3.5}, 0.05},
 		"half as often":           {patrolSetup{tickRate: 20, said: 4, real: 2}, 0.01},
-		"less often, with jitter": {patrolSetup{tickRate: 60, said: 4, real: 2.5, jitter: true}, 0.07},
+		"a third as often":        {patrolSetup{tickRate: 60, said: 6, real: 2}, 0.01},
+		"less often, with jitter": {patrolSetup{tickRate: 60, said: 4, real: 2.5, jitter: true}, 0.05},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := newPatrol(t, c.patrolSetup)
@@ -133,6 +134,18 @@ func TestASlowMoversEventAndTeleportComeWhenItIsDrawnThere(t *testing.T) {
 		p.wantSpeeds(frames[:jump], 4, 0, 1.001)
 		p.wantSpeeds(frames[jump:], 4, 0.999, 1.001)
 	})
+}
+
+func TestASlowMoversAnimationKeepsInStepWithIt(t *testing.T) {
+	p := newPatrol(t, patrolSetup{tickRate: 20, said: 4, real: 4})
+	p.game = func() { check(p.cycle.Set(p.guard, p.tick())) }
+	var steppedAt []float64
+	p.stepped = func() { steppedAt = append(steppedAt, p.tick()) }
+	for _, f := range p.run(3 * time.Second)[60:] {
+		if want := steppedAt[0] + 5*(f.x-1); math.Abs(f.cycle-want) > 0.01 {
+			t.Fatalf("it is drawn as %+v, want the cycle at %v", f, want)
+		}
+	}
 }
 
 func TestASlowMoverIsDrawnToItsEnd(t *testing.T) {

@@ -212,7 +212,8 @@ func (s *scanner) take(rows []int32) {
 // move. It signs one that does, unless that is a passenger, which moves with its container.
 func (s *scanner) rests(n int) bool {
 	log, i, pose := &s.sender.Log, s.batch.Entities[n], &s.batch.Poses[n]
-	if s.batch.Skip&(1<<n) != 0 || !log.Rests(i, pose) && !(s.underWay.Has(i) && log.IsAt(i, pose)) {
+	stands := log.Rests(i, pose) || s.underWay.Has(i) && log.IsAt(i, pose)
+	if s.batch.Skip&(1<<n) != 0 || !stands {
 		return false
 	}
 	row, signed := int(s.rows[n]), moving

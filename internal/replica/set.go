@@ -198,6 +198,7 @@ func (s *Set) Drop(i send.Index) {
 	}
 	s.authorities.Delete(i)
 	s.trails.Delete(i)
+	s.slow.setsOff.Delete(i)
 	s.attention.forget(i)
 	s.flags[i] = 0
 	s.end(i)
@@ -239,9 +240,12 @@ func (s *Set) Forward(i send.Index, w *interp.Waypoint) error {
 		} else if w.Marks&interp.Absolute == 0 {
 			absolute.Position = w.Position.Sub(s.system.Origin())
 		}
-		if err := s.take(i, &absolute, container); err != nil {
+		entry, err := s.quantise(i, &absolute, container)
+		if err != nil {
 			return fmt.Errorf("entity %v: %w", e, err)
 		}
+		s.wakeForwarded(i, &entry)
+		s.offer(i, &entry)
 	}
 	s.flags[i] |= forwarded
 	s.attention.attend(i)

@@ -24,6 +24,8 @@ type slowMovers struct {
 	underWay sparse.Set[send.Index]
 	// postponed holds the latest tick that an entity's event or despawn has been given.
 	postponed sparse.Table[send.Index, timeline.Tick]
+	// setsOff holds the tick at which a forwarded entity's source has ended its rest.
+	setsOff sparse.Table[send.Index, timeline.Tick]
 	// unread lists the values that wait for the poses of the send.
 	unread []valueOf
 }
@@ -152,6 +154,24 @@ func (s *Set) stampMove(i send.Index, c *cadence, teleport bool) timeline.Tick {
 		log.Wake(i, stamp, c.period)
 	}
 	return stamp
+}
+
+// wakeForwarded comes before a forwarded point is offered. A slow mover's source ends a
+// rest by repeating the pose, which the log takes for no news. The move starts there all the same.
+func (s *Set) wakeForwarded(i send.Index, entry *send.Entry) {
+	log := &s.sender.Log
+	start := s.slow.setsOff.Find(i)
+	switch {
+	case !log.Has(i) || log.Moving(i) || entry.Has(interp.Teleport):
+	case !log.Repeats(i, entry.Point):
+		if start != nil {
+			log.Wake(i, entry.At(), entry.At().Since(*start))
+		}
+	case !entry.Has(interp.Rest):
+		*s.slow.setsOff.Ensure(i) = entry.At()
+		return
+	}
+	s.slow.setsOff.Delete(i)
 }
 
 // attendOverdue takes from the scanner the slow movers that must move now, or rest.
