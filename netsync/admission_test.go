@@ -94,6 +94,19 @@ func TestAClientResumesOnceIdentifyWorksAgainAndBringsNewData(t *testing.T) {
 	})
 }
 
+func TestADialThatIsRefusedForNowMatchesErrTryLater(t *testing.T) {
+	for _, said := range []error{netsync.ErrTryLater, errors.New("no")} {
+		synctest.Test(t, func(t *testing.T) {
+			h := newHost(netsync.ServerConfig{Authenticate: func(*http.Request) (string, error) { return "", said }})
+			g := newGuest(netsync.ClientConfig{Dialer: newNetwork(t, h.server).dialer()})
+			err := g.client.Dial(t.Context(), "ws://game.test")
+			if err == nil || errors.Is(err, netsync.ErrTryLater) != errors.Is(said, netsync.ErrTryLater) {
+				t.Errorf("after %q, Dial gave %v", said, err)
+			}
+		})
+	}
+}
+
 func TestAcceptPassesData(t *testing.T) {
 	h := newHost(netsync.ServerConfig{})
 	must(h.server.Accept(netsync.Hello{Data: "gold"}))
