@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"flag"
 	"os"
+	"slices"
 	"testing"
 
 	"github.com/go-gl/mathgl/mgl64"
@@ -102,7 +103,7 @@ func badVectors(t testing.TB) (list []vector) {
 		})
 	}
 	numbers("no end")
-	numbers("an unknown record", 8, opEnd)
+	numbers("an unknown record", 99, opEnd)
 	numbers("bytes after the end", opEnd, 0, 0, 0, 0, 0, 0, 0, 0, 0)
 	numbers("an update with no keyframe", opUpdate, 0, 0, 0, 0, 0, 0, 0, opEnd)
 	numbers("a slot out of range", opKeyframe, MaxSlots, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, opEnd)
@@ -127,7 +128,7 @@ func loadVectors(t testing.TB) (list []vector) {
 }
 
 func TestTheEncoderWritesTheGoldenBytes(t *testing.T) {
-	made := append(goodVectors(t), badVectors(t)...)
+	made := slices.Concat(goodVectors(t), badVectors(t), partVectors(t))
 	if *rewriteVectors {
 		text, _ := json.Marshal(made)
 		text = bytes.ReplaceAll(bytes.ReplaceAll(text, []byte(`{"hex"`), []byte("\n  {\"hex\"")), []byte(`{"name"`), []byte("\n{\"name\""))

@@ -6,7 +6,7 @@ import { Owner } from "./owner.js";
 import { check, settingsOf } from "./settings.js";
 import { World } from "./world.js";
 
-/** @import { SocketClass } from "./connection.js" */
+/** @import { SocketClass, Token } from "./connection.js" */
 /** @import { Line, Reader } from "./decoder.js" */
 /** @import { Signal } from "./encoder.js" */
 /** @import { Entity } from "./entity.js" */
@@ -15,7 +15,7 @@ import { World } from "./world.js";
 
 /**
  * @typedef {object} ClientOptions
- * @property {string} [token] For a server that wants one.
+ * @property {Token} [token] For a server that wants one. A function is asked before each attempt to connect.
  * @property {Playback} [playback]
  * @property {Record<string, VariableKind>} [vars] Variables that the server must have, or the client closes.
  * @property {number} [poseRate] Owned entities' poses per second. The server's send rate by default.
@@ -33,6 +33,8 @@ const IDLE_AFTER = 250;
 const MAX_UNREAD = 65536;
 /** Poses that would wait behind this many bytes are worth less than the next ones. */
 const MAX_BUFFERED = 65536;
+/** The least milliseconds between two acknowledgements. */
+const ACK_INTERVAL = 500;
 
 /** Connects to a driftless server, and moves its entities smoothly. */
 export class Client {
@@ -62,10 +64,11 @@ export class Client {
   #settle;
   /** The list that the last update returned. */
   #listed = /** @type {FrameEvent[]} */ ([]);
-  // Local times: of the message being read, the last frame, the next poses and the last report of the delay.
+  // Local times: of the message being read, the last frame, the next poses, the next acknowledgement and the last report of the delay.
   #arrived = NaN;
   #steppedAt = NaN;
   #posesDue = -Infinity;
+  #ackDue = Infinity;
   #reportedAt = NaN;
   #reportedDelay = NaN;
 
@@ -93,7 +96,6 @@ export class Client {
     const address = new URL(url, globalThis.location?.href);
     address.protocol = address.protocol.replace("http", "ws");
     address.searchParams.set("session", crypto.getRandomValues(new Uint32Array(5)).join("-"));
-    if (token) address.searchParams.set("token", token);
     for (const key in options) check(/^(token|playback|vars|poseRate|WebSocket|now)$/.test(key), `${key} is no option`);
     check(WebSocket, "there is no WebSocket: pass the option");
     check(poseRate >= 1 && poseRate <= 240, "poseRate must be from 1 to 240");
@@ -108,7 +110,7 @@ export class Client {
      */
     this.closed = new Promise((resolve, reject) => (settle = (error) => (error ? reject(error) : resolve())));
     this.closed.catch(() => {}); // the game may read `error` instead
-    this.#connection = new Connection(address, WebSocket, {
+    this.#connection = new Connection(address, WebSocket, token, {
       opening: (query) => {
         query.set("tick", `${this.stats.tick}`);
         this.#decoder = new Decoder(this.#reader());
@@ -279,8 +281,7 @@ export class Client {
     if (this.status !== "connected") return;
     // The server checks the render ticks of inputs against this delay.
     if (isNaN(this.#reportedDelay) || (Math.abs(delay - this.#reportedDelay) >= 0.02 && now - this.#reportedAt >= 500)) {
-      const { curve, sendRate: wanted } = this.#playback;
-      this.#send(JSON.stringify({ type: "playback", send_rate: wanted || undefined, curve, delay }));
+      this.#sendPlayback();
       this.#reportedAt = now;
       this.#reportedDelay = delay;
     }
@@ -289,6 +290,11 @@ export class Client {
     if (!world.owned.length || now < this.#posesDue - interval / 10) return;
     if ((this.#posesDue += interval) <= now) this.#posesDue = now + interval;
     if ((this.#connection.socket?.bufferedAmount ?? 0) < MAX_BUFFERED) this.#sendPoses();
+  }
+
+  #sendPlayback() {
+    const { curve, sendRate } = this.#playback;
+    this.#send(JSON.stringify({ type: "playback", send_rate: sendRate || undefined, curve, delay: this.delay, features: ["acks", "parts"] }));
   }
 
   /** @param {number} [leaving] */
@@ -301,8 +307,16 @@ export class Client {
   #receive(message) {
     const world = this.#world, now = (this.#arrived = this.#now());
     this.stats.bytesReceived += message.length;
-    if (typeof message === "string") this.#decoder.text(message);
-    else this.#decoder.binary(message);
+    if (typeof message === "string") {
+      this.#decoder.text(message);
+    } else {
+      this.#decoder.binary(message);
+      // Not in a frame, so that a hidden tab acknowledges too.
+      if (now >= this.#ackDue) {
+        this.#send(JSON.stringify({ type: "ack", tick: this.stats.tick }));
+        this.#ackDue = now + ACK_INTERVAL;
+      }
+    }
     if (isNaN(this.#steppedAt)) this.#steppedAt = now;
     if (now - this.#steppedAt < IDLE_AFTER) return;
     this.#step(now);
@@ -359,7 +373,7 @@ export class Client {
   }
 
   /** @param {Line} welcome */
-  #welcome({ type, id, resumed, seq = 0, server_vars: serverVars = [] }) {
+  #welcome({ type, id, resumed, seq = 0, server_vars: serverVars = [], features = [] }) {
     check(type === "welcome" && this.#told && id, "the server must send config and welcome");
     if (this.id) this.stats.reconnects++;
     if (this.id && !resumed) {
@@ -374,7 +388,9 @@ export class Client {
     this.id = id;
     this.status = "connected";
     this.error = null;
+    this.#ackDue = features.includes("acks") ? -Infinity : Infinity;
     this.#configure();
+    this.#sendPlayback();
     for (const signal of this.#unacked) if (signal.seq > seq) this.#signal(signal);
   }
 }

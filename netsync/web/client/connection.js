@@ -13,6 +13,8 @@
 
 /** @typedef {new (url: string, protocol: string) => Socket} SocketClass */
 
+/** @typedef {string | (() => string | Promise<string>)} Token */
+
 /**
  * @typedef {object} Listener
  * @property {(query: URLSearchParams) => void} opening A connection begins, and may add to its query.
@@ -56,25 +58,51 @@ export class Connection {
   socket = null;
   #url;
   #Socket;
+  #token;
   #listener;
+  /** Counts the attempts that have ended, whose late tokens are ignored. */
+  #ended = 0;
   #wait = FIRST_RETRY;
   #openedAt = 0;
   #heard = false;
   /** @type {ReturnType<typeof setTimeout> | undefined} */
   #timer;
+  /**
+   * Leaves for good, unless the browser keeps the page for its Back button.
+   * @param {{persisted: boolean}} event
+   */
+  #onPageHide = ({ persisted }) => persisted || this.socket?.close(LEFT);
 
   /**
    * @param {URL} url
    * @param {SocketClass} Socket
+   * @param {Token | undefined} token
    * @param {Listener} listener
    */
-  constructor(url, Socket, listener) {
+  constructor(url, Socket, token, listener) {
     this.#url = url;
     this.#Socket = Socket;
+    this.#token = token;
     this.#listener = listener;
   }
 
   open() {
+    const attempt = this.#ended, token = this.#token;
+    if (typeof token === "function") {
+      Promise.resolve().then(token)
+        .then((fresh) => attempt === this.#ended && this.#connect(fresh))
+        .catch((cause) => attempt === this.#ended && this.end(new ConnectionError(BROKEN, "", { cause })));
+    } else {
+      this.#connect(token);
+    }
+    this.#openedAt = Date.now();
+    this.#heard = true;
+    this.#look();
+  }
+
+  /** @param {string} [token] */
+  #connect(token) {
+    if (token) this.#url.searchParams.set("token", token);
     this.#listener.opening(this.#url.searchParams);
     const socket = (this.socket = new this.#Socket(this.#url.href, "driftless.v1"));
     socket.binaryType = "arraybuffer";
@@ -88,11 +116,9 @@ export class Connection {
       }
     });
     socket.addEventListener("close", ({ code, reason }) => socket === this.socket && this.end(new ConnectionError(code, reason)));
-    // A close follows every error, but Node throws one that nobody listens for.
-    socket.addEventListener("error", () => {});
-    this.#openedAt = Date.now();
-    this.#heard = true;
-    this.#look();
+    // In Node's own WebSocket, no close follows an error.
+    socket.addEventListener("error", () => socket === this.socket && this.end(new ConnectionError(BROKEN, "")));
+    globalThis.addEventListener?.("pagehide", this.#onPageHide);
   }
 
   #look() {
@@ -105,7 +131,9 @@ export class Connection {
   end(error) {
     const { socket } = this, final = FINAL.includes(error.code);
     this.socket = null;
+    this.#ended++;
     clearTimeout(this.#timer);
+    globalThis.removeEventListener?.("pagehide", this.#onPageHide);
     // A browser may send only 1000, which leaves for good, or a private code.
     socket?.close(final ? LEFT : 4999);
     if (!final) {

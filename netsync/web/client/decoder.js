@@ -1,6 +1,6 @@
 import { BitReader, MAX_DATA, MAX_NAME } from "./bits.js";
 import {
-  DESPAWN, END, EVENT, HAS_CONTAINER, HAS_FORM, HAS_TICK, HAS_VARIABLES, INPUT, KEYFRAME, LINE, MAX_PART, MORE, SKIP,
+  DESPAWN, END, EVENT, HAS_CONTAINER, HAS_FORM, HAS_TICK, HAS_VARIABLES, INPUT, KEYFRAME, LINE, MAX_PART, MORE, PART, SKIP,
   stepsOf, TICK_STEPS, UPDATE, wellFormed,
 } from "./format.js";
 import { doubles, normalise } from "./pose.js";
@@ -28,6 +28,7 @@ import { ANGULAR_VELOCITY, NO_POSE, REST, SCALE, TELEPORT, VELOCITY, Waypoint, W
  * @property {number[]} [delta]
  * @property {object} [vars]
  * @property {string[]} [server_vars]
+ * @property {string[]} [features]
  */
 
 /**
@@ -78,6 +79,10 @@ export class Decoder {
   #frame = 0;
   #ack = 0;
   #reader;
+  /** A payload that comes ahead of its record, how many of its bytes have come, and whether those are all. */
+  #parts = new Uint8Array(MAX_DATA);
+  #gathered = 0;
+  #complete = false;
   /**
    * The variables, in the server's order.
    * @type {string[]}
@@ -122,6 +127,8 @@ export class Decoder {
         this.#keyframe();
       } else if (code === LINE) {
         this.text(bits.text(MAX_LINE));
+      } else if (code === PART) {
+        this.#part();
       } else if (code === INPUT && reader.input) {
         reader.input(bits.uint(), bits.float(8), bits.bytes(MAX_DATA));
       } else {
@@ -132,11 +139,28 @@ export class Decoder {
           reader.despawn(id, tick);
         } else {
           const seq = bits.uint();
-          reader.event(id, tick, bits.text(MAX_NAME), bits.bytes(MAX_DATA), seq);
+          reader.event(id, tick, bits.text(MAX_NAME), this.#payload(), seq);
         }
       }
     }
     wellFormed(bits.done);
+  }
+
+  #part() {
+    const offset = this.#bits.uint(), piece = this.#bits.bytes(MAX_DATA) ?? [];
+    wellFormed(!offset || offset === this.#gathered);
+    this.#parts.set(piece, offset); // it throws if the payload is too large
+    this.#gathered = offset + piece.length;
+    this.#complete = !piece.length;
+  }
+
+  /** Reads a record's payload. One that has come in parts takes its place. */
+  #payload() {
+    const own = this.#bits.bytes(MAX_DATA), size = this.#gathered;
+    if (!this.#complete) return own;
+    this.#gathered = 0;
+    this.#complete = false;
+    return size ? this.#parts.slice(0, size) : null;
   }
 
   #keyframe() {
@@ -145,7 +169,7 @@ export class Decoder {
     if (at >= before.length) (this.#slots = new Float64Array(2 * at + SLOT_SIZE)).set(before);
     this.#slots.fill(0, at, at + SLOT_SIZE)[at + ID] = id;
     this.#item.kind = bits.text(MAX_NAME);
-    this.#item.data = bits.bytes(MAX_DATA);
+    this.#item.data = this.#payload();
     this.#items(slot);
   }
 

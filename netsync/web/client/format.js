@@ -9,6 +9,7 @@ export const DESPAWN = 4;
 export const EVENT = 5;
 export const INPUT = 6;
 export const LINE = 7;
+export const PART = 8;
 
 // The flags of an item that are not marks of its waypoint.
 export const HAS_VARIABLES = 1;

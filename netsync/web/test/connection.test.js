@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { getEventListeners } from "node:events";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
 
@@ -50,6 +51,58 @@ test("attempts back off to five seconds, and a silent server counts as lost", (t
   for (let i = 0; i < 2; i++) t.mock.timers.tick(7500);
   assert.equal(rig.client.status, "reconnecting");
   assert.notEqual(socket.closedWith, 1000, "it gave up its session");
+});
+
+test("an error with no close, and the close codes of proxies, are a broken link", (t) => {
+  const rig = new Rig(t);
+  rig.socket.dispatchEvent(new Event("error"));
+  t.mock.timers.tick(100);
+  assert.deepEqual([rig.sockets.length, rig.client.error.code], [2, 1006]);
+  for (const code of [1001, 1005, 1011, 1012, 1013, 1014, 1015, 3008]) {
+    const { socket } = rig;
+    socket.drop(code);
+    socket.dispatchEvent(new Event("error"));
+    t.mock.timers.tick(5000);
+    assert.equal(rig.sockets.at(-2), socket, `after ${code}`);
+  }
+});
+
+test("a function is asked for the token before each attempt, and may fail or hang", async (t) => {
+  const down = new Error("the login service is down"), answer = [];
+  const hang = () => new Promise((resolve) => answer.push(resolve));
+  const sources = [() => "first", () => assert.fail(down), () => Promise.reject(down), hang, async () => "second", hang];
+  const rig = new Rig(t, { token: () => sources.shift()() }), { client } = rig;
+  const pass = (milliseconds) => (t.mock.timers.tick(milliseconds), new Promise(setImmediate));
+  await pass(0);
+  rig.greet().socket.drop(1006);
+  for (const wait of [100, 200]) {
+    await pass(wait);
+    assert.deepEqual([client.status, client.error.cause], ["reconnecting", down]);
+  }
+  for (const wait of [400, 7500, 7500, 800]) await pass(wait);
+  answer[0]("too late");
+  await pass(0);
+  rig.socket.drop(1006);
+  await pass(1600);
+  client.close();
+  answer[1]("after the close");
+  await pass(60_000);
+  assert.deepEqual(rig.sockets.map(({ query }) => query.get("token")), ["first", "second"]);
+});
+
+test("a page that goes for good leaves, and one that is kept does not", (t) => {
+  const page = new EventTarget(), hide = (persisted) => page.dispatchEvent(Object.assign(new Event("pagehide"), { persisted }));
+  for (const name of ["addEventListener", "removeEventListener"]) {
+    globalThis[name] = page[name].bind(page);
+    t.after(() => delete globalThis[name]);
+  }
+  const { client, socket } = new Rig(t).greet();
+  hide(true);
+  assert.equal(socket.closedWith, undefined);
+  hide(false);
+  assert.equal(socket.closedWith, 1000);
+  client.close();
+  assert.deepEqual(getEventListeners(page, "pagehide"), []);
 });
 
 test("a kick is final, and leaving is no error", async (t) => {
