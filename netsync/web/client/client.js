@@ -110,10 +110,12 @@ export class Client {
      */
     this.closed = new Promise((resolve, reject) => (settle = (error) => (error ? reject(error) : resolve())));
     this.closed.catch(() => {}); // the game may read `error` instead
-    this.#connection = new Connection(address, WebSocket, token, {
-      opening: (query) => {
-        query.set("tick", `${this.stats.tick}`);
+    this.#connection = new Connection(token, {
+      dial: (fresh) => {
+        if (fresh) address.searchParams.set("token", fresh);
+        address.searchParams.set("tick", `${this.stats.tick}`);
         this.#decoder = new Decoder(this.#reader());
+        return new WebSocket(address.href, "driftless.v1");
       },
       message: (message) => this.#receive(message),
       closed: (error, final) => {

@@ -17,7 +17,7 @@
 
 /**
  * @typedef {object} Listener
- * @property {(query: URLSearchParams) => void} opening A connection begins, and may add to its query.
+ * @property {(token?: string) => Socket} dial Makes the socket for one attempt.
  * @property {(message: string | Uint8Array) => void} message What it throws ends the connection for good.
  * @property {(error: ConnectionError, final: boolean) => void} closed
  */
@@ -56,8 +56,6 @@ const LOOK_EVERY = 7500;
 export class Connection {
   /** @type {Socket | null} */
   socket = null;
-  #url;
-  #Socket;
   #token;
   #listener;
   /** Counts the attempts that have ended, whose late tokens are ignored. */
@@ -74,14 +72,10 @@ export class Connection {
   #onPageHide = ({ persisted }) => persisted || this.socket?.close(LEFT);
 
   /**
-   * @param {URL} url
-   * @param {SocketClass} Socket
    * @param {Token | undefined} token
    * @param {Listener} listener
    */
-  constructor(url, Socket, token, listener) {
-    this.#url = url;
-    this.#Socket = Socket;
+  constructor(token, listener) {
     this.#token = token;
     this.#listener = listener;
   }
@@ -102,9 +96,7 @@ export class Connection {
 
   /** @param {string} [token] */
   #connect(token) {
-    if (token) this.#url.searchParams.set("token", token);
-    this.#listener.opening(this.#url.searchParams);
-    const socket = (this.socket = new this.#Socket(this.#url.href, "driftless.v1"));
+    const socket = (this.socket = this.#listener.dial(token));
     socket.binaryType = "arraybuffer";
     socket.addEventListener("message", ({ data }) => {
       if (socket !== this.socket) return;
