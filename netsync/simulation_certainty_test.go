@@ -17,7 +17,7 @@ type certainty struct {
 	// tick is the last frame's, and newest that of the newest snapshot then.
 	tick, newest float64
 	// ownAt is the last render tick at which an entity's pose came from one of the
-	// client's own, and waitsUntil the tick to which the client then moved a rest.
+	// client's own, and waitsUntil the tick to which the client then moved a rest or a jump.
 	ownAt, waitsUntil map[ecs.Entity]float64
 	// starved says that an entity was so in the last frame. A crossing that is heard of
 	// then starts from that guess, as do the waypoints up to guessedAt.
@@ -110,6 +110,9 @@ func (c *certainty) note(tick float64) {
 			crosses = crosses || now.container != c.container(e).Entity || now.container != was.container
 			now = seat{c.container(e).Entity, c.underOwn(c.container(e).Entity, f.owned, 0), c.aboardStarved(e)}
 			seats[e] = now
+		} else if c.underOwn(now.container, f.owned, 0) {
+			now.underOwn = true // it is to spawn there, and may cross in that frame
+			seats[e] = now
 		}
 		if (f.recovers || leapsWithOwn) && !crosses {
 			crosses = slices.ContainsFunc(c.waypoints(e), func(w interp.Waypoint) bool { return w.Container != newest.Container })
@@ -161,8 +164,11 @@ func (c *certainty) noteOwn(e ecs.Entity, f *frameNote, crossed bool) {
 	if !wasOwn {
 		return
 	}
+	// A handback ends within three seconds, and may pass more than one rest on the way.
+	latest := since + 3*c.client.Interpolation().Store().Config().TickRate
 	for _, w := range list {
-		if w.Marks&interp.Rest != 0 && (list[0].Tick <= since || since == f.last) {
+		handingBack := list[0].Tick <= since || since == f.last || list[0].Tick <= c.waitsUntil[e] && w.Tick < latest
+		if w.Marks&(interp.Rest|interp.Teleport) != 0 && handingBack {
 			c.waitsUntil[e] = max(c.waitsUntil[e], w.Tick)
 		}
 	}
