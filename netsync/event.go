@@ -16,8 +16,11 @@ import (
 //
 // If the entity is removed before the next send, clients draw it up to the pose that
 // it has now, or at the end of a later tick.
+//
+// Events go as fast as each client's link takes them beside the poses. Emit refuses one
+// while a burst of [Limits.Backlog] bytes is still on its way.
 func (s *Server) Emit(e ecs.Entity, name string, data []byte) error {
-	return s.emit(send.Event{}, e, name, data)
+	return s.emit(nil, e, name, data)
 }
 
 // Emit is [Server.Emit] for this client alone.
@@ -25,10 +28,14 @@ func (p *Peer) Emit(e ecs.Entity, name string, data []byte) error {
 	if p.gone {
 		return errGone
 	}
-	return p.server.emit(send.Event{Only: p.reader}, e, name, data)
+	return p.server.emit(p, e, name, data)
 }
 
-func (s *Server) emit(event send.Event, e ecs.Entity, name string, data []byte) (err error) {
+func (s *Server) emit(only *Peer, e ecs.Entity, name string, data []byte) (err error) {
+	var event send.Event
+	if only != nil {
+		event.Only = only.reader
+	}
 	if err := checkPayload("an event's name", name, data); err != nil {
 		return err
 	}
@@ -36,6 +43,13 @@ func (s *Server) emit(event send.Event, e ecs.Entity, name string, data []byte) 
 		if event.About, err = s.replicas.Require(e); err != nil {
 			return err
 		}
+	}
+	size := len(name) + len(data)
+	if e.IsZero() || only != nil {
+		size += send.NoticeSize // of the events about entities, a client gets only those that it sees
+	}
+	if err := s.admit(only, size); err != nil {
+		return err
 	}
 	s.queueEvent(event, s.replicas.TickOf(event.About), name, data)
 	return nil

@@ -1,6 +1,7 @@
 package netsync
 
 import (
+	"math"
 	"time"
 
 	"github.com/driftless/driftless/ecs"
@@ -9,6 +10,10 @@ import (
 	"github.com/driftless/driftless/internal/wire"
 	"github.com/driftless/driftless/interp"
 )
+
+// maxPoseRate is the most poses a second that a client sends of one entity. A server may
+// run at half its rate, and so meet twice as many in a tick.
+const maxPoseRate = 240
 
 // takeIn deals with every connection and message that has arrived.
 func (s *Server) takeIn(now time.Time) {
@@ -77,7 +82,8 @@ func (p *Peer) takeIn(now time.Time) {
 func (p *Peer) noteAnswers() {
 	p.owner.Answered = timeline.Forever
 	if p.conn != nil && p.conn.roundTrip.Measured() {
-		p.owner.Answered = timeline.Tick(p.conn.flow.Read()).Plus(p.server.schedule.Lag)
+		arrived, _ := p.conn.flow.Arrived()
+		p.owner.Answered = timeline.Tick(arrived).Plus(p.server.schedule.Lag)
 	}
 	// A client of the binary protocol is a whole one, and not a few lines that print JSON.
 	if p.conn != nil && p.conn.hello.Protocol == Binary {
@@ -94,7 +100,7 @@ func (p *Peer) readInbox() *CloseError {
 	if p.conn.roundTrip.Measured() || len(s.inbox) > 0 {
 		p.resumption.ConfirmWelcome()
 	}
-	p.reader.Queue.Acknowledge(timeline.Present(p.conn.flow.Read()))
+	p.conn.expectPoses(int(float64(len(p.owner.Owned())) * math.Ceil(2*maxPoseRate/s.time.TickRate)))
 	for i := 0; i < len(s.inbox) && p.ending == nil; i++ {
 		switch m := &s.inbox[i]; m.Type {
 		case wire.TypeWaypoint:
@@ -102,12 +108,18 @@ func (p *Peer) readInbox() *CloseError {
 		case wire.TypeOwn:
 			s.replicas.Answered(p.owner, m.ID, m.Seq)
 		case wire.TypeAck:
+			_, arrived := p.conn.flow.Arrived()
+			p.conn.receipts.Take(m.Tick, float64(p.reader.Sent()), arrived)
 		case wire.TypePlayback:
-			p.playback = *m.Playback
+			p.playback, p.conn.features = *m.Playback, p.conn.features|m.Playback.Features
+			if p.conn.hello.Protocol != Binary {
+				p.conn.features &^= wire.Parts
+			}
 		default:
 			p.takeInput(&m.Message)
 		}
 	}
+	p.releaseRead()
 	return closed
 }
 
@@ -138,7 +150,7 @@ func (p *Peer) takeInput(m *wire.Message) {
 	}
 	if s.config.Relay && (owns || m.ID == 0) {
 		// An owner's event belongs with its newest pose, which is ahead.
-		s.queueEvent(send.Event{About: i, Except: p.reader}, max(s.now(), s.sender.Log.NewestTick(i)), m.Name, m.Data)
+		s.queueEvent(send.Event{About: i, From: p.reader}, max(s.now(), s.sender.Log.NewestTick(i)), m.Name, m.Data)
 	}
 	s.post(Message{Type: Emitted, Peer: p, Entity: about, Name: m.Name, Data: m.Data, RenderTick: m.Tick}, m.Seq)
 }

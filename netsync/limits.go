@@ -38,8 +38,13 @@ type Limits struct {
 	// After a stall or an outage, so may all that was allowed during it.
 	MessageRate, ByteRate, EventRate int
 	// Backlog bounds the events that a client has not acknowledged, in bytes:
-	// 4 MB. Past it they could only be lost, so its session ends.
+	// 4 MB. Emit refuses a burst that would exceed it. The session ends of a client
+	// that is past it and has stopped reading, or is past twice as much. A relay
+	// keeps as much again of other clients' events, and drops what exceeds that.
 	Backlog int
+	// Bandwidth, if set, bounds the bytes a second that one client is sent, and
+	// must be 1,000 or more. Without it, each gets what its link can carry.
+	Bandwidth int
 
 	// Handshake bounds the upgrade to a websocket: 10 s.
 	Handshake time.Duration
@@ -81,6 +86,9 @@ func (l Limits) withDefaults() (Limits, error) {
 		if *n.value < 1 || *n.value > n.most {
 			return l, fmt.Errorf("the setting Limits.%s is %d: it must be from 1 to %d", n.name, *n.value, n.most)
 		}
+	}
+	if l.Bandwidth != 0 && l.Bandwidth < 1000 {
+		return l, fmt.Errorf("the setting Limits.Bandwidth is %d: it must be 0, or at least 1000 bytes a second", l.Bandwidth)
 	}
 	l.Handshake = cmp.Or(l.Handshake, 10*time.Second)
 	l.Idle = cmp.Or(l.Idle, 45*time.Second)

@@ -106,11 +106,23 @@ func TestEachLimitHoldsFromBothSides(t *testing.T) {
 		}},
 		"unread events, in 64 KiB": {63, func(r *rig, p *player, n int) bool {
 			p.down.stalled = true
+			r.run(3 * time.Second)
 			for range n {
 				check(r.server.Emit(ecs.Entity{}, "large", payload(64<<10)))
+				r.run(50 * ms)
 			}
 			r.run(100 * ms)
 			return len(r.messages(netsync.Left)) == 0
+		}},
+		"a burst of events, in 64 KiB": {63, func(r *rig, p *player, n int) bool {
+			accepted := 0
+			for range n {
+				if r.server.Emit(ecs.Entity{}, "large", payload(64<<10)) == nil {
+					accepted++
+				}
+			}
+			r.run(3 * time.Second)
+			return accepted == n && len(p.listed(systems.Emitted)) == n
 		}},
 		"seconds away": {29, func(r *rig, p *player, n int) bool {
 			p.cut()

@@ -40,9 +40,11 @@ type Peer struct {
 	player ecs.Entity
 	left   []ecs.Entity
 
-	focus    ecs.Entity
-	viewer   interest.Viewer[send.Index]
-	reader   *send.Reader
+	focus  ecs.Entity
+	viewer interest.Viewer[send.Index]
+	reader *send.Reader
+	// emitted is the bytes of the events for it alone since the last send.
+	emitted  int
 	playback wire.Playback
 	traffic  Traffic
 }

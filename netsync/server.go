@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/driftless/driftless/ecs"
+	"github.com/driftless/driftless/internal/flow"
 	"github.com/driftless/driftless/internal/interest"
 	"github.com/driftless/driftless/internal/replica"
 	"github.com/driftless/driftless/internal/send"
@@ -52,6 +53,7 @@ type Server struct {
 	// capWarning is told once that the default Limits.Visible hides entities, and is then nil.
 	capWarning *slog.Logger
 	ticks      tickWatch
+	bursts     bursts
 
 	stats     ServerStats
 	published publishedStats
@@ -60,6 +62,10 @@ type Server struct {
 	inbox    []clientMessage
 	pinned   []send.Index
 	entering []send.Index
+	glanced  []send.Index
+	leaving  []int32
+	rated    []ratedSlot
+	wanted   []flow.Level
 	buffer   []byte
 	message  wire.Message
 }
@@ -104,6 +110,7 @@ func (s *Server) assemble(precision wire.Precision) {
 		Schedule: schedule, Precision: precision, History: schedule.Ticks(max(c.History, 0)), Drawing: s.streamConfig.Interp,
 	}, s.now())
 	s.senderHolder, s.schedule = send.Hold(s.sender), s.sender.Schedule()
+	s.sender.Events.RelayLimit = c.Limits.Backlog
 	s.places = interest.New[send.Index](c.Radius)
 	s.secrecy = send.Secrecy{
 		Filtered: c.Visible != nil, Step: interest.Hysteresis * c.Radius,
@@ -166,6 +173,7 @@ func (s *Server) send(began time.Time) {
 		p.chooseRate()
 	}
 	s.sender.Encode()
+	s.bursts = bursts{}
 	for p := range s.peers.all {
 		p.look()
 		s.replicas.Announce(p.owner)

@@ -25,6 +25,15 @@ type ServerConfig struct {
 	// MinSendRate is the fewest that a client can ask for: 5 by default. It
 	// gets SendRate divided by a whole number.
 	MinSendRate float64
+	// FullRateRadius, if set, is how far from a client's focus entities have its whole
+	// rate. With each doubling of the distance they have half as much, down to about 2.5
+	// updates a second. A slower entity is drawn later by the difference of the intervals.
+	FullRateRadius float64
+	// EntityRate, if set, returns the updates a second that a client is to get of an entity
+	// at a distance, or 0 to leave that to FullRateRadius. The result is rounded up to the
+	// client's rate halved some times. It is asked four times a second, and must not change
+	// the world or the server.
+	EntityRate func(p *Peer, e ecs.Entity, distance float64) float64
 	// Precision is the step of a position on the wire: 0.001 by default.
 	Precision float64
 	// RotationBits is the size of each of a rotation's three parts: 11 by
@@ -120,6 +129,8 @@ func (c *ServerConfig) withDefaults(tickRate float64) (d ServerConfig, err error
 		return d, fmt.Errorf("min send rate is %v: it must be above 0 and at most the send rate of %v", d.MinSendRate, d.SendRate)
 	case !(d.Radius >= 0 && d.Radius <= interp.MaxMagnitude):
 		return d, fmt.Errorf("radius is %v: it must be from 0 to %g", d.Radius, interp.MaxMagnitude)
+	case !(d.FullRateRadius >= 0 && d.FullRateRadius <= interp.MaxMagnitude):
+		return d, fmt.Errorf("full rate radius is %v: it must be from 0 to %g", d.FullRateRadius, interp.MaxMagnitude)
 	case d.Authenticate != nil && d.Identify != nil:
 		return d, errors.New("both Authenticate and Identify are set: set only one")
 	case d.Up > interp.YUp:

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/driftless/driftless/internal/flow"
+	"github.com/driftless/driftless/internal/send"
 	"github.com/driftless/driftless/internal/session"
 	"github.com/driftless/driftless/internal/wire"
 	"github.com/driftless/driftless/internal/ws"
@@ -17,15 +18,23 @@ import (
 const (
 	// maxRecords bounds the lines of one message from a client.
 	maxRecords = 2048
-	// fullInbox is how many lines may wait for the tick before the client has to.
-	fullInbox = 256
+	// leastInbox is how many lines may wait for the tick before the client has to, unless
+	// the poses of what it owns need more.
+	leastInbox = 256
+	// maxPongs bounds the answers that wait for the tick. The last covers any others.
+	maxPongs = 8
+	// asleepSeconds is how many seconds of snapshots may reach a client and go unread,
+	// before it is sent no more.
+	asleepSeconds = 2.5
+	// endsSeconds is how much of a narrow link the last poses of removed entities may take at once.
+	endsSeconds = 0.25
 )
 
 // serverConn is the server's end of one connection. Its reader decodes and
 // checks what arrives, so a bad client costs the tick nothing.
 //
 // The goroutine that steps the world calls welcome once. Then it calls collect
-// at each tick, and maySend and sendSnapshot at each send.
+// at each tick, and plan and sendSnapshot at each send.
 type serverConn struct {
 	Line
 	hello   Hello
@@ -39,16 +48,27 @@ type serverConn struct {
 	unmetered int // bytes read, and not yet spent from the allowance
 
 	// mu guards what the reader leaves for the tick.
-	mu     sync.Mutex
-	inbox  []clientMessage
-	pong   uint64 // the number in the newest pong
-	pongAt time.Time
+	mu    sync.Mutex
+	inbox []clientMessage
+	pongs []pong
+	// The tick tells the reader how many lines may wait, and how many pings it has sent.
+	inboxLimit, unanswered atomic.Int32
 
 	// These belong to the goroutine that steps the world.
-	frame       wire.Frame
-	flow        flow.Control
-	roundTrip   session.RoundTrip
-	pingPayload [8]byte
+	frame     wire.Frame
+	features  wire.Features // the client's
+	flow      flow.Control
+	demand    flow.Demand
+	receipts  flow.Receipts
+	roundTrip session.RoundTrip
+	// These count the recent snapshots before and after they were turned into text.
+	packedBytes, writtenBytes float64
+	pingPayload               [2]byte
+}
+
+type pong struct {
+	number uint16
+	at     time.Time
 }
 
 // clientMessage is one line from a client, with the time at which it arrived.
@@ -60,7 +80,7 @@ type clientMessage struct {
 // welcome starts the connection with the server's first message. received is
 // the number of the last input or event that the server has had from the player.
 func (c *serverConn) welcome(now time.Time, config *wire.Config, peerID, received uint64, welcome wire.Welcome) {
-	c.flow = flow.New(now)
+	c.flow, c.receipts = flow.New(now), flow.NewReceipts()
 	c.decoder.Store(wire.NewPeerDecoder(welcome.Precision, config))
 	text := wire.AppendLine(nil, &wire.Message{Type: wire.TypeConfig, Config: config})
 	text = wire.AppendLine(text, &wire.Message{Type: wire.TypeWelcome, ID: peerID, Seq: received, Welcome: &welcome})
@@ -73,43 +93,73 @@ func (c *serverConn) welcome(now time.Time, config *wire.Config, peerID, receive
 func (c *serverConn) collect(inbox *[]clientMessage) (traffic Traffic, closed *CloseError) {
 	closed = c.closed()
 	*inbox = ws.Recycle(*inbox, 4)
+	var room [maxPongs]pong
 	c.mu.Lock()
 	if len(c.inbox) > 0 {
 		*inbox, c.inbox = c.inbox, *inbox
 	}
-	pong, pongAt := c.pong, c.pongAt
+	pongs := append(room[:0], c.pongs...)
+	c.pongs = c.pongs[:0]
 	c.mu.Unlock()
 
-	if len(*inbox) >= fullInbox {
+	if len(*inbox) >= leastInbox {
 		c.line.MadeRoom()
 	}
-	if sample, ok := c.flow.Answer(pong, pongAt); ok {
-		c.roundTrip.Observe(sample)
+	for _, answer := range pongs {
+		if sample, ok := c.flow.Answer(answer.number, answer.at); ok {
+			c.roundTrip.Observe(sample)
+		}
 	}
 	c.flow.SetCongested(c.line.Congested())
 	traffic.BytesSent, traffic.BytesReceived = c.line.Traffic()
+	c.writtenBytes += float64(traffic.BytesSent)
 	return traffic, closed
 }
 
-// maySend reports whether the client can take a snapshot now. It closes a
-// connection that has taken none for Limits.Idle.
-func (c *serverConn) maySend(now time.Time) bool {
-	if c.flow.MaySend(now, c.roundTrip.Least()) {
-		return true
+// expectPoses makes room in the inbox for as many poses as may come in one tick.
+func (c *serverConn) expectPoses(count int) { c.inboxLimit.Store(int32(count + leastInbox/4)) }
+
+// plan returns the budget of a snapshot that goes now, an interval of seconds before the
+// next. It is false if the client can take none, and closes a connection that has taken
+// none for Limits.Idle.
+func (c *serverConn) plan(now time.Time, interval float64) (send.Budget, bool) {
+	if c.limits.Bandwidth > 0 {
+		c.flow.SetCap(float64(c.limits.Bandwidth) / c.expansion())
 	}
-	if c.flow.BlockedFor(now) > c.limits.Idle {
-		c.close(closeTooSlow, fmt.Sprintf("too slow: no answer to a ping for %v", c.limits.Idle))
+	_, arrived := c.flow.Arrived()
+	asleep := c.features.Has(wire.Acks) && float64(c.receipts.Unread(arrived))*interval > max(asleepSeconds, 3*interval)
+	c.flow.SetAsleep(asleep)
+	b, ok := c.flow.Plan(now, seconds(interval))
+	if !ok && c.flow.BlockedFor(now) > c.limits.Idle {
+		lacks := "answer to a ping"
+		if asleep {
+			lacks = "ack"
+		}
+		c.close(closeTooSlow, fmt.Sprintf("too slow: no %s for %v", lacks, c.limits.Idle))
 	}
-	return false
+	ends := int(min(c.flow.Rate()*endsSeconds, flow.Unbounded))
+	return send.Budget{Updates: b.Updates, Probe: b.Probe, Bulk: b.Bulk, Ends: ends, Parts: c.features.Has(wire.Parts)}, ok
 }
 
-// sendSnapshot queues a copy of the snapshot of a tick, and a ping if one is due.
-// They leave at an offset from began, which is when the server's Update did.
-func (c *serverConn) sendSnapshot(snapshot []byte, tick float64, began time.Time, offset time.Duration) {
-	due := began.Add(offset)
+// expansion returns how many bytes go on the wire for each of a binary snapshot's.
+func (c *serverConn) expansion() float64 {
+	if c.hello.Protocol == Binary {
+		return 1
+	}
+	const usual, weight = 20, 64 // until enough has been written to tell
+	return (c.writtenBytes + usual*weight) / (c.packedBytes + weight)
+}
+
+// sendSnapshot queues a copy of the snapshot of a tick, and a ping if one is due. They
+// leave at a time.
+func (c *serverConn) sendSnapshot(snapshot []byte, tick float64, due time.Time, packed *send.Packed) {
+	const memory = 0.98 // of the bytes before, for the expansion
+	c.packedBytes, c.writtenBytes = memory*c.packedBytes+float64(len(snapshot)), memory*c.writtenBytes
 	packets := append(make([]ws.Packet, 0, 2), ws.Packet{Type: ws.Binary, Data: snapshot})
-	if number, ok := c.flow.Ping(due, tick); ok {
-		binary.BigEndian.PutUint64(c.pingPayload[:], number)
+	load := flow.Load{Bytes: len(snapshot), Bulk: packed.Bulk, Short: packed.Short || c.demand.Pressed(), BulkWaits: packed.BulkWaits}
+	if number, ok := c.flow.Sent(due, tick, load); ok {
+		c.unanswered.Add(1)
+		binary.BigEndian.PutUint16(c.pingPayload[:], number)
 		packets = append(packets, ws.Packet{Type: ws.Ping, Data: c.pingPayload[:]})
 	}
 	c.line.SendAt(due, packets...)
@@ -133,21 +183,19 @@ func (c *serverConn) Receive(p ws.Packet, at time.Time) bool {
 func (c *serverConn) inboxIsFull() bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return len(c.inbox) >= fullInbox
+	return len(c.inbox) >= max(leastInbox, int(c.inboxLimit.Load()))
 }
 
 func (c *serverConn) read(p ws.Packet, at time.Time) error {
 	if len(p.Data) > c.limits.MessageSize {
 		return &CloseError{closeTooLarge, ws.TooLarge(c.limits.MessageSize)}
 	}
+	if p.Type == ws.Pong && len(p.Data) == len(c.pingPayload) && c.unanswered.Load() > 0 {
+		c.keepPong(pong{binary.BigEndian.Uint16(p.Data), at})
+		return nil // the server asked for it, so it costs the client nothing
+	}
 	if err := c.session.Allowance.Message(at, len(p.Data)); err != nil {
 		return &CloseError{closeRefused, err.Error()}
-	}
-	if p.Type == ws.Pong && len(p.Data) == len(c.pingPayload) {
-		c.session.Allowance.Answered(at)
-		c.mu.Lock()
-		c.pong, c.pongAt = binary.BigEndian.Uint64(p.Data), at
-		c.mu.Unlock()
 	}
 	if !p.IsMessage() {
 		return nil
@@ -160,6 +208,14 @@ func (c *serverConn) read(p ws.Packet, at time.Time) error {
 		}
 		return c.keep(m, at)
 	})
+}
+
+func (c *serverConn) keepPong(answer pong) {
+	c.unanswered.Add(-1)
+	c.session.Allowance.Answered(answer.at)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.pongs = append(c.pongs[:min(len(c.pongs), maxPongs-1)], answer)
 }
 
 // keep puts a copy of a line in the inbox, if the client may send it.

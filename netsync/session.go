@@ -33,7 +33,7 @@ func (s *Server) join(conn *serverConn) *Peer {
 	c := &s.config
 	p := &Peer{server: s, session: conn.session, resumption: session.Join(conn.hello.Tick), reader: s.sender.NewReader()}
 	p.owner = s.replicas.NewOwner(s.replicas.NextID(), p.reader)
-	p.viewer.Limit = c.Limits.Visible
+	p.viewer.Limit, p.reader.Distance = c.Limits.Visible, p.distance
 	if c.Visible != nil {
 		p.viewer.Allows = func(i send.Index) bool { return c.Visible(p, s.replicas.Entity(i)) }
 	}
@@ -58,7 +58,14 @@ func (p *Peer) resume(conn *serverConn, now time.Time) {
 		p.disconnect()
 		p.noteAway(&CloseError{closeReplaced, "the client has connected again"}, now)
 	}
-	p.reader.Resume(timeline.Present(p.resumption.Resume(conn.hello.Tick, float64(p.reader.Sent()))))
+	read := timeline.Present(p.resumption.Resume(conn.hello.Tick, float64(p.reader.Sent())))
+	if p.reader.Queue.Lost(read) {
+		// It slept for longer than what it missed was kept. It must forget all that it draws.
+		p.reader.Queue.Acknowledge(read)
+		p.resumption, read = session.Join(conn.hello.Tick), timeline.NoSnapshot
+	}
+	p.reader.Resume(read)
+	p.viewer.Refresh()
 	if p.reader.Divisor() > 1 {
 		p.tellRate()
 	}
@@ -90,6 +97,7 @@ func (p *Peer) disconnect() {
 	s.listener.admission.Detach(p.conn)
 	s.stats.Clients--
 	p.conn = nil
+	p.reader.Suspend()
 	p.noteRoundTrip()
 }
 

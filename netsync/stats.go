@@ -128,6 +128,11 @@ type PeerStats struct {
 	Visible int
 	// Capped says that its sight is full, so that Limits.Visible may be hiding others.
 	Capped bool
+	// Slowed is how many of those go at less than its SendRate.
+	Slowed int
+	// Bandwidth is the bytes a second that its link has been found to carry, or
+	// Limits.Bandwidth if that is less. It is 0 while no bound is known.
+	Bandwidth float64
 	Traffic
 }
 
@@ -135,8 +140,16 @@ type PeerStats struct {
 func (p *Peer) Stats() PeerStats {
 	return PeerStats{
 		Connected: p.conn != nil, RoundTrip: p.roundTrip(), Delay: p.delay(), SendOffset: p.offset,
-		SendRate: p.sendRate(), RelayOffset: float64(p.owner.Offset()), Visible: p.reader.Slots.Len(), Capped: p.capped(), Traffic: p.traffic,
+		SendRate: p.sendRate(), RelayOffset: float64(p.owner.Offset()), Visible: p.reader.Slots.Len(), Capped: p.capped(),
+		Slowed: p.reader.Slots.Slowed(), Bandwidth: p.bandwidth(), Traffic: p.traffic,
 	}
+}
+
+func (p *Peer) bandwidth() float64 {
+	if p.conn == nil || math.IsInf(p.conn.flow.Rate(), 1) {
+		return 0
+	}
+	return p.conn.flow.Rate() * p.conn.expansion()
 }
 
 // ClientStats is a client's state and its totals since it was made.

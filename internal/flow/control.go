@@ -7,77 +7,265 @@ import (
 )
 
 const (
-	// pingEvery is long because an answer costs both ends as much as a snapshot.
-	pingEvery = 400 * time.Millisecond
-	// pingSlack keeps a tick that is a little early from putting a ping off.
-	pingSlack = pingEvery / 10
-	// maxLate is how much later than the least round trip an answer may be.
-	maxLate = 500 * time.Millisecond
+	// pingEvery decides how soon a narrowing link is noticed, and each answer costs both
+	// ends as much as a snapshot. A link that is in doubt gets a ping with every snapshot.
+	pingEvery = 150 * time.Millisecond
+	// quietPingEvery is for a stream of under quietBytes in that time, which no link backs up.
+	quietPingEvery, quietBytes = 400 * time.Millisecond, 256
+	// updateQueue is the queue that updates may keep on a narrow link, and probeQueue the
+	// one that a probe does.
+	updateQueue, probeQueue = 120 * time.Millisecond, 60 * time.Millisecond
+	// deliverySpan is the least time over which a rate of delivery is measured.
+	deliverySpan = 200 * time.Millisecond
+	// forgetAfter is how long a capacity is kept when the stream fits in it.
+	forgetAfter = 5 * time.Second
+	// leastCapacity keeps a few snapshots a second going, in bytes a second.
+	leastCapacity = 100
 )
+
+// Unbounded is a number of bytes that no snapshot reaches.
+const Unbounded = math.MaxInt32
+
+// Budget is how many bytes one snapshot may take.
+type Budget struct {
+	// Updates is for poses and values. If it is not positive, they all wait.
+	Updates int
+	// Probe is what updates are to fill, with more points than their rates call for.
+	Probe int
+	// Bulk is for keyframes and events.
+	Bulk int
+}
+
+// Load is what a snapshot took.
+type Load struct {
+	Bytes, Bulk int
+	// Short says that updates waited, or go at lowered rates, for want of budget.
+	Short bool
+	// BulkWaits says that bulk did.
+	BulkWaits bool
+}
 
 // Control is the flow control of one connection. Make it with [New].
 type Control struct {
+	// interval is the time between two snapshots.
+	interval time.Duration
+
 	inFlight []ping // not yet answered, oldest first
-	last     ping   // the newest, answered or not
-	read     float64
+	// next gathers what is sent until a ping follows it.
+	next     ping
+	pingedAt time.Time
+	last     answer
+	// spanStart is the answer from which the rate of delivery is being measured.
+	spanStart answer
+
+	delay  delay
+	backup backup
+	window window
+	probe  probe
+	link   pipe
+	cap    pipe
+
+	planned Budget
+	// shortAt is when a snapshot last fell short, and allowedAt when one was last allowed.
+	shortAt, allowedAt time.Time
 	// congested says that the connection's own writer has fallen behind.
 	congested bool
-	// allowedAt is when MaySend last said yes.
-	allowedAt time.Time
+	// asleep says that the client is not reading what arrives.
+	asleep bool
 }
 
+// ping is also the account of what was sent between the ping before and it.
 type ping struct {
-	number uint64 // counts from 1
-	sentAt time.Time
-	tick   float64 // of the snapshot that it follows
+	number uint16
+	// firstAt is when the first of those bytes were sent.
+	firstAt, sentAt time.Time
+	bytes, bulk     int
+	// total and snapshots count from the start of the connection.
+	total, snapshots int64
+	tick             float64 // of the snapshot that it follows
+	alone            bool
+}
+
+type answer struct {
+	ping
+	at   time.Time
+	late time.Duration
 }
 
 // New returns the flow control of a connection that starts now.
 func New(now time.Time) Control {
-	return Control{read: math.Inf(-1), allowedAt: now}
+	c := Control{delay: newDelay(), window: window{size: firstWindow}, link: newPipe(), cap: newPipe(), allowedAt: now}
+	c.last.tick, c.next.number = math.Inf(-1), 1
+	return c
 }
 
-// MaySend reports whether another snapshot may go now.
-func (c *Control) MaySend(now time.Time, leastRoundTrip time.Duration) bool {
-	overdue := len(c.inFlight) > 0 && now.Sub(c.inFlight[0].sentAt) > leastRoundTrip+maxLate
-	if overdue || c.congested {
-		return false
-	}
-	c.allowedAt = now
-	return true
-}
+// SetCap bounds the bytes a second, whatever the link.
+func (c *Control) SetCap(rate float64) { c.cap.rate = rate }
 
-// BlockedFor returns how long ago [Control.MaySend] last said yes.
-func (c *Control) BlockedFor(now time.Time) time.Duration { return now.Sub(c.allowedAt) }
-
-// SetCongested says whether packets are piling up before the connection's
-// writer. No snapshot may go while they are.
+// SetCongested says whether packets are piling up before the connection's writer. No
+// snapshot may go while they are.
 func (c *Control) SetCongested(congested bool) { c.congested = congested }
 
-// Ping returns the number of a ping to send after the snapshot of a tick, if one
-// is due. That ping is in flight from the time given.
-func (c *Control) Ping(at time.Time, tick float64) (number uint64, due bool) {
-	if c.last.number > 0 && at.Sub(c.last.sentAt) < pingEvery-pingSlack {
+// SetAsleep says whether what arrives goes unread. No snapshot may go while it does.
+func (c *Control) SetAsleep(asleep bool) { c.asleep = asleep }
+
+// Rate returns the bytes a second that may be sent, which is infinite on a link that has
+// shown no bound.
+func (c *Control) Rate() float64 { return min(c.link.rate, c.cap.rate) }
+
+// Plan returns the budget of a snapshot that goes now, an interval before the next. It is
+// false if none may go.
+func (c *Control) Plan(now time.Time, interval time.Duration) (Budget, bool) {
+	c.interval = interval
+	c.judge(now)
+	if c.congested || c.asleep || c.overdue(now, c.delay.patience(now)) {
+		return Budget{}, false
+	}
+	c.allowedAt = now
+	c.planned = Budget{
+		Updates: min(c.link.room(now, interval+updateQueue), c.cap.room(now, interval+updateQueue)),
+		Bulk:    min(c.window.room(), c.link.room(now, interval+updateQueue), c.cap.room(now, interval+bulkQueue)),
+	}
+	if c.probe.running && c.link.bounded() {
+		c.planned.Probe = min(c.link.room(now, interval+probeQueue), c.cap.room(now, interval))
+	}
+	return c.planned, true
+}
+
+// judge lowers the link's capacity, or tries it, or forgets it.
+func (c *Control) judge(now time.Time) {
+	if capacity, narrow := c.backup.verdict(c.delay.usual); narrow {
+		c.probe.narrowed(now, !c.link.bounded() || capacity < c.link.rate/2)
+		c.link.rate, c.shortAt = max(capacity, leastCapacity), now
+		c.replay()
+	}
+	if !c.link.bounded() {
+		return
+	}
+	wanted := now.Sub(c.shortAt) <= 2*c.interval && c.link.rate < c.cap.rate
+	if wanted && c.probe.step(now, c.link.rate, c.delay.least) && c.last.late < c.delay.noticed() || now.Sub(c.shortAt) > forgetAfter {
+		c.link, c.probe = newPipe(), probe{}
+	}
+	c.probe.running = c.probe.running && wanted
+}
+
+// overdue reports whether the oldest ping's answer is later than it could be, by a margin.
+func (c *Control) overdue(now time.Time, margin time.Duration) bool {
+	if len(c.inFlight) == 0 {
+		return false
+	}
+	oldest := &c.inFlight[0]
+	due := oldest.sentAt.Add(c.delay.least)
+	if carried := c.last.at.Add(c.link.carry(oldest.bytes)); c.link.bounded() && carried.After(due) {
+		due = carried
+	}
+	return now.Sub(due) > margin
+}
+
+// BlockedFor returns how long ago [Control.Plan] last allowed a snapshot.
+func (c *Control) BlockedFor(now time.Time) time.Duration { return now.Sub(c.allowedAt) }
+
+// Sent takes the snapshot of a tick, which leaves at a time. It returns the number of a
+// ping to send after it, if one is due.
+func (c *Control) Sent(at time.Time, tick float64, load Load) (number uint16, due bool) {
+	c.link.add(at, load.Bytes)
+	c.cap.add(at, load.Bytes)
+	c.window.sent(load.Bulk, load.BulkWaits, at)
+	c.probe.filled = c.probe.filled || load.Bytes >= c.planned.Probe*3/4
+	if load.Short {
+		c.shortAt = at
+	}
+	p := &c.next
+	if p.bytes == 0 {
+		p.firstAt = at
+	}
+	p.bytes, p.bulk, p.total, p.snapshots = p.bytes+load.Bytes, p.bulk+load.Bulk, p.total+int64(load.Bytes), p.snapshots+1
+	if !c.pingIsDue(at, &load) {
 		return 0, false
 	}
-	c.last = ping{c.last.number + 1, at, tick}
-	c.inFlight = append(c.inFlight, c.last)
-	return c.last.number, true
+	p.sentAt, p.tick, p.alone, c.pingedAt = at, tick, len(c.inFlight) == 0, at
+	c.inFlight = append(c.inFlight, *p)
+	number = p.number
+	*p = ping{number: number + 1, total: p.total, snapshots: p.snapshots}
+	return number, true
 }
+
+func (c *Control) pingIsDue(at time.Time, load *Load) bool {
+	every := pingEvery
+	switch noticed := c.delay.noticed(); {
+	case load.Short || load.BulkWaits || 4*c.next.bulk >= c.window.size:
+		every = mostPingsEvery
+	case c.next.bytes < quietBytes:
+		every = quietPingEvery
+	case c.last.late > noticed || c.overdue(at, noticed):
+		every = mostPingsEvery
+	}
+	// The tenth keeps a tick that is a little early from putting a ping off.
+	return at.Sub(c.pingedAt) >= every-every/10
+}
+
+// mostPingsEvery keeps the answers within a client's limit on messages.
+const mostPingsEvery = 50 * time.Millisecond
 
 // Answer takes the answer to a ping, which covers the pings before it too, and
 // returns its round trip. It ignores a number that is not in flight.
-func (c *Control) Answer(number uint64, at time.Time) (roundTrip time.Duration, ok bool) {
-	i := slices.IndexFunc(c.inFlight, func(p ping) bool { return p.number == number })
-	if i < 0 {
+func (c *Control) Answer(number uint16, at time.Time) (roundTrip time.Duration, ok bool) {
+	n := slices.IndexFunc(c.inFlight, func(p ping) bool { return p.number == number })
+	if n < 0 {
 		return 0, false
 	}
-	answered := c.inFlight[i]
-	c.read = answered.tick
-	c.inFlight = slices.Delete(c.inFlight, 0, i+1)
-	return max(at.Sub(answered.sentAt), 0), true
+	a := answer{ping: c.inFlight[n], at: at}
+	a.firstAt = c.inFlight[0].firstAt
+	for _, covered := range c.inFlight[:n] {
+		a.bytes, a.bulk = a.bytes+covered.bytes, a.bulk+covered.bulk
+	}
+	c.inFlight = slices.Delete(c.inFlight, 0, n+1)
+	roundTrip = max(at.Sub(a.sentAt), 0)
+	a.late = c.delay.observe(roundTrip, a.bulk <= leastWindow, a.alone)
+	c.window.arrived(a.bulk, a.late, bulkQueue+2*c.delay.usual, c.delay.least, a.sentAt)
+	c.followBackup(&a)
+	c.measureDelivery(&a)
+	c.last = a
+	c.replay()
+	return roundTrip, true
 }
 
-// Read returns the tick of the last snapshot that the client is known to have
-// read on this connection, or minus infinity.
-func (c *Control) Read() float64 { return c.read }
+func (c *Control) followBackup(a *answer) {
+	if a.late <= c.delay.noticed() {
+		if !c.backup.narrow && c.backup.latest > 0 {
+			c.delay.forgive(c.backup.latest, a.at)
+		}
+		c.backup.reset()
+		return
+	}
+	busy := min(a.at.Sub(c.last.at), a.at.Sub(a.firstAt)-c.delay.least)
+	c.backup.add(stretch{bytes: a.bytes, busy: max(busy, 0), growth: a.late - c.last.late}, a.late)
+}
+
+// measureDelivery raises the capacity to what the link has been seen to carry. Answers
+// that come in a bunch prove no more than the rate at which their pings were sent.
+func (c *Control) measureDelivery(a *answer) {
+	from := &c.spanStart
+	if a.at.Sub(from.at) < deliverySpan {
+		return
+	}
+	span := max(a.at.Sub(from.at), a.sentAt.Sub(from.sentAt))
+	c.link.rate = max(c.link.rate, float64(a.total-from.total)/span.Seconds())
+	c.spanStart = *a
+}
+
+// replay works out the link's queue afresh, from the last answer and what has been sent since.
+func (c *Control) replay() {
+	if !c.link.bounded() {
+		return
+	}
+	c.link.emptyAt = c.last.at.Add(-c.delay.least - c.delay.usual)
+	for n := range c.inFlight {
+		c.link.add(c.inFlight[n].firstAt, c.inFlight[n].bytes)
+	}
+	c.link.add(c.next.firstAt, c.next.bytes)
+}
+
+// Arrived returns the tick of the last snapshot that is known to have reached the client's
+// machine on this connection, or minus infinity, and how many snapshots have.
+func (c *Control) Arrived() (tick float64, snapshots int64) { return c.last.tick, c.last.snapshots }

@@ -1,6 +1,10 @@
 package interest
 
-import "github.com/driftless/driftless/internal/prefetch"
+import (
+	"math"
+
+	"github.com/driftless/driftless/internal/prefetch"
+)
 
 // Hysteresis is how much further than the radius an entity stays in sight, as a
 // share of the radius, so that one on the edge does not flicker.
@@ -112,6 +116,22 @@ func (m *Map[I]) stays(v *Viewer[I], i I) bool {
 	presence := m.states[i].presence()
 	near := presence == Anywhere || presence == Placed && m.places[i].distanceSquared(v.X, v.Y) <= m.reachSquared()
 	return near && v.allows(i)
+}
+
+// Sees reports whether a viewer is to see an entity for its own sake, given whether it holds it.
+func (m *Map[I]) Sees(v *Viewer[I], i I, holds bool) bool {
+	if m.Presence(i) == Hidden || m.Presence(i) == Always {
+		return m.Presence(i) == Always
+	}
+	return (holds || m.Presence(i) == Anywhere || m.Distance(v, i) <= m.radius) && m.stays(v, i)
+}
+
+// Distance returns how far an entity that has been shown is from a viewer.
+func (m *Map[I]) Distance(v *Viewer[I], i I) float64 {
+	if int(i) >= len(m.places) {
+		return 0
+	}
+	return math.Sqrt(m.places[i].distanceSquared(v.X, v.Y))
 }
 
 func (v *Viewer[I]) allows(i I) bool { return v.Allows == nil || v.Allows(i) }

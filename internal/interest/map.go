@@ -81,7 +81,7 @@ func (m *Map[I]) Presence(i I) Presence {
 	return m.states[i].presence()
 }
 
-// Show says who may see an entity. The place counts only for [Placed].
+// Show says who may see an entity. Its place decides that only for [Placed].
 func (m *Map[I]) Show(i I, presence Presence, x, y float64) {
 	if presence == Placed && !m.Bounded() {
 		presence = Anywhere

@@ -61,17 +61,18 @@ func (l *locator) locate(i send.Index, present timeline.Present, hidden bool) (s
 	} else {
 		l.passengers.Add(i)
 	}
-	switch {
-	case hidden || !log.Has(i) && !l.sender.Values.Has(i):
-		l.places.Show(i, interest.Hidden, 0, 0)
-	case l.always.Has(i):
-		l.places.Show(i, interest.Always, 0, 0)
-	case !log.Has(i) || !l.places.Bounded():
-		l.places.Show(i, interest.Anywhere, 0, 0)
-	default:
-		x, y := l.whereIs(i)
-		l.places.Show(i, interest.Placed, x, y)
+	var x, y float64
+	presence := interest.Anywhere
+	if log.Has(i) {
+		presence = interest.Placed
+		x, y = l.whereIs(i)
 	}
+	if hidden || !log.Has(i) && !l.sender.Values.Has(i) {
+		presence = interest.Hidden
+	} else if l.always.Has(i) {
+		presence = interest.Always
+	}
+	l.places.Show(i, presence, x, y)
 	// The scanner finds no entity that has no Transform.
 	return previous == send.None && log.Has(i) && l.world.Transform(l.directory.Entity(i)) != nil
 }

@@ -153,6 +153,9 @@ func (t *Entities) left(i Index, tick, now timeline.Tick) {
 	}
 }
 
+// Ended lists the entities that have been removed since the last send.
+func (t *Entities) Ended() []Index { return t.removed[t.told:] }
+
 // Len returns how many entities are alive.
 func (t *Entities) Len() int { return len(t.list) - 1 - len(t.free) - len(t.removed) }
 

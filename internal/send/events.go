@@ -13,13 +13,17 @@ type Event struct {
 	Message *wire.Message
 	// About is an entity that a reader must see to get the event, or None.
 	About Index
-	// Only, if set, is the one reader that may get it. Except is one that may not.
-	Only, Except *Reader
+	// Only, if set, is the one reader that may get it. From is the one whose client sent
+	// it, and does not get it.
+	Only, From *Reader
 }
 
 // Events holds the events since the last send. It files each one, so that a reader
 // does not have to look through those of every other reader and entity.
 type Events struct {
+	// RelayLimit bounds the bytes of other clients' events that wait for one reader.
+	RelayLimit int
+
 	list []filedEvent
 	// Each chain is the place of its newest event in the list, counted from 1.
 	forAll   int
@@ -70,8 +74,19 @@ func (e *Events) retime(entities *Entities) {
 	}
 }
 
-// deliver queues for a reader the events that it is to get, in their order.
-func (e *Events) deliver(r *Reader) {
+// Subjects yields the entity of each event that has one, in the order of the events.
+func (e *Events) Subjects(yield func(Index) bool) {
+	for place, event := range e.list {
+		last := event.Only != nil || e.byEntity[event.About] == place+1
+		if event.About != None && last && !yield(event.About) {
+			return
+		}
+	}
+}
+
+// deliver queues for a reader the events that it is to get, in their order. It returns
+// how many of other clients' it had no room for.
+func (e *Events) deliver(r *Reader) (dropped int) {
 	e.places = e.places[:0]
 	e.gather(e.forAll)
 	e.gather(e.byReader[r])
@@ -89,13 +104,16 @@ func (e *Events) deliver(r *Reader) {
 	slices.Sort(e.places)
 	for _, place := range e.places {
 		switch event := &e.list[place-1]; {
-		case event.Except == r:
-		case event.About == None:
-			r.Tell(event.Message)
-		case r.Slots.Has(event.About):
-			r.TellAbout(event.About, event.Message)
+		case event.From == r || event.About != None && !r.Slots.Has(event.About):
+		case event.From != nil && !r.Queue.takes(event.From, e.RelayLimit):
+			dropped++
+		default:
+			n := r.noticeAbout(event.About, event.Message)
+			n.from = event.From
+			r.Queue.add(n)
 		}
 	}
+	return dropped
 }
 
 // waiting yields the events since the last send that a reader is known to be due, in
@@ -104,7 +122,7 @@ func (e *Events) waiting(r *Reader, wouldSee func(Index) bool) iter.Seq[*wire.Me
 	return func(yield func(*wire.Message) bool) {
 		for _, event := range e.list {
 			due := event.Only == r || event.Only == nil && (event.About == None || r.Slots.Has(event.About) || wouldSee(event.About))
-			if due && event.Except != r && !yield(event.Message) {
+			if due && event.From != r && !yield(event.Message) {
 				return
 			}
 		}

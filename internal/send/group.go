@@ -30,6 +30,14 @@ type RateGroup struct {
 // Due reports whether the group has encoded the send that is under way.
 func (g *RateGroup) Due() bool { return g.newest == g.clock.send }
 
+// delivered returns the group's last send that has been packed into snapshots.
+func (g *RateGroup) delivered() timeline.Send {
+	if g.Due() {
+		return g.previous
+	}
+	return g.newest
+}
+
 // Watch has an entity encoded until a matching [RateGroup.Unwatch]. Its predictor
 // depends on three points at most, so it is rebuilt from the log. The watcher
 // starts with a keyframe.
@@ -39,10 +47,7 @@ func (g *RateGroup) Watch(i Index) {
 	}
 	var recent recentPoints
 	recent.read(&g.stream, i)
-	var track wire.Track
-	for p := range recent.count {
-		track.Follow(&recent.at(p).Point)
-	}
+	track := recent.track()
 	g.keep(i, &track)
 }
 
@@ -117,8 +122,8 @@ func (g *RateGroup) encodeAny(i Index, withValues bool) wire.Update {
 	var track wire.Track
 	if whole := g.fast.Find(i); whole != nil {
 		track = *whole
-	} else if points.more {
-		track = g.watched[g.handle(i)].predictor.Track(&points.ahead.Point)
+	} else if points.next(&point) {
+		track = g.watched[g.handle(i)].predictor.Track(&point.Point)
 	}
 	update := g.encoded.Add(&track, g.items.sorted())
 	g.keep(i, &track)

@@ -21,9 +21,12 @@ type recentPoints struct {
 	cut bool
 }
 
-func (r *recentPoints) read(s *stream, i Index) {
+func (r *recentPoints) read(s *stream, i Index) { r.readAt(s, i, s.newest) }
+
+// readAt reads them as they were after one of the stream's sends.
+func (r *recentPoints) readAt(s *stream, i Index, send timeline.Send) {
 	var points pointReader
-	points.open(s, i)
+	points.openAt(s, i, send)
 	r.count, r.cut = 0, false
 	for r.count < keyframeDepth {
 		point := &r.newestFirst[r.count]
@@ -40,6 +43,14 @@ func (r *recentPoints) read(s *stream, i Index) {
 
 // at counts from the oldest.
 func (r *recentPoints) at(p int) *Entry { return &r.newestFirst[r.count-1-p] }
+
+// track returns that of a client which has had the points.
+func (r *recentPoints) track() (track wire.Track) {
+	for p := range r.count {
+		track.Follow(&r.at(p).Point)
+	}
+	return track
+}
 
 // bounds keeps an entity's keyframes from telling a reader too much, or from undoing
 // what it has drawn.
@@ -64,23 +75,26 @@ type audience struct {
 	bounds
 	// missedTeleport says that the entity has jumped since the reader last heard.
 	missedTeleport bool
+	stamps
 }
 
-// reaches reports whether a keyframe now would go to the entity's new life.
-func (to *audience) reaches(recent *recentPoints) bool {
-	if newest := &recent.newestFirst[0]; recent.count > 0 && !newest.Has(interp.Rest) && newest.At() < to.notBefore {
-		return false
-	}
-	return to.notBefore <= to.present
+// reaches reports whether a keyframe now can go to the entity's new life.
+func (to *audience) reaches() bool { return to.notBefore <= to.present }
+
+// moves reports whether the newest point cannot have its own tick. That is so if the reader
+// has later ones, or if the entity's owner has been silent since its former life.
+func (to *audience) moves(newest *Entry) bool {
+	return to.lag > 0 || to.last > newest.At() || !newest.Has(interp.Rest) && newest.At() < to.notBefore
 }
 
 // Keyframe is what a reader needs to draw an entity, having had nothing of it.
 type Keyframe struct {
 	// Items are valid until the group lists others.
 	Items []wire.Item
-	// Whole says that the reader is now in step, and can read the entity's next
-	// update. If not, it gets another keyframe in that update's place.
+	// Whole says that the reader is now in step, and can read the entity's next update.
 	Whole bool
+	// moved says that it has one point, at another tick than the log's.
+	moved bool
 	// from is the tick from which the reader shows the entity, unless an earlier
 	// life of it lasts longer.
 	from timeline.Tick
@@ -98,7 +112,7 @@ func (g *RateGroup) Keyframe(i Index) Keyframe {
 	recent.read(&g.stream, i)
 	return g.keyframe(i, &recent, audience{
 		present: g.announced.Tick(), drawing: timeline.Never, notBefore: timeline.Never,
-		bounds:         bounds{secret: timeline.Never, jumpsAt: timeline.Never},
+		bounds: bounds{secret: timeline.Never, jumpsAt: timeline.Never}, stamps: noStamps,
 		missedTeleport: g.entities.list[i].teleportedIn > g.announced.Plus(-g.interval()),
 	})
 }
@@ -107,9 +121,16 @@ func (g *RateGroup) keyframe(i Index, recent *recentPoints, to audience) Keyfram
 	to.notBefore = min(to.notBefore, to.present)
 	k := Keyframe{Whole: !recent.cut, from: max(to.drawing, to.notBefore)}
 	g.items.reset()
+	if recent.count > 0 && to.moves(&recent.newestFirst[0]) {
+		recent.count, k.Whole, k.moved = 1, false, true
+	}
 	for p := range recent.count {
 		point := recent.at(p)
 		switch rests := point.Has(interp.Rest); {
+		case k.moved && rests:
+			point.MoveTo(max(max(point.At(), to.drawing).Plus(to.lag), to.last, to.notBefore))
+		case k.moved:
+			point.MoveTo(max(point.At().Plus(to.lag), to.last, to.notBefore))
 		case rests && recent.count == 1:
 			point.MoveTo(max(point.At(), k.from, min(to.secret, to.present)))
 		case rests && recent.at(1).Has(interp.Teleport):
@@ -134,7 +155,7 @@ func (g *RateGroup) keyframe(i Index, recent *recentPoints, to audience) Keyfram
 		k.from = k.firstTick
 	}
 	if g.values.Has(i) {
-		g.listValues(i, min(max(k.from, to.notBefore), to.present))
+		g.listValues(i, max(min(max(k.from, to.notBefore), to.present), to.valuesFrom), to.lag)
 	}
 	k.Items = g.items.sorted()
 	if len(k.Items) > 0 {
@@ -144,17 +165,17 @@ func (g *RateGroup) keyframe(i Index, recent *recentPoints, to audience) Keyfram
 }
 
 // listValues adds the keys that say what each variable has been since a tick.
-func (g *RateGroup) listValues(i Index, since timeline.Tick) {
+func (g *RateGroup) listValues(i Index, since timeline.Tick, lag timeline.Ticks) {
 	for index := range g.values.variables {
 		var keys keyReader
 		keys.open(&g.stream, index, i)
 		var newestFirst [keyframeDepth]key
 		count := 0
-		for count < keyframeDepth && (count == 0 || newestFirst[count-1].tick > since) && keys.next(&newestFirst[count]) {
+		for count < keyframeDepth && (count == 0 || newestFirst[count-1].tick.Plus(lag) > since) && keys.next(&newestFirst[count]) {
 			count++
 		}
 		for _, k := range slices.Backward(newestFirst[:count]) {
-			g.items.addValue(max(k.tick, since), index, k.value)
+			g.items.addValue(max(k.tick.Plus(lag), since), index, k.value)
 		}
 	}
 }

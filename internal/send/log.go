@@ -61,6 +61,11 @@ func (l *Log) Has(i Index) bool { return l.heads[i].exists }
 // Moving reports whether an entity has a point, and its newest is not at rest.
 func (l *Log) Moving(i Index) bool { return l.heads[i].exists && l.heads[i].marks&interp.Rest == 0 }
 
+// changedSince reports whether an entity has a point that was added after a send.
+func (l *Log) changedSince(i Index, send timeline.Send) bool {
+	return l.heads[i].exists && l.heads[i].sentIn > send
+}
+
 // NewestTick returns the tick of an entity's newest point, or 0 if it has none.
 func (l *Log) NewestTick(i Index) timeline.Tick {
 	return timeline.Tick(float64(l.heads[i].subticks) * wire.TickStep)

@@ -7,47 +7,74 @@ import (
 	"github.com/driftless/driftless/internal/wire"
 )
 
-// keyframeRation is how many bytes of keyframes one snapshot takes on. The rest
-// wait, so that a crowd coming into sight does not stall the tick.
-const keyframeRation = 256 << 10
+const (
+	// mostBulk is how many bytes of keyframes and events one snapshot takes on, whatever
+	// the link. The rest wait, so that a crowd coming into sight does not stall the tick.
+	mostBulk = 256 << 10
+	// eventGrace is by how many bytes the game's events may overdraw the budget, so that a
+	// small one does not wait for a world to load.
+	eventGrace = 256
+)
 
-// Skip passes the reader over. What rests meanwhile stays in step.
-func (r *Reader) Skip() {
-	r.behind = true
-	for n, i := range r.Slots.entities {
-		if r.Slots.current(int32(n)) && r.group.Updated(i) {
-			r.Slots.outdate(int32(n), r.sent)
-		}
-	}
+// Budget is how many bytes a snapshot may take.
+type Budget struct {
+	// Updates is for the entities that the client has. If it is not positive they all wait.
+	Updates int
+	// Probe is what updates are to fill, with more points than their rates call for.
+	Probe int
+	// Bulk is for keyframes and events. Ends is how much more the last keyframes of removed
+	// entities may take, since those cannot wait.
+	Bulk, Ends int
+	// Urgent says that rates are being lowered because the link is too narrow.
+	Urgent bool
+	// Parts says that the client can take a payload in parts.
+	Parts bool
 }
 
-// Pack writes the reader's snapshot into a frame that has been begun: the updates
-// of what is in step, the reliable queue, and then keyframes. It returns how many
-// waypoints that took.
-func (r *Reader) Pack(f *wire.Frame) (waypoints int) {
+// Packed is what went into a snapshot.
+type Packed struct {
+	Waypoints int
+	// Updates and Bulk are in bytes.
+	Updates, Bulk int
+	// Short says that updates had to wait, and BulkWaits that keyframes or events did.
+	Short, BulkWaits bool
+	// Steady says that Updates is what the client's entities usually take.
+	Steady bool
+}
+
+// Skip passes the reader over.
+func (r *Reader) Skip() {
+	r.behind = true
+	r.passOver()
+}
+
+// Pack writes the reader's snapshot into a frame that has been begun: updates, the
+// reliable queue, and then keyframes. Those of the nearest entities go first.
+func (r *Reader) Pack(f *wire.Frame, budget *Budget) Packed {
 	s := r.sender
 	p := &s.packer
-	*p = packer{Reader: r, frame: f, present: s.clock.present(), aboard: p.aboard[:0], message: p.message}
-	p.waypoints = f.UpdateAll(r.Slots.handles, r.group.updates, &r.group.encoded)
-	p.ration = f.Len() + keyframeRation
+	p.Reader, p.frame, p.budget, p.present, p.packed, p.aboard = r, f, *budget, s.clock.present(), Packed{}, p.aboard[:0]
 	if r.behind && s.history > 0 {
 		r.gaps = append(r.gaps, timeline.Span{From: r.sent.Tick(), Until: p.present.Tick()})
 	}
-	p.writeQueue()
-	p.knows = math.MaxUint32
-	if r.Slots.needsKeyframes {
-		p.writeKeyframes()
+	p.writeUpdates()
+	if r.Slots.needsKeyframes || len(r.Queue.due) > 0 || !r.Queue.deferred.empty() {
+		p.writeBulk()
 	}
 	r.sent, r.behind = p.present, false
-	return p.waypoints
+	return p.packed
 }
 
 // PackLast writes what a client that is about to be closed must not lose: the events
 // in its queue, and those that wait for the next send. It reads no entity and changes nothing,
 // and reports whether there was anything. wouldSee is asked about the entities that it has not seen.
 func (r *Reader) PackLast(f *wire.Frame, wouldSee func(Index) bool) (wrote bool) {
-	for _, n := range r.Queue.notices[r.Queue.sent:] {
-		if n.message != nil && n.message.Type == wire.TypeEvent {
+	for n := range r.Queue.deferred.all {
+		f.Message(n.message)
+		wrote = true
+	}
+	for _, n := range r.Queue.due {
+		if n.isEvent() {
 			f.Message(n.message)
 			wrote = true
 		}
@@ -59,44 +86,116 @@ func (r *Reader) PackLast(f *wire.Frame, wouldSee func(Index) bool) (wrote bool)
 	return wrote
 }
 
-// packer writes one snapshot.
+// packer writes one snapshot. Readers take turns with it.
 type packer struct {
 	*Reader
-	frame     *wire.Frame
-	present   timeline.Present
-	waypoints int
-	// ration is the length of the frame past which keyframes wait.
-	ration int
+	frame   *wire.Frame
+	budget  Budget
+	present timeline.Present
+	packed  Packed
+	// ration is the length of the frame past which bulk waits, and lastRation that past
+	// which a last keyframe is left out.
+	ration, lastRation int
 	// knows is the last tenancy whose keyframe may be written yet.
 	knows uint32
+
+	// own holds the updates that are made for this reader alone.
+	own      wire.Updates
+	items    itemList
+	gathered []wire.Update // by slot
+	waiting  []waitingCourse
+	queued   nearestFirst
 	// aboard chains the slots of each container's passengers. It is filled in when
 	// the snapshot first needs it.
 	aboard  []passengerLinks
 	message wire.Message
 }
 
-// passengerLinks are slots counted from 1, with 0 for none.
-type passengerLinks struct{ firstPassenger, nextAboard int32 }
+// room returns how many more bytes of bulk the snapshot may take.
+func (p *packer) room() int { return p.ration - p.frame.Len() }
 
-func (p *packer) writeQueue() {
-	for n := p.Queue.next(p.present); n != nil; n = p.Queue.next(p.present) {
-		m := n.message
-		p.knows = n.knows
-		switch {
-		case n.last.entity != None:
-			p.writeLastKeyframe(n)
-			continue
-		case m == nil:
-			m = &p.message
-			m.Type, m.ID, m.Tick = wire.TypeDespawn, n.id, float64(n.tick)
-		case n.tenancy == 0 || p.Slots.slots[n.slot].tenancy != n.tenancy:
-		case m.Type == wire.TypeDisown:
-			p.handBack(n.slot)
-		case p.Slots.slots[n.slot].state != inStep:
-			p.writeKeyframe(n.slot)
-		}
-		p.frame.Message(m)
+// writeBulk shares the budget. While keyframes wait, events get half of it and what they leave.
+func (p *packer) writeBulk() {
+	start, bulk := p.frame.Len(), min(p.budget.Bulk, mostBulk)
+	p.ration, p.lastRation = start+bulk, start+min(max(bulk, 0)+p.budget.Ends, mostBulk)
+	p.transfer.age()
+	p.transfer.advance(p.frame, bulk/2)
+	if p.Slots.needsKeyframes {
+		p.ration -= max(p.room()/2, 0)
 	}
+	p.Queue.deferred.drain(p.writeEvent)
+	p.writeDue()
+	p.ration, p.knows = start+bulk, math.MaxUint32
+	if p.Slots.needsKeyframes {
+		p.writeKeyframes()
+		p.Queue.deferred.drain(p.writeEvent)
+	}
+	p.packed.Bulk = p.frame.Len() - start
+	p.packed.BulkWaits = p.packed.BulkWaits || !p.Queue.deferred.empty()
+}
+
+func (p *packer) writeDue() {
+	q := &p.Queue
+	for place := range q.due {
+		n := &q.due[place]
+		switch {
+		case !n.isEvent():
+			p.writeNotice(n)
+		case q.deferred.holds(n.from) || !p.writeEvent(n):
+			q.deferred.add(n)
+		}
+	}
+	clear(q.due)
+	q.due = shrunk(q.due[:0])
+}
+
+// writeEvent is false if the event must wait for room.
+func (p *packer) writeEvent(n *notice) bool {
+	if p.room() <= 0 && (n.from != nil || p.room() <= -eventGrace) {
+		return false
+	}
+	p.knows = n.knows
+	if p.needsKeyframe(n) && !p.payloadsReady(n.slot) || !p.payloadReady(n.message.Data) {
+		return false
+	}
+	p.writeNotice(n)
+	return true
+}
+
+// payloadReady reports whether a payload's record can be written now. If not, it writes a part.
+func (p *packer) payloadReady(payload []byte) bool {
+	return !p.budget.Parts || p.transfer.ready(p.frame, payload, p.room())
+}
+
+// needsKeyframe reports whether a notice is about an entity that the client must be given first.
+func (p *packer) needsKeyframe(n *notice) bool {
+	return n.tenancy != 0 && p.Slots.slots[n.slot].tenancy == n.tenancy && !p.Slots.current(n.slot)
+}
+
+func (p *packer) writeNotice(n *notice) {
+	p.Queue.markSent(n, p.present)
+	p.knows = n.knows
+	m := n.message
+	switch {
+	case n.last != nil:
+		p.writeLastKeyframe(n)
+		return
+	case m == nil:
+		m = &p.message
+		m.Type, m.ID, m.Tick = wire.TypeDespawn, n.id, float64(n.tick)
+	case m.Type == wire.TypeDisown:
+		if n.tenancy != 0 && p.Slots.slots[n.slot].tenancy == n.tenancy {
+			p.handBack(n.slot)
+		}
+	case p.needsKeyframe(n):
+		p.writeKeyframe(n.slot)
+	}
+	if n.isEvent() {
+		p.message = *m
+		m = &p.message
+		m.Tick, m.Data = float64(n.tick), p.transfer.claim(p.frame, m.Data)
+	}
+	p.frame.Message(m)
 }
 
 // handBack is for a client that may have been ignoring an entity's poses until here. It
@@ -111,118 +210,9 @@ func (p *packer) handBack(n int32) {
 	slot.supply.endAt(p.present)
 }
 
-func (p *packer) writeKeyframes() {
-	t := &p.Slots
-	t.needsKeyframes = false
-	for n := range t.handles {
-		if t.handles[n] != 0 || t.entities[n] == None {
-			continue
-		}
-		if p.frame.Len() > p.ration {
-			t.needsKeyframes = true
-			return
-		}
-		p.writeKeyframe(int32(n))
-	}
-}
-
-// writeContainers writes the keyframes that are due for the containers of some points.
-// A client would take a point that came first for one in a container's former life.
-func (p *packer) writeContainers(recent *recentPoints) {
-	for point := range recent.count {
-		e := recent.at(point)
-		if e.Container == 0 {
-			continue
-		}
-		n, ok := p.Slots.slotOf[p.sender.Entities.resolve(e.Container, e.Carrier)]
-		if ok && !p.Slots.current(n) && !p.Slots.slots[n].waits && p.Slots.slots[n].tenancy <= p.knows {
-			p.writeKeyframe(n)
-		}
-	}
-}
-
-// writeKeyframe puts the client in step with a slot, unless that must wait.
-func (p *packer) writeKeyframe(n int32) {
-	i, slot := p.Slots.entities[n], &p.Slots.slots[n]
-	if slot.state == priming && (slot.keyedIn == p.present || !p.group.Updated(i)) {
-		p.Slots.needsKeyframes = true // a keyframe now would say nothing new
-		return
-	}
-	entity, to := &p.sender.Entities.list[i], p.audience(i, slot)
-	var recent recentPoints
-	recent.read(&p.group.stream, i)
-	if slot.state != priming && !to.reaches(&recent) {
-		p.Slots.needsKeyframes = true
-		return
-	}
-	slot.waits = true
-	defer func() { slot.waits = false }()
-	p.writeContainers(&recent)
-	k := p.group.keyframe(i, &recent, to)
-	if last := len(p.gaps) - 1; p.behind && last >= 0 && slot.state == outdated {
-		// Relayed points are ahead, and so are those of them that the client missed.
-		p.gaps[last].Until = max(p.gaps[last].Until, timeline.Tick(k.Items[len(k.Items)-1].Tick()))
-	}
-	primes := slot.state == priming
-	if primes {
-		p.frame.Keyframe(int(n), entity.id, "", nil, k.Items)
-	} else {
-		p.frame.Keyframe(int(n), entity.id, entity.label.kind, entity.label.data, k.Items)
-	}
-	p.Slots.keyed(n, p.present, &k, p.group.handle(i))
-	p.receipt(&slot.supply, &k)
-	p.waypoints += len(k.Items)
-	if !primes && entity.carries && entity.leftAt != timeline.Never {
-		p.repeatPassengers(n)
-	}
-}
-
-// receipt notes a keyframe for rewind.
-func (p *packer) receipt(to *supply, k *Keyframe) {
+// receipt notes, for rewind, some of a group's points that the client has been given.
+func (p *packer) receipt(to *supply, from *RateGroup, k *Keyframe, lag timeline.Ticks) {
 	if p.sender.history > 0 {
-		p.keyframes.add(to, p.group, p.present, k)
-	}
-}
-
-func (p *packer) audience(i Index, slot *slot) audience {
-	s := p.sender
-	entity := &s.Entities.list[i]
-	to := audience{
-		present: p.present.Tick(), drawing: p.present.Tick().Plus(-2 * p.Interval()), notBefore: entity.leftAt, bounds: slot.bounds,
-		missedTeleport: slot.state == outdated && entity.teleportedIn > slot.syncedUntil,
-	}
-	if container := s.Container(i); container != None {
-		to.notBefore = max(to.notBefore, s.Entities.list[container].leftAt)
-	}
-	return to
-}
-
-// repeatPassengers sends a container's passengers again after it, when it may
-// have come back into sight. Their points so far may have gone to its former life.
-func (p *packer) repeatPassengers(container int32) {
-	if len(p.aboard) == 0 {
-		p.linkPassengers()
-	}
-	for n := p.aboard[container].firstPassenger; n != 0; n = p.aboard[n-1].nextAboard {
-		if !p.Slots.current(n-1) || p.Slots.slots[n-1].waits {
-			continue
-		}
-		p.Slots.outdate(n-1, p.present)
-		if p.frame.Len() <= p.ration {
-			p.writeKeyframe(n - 1)
-		}
-	}
-}
-
-func (p *packer) linkPassengers() {
-	p.aboard = append(p.aboard, make([]passengerLinks, len(p.Slots.entities))...)
-	for n, i := range p.Slots.entities {
-		if i == None || p.sender.Log.Bare(i) {
-			continue
-		}
-		if container, ok := p.Slots.slotOf[p.sender.Container(i)]; ok {
-			p.aboard[n].nextAboard = p.aboard[container].firstPassenger
-			p.aboard[container].firstPassenger = int32(n) + 1
-		}
+		p.keyframes.add(to, from, p.present, k, lag)
 	}
 }

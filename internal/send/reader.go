@@ -9,7 +9,7 @@ import (
 )
 
 // switchSeconds is the least time between a reader's changes of rate, each of
-// which costs a keyframe for all that it sees.
+// which takes all that it sees out of step.
 const switchSeconds = 0.5
 
 // loanSweep is how many sends apart a reader's loans are looked through.
@@ -21,6 +21,9 @@ type Reader struct {
 	sender *Sender
 	Slots  SlotTable
 	Queue  ReliableQueue
+	// Distance ranks entities, for a snapshot that has no room for every keyframe.
+	Distance func(Index) float64
+	transfer transfer
 
 	// group is the reader's rate. Until switchedAt it was formerGroup, which is
 	// kept for as long as a rewind reaches.
@@ -41,14 +44,16 @@ type Reader struct {
 
 // NewReader returns a reader at the full rate that sees nothing yet.
 func (s *Sender) NewReader() *Reader {
-	return &Reader{sender: s, group: s.FullRate(), switchedAt: timeline.NoSnapshot, sent: timeline.NoSnapshot, behind: true, Loans: Loans{entities: &s.Entities}}
+	r := &Reader{sender: s, group: s.FullRate(), switchedAt: timeline.NoSnapshot, sent: timeline.NoSnapshot, behind: true, Loans: Loans{entities: &s.Entities}}
+	r.Queue.forgotten, r.Distance = timeline.NoSnapshot, func(Index) float64 { return 0 }
+	return r
 }
 
 // Close gives back all that the reader holds. It then sees nothing.
 func (r *Reader) Close() {
-	for _, i := range r.Slots.entities {
+	for n, i := range r.Slots.entities {
 		if i != None {
-			r.group.Unwatch(i)
+			r.Slots.groups[n].Unwatch(i)
 		}
 	}
 	*r = Reader{sender: r.sender, group: r.group, switchedAt: r.switchedAt, sent: r.sent, Loans: Loans{entities: &r.sender.Entities}}
@@ -72,27 +77,44 @@ func (r *Reader) ChooseRate(divisor int) bool {
 	c := &r.sender.clock
 	changes := divisor != r.Divisor() && c.send%timeline.Send(divisor) == 0 && c.present() >= r.switchedAt.Plus(c.Seconds(switchSeconds))
 	if changes {
-		next := r.sender.group(timeline.Send(divisor))
+		next := r.sender.group(timeline.Send(divisor), 0, 0)
 		for n, i := range r.Slots.entities {
 			if i != None {
 				// The new rate's points must not come between those that the client has drawn.
 				r.withholdEarlier(int32(n))
-				r.group.Unwatch(i)
-				next.Watch(i)
+				r.drift(int32(n))
+				r.Slots.regroup(int32(n), next, 0)
 			}
 		}
-		for n := r.Queue.sent; n < len(r.Queue.notices); n++ {
-			if last := &r.Queue.notices[n].last; last.entity != None {
+		for n := range r.Queue.due {
+			if last := r.Queue.due[n].last; last != nil {
 				r.withhold(last.entity, &last.bounds)
 			}
 		}
 		r.group, r.formerGroup, r.switchedAt = next, r.group, c.present()
-		r.Slots.outdateAll(r.sent)
 		r.behind = true
 	}
 	r.group.usedAt = c.present()
 	r.forgetBefore(c.present().Plus(-r.sender.history))
 	return changes
+}
+
+// SetLevel halves the reader's rate some times for the entity in a slot. It comes between
+// [Reader.Settle] and [Reader.Pack].
+func (r *Reader) SetLevel(n int32, level int) {
+	if level == r.Slots.Level(n) {
+		return
+	}
+	// Entities take turns, by the run, so that every snapshot is about as large.
+	base := r.group.divisor
+	turn := timeline.Send(r.Slots.entities[n]/runLength) % (1 << level)
+	r.drift(n)
+	r.Slots.regroup(n, r.sender.group(base<<level, base*turn, timeline.Ticks(int(1)<<level-1)*r.Interval()), level)
+}
+
+// Active reports whether an entity is likely to have an update at each send.
+func (s *Sender) Active(i Index) bool {
+	return s.Log.Moving(i) || s.Values.changedSince(i, s.clock.send-2)
 }
 
 // withholdEarlier leaves out of a slot's keyframes all that came before the newest point.
@@ -128,23 +150,36 @@ func (r *Reader) forgetBefore(oldest timeline.Present) {
 	r.gaps = slices.Delete(r.gaps, 0, leading(r.gaps, func(gap timeline.Span) bool { return gap.Until < oldest.Tick() }))
 }
 
+// Suspend is for a client that has lost its connection. It needs no [Reader.Skip] from here on.
+func (r *Reader) Suspend() {
+	for n := range r.Slots.slots {
+		r.Slots.outdate(int32(n), r.sent)
+	}
+	r.behind, r.Slots.courses = true, nil
+}
+
 // Resume repeats what an old connection may have lost after a snapshot.
 func (r *Reader) Resume(read timeline.Present) {
 	r.Queue.repeatAfter(read)
-	r.Slots.outdateAll(read)
+	r.Slots.resume(read)
+	r.transfer = transfer{}
 	r.departed.loseAfter(read)
 	r.sent, r.behind = read, true
 }
 
 // Tell queues a message that the client must not lose.
-func (r *Reader) Tell(m *wire.Message) { r.Queue.add(notice{message: m}) }
+func (r *Reader) Tell(m *wire.Message) { r.Queue.add(r.noticeAbout(None, m)) }
 
 // TellAbout is [Reader.Tell] for a message that needs the entity to be there. If
 // the entity is in a slot, any keyframe that is due for it goes first.
-func (r *Reader) TellAbout(i Index, m *wire.Message) {
-	n := notice{message: m, knows: r.Slots.lastTenancy}
+func (r *Reader) TellAbout(i Index, m *wire.Message) { r.Queue.add(r.noticeAbout(i, m)) }
+
+// noticeAbout puts an event on its entity's timeline, which may lag.
+func (r *Reader) noticeAbout(i Index, m *wire.Message) notice {
+	n := notice{message: m, tick: timeline.Tick(m.Tick), knows: r.Slots.lastTenancy}
 	if slot, ok := r.Slots.slotOf[i]; ok {
 		n.slot, n.tenancy = slot, r.Slots.slots[slot].tenancy
+		n.tick = n.tick.Plus(r.Slots.slots[slot].lag)
 	}
-	r.Queue.add(n)
+	return n
 }

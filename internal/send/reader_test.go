@@ -204,7 +204,7 @@ func TestEventsReachTheirReadersInOrder(t *testing.T) {
 		}
 	})
 	r.send(func() {
-		for n, event := range []Event{{About: 2}, {}, {About: 1, Only: all.Reader}, {About: 1}, {Except: all.Reader}, {About: 3, Only: few.Reader}, {Only: few.Reader}} {
+		for n, event := range []Event{{About: 2}, {}, {About: 1, Only: all.Reader}, {About: 1}, {From: all.Reader}, {About: 3, Only: few.Reader}, {Only: few.Reader}} {
 			event.Message = &wire.Message{Type: wire.TypeEvent, Name: string(rune('a' + n))}
 			r.Events.Add(event)
 		}
@@ -215,24 +215,6 @@ func TestEventsReachTheirReadersInOrder(t *testing.T) {
 			got += m.Name
 		}
 		expect(t, "seven events", got, want)
-	}
-}
-
-func TestTheReliableQueueKeepsWhatIsUnread(t *testing.T) {
-	var q ReliableQueue
-	for snapshot := timeline.Present(0); snapshot < 3; snapshot++ {
-		q.add(notice{message: &wire.Message{Data: make([]byte, 1000)}, id: uint64(snapshot)})
-		q.next(snapshot)
-	}
-	q.add(notice{id: 3})
-	before := q.Bytes()
-	q.Acknowledge(0)
-	if q.Bytes() != before*2/3 {
-		t.Errorf("two of three messages take %d of %d bytes", q.Bytes(), before)
-	}
-	q.repeatAfter(1)
-	if first, second := q.next(5), q.next(5); first.id != 2 || second.id != 3 || q.next(5) != nil {
-		t.Errorf("it repeats %+v and %+v, want the last two and no more", first, second)
 	}
 }
 

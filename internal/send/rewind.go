@@ -222,7 +222,9 @@ func (w *rewinder) value(i Index, index int) (interp.Value, bool) {
 	var keys keyReader
 	var before, after key
 	found, hasAfter := false, false
-	for keys.open(w.stream, index, i); !found && keys.next(&before); {
+	from, lag := w.valueStream(i)
+	for keys.open(from, index, i); !found && keys.next(&before); {
+		before.tick = before.tick.Plus(lag)
 		found = before.tick <= w.tick
 		if !found {
 			after, hasAfter = before, true
@@ -243,20 +245,29 @@ func (w *rewinder) value(i Index, index int) (interp.Value, bool) {
 	id := interp.ID{Index: valueID}
 	_ = variable.Set(id, -interp.MaxMagnitude, before.value)
 	for _, k := range [...]*key{&before, &after} {
-		_ = variable.Push(id, float64(k.tick), k.value, w.marksWith(i, k))
+		_ = variable.Push(id, float64(k.tick), k.value, marksWith(from, i, k))
 	}
 	return variable.Sample(id, float64(w.tick))
 }
 
+// valueStream returns where the reader had an entity's values from, and how much later.
+func (w *rewinder) valueStream(i Index) (*stream, timeline.Ticks) {
+	l, _ := w.reader.lifeAt(i, w.tick, everything)
+	if from, lag := w.reader.keyframes.valuesAt(l.supply, w.tick); from != nil {
+		return from, lag
+	}
+	return w.stream, 0
+}
+
 // marksWith returns the marks of the point that a key shared its item with. A
 // client applies those to the value too.
-func (w *rewinder) marksWith(i Index, k *key) (marks interp.Marks) {
-	if k.atRest && w.stream.divisor == 1 {
+func marksWith(s *stream, i Index, k *key) (marks interp.Marks) {
+	if k.atRest && s.divisor == 1 {
 		marks = interp.Rest
 	}
 	var points pointReader
 	var point Entry
-	for points.open(w.stream, i); points.next(&point) && point.sentIn >= k.sentIn; {
+	for points.open(s, i); points.next(&point) && point.sentIn >= k.sentIn; {
 		if point.sentIn == k.sentIn && point.At() == k.tick {
 			marks = point.Marks & (interp.Rest | interp.Teleport)
 		}

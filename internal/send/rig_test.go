@@ -30,6 +30,7 @@ func newRigWith(history, lag timeline.Ticks, variables ...wire.Declaration) *rig
 		Schedule: timeline.Schedule{Second: 20, Interval: 1, Lag: lag}, Precision: precision, History: history, Drawing: interp.Config{TickRate: 20, SendRate: 20},
 	}, 0)
 	r.Values.Declare(variables)
+	r.Events.RelayLimit = 1 << 20
 	return r
 }
 
@@ -90,6 +91,9 @@ type client struct {
 	wants   map[Index]bool
 	stalled bool
 	secrecy Secrecy
+	budget  Budget
+	// levels holds how many times its rate is to be halved for some entities.
+	levels map[Index]int
 
 	frame   wire.Frame
 	decoder *wire.Decoder
@@ -98,13 +102,25 @@ type client struct {
 }
 
 func (r *rig) join(divisor int, wants ...Index) *client {
-	c := &client{Reader: r.NewReader(), divisor: divisor, wants: map[Index]bool{}, decoder: wire.NewPeerDecoder(r.precision, &r.config)}
-	c.decoder.Slots, c.secrecy.Public = 0, func(Index) bool { return false }
+	c := &client{Reader: r.NewReader(), divisor: divisor, wants: map[Index]bool{}, decoder: r.decoder()}
+	c.secrecy.Public = func(Index) bool { return false }
+	c.budget, c.levels = Budget{Updates: 1 << 30, Bulk: 1 << 30}, map[Index]int{}
 	for _, i := range wants {
 		c.wants[i] = true
 	}
 	r.clients = append(r.clients, c)
 	return c
+}
+
+// decoder returns one that has read a greeting.
+func (r *rig) decoder() *wire.Decoder {
+	greeting := wire.AppendLine(nil, &wire.Message{Type: wire.TypeConfig, Config: &r.config})
+	greeting = wire.AppendLine(greeting, &wire.Message{Type: wire.TypeWelcome, ID: 1, Welcome: &wire.Welcome{Precision: r.precision}})
+	decoder := &wire.Decoder{}
+	if err := decoder.Text(greeting, func(*wire.Message) error { return nil }); err != nil {
+		panic(err)
+	}
+	return decoder
 }
 
 func (c *client) snapshot(r *rig) {
@@ -129,8 +145,13 @@ func (c *client) snapshot(r *rig) {
 		c.Skip()
 		return
 	}
+	for n, i := range c.Slots.Entities() {
+		if i != None {
+			c.SetLevel(int32(n), c.levels[i])
+		}
+	}
 	c.frame.Begin(nil, float64(r.clock.present()), 0)
-	c.Pack(&c.frame)
+	c.Pack(&c.frame, &c.budget)
 	if err := c.decoder.Binary(c.frame.End(), func(m *wire.Message) error {
 		if m.Type != wire.TypeTick {
 			c.got = append(c.got, *m)

@@ -45,7 +45,7 @@ func New(config *Config, now timeline.Tick) *Sender {
 	s.Log = Log{clock: &s.clock, pages: &s.pages, heads: make([]head, 1)}
 	s.Values = Values{clock: &s.clock, pages: &s.pages}
 	s.rewinder = rewinder{entities: &s.Entities, precision: &s.precision, drawing: config.Drawing}
-	s.group(1).newest = s.clock.send - 1
+	s.group(1, 0, 0).newest = s.clock.send - 1
 	return s
 }
 
@@ -76,20 +76,21 @@ func (s *Sender) Aboard(i Index) bool {
 // FullRate returns the group that has every send.
 func (s *Sender) FullRate() *RateGroup { return s.groups[0] }
 
-// group starts a rate with the send that is under way, unless it exists. A new
-// group has no updates yet, since its first readers need keyframes.
-func (s *Sender) group(divisor timeline.Send) *RateGroup {
+// group returns the rate that takes every divisor'th send from the one numbered phase,
+// with a lag. A new group has no updates yet, since none of its readers is in step.
+func (s *Sender) group(divisor, phase timeline.Send, lag timeline.Ticks) *RateGroup {
 	for _, g := range s.groups {
-		if g.divisor == divisor {
+		if g.divisor == divisor && g.lag == lag && (g.first-phase)%divisor == 0 {
 			return g
 		}
 	}
+	first := s.clock.send - ((s.clock.send-phase)%divisor+divisor)%divisor
 	g := &RateGroup{
-		stream:    stream{clock: &s.clock, entities: &s.Entities, log: &s.Log, values: &s.Values, divisor: divisor, first: s.clock.send, newest: s.clock.send},
-		watchlist: newWatchlist(), announced: timeline.NoSnapshot,
+		stream:    stream{clock: &s.clock, entities: &s.Entities, log: &s.Log, values: &s.Values, divisor: divisor, first: first, newest: first, lag: lag},
+		watchlist: newWatchlist(), announced: timeline.NoSnapshot, usedAt: s.clock.present(),
 	}
 	if divisor > 1 {
-		g.announced = s.clock.present()
+		g.announced = timeline.Present(s.clock.announcedIn(first))
 	}
 	s.groups = append(s.groups, g)
 	return g
@@ -111,8 +112,11 @@ func (s *Sender) Encode() {
 	}
 	s.Events.retime(&s.Entities)
 	unusedSince := s.clock.present().Plus(-s.history - s.clock.Interval)
-	s.groups = slices.DeleteFunc(s.groups, func(g *RateGroup) bool { return g.divisor > 1 && g.usedAt < unusedSince })
+	s.groups = slices.DeleteFunc(s.groups, func(g *RateGroup) bool { return g.divisor > 1 && g.count == 0 && g.usedAt < unusedSince })
 	for _, g := range s.groups {
+		if g.count > 0 {
+			g.usedAt = s.clock.present()
+		}
 		if s.clock.send == g.newest+g.divisor {
 			g.encode()
 		}
@@ -170,8 +174,9 @@ func (s *Sender) Finish(freed func(Index)) {
 	}
 	// A slower group's newest send can be slowest - 1 sends old, and the oldest tick
 	// that a rewind reaches is in a segment that starts as much earlier again. The
-	// smooth curve needs two more of that group's points.
-	keep := s.clock.Sends(s.history+s.clock.Lag) + 2*(slowest-1) + (keyframeDepth-1)*slowest
+	// smooth curve needs two more of that group's points, and a client that falls out of
+	// step one more.
+	keep := s.clock.Sends(s.history+s.clock.Lag) + 2*(slowest-1) + keyframeDepth*slowest
 	s.pages.expire(s.clock.send, keep)
 	s.Entities.end(s.clock.send, s.clock.now)
 	s.Entities.expire(s.clock.send-keep, &s.clock, func(i Index) {

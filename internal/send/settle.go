@@ -22,17 +22,31 @@ type parting struct {
 // the client has missed the moment in any case.
 type lastKeyframe struct {
 	entity Index
-	// outdated says that the client may lack the entity's kind, or a teleport.
-	outdated bool
-	bounds   bounds
-	// The client had every update up to syncedUntil, and again if it has read keyedIn.
-	syncedUntil, keyedIn timeline.Present
+	// labelIn is the snapshot with the entity's kind and data, or notYet.
+	labelIn timeline.Present
+	bounds  bounds
+	stamps  stamps
+	// The client has every teleport up to hadUntil if it has read keyedIn, and otherwise
+	// up to syncedUntil.
+	hadUntil, syncedUntil, keyedIn timeline.Present
+}
+
+// resume is for a client that has read only up to a snapshot.
+func (l *lastKeyframe) resume(read timeline.Present) {
+	l.hadUntil = min(l.hadUntil, read.Plus(-l.stamps.lag))
+	if l.keyedIn > read {
+		l.hadUntil = min(l.hadUntil, l.syncedUntil)
+	}
+	if l.labelIn > read {
+		l.labelIn = notYet
+	}
 }
 
 // Settle takes in what has come into the reader's sight and the slots of what has
 // gone out of it, and queues the despawns and the events that follow. An entity that
 // enters may have been removed already. Those must come in the order of their removal.
-func (r *Reader) Settle(entered []Index, left []int32, secrecy *Secrecy) {
+// It returns how many events of other clients the reader had no room for.
+func (r *Reader) Settle(entered []Index, left []int32, secrecy *Secrecy) (dropped int) {
 	s := r.sender
 	s.parting = s.parting[:0]
 	for _, n := range left {
@@ -46,8 +60,7 @@ func (r *Reader) Settle(entered []Index, left []int32, secrecy *Secrecy) {
 		}
 	}
 	for _, i := range entered {
-		r.group.Watch(i)
-		r.Slots.occupy(i, r.secretBefore(i, secrecy))
+		r.Slots.occupy(i, r.group, r.secretBefore(i, secrecy))
 	}
 	for _, i := range entered {
 		if !s.Entities.Alive(i) {
@@ -56,26 +69,27 @@ func (r *Reader) Settle(entered []Index, left []int32, secrecy *Secrecy) {
 		}
 	}
 	if len(s.Events.list) > 0 {
-		s.Events.deliver(r)
+		dropped = s.Events.deliver(r)
 	}
 	for _, p := range s.parting {
 		r.release(p)
 	}
+	return dropped
 }
 
 // keepContainers keeps in sight, for as long as the client will draw an entity that
 // is leaving, the containers that its last points are in.
 func (r *Reader) keepContainers(n int32) {
 	s, i := r.sender, r.Slots.entities[n]
-	until := r.Slots.slots[n].spawnedBy.Plus(timeline.Step)
+	until, lag := r.Slots.slots[n].spawnedBy.Plus(timeline.Step), r.Slots.slots[n].lag
 	if d := s.Entities.deaths.Find(i); d != nil {
-		until = max(until, d.at)
+		until = max(until, d.at.Plus(lag))
 	}
 	if until <= r.sent.Tick() {
 		return
 	}
 	var point Entry
-	for more := s.Log.Newest(i, &point); more; more = point.At() > r.sent.Tick() && s.Log.back(&point) {
+	for more := s.Log.Newest(i, &point); more; more = point.At().Plus(lag) > r.sent.Tick() && s.Log.back(&point) {
 		container := s.Entities.resolve(point.Container, point.Carrier)
 		for depth := 0; container != None && depth < interp.MaxDepth; depth, container = depth+1, s.Container(container) {
 			if slot, ok := r.Slots.slotOf[container]; ok {
@@ -99,17 +113,25 @@ func (r *Reader) loseSight(n int32) {
 func (r *Reader) part(n int32) {
 	s, i, slot := r.sender, r.Slots.entities[n], &r.Slots.slots[n]
 	d, p := s.Entities.deaths.Find(i), parting{n, timeline.Never}
-	lacks := r.lacksEnd(n)
+	hadUntil, lacks := r.lacksEnd(n)
+	if d.replaced && slot.lag > 0 {
+		// From its despawn on, the id is another's. So it ends where it has got to by then.
+		slot.lag, lacks = 0, false
+	}
 	if lacks && slot.state == unsent {
 		slot.spawnedBy = s.Log.NewestTick(i)
 	}
 	if lacks || slot.state != unsent {
-		p.despawnAt = r.endStay(n, d.at)
+		end := d.at.Plus(slot.lag).Rounded()
+		if lacks {
+			end = max(end, slot.last.Plus(2*timeline.Step))
+		}
+		p.despawnAt = r.endStay(n, end)
 	}
 	if lacks {
-		last := lastKeyframe{entity: i, outdated: !r.Slots.current(n), bounds: slot.bounds, syncedUntil: slot.syncedUntil, keyedIn: slot.keyedIn}
-		if last.outdated {
-			last.keyedIn = everything
+		last := &lastKeyframe{
+			entity: i, labelIn: slot.labelIn, bounds: slot.bounds, stamps: slot.stamps,
+			hadUntil: hadUntil, syncedUntil: slot.syncedUntil, keyedIn: slot.keyedIn,
 		}
 		r.Queue.add(notice{id: s.Entities.ID(i), tick: p.despawnAt, last: last, knows: r.Slots.lastTenancy})
 	}
@@ -125,20 +147,20 @@ func (r *Reader) part(n int32) {
 	}
 }
 
-// lacksEnd reports whether the client is to get a last keyframe of a removed entity.
-func (r *Reader) lacksEnd(n int32) bool {
-	s, i, had := r.sender, r.Slots.entities[n], r.group.newest
-	switch r.Slots.slots[n].state {
+// lacksEnd reports whether the client is to get a last keyframe of a removed entity, and
+// up to which snapshot it has had all of that entity.
+func (r *Reader) lacksEnd(n int32) (hadUntil timeline.Present, lacks bool) {
+	s, i, had := r.sender, r.Slots.entities[n], r.Slots.groups[n].delivered()
+	switch slot := &r.Slots.slots[n]; slot.state {
 	case unsent:
 		// Brief lives must not pile up for a client that is not reading.
-		return !r.behind && (s.Log.Has(i) || s.Values.Has(i))
+		return notYet, !r.behind && (s.Log.Has(i) || s.Values.Has(i))
 	case outdated:
-		return true
+		return slot.syncedUntil, true
+	case adrift:
+		had = r.Slots.courseOf(n).had
 	}
-	if r.group.Due() {
-		had = r.group.previous
-	}
-	return s.Log.Has(i) && s.Log.heads[i].sentIn > had || s.Values.changedSince(i, had)
+	return timeline.Present(s.clock.announcedIn(had)), s.Log.changedSince(i, had) || s.Values.changedSince(i, had)
 }
 
 // endStay notes that the client is to show a slot's entity until a tick, and returns
@@ -164,7 +186,6 @@ func (r *Reader) queueDespawn(p parting) {
 
 func (r *Reader) release(p parting) {
 	r.queueDespawn(p)
-	r.group.Unwatch(r.Slots.entities[p.slot])
 	r.Slots.vacate(p.slot)
 }
 
@@ -172,34 +193,31 @@ func (r *Reader) release(p parting) {
 // that nothing else is using.
 func (p *packer) writeLastKeyframe(n *notice) {
 	s, i, spare := p.sender, n.last.entity, p.Slots.spare()
-	if s.Entities.resolve(n.id, i) == None || s.Entities.Alive(i) || spare >= wire.MaxSlots || p.frame.Len() > p.ration {
+	if s.Entities.resolve(n.id, i) == None || s.Entities.Alive(i) || spare >= wire.MaxSlots || p.frame.Len() > p.lastRation {
 		return
 	}
-	was := slot{state: inStep, bounds: n.last.bounds, syncedUntil: p.sent}
-	if n.last.keyedIn > p.sent {
-		was.syncedUntil = min(n.last.syncedUntil, p.sent)
-	}
-	label := &label{}
-	if n.last.outdated {
-		was.state, label = outdated, s.Entities.list[i].label
+	was := slot{state: outdated, bounds: n.last.bounds, stamps: n.last.stamps, syncedUntil: n.last.hadUntil}
+	label := &noLabel
+	if n.last.labelIn == notYet {
+		label = s.Entities.list[i].label
 	}
 	to := p.audience(i, &was)
 	to.present = n.tick.Plus(-timeline.Step)
-	to.drawing = min(to.drawing, to.present)
-	var recent recentPoints
-	recent.read(&p.group.stream, i)
-	if !to.reaches(&recent) && n.last.outdated {
+	to.drawing, to.last = min(to.drawing, to.present.Plus(-to.lag)), min(to.last.Plus(timeline.Step), to.present)
+	if !to.reaches() && n.last.labelIn == notYet {
 		return
 	}
+	var recent recentPoints
+	recent.read(&p.group.stream, i)
 	p.writeContainers(&recent)
 	k := p.group.keyframe(i, &recent, to)
 	if len(k.Items) == 0 {
 		return // the reader's rate is newer than the entity's end
 	}
-	p.frame.Keyframe(int(spare), n.id, label.kind, label.data, k.Items)
-	p.waypoints += len(k.Items)
+	p.frame.Keyframe(int(spare), n.id, label.kind, p.transfer.claim(p.frame, label.data), k.Items)
+	p.packed.Waypoints += len(k.Items)
 	if stay := p.departed.find(i, n.id, n.tick); stay != nil {
 		stay.From = min(stay.From, k.from)
-		p.receipt(&stay.supply, &k)
+		p.receipt(&stay.supply, p.group, &k, to.lag)
 	}
 }

@@ -10,9 +10,9 @@ import (
 
 // slotState says what a client has of the entity in a slot.
 //
-//	vacant ──occupy──▶ unsent ──keyed──▶ priming ──keyed──▶ inStep
-//	                      └───────keyed, whole──────────────▶ │
-//	priming, inStep ──outdate──▶ outdated ──keyed──▶ priming or inStep
+//	vacant ──occupy──▶ unsent ──keyframe──▶ inStep, or adrift if that was not whole
+//	inStep ──drift──▶ adrift ──join──▶ inStep
+//	adrift, inStep ──outdate──▶ outdated ──keyframe──▶ inStep or adrift
 //	any state ──vacate──▶ vacant
 type slotState uint8
 
@@ -20,31 +20,37 @@ const (
 	vacant slotState = iota
 	// unsent: the client has never had the entity.
 	unsent
-	// outdated: the client has missed an update.
+	// outdated: it is not known what the client's predictor holds.
 	outdated
-	// priming: the client has had keyframes, but not yet all the points that
-	// decide the predictor.
-	priming
+	// adrift: the client's predictor is known, but is no group's. It gets updates of its own.
+	adrift
 	// inStep: the client can read the group's next update.
 	inStep
 )
 
 func (s slotState) String() string {
-	return [...]string{"vacant", "unsent", "outdated", "priming", "inStep"}[s]
+	return [...]string{"vacant", "unsent", "outdated", "adrift", "inStep"}[s]
 }
 
 // SlotTable is the entities that one client sees, each in a slot that names it on
 // the wire. Its invariants:
 //
 //   - entities[slot] is None exactly if the slot is vacant;
+//   - groups[slot] watches the entity, and is nil exactly if the slot is vacant;
 //   - handles[slot] is not zero exactly if the slot is inStep;
-//   - needsKeyframes is set if any slot is unsent, outdated or priming.
+//   - a slot has a course exactly if it is adrift;
+//   - needsKeyframes is set if any slot is unsent or outdated.
 type SlotTable struct {
-	// Each send reads entities and handles. The rest of a slot is in slots.
+	// Each send reads entities and handles, and groups if any entity is slowed. The rest
+	// of a slot is in slots.
 	entities []Index
 	handles  []Handle
+	groups   []*RateGroup
 	slots    []slot
 	slotOf   map[Index]int32
+	courses  []course
+	// slowed counts the slots whose groups are slower than the reader.
+	slowed int
 	// firstVacant is at or before the lowest vacant slot.
 	firstVacant    int32
 	lastTenancy    uint32
@@ -56,26 +62,42 @@ type slot struct {
 	// waits is set while the entity's keyframe leads to those of its containers and
 	// passengers, which may lead back to it if they have swapped places.
 	waits bool
+	// level is how many times the reader's rate is halved for the entity.
+	level uint8
 	// tenancy tells this entity's time in the slot from any other's. It is never 0.
 	tenancy uint32
+	// course is the slot's place in the table's courses.
+	course int32
 	// The client shows the entity from shownFrom or, if keyframes were lost, from
 	// spawnedBy at the latest.
 	shownFrom, spawnedBy timeline.Tick
-	// The client had every update up to the snapshot syncedUntil, and again from
-	// the keyframe in the snapshot keyedIn.
+	// The client had every update up to the snapshot syncedUntil. It has been told all
+	// that matters of the rest if it has read the snapshot keyedIn.
 	syncedUntil, keyedIn timeline.Present
-	supply               supply
+	// labelIn is the snapshot that has the entity's kind and data, or notYet.
+	labelIn timeline.Present
+	supply  supply
 	bounds
+	stamps
 	// neededUntil is the tick up to which the client draws a passenger of the entity
 	// that has no slot any more.
 	neededUntil timeline.Tick
 }
 
+// notYet is a snapshot that is still to come.
+var notYet = timeline.Present(timeline.Forever)
+
 // Len returns how many entities are in the table.
 func (t *SlotTable) Len() int { return len(t.slotOf) }
 
+// Slowed returns how many of them go at less than the reader's rate.
+func (t *SlotTable) Slowed() int { return t.slowed }
+
 // Entities returns the entity in each slot, with None for a vacant one.
 func (t *SlotTable) Entities() []Index { return t.entities }
+
+// Level returns how many times the reader's rate is halved for the entity in a slot.
+func (t *SlotTable) Level(n int32) int { return int(t.slots[n].level) }
 
 // Has reports whether an entity is in a slot.
 func (t *SlotTable) Has(i Index) bool {
@@ -83,22 +105,29 @@ func (t *SlotTable) Has(i Index) bool {
 	return ok
 }
 
-// occupy puts an entity in the lowest vacant slot.
-func (t *SlotTable) occupy(i Index, secret timeline.Tick) int32 {
+// Find returns an entity's slot.
+func (t *SlotTable) Find(i Index) (int32, bool) {
+	n, ok := t.slotOf[i]
+	return n, ok
+}
+
+// occupy puts an entity in the lowest vacant slot, and has a group watch it.
+func (t *SlotTable) occupy(i Index, g *RateGroup, secret timeline.Tick) {
 	n := t.spare()
 	t.entities, t.handles, t.slots = sparse.Reach(t.entities, n), sparse.Reach(t.handles, n), sparse.Reach(t.slots, n)
+	t.groups = sparse.Reach(t.groups, n)
 	if t.slotOf == nil {
 		t.slotOf = map[Index]int32{}
 	}
-	t.entities[n], t.slotOf[i] = i, n
+	g.Watch(i)
+	t.entities[n], t.groups[n], t.slotOf[i] = i, g, n
 	t.lastTenancy = max(t.lastTenancy+1, 1)
 	t.slots[n] = slot{
-		state: unsent, tenancy: t.lastTenancy, bounds: bounds{secret: secret, jumpsAt: timeline.Never},
+		state: unsent, tenancy: t.lastTenancy, bounds: bounds{secret: secret, jumpsAt: timeline.Never}, stamps: noStamps,
 		shownFrom: timeline.Forever, spawnedBy: timeline.Never, neededUntil: timeline.Never,
-		syncedUntil: timeline.Present(timeline.Forever),
+		syncedUntil: notYet, labelIn: notYet,
 	}
 	t.needsKeyframes = true
-	return n
 }
 
 // spare returns a slot that is vacant, and leaves it so.
@@ -110,56 +139,96 @@ func (t *SlotTable) spare() int32 {
 }
 
 func (t *SlotTable) vacate(n int32) {
+	t.become(n, vacant)
+	t.groups[n].Unwatch(t.entities[n])
+	if t.slots[n].level > 0 {
+		t.slowed--
+	}
 	delete(t.slotOf, t.entities[n])
-	t.entities[n], t.handles[n], t.slots[n] = None, 0, slot{}
+	t.entities[n], t.groups[n], t.slots[n] = None, nil, slot{}
 	t.firstVacant = min(t.firstVacant, n)
 }
 
-// keyed notes that a snapshot has a keyframe for a slot. The handle is that of
-// the entity's updates.
-func (t *SlotTable) keyed(n int32, in timeline.Present, k *Keyframe, handle Handle) {
+// regroup has another group watch the entity of a slot that is not in step.
+func (t *SlotTable) regroup(n int32, g *RateGroup, level int) {
+	t.groups[n].Unwatch(t.entities[n])
+	g.Watch(t.entities[n])
+	t.slowed += min(level, 1) - min(t.Level(n), 1)
+	t.groups[n], t.slots[n].level = g, uint8(level)
+}
+
+// become keeps the invariants through a change of state. The course of a slot that
+// becomes adrift is the caller's to fill in.
+func (t *SlotTable) become(n int32, state slotState) {
 	s := &t.slots[n]
-	if s.state != priming {
+	if s.state == adrift {
+		last := len(t.courses) - 1
+		t.courses[s.course] = t.courses[last]
+		t.slots[t.courses[last].slot].course = s.course
+		t.courses = t.courses[:last]
+	}
+	s.state, t.handles[n] = state, 0
+	switch state {
+	case inStep:
+		t.handles[n] = t.groups[n].handle(t.entities[n])
+	case adrift:
+		s.course = int32(len(t.courses))
+		t.courses = append(t.courses, course{slot: n})
+	case outdated:
+		t.needsKeyframes = true
+	}
+}
+
+// courseOf returns that of a slot which is adrift.
+func (t *SlotTable) courseOf(n int32) *course { return &t.courses[t.slots[n].course] }
+
+// keyed notes that a snapshot has a keyframe for a slot.
+func (t *SlotTable) keyed(n int32, in timeline.Present, k *Keyframe) {
+	s := &t.slots[n]
+	if !k.moved || s.labelIn == notYet {
 		s.shownFrom = min(s.shownFrom, k.from)
 		s.spawnedBy = max(s.spawnedBy, timeline.Tick(k.Items[len(k.Items)-1].Tick()))
 	}
-	s.keyedIn = in
+	s.keyedIn, s.labelIn = in, min(s.labelIn, in)
 	if k.jumps {
 		s.jumpsAt = k.firstTick
 	}
-	if k.Whole {
-		s.state, t.handles[n] = inStep, handle
-	} else {
-		s.state, t.needsKeyframes = priming, true
+	if k.moved {
+		s.stamped(k.firstTick)
 	}
 }
 
-// outdate notes that the client has a slot's updates only up to a snapshot.
+// outdate notes that the client has what it was sent of a slot only up to a snapshot.
 func (t *SlotTable) outdate(n int32, synced timeline.Present) {
-	s := &t.slots[n]
-	switch {
-	case s.state == vacant || s.state == unsent:
+	s, g := &t.slots[n], t.groups[n]
+	if s.state == vacant || s.state == unsent {
 		return
-	case s.state != outdated && s.keyedIn <= synced:
-		s.syncedUntil = synced
-	default: // it has missed the last keyframe too
-		s.syncedUntil = min(s.syncedUntil, synced)
 	}
 	s.supply.endAt(synced)
-	s.state, t.handles[n], t.needsKeyframes = outdated, 0, true
+	if s.lag > 0 {
+		s.valuesFrom = max(s.valuesFrom, synced.Tick().Plus(s.lag))
+	}
+	// A slower group's last update may be that much older than the snapshot.
+	synced = synced.Plus(-g.lag)
+	if s.state != inStep || s.keyedIn > synced {
+		synced = min(synced, s.syncedUntil) // it may have missed what made up for a gap
+	}
+	s.syncedUntil = synced
+	t.become(n, outdated)
 }
 
-// outdateAll is for a client whose predictors are of no more use.
-func (t *SlotTable) outdateAll(synced timeline.Present) {
+// resume is for a new connection, which has no predictors, after one that was read up to a snapshot.
+func (t *SlotTable) resume(read timeline.Present) {
 	for n := range t.slots {
-		t.outdate(int32(n), synced)
+		t.outdate(int32(n), read)
+		if s := &t.slots[n]; s.state != vacant && s.labelIn > read {
+			s.labelIn, s.stamps = notYet, noStamps
+		}
 	}
 }
 
-// current reports whether the client has had everything sent for a slot so far.
-func (t *SlotTable) current(n int32) bool {
-	return t.slots[n].state == priming || t.slots[n].state == inStep
-}
+// current reports whether the client has the entity in a slot, and can read an update of it.
+func (t *SlotTable) current(n int32) bool { return t.slots[n].state >= adrift }
 
 // String lists each slot's entity and state.
 func (t *SlotTable) String() string {

@@ -14,6 +14,9 @@ type stream struct {
 	values   *Values
 	// The stream takes every divisor'th send, from first up to newest so far.
 	divisor, first, newest timeline.Send
+	// lag is added to every tick. A client's delay covers one of its own intervals, so a
+	// stream that is slower than that is stamped later by the difference.
+	lag timeline.Ticks
 }
 
 // sendOf returns the stream's send that carried what the log added in a send.
@@ -51,10 +54,13 @@ type pointReader struct {
 	wakeIn timeline.Send
 }
 
-func (r *pointReader) open(s *stream, i Index) {
+func (r *pointReader) open(s *stream, i Index) { r.openAt(s, i, s.newest) }
+
+// openAt leaves out what went after one of the stream's sends.
+func (r *pointReader) openAt(s *stream, i Index, send timeline.Send) {
 	r.stream, r.entity, r.cut, r.wakes = s, i, false, false
 	r.more = s.log.Newest(i, &r.ahead)
-	for r.more && s.sendOf(r.ahead.sentIn) > s.newest {
+	for r.more && s.sendOf(r.ahead.sentIn) > send {
 		r.step()
 	}
 }
@@ -77,17 +83,25 @@ func (r *pointReader) next(point *Entry) bool {
 	if !r.more {
 		return false
 	}
+	r.nextUnlagged(point)
+	if lag := r.stream.lag; lag > 0 {
+		point.MoveTo(point.At().Plus(lag))
+	}
+	return true
+}
+
+func (r *pointReader) nextUnlagged(point *Entry) {
 	s := r.stream
 	*point = r.ahead
 	if r.wakes {
 		r.wakes, point.sentIn = false, r.wakeIn
 		point.Marks &^= interp.Rest | interp.Teleport
 		point.MoveTo(r.wakeAt)
-		return true
+		return
 	}
 	r.step()
 	if s.divisor == 1 {
-		return true
+		return
 	}
 	point.sentIn = s.sendOf(point.sentIn)
 	start := timeline.Forever // of the move, if the log has that: see [Log.Wake]
@@ -102,7 +116,6 @@ func (r *pointReader) next(point *Entry) bool {
 	if r.more && r.ahead.Has(interp.Rest) && !point.Has(interp.Teleport) && !point.SamePose(&r.ahead.Point) {
 		r.wake(point, start)
 	}
-	return true
 }
 
 // wake starts the move to a point an interval before it, or at start if that is earlier,
@@ -153,6 +166,14 @@ func (r *keyReader) sentAfter(send timeline.Send) bool {
 // that had stood still. If a value is 1 until tick 2, 2 at tick 3 and 3 at tick 4, the
 // send at 4 of a half-rate stream has 1 at tick 2 and 3 at tick 4.
 func (r *keyReader) next(k *key) bool {
+	if !r.nextUnlagged(k) {
+		return false
+	}
+	k.tick = k.tick.Plus(r.stream.lag)
+	return true
+}
+
+func (r *keyReader) nextUnlagged(k *key) bool {
 	if r.hasRepeated {
 		*k, r.hasRepeated = r.repeated, false
 		return true

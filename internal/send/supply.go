@@ -9,8 +9,9 @@ import (
 )
 
 // Two clients at one rate have different points of an entity if one has joined late,
-// missed snapshots or changed its rate. Each such break ends in a keyframe. So a
-// receipt for each keyframe is enough to read from the log just what a client got.
+// missed snapshots or changed its rate. Each such break ends in a keyframe, or in updates
+// made for that client alone. So a receipt for each of those is enough to read from the
+// log just what a client got.
 
 // supply says which points of an entity a client has: a keyframe, and after it a
 // group's updates. The zero supply is none.
@@ -31,6 +32,7 @@ type receipt struct {
 	sentIn    timeline.Present
 	firstTick timeline.Tick
 	before    supply
+	lag       float32
 	points    uint8
 	jumps     bool
 }
@@ -44,11 +46,11 @@ type receipts struct {
 }
 
 // add notes a keyframe, after which a supply carries on with the group's updates.
-func (r *receipts) add(to *supply, group *RateGroup, in timeline.Present, k *Keyframe) {
-	r.list = append(r.list, receipt{sentIn: in, firstTick: k.firstTick, before: *to, points: k.points, jumps: k.jumps})
+func (r *receipts) add(to *supply, group *RateGroup, in timeline.Present, k *Keyframe, lag timeline.Ticks) {
+	r.list = append(r.list, receipt{sentIn: in, firstTick: k.firstTick, before: *to, lag: float32(lag), points: k.points, jumps: k.jumps})
 	*to = supply{group: group, until: timeline.Present(timeline.Forever), keyframe: r.forgotten + uint64(len(r.list)-r.start)}
 	if !k.Whole {
-		to.endAt(in) // it gets more keyframes, and no updates
+		to.endAt(in) // it gets none of the group's updates yet
 	}
 }
 
@@ -71,6 +73,22 @@ func (r *receipts) forget(before timeline.Tick) {
 	default:
 		r.list, r.start = slices.Delete(r.list, 0, r.start), 0
 	}
+}
+
+// valuesAt returns the stream from which a client that was drawing an entity late had its
+// values at a tick, and what was added to that stream's ticks. It is nil for any other client.
+func (r *receipts) valuesAt(s supply, tick timeline.Tick) (from *stream, lag timeline.Ticks) {
+	for k := r.find(s.keyframe); k != nil && k.before.group != nil; k = r.find(s.keyframe) {
+		lag = timeline.Ticks(k.lag)
+		if k.sentIn.Tick().Plus(lag) <= tick {
+			break
+		}
+		s, lag = k.before, 0
+	}
+	if s.group == nil || max(lag, s.group.lag) == 0 {
+		return nil, 0
+	}
+	return &s.group.stream, max(lag-s.group.lag, 0)
 }
 
 // delivery is a point, and the snapshot in which a client got it.

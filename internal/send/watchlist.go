@@ -22,6 +22,8 @@ type watchlist struct {
 	// These are by handle.
 	watched []watched
 	updates []wire.Update
+	// count is how many entities are watched.
+	count int
 }
 
 type run struct {
@@ -61,6 +63,9 @@ func (l *watchlist) add(i Index) (first bool) {
 	r.members |= 1 << (i % runLength)
 	w := &l.watched[l.handle(i)]
 	w.watchers++
+	if w.watchers == 1 {
+		l.count++
+	}
 	return w.watchers == 1
 }
 
@@ -83,6 +88,7 @@ func (l *watchlist) remove(i Index) (last bool) {
 		return false
 	}
 	l.watched[h], l.updates[h] = watched{}, 0
+	l.count--
 	r.members &^= 1 << (i % runLength)
 	r.encoded &= r.members
 	if r.members == 0 {

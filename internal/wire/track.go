@@ -118,6 +118,18 @@ func (t *Track) Follow(p *Point) {
 	}
 }
 
+// Agrees reports whether two tracks would write every later waypoint alike.
+func (t *Track) Agrees(other *Track) bool {
+	mine := *t
+	if t.resting {
+		mine.tick = other.tick // nothing is guessed from the tick of a rest
+	}
+	return mine == *other
+}
+
+// Resting reports whether the last waypoint was at rest.
+func (t *Track) Resting() bool { return t.resting }
+
 var errPartRange = errors.New("a pose is beyond 2^46 steps")
 
 // read fills in the parts of p.

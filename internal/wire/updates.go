@@ -65,6 +65,28 @@ func (f *Frame) Update(slot int, from *Updates, u Update) (waypoints int) {
 	return int(uint32(head))
 }
 
+// Bits returns the size of an update that was made here.
+func (u *Updates) Bits(update Update) int {
+	if size := uint8(update); size != longUpdate {
+		return int(size)
+	}
+	return int(u.words[update>>8] >> 32)
+}
+
+// UpdateEach is [Frame.Update] for every slot that has one, where updates is by slot and
+// from says where a slot's was made.
+func (f *Frame) UpdateEach(updates []Update, from func(slot int) *Updates) (waypoints int) {
+	for slot := 0; slot < len(updates); slot++ {
+		slots, count := f.copyShort(updates[slot:min(slot+slotsAtOnce, len(updates))], slot)
+		slot += slots
+		waypoints += count
+		if slot < len(updates) && updates[slot] != 0 {
+			waypoints += f.Update(slot, from(slot), updates[slot])
+		}
+	}
+	return waypoints
+}
+
 // UpdateAll is [Frame.Update] for every slot that has one, where updates[of[slot]]
 // is a slot's.
 func (f *Frame) UpdateAll(of []int32, updates []Update, from *Updates) (waypoints int) {
