@@ -20,6 +20,7 @@ type chaos struct {
 	*rand.Rand
 	entities []ecs.Entity
 	always   map[ecs.Entity]bool
+	slow     map[ecs.Entity]bool
 	level    *systems.Var[float64]
 	events   int
 	// teleported, if set, is told of each.
@@ -29,7 +30,7 @@ type chaos struct {
 }
 
 func newChaos(h *host, seed uint64) *chaos {
-	c := &chaos{host: h, Rand: rand.New(rand.NewPCG(seed, 9)), always: map[ecs.Entity]bool{}}
+	c := &chaos{host: h, Rand: rand.New(rand.NewPCG(seed, 9)), always: map[ecs.Entity]bool{}, slow: map[ecs.Entity]bool{}}
 	c.level = must(systems.NewVar[float64](h.server.Interpolation(), "level", interp.Number, interp.Latch(seed/2%2)))
 	h.game = func() {
 		if !c.calm {
@@ -47,7 +48,9 @@ func (c *chaos) place() vec {
 func (c *chaos) act() {
 	if len(c.entities) < 12 || len(c.entities) < 40 && c.IntN(10) == 0 {
 		always := c.IntN(10) == 0
-		e, _ := c.spawn(c.place(), &netsync.Spawn{Kind: "thing", Always: always})
+		spawn := &netsync.Spawn{Kind: "thing", Always: always, MoveRate: []float64{0, 0, 4}[c.IntN(3)]}
+		e, _ := c.spawn(c.place(), spawn)
+		c.slow[e] = spawn.MoveRate > 0
 		check(c.level.Set(e, 0))
 		c.entities, c.always[e] = append(c.entities, e), always
 	}
@@ -95,6 +98,9 @@ func (c *chaos) act() {
 
 func (c *chaos) move() {
 	for i, e := range c.entities {
+		if c.slow[e] && (int(c.tick())+i)%int(ecs.TimeOf(c.Arche).TickRate/4) != 0 {
+			continue
+		}
 		if c.server.Owner(e) == nil && (int(c.tick())/20+i)%3 > 0 {
 			drift(c.stage, e, vec{c.NormFloat64(), c.NormFloat64()})
 			c.transform(e).Rotation = interp.ZUp.Yaw(c.tick() / 50)

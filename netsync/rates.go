@@ -18,16 +18,17 @@ import (
 const (
 	// rateEvery is how often a client's entities are rated, in seconds.
 	rateEvery = 0.25
-	// longestGap bounds the time between two updates of an entity that is slowed, in seconds.
-	longestGap = 0.41
+	// These bound the time between two updates of an entity that is slowed by the game, and
+	// by a narrow link, in seconds.
+	longestWanted, longestForced = 0.4, 0.6
 )
 
 // ratedSlot is an entity in a client's sight.
 type ratedSlot struct {
-	slot     int32
-	distance float32
-	wanted   flow.Level
-	active   bool
+	slot        int32
+	distance    float32
+	now, wanted flow.Level
+	active      bool
 	// exempt is for what the client moves or looks from, and what carries that.
 	exempt bool
 }
@@ -45,13 +46,12 @@ func (p *Peer) rate() {
 	if (p.traffic.Snapshots+p.ID())%every != 0 && !demand.Squeezed(budget) {
 		return
 	}
-	lowest := max(int(math.Log2(longestGap*p.sendRate())), 0)
-	list := p.listRated(lowest)
+	list, lowest := p.listRated(), flow.LevelFor(longestForced*p.sendRate())
 	moving := p.fitRates(list, budget, lowest)
 	nearer, lowered := 0, 0
 	for _, r := range list {
-		now, level := slots.Level(r.slot), r.wanted
-		if forced := min(demand.Level(now, float64(nearer)/float64(max(moving, 1))), lowest); forced > level && !r.exempt {
+		now, level := r.now, r.wanted
+		if forced := demand.Level(now, float64(nearer)/float64(max(moving, 1))); forced > level && !r.exempt {
 			level = forced
 			if forced > now {
 				lowered++
@@ -60,13 +60,15 @@ func (p *Peer) rate() {
 		if r.active {
 			nearer++
 		}
-		p.reader.SetLevel(r.slot, level)
+		if level != now {
+			p.reader.Slow(r.slot, flow.Divisor(level))
+		}
 	}
 	p.count(Traffic{Lowered: uint64(lowered)})
 }
 
 // listRated returns what the client sees, each with the level that the game wants.
-func (p *Peer) listRated(lowest flow.Level) []ratedSlot {
+func (p *Peer) listRated() []ratedSlot {
 	s, slots := p.server, &p.reader.Slots
 	list := slices.Grow(s.rated[:0], len(slots.Entities()))[:len(slots.Entities())]
 	clear(list)
@@ -81,15 +83,15 @@ func (p *Peer) listRated(lowest flow.Level) []ratedSlot {
 	for _, i := range p.owner.Owned() {
 		exempt(i)
 	}
-	count := 0
+	count, longest := 0, longestWanted*p.sendRate()
 	for n, i := range slots.Entities() {
 		if i == send.None {
 			continue
 		}
-		r := ratedSlot{slot: int32(n), active: s.sender.Active(i), exempt: list[n].exempt}
+		r := ratedSlot{slot: int32(n), now: flow.LevelFor(float64(slots.Divisor(int32(n)))), active: s.sender.Active(i), exempt: list[n].exempt}
 		if !r.exempt {
 			distance := p.distance(i)
-			r.distance, r.wanted = float32(distance), min(p.wantedLevel(i, distance, slots.Level(r.slot)), lowest)
+			r.distance, r.wanted = float32(distance), flow.LevelFor(min(p.wantedDivisor(i, distance, flow.Divisor(r.now)), longest))
 		}
 		list[count] = r
 		count++
@@ -106,34 +108,35 @@ func (p *Peer) distance(i send.Index) float64 {
 	return p.server.places.Distance(&p.viewer, i)
 }
 
-// wantedLevel returns how many times the game would halve the client's rate for an entity
-// that has a level now.
-func (p *Peer) wantedLevel(i send.Index, distance float64, now flow.Level) flow.Level {
+// wantedDivisor returns what the game would divide the client's rate by, for an entity
+// that has a divisor now.
+func (p *Peer) wantedDivisor(i send.Index, distance float64, now int) float64 {
 	s := p.server
 	if hook := s.config.EntityRate; hook != nil && s.replicas.Living(i) {
 		if rate := hook(p, s.replicas.Entity(i), distance); rate > 0 {
-			return int(min(max(math.Log2(p.sendRate()/rate)+1e-9, 0), 64))
+			return p.sendRate() / rate
 		}
 	}
 	// A client that has asked for half the rate has that for twice as far.
 	radius := s.config.FullRateRadius * float64(p.reader.Divisor())
 	if radius == 0 || !(distance > radius) {
-		return 0
+		return 1
 	}
-	level := doublings(distance / radius)
-	if level > now {
-		return max(doublings(distance/radius/(1+interest.Hysteresis)), now)
+	divisor := powerOfTwo(distance / radius)
+	if divisor > now {
+		divisor = max(powerOfTwo(distance/radius/(1+interest.Hysteresis)), now)
 	}
-	return level
+	return float64(divisor)
 }
 
-// doublings returns how many times 1 must be doubled to reach a ratio.
-func doublings(ratio float64) int { return bits.Len32(uint32(math.Ceil(min(ratio, 1<<30))) - 1) }
+// powerOfTwo returns the least that reaches a ratio.
+func powerOfTwo(ratio float64) int { return 1 << bits.Len32(uint32(math.Ceil(min(ratio, 1<<20)))-1) }
 
 // fitRates sets the pressure for a budget. If there is any it sorts the list, nearest first.
 // It returns how many of the entities are active.
 func (p *Peer) fitRates(list []ratedSlot, budget float64, lowest flow.Level) (active int) {
-	s, weight := p.server, 0.0
+	s := p.server
+	var present flow.Census
 	if math.IsInf(budget, 1) {
 		p.conn.demand.Relax()
 		return 0
@@ -145,9 +148,9 @@ func (p *Peer) fitRates(list []ratedSlot, budget float64, lowest flow.Level) (ac
 	for _, r := range list {
 		if r.active {
 			s.wanted = append(s.wanted, r.wanted)
-			weight += flow.Weight(p.reader.Slots.Level(r.slot))
+			present[r.now]++
 		}
 	}
-	p.conn.demand.Fit(budget, weight, s.wanted, lowest)
+	p.conn.demand.Fit(budget, &present, s.wanted, lowest)
 	return len(s.wanted)
 }

@@ -127,7 +127,7 @@ func (c *serverConn) plan(now time.Time, interval float64) (send.Budget, bool) {
 		c.flow.SetCap(float64(c.limits.Bandwidth) / c.expansion())
 	}
 	_, arrived := c.flow.Arrived()
-	asleep := c.features.Has(wire.Acks) && float64(c.receipts.Unread(arrived))*interval > max(asleepSeconds, 3*interval)
+	asleep := c.features.Has(wire.Acks) && c.receipts.Unread(arrived).Seconds() > max(asleepSeconds, 3*interval)
 	c.flow.SetAsleep(asleep)
 	b, ok := c.flow.Plan(now, seconds(interval))
 	if !ok && c.flow.BlockedFor(now) > c.limits.Idle {

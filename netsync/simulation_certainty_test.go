@@ -147,6 +147,8 @@ func (c *certainty) noteOwn(e ecs.Entity, f *frameNote, crossed bool) {
 	if since, wasOwn := c.ownAt[e]; crossed && wasOwn {
 		if n := slices.IndexFunc(list, func(w interp.Waypoint) bool { return w.Tick > c.tick }); n >= 0 {
 			c.ownAt[e] = max(since, math.Nextafter(list[n].Tick, 0))
+		} else {
+			c.ownAt[e] = max(since, c.tick) // its container has gone, and has left it at such a pose
 		}
 	}
 	for n := 1; n < len(list); n++ {

@@ -51,11 +51,11 @@ type sighting struct {
 // tally counts the drawn poses that rewind was held to. It counts again those of the
 // kinds that are hard to get right, and those that were held to the model too.
 // landed counts the shells that were at their walls for their events.
-type tally struct{ rewound, relayed, aboard, newInSight, removed, afterAGap, modelled, landed int }
+type tally struct{ rewound, relayed, aboard, newInSight, removed, afterAGap, slowed, modelled, landed int }
 
 // complete reports whether a pose of every kind has been compared.
 func (t *tally) complete() bool {
-	return min(t.relayed, t.aboard, t.newInSight, t.removed, t.afterAGap, t.modelled, t.landed) > 0
+	return min(t.relayed, t.aboard, t.newInSight, t.removed, t.afterAGap, t.slowed, t.modelled, t.landed) > 0
 }
 
 func newModel(c *chaos, curve interp.Curve, interval float64, total *tally) *model {
@@ -81,7 +81,7 @@ func (m *model) note(*ecs.Arche) {
 	for _, e := range c.entities {
 		id, _ := c.server.ID(e)
 		m.poses[moment{id, c.tick()}] = spotOf(c.stage, e, c.server.Interpolation().Origin(), c.server.ID)
-		m.relayed[id] = m.relayed[id] || c.server.Owner(e) != nil
+		m.relayed[id] = m.relayed[id] || c.server.Owner(e) != nil || c.slow[e]
 		m.know(e, id)
 	}
 }
@@ -187,7 +187,7 @@ func (m *model) count(c *simulated, view netsync.View, s *sighting) {
 	_, alive := m.of.server.Entity(id)
 	for counter, holds := range map[*int]bool{
 		&m.total.rewound: true, &m.total.relayed: m.relayed[id], &m.total.aboard: len(s.chain) > 1, &m.total.removed: !alive,
-		&m.total.newInSight: view.Tick < c.spawned[id]+2*m.interval, &m.total.afterAGap: view.Skipped,
+		&m.total.newInSight: view.Tick < c.spawned[id]+2*m.interval, &m.total.afterAGap: view.Skipped, &m.total.slowed: c.slowed,
 	} {
 		if holds {
 			*counter++

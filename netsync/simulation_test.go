@@ -52,9 +52,11 @@ type simulated struct {
 	spawned map[uint64]float64
 	// slowAt is the last tick at which it was sent less than every tick.
 	slowAt float64
+	// slowed says that an entity has had less than the client's rate.
+	slowed bool
 	spotter
-	// frozenUntil is when it has surely woken and read what had come.
-	frozenUntil time.Time
+	// narrowest is a bandwidth that its stream does not fit in, or 0 if its link keeps its own.
+	narrowest float64
 	// received is its recording, with -explain.
 	received bytes.Buffer
 }
@@ -87,6 +89,9 @@ func newSimulation(t *testing.T, seed uint64, total *tally, recorded *recording)
 	if seed%3 == 0 {
 		config.Visible = func(*netsync.Peer, ecs.Entity) bool { return true }
 	}
+	if seed%5 < 2 {
+		config.FullRateRadius = 8
+	}
 	// Half the worlds have three ticks to a send.
 	interval := float64(1 + seed/4%2*2)
 	config.SendRate = 20
@@ -105,6 +110,8 @@ func newSimulation(t *testing.T, seed uint64, total *tally, recorded *recording)
 			// With small messages and no bandwidth, the size of a message does not
 			// decide when it arrives. The recording then holds for any encoding.
 			protocol, link.Bandwidth = netsync.Binary, 0
+		} else {
+			c.narrowest = [...]float64{netsync.Binary: 12e3, netsync.JSON: 150e3}[protocol]
 		}
 		config := netsync.ClientConfig{Protocol: protocol, PoseRate: float64(5 + 12*i)}
 		if *explain {
@@ -123,7 +130,7 @@ func newSimulation(t *testing.T, seed uint64, total *tally, recorded *recording)
 func (s *simulation) beginRound() {
 	s.entities, s.always = nil, map[ecs.Entity]bool{}
 	s.battery = battery{of: s.chaos, fired: s.know, booms: s.battery.booms}
-	s.focus, s.firstID = s.spawn(vec{}, nil)
+	s.focus, s.firstID = s.spawn(vec{}, &netsync.Spawn{Kind: "focus"})
 	s.know(s.focus, s.firstID)
 	for _, p := range s.server.Peers() {
 		p.SetFocus(s.focus)
@@ -134,33 +141,31 @@ func (s *simulation) beginRound() {
 func (s *simulation) disturb(c *simulated) {
 	upTo := func(most int) time.Duration { return time.Duration(s.IntN(most)) * ms }
 	offRate := func(declared float64) float64 { return declared * math.Exp2(2*s.Float64()-1) * float64(s.IntN(2)) }
-	// A frozen tab answers pings, so the server takes for read what a broken link loses.
-	frozen := s.harness.Now().Before(c.frozenUntil)
 	// A server that hangs refuses a session that keeps connecting, which then tries later.
 	reconnect := func() { _ = c.link.Reconnect() }
 	switch n := s.IntN(200); {
-	case n < 5 && !frozen:
+	case n < 5:
 		reconnect()
-	case n < 10 && !frozen:
+	case n < 10:
 		c.link.Cut()
-	case n >= 10 && n < 15:
+	case n < 15:
 		c.link.Stall(upTo(2500))
-	case n >= 15 && n < 19:
+	case n < 19:
 		s.harness.SetStepRate(offRate(20 * s.interval))
-	case n >= 19 && n < 25:
+	case n < 25:
 		c.link.SetStepRate(offRate(60))
 	case n == 25:
 		s.harness.Pause(upTo(1500))
 	case n == 26 || n == 27:
 		c.link.Pause(upTo(1000))
 	case n == 28 || n == 29:
-		length := upTo(1500)
-		c.link.Freeze(length)
-		c.frozenUntil = s.harness.Now().Add(length + 1500*ms)
+		c.link.Freeze(upTo(1500))
 	case n == 30 && s.IntN(2) == 0:
 		s.World.Reset()
 		s.beginRound()
-	case !c.client.Connected() && !frozen && s.IntN(3) == 0:
+	case n > 30 && n < 36:
+		c.link.SetBandwidth(c.narrowest * float64(s.IntN(4)))
+	case !c.client.Connected() && s.IntN(3) == 0:
 		reconnect()
 	}
 }
@@ -173,6 +178,9 @@ func (s *simulation) run() {
 	}
 	s.harness.SetStepRate(0)
 	s.calm = true
+	for _, c := range s.clients {
+		c.link.SetBandwidth(0)
+	}
 	s.harness.Run(3 * time.Second)
 	for _, c := range s.clients {
 		if !c.client.Connected() {
@@ -220,6 +228,9 @@ func (s *simulation) frame(c *simulated) {
 	for _, e := range c.client.Events() {
 		if c.events = append(c.events, e); e.Type == systems.Spawned {
 			c.spawned[e.ID] = e.Tick
+			if e.Name == "" {
+				s.t.Fatalf("peer %d spawned entity %d at tick %v with no kind%s", c.peer.ID(), e.ID, e.Tick, s.keep(c))
+			}
 		}
 		// The client takes an entity over in the frame after it has drawn the grant's tick.
 		if last := len(c.shots) - 1; e.Type == systems.Granted && last >= 0 && c.shots[last].renderTick == e.Tick {
@@ -271,8 +282,13 @@ func (s *simulation) poll(*ecs.Arche) {
 		}
 	}
 	for _, c := range s.clients {
-		if c.peer.Stats().SendRate < 20 {
-			c.slowAt = s.tick()
+		stats := c.peer.Stats()
+		if stats.SendRate < 20 {
+			c.slowAt = max(c.slowAt, s.tick())
+		}
+		if stats.Slowed > 0 || stats.Bandwidth > 0 {
+			c.slowAt = s.tick() + 8*11*s.interval // the longest lag takes that long to ease off
+			c.slowed = true
 		}
 	}
 }

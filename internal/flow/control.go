@@ -14,7 +14,7 @@ const (
 	quietPingEvery, quietBytes = 400 * time.Millisecond, 256
 	// updateQueue is the queue that updates may keep on a narrow link, and probeQueue the
 	// one that a probe does.
-	updateQueue, probeQueue = 120 * time.Millisecond, 60 * time.Millisecond
+	updateQueue, probeQueue = 120 * time.Millisecond, 40 * time.Millisecond
 	// deliverySpan is the least time over which a rate of delivery is measured.
 	deliverySpan = 200 * time.Millisecond
 	// forgetAfter is how long a capacity is kept when the stream fits in it.
@@ -80,10 +80,12 @@ type ping struct {
 	// firstAt is when the first of those bytes were sent.
 	firstAt, sentAt time.Time
 	bytes, bulk     int
-	// total and snapshots count from the start of the connection.
-	total, snapshots int64
-	tick             float64 // of the snapshot that it follows
-	alone            bool
+	// total counts the bytes from the start of the connection, and covered the intervals
+	// of the snapshots.
+	total   int64
+	covered time.Duration
+	tick    float64 // of the snapshot that it follows
+	alone   bool
 }
 
 type answer struct {
@@ -179,14 +181,17 @@ func (c *Control) Sent(at time.Time, tick float64, load Load) (number uint16, du
 	if p.bytes == 0 {
 		p.firstAt = at
 	}
-	p.bytes, p.bulk, p.total, p.snapshots = p.bytes+load.Bytes, p.bulk+load.Bulk, p.total+int64(load.Bytes), p.snapshots+1
+	p.bytes += load.Bytes
+	p.bulk += load.Bulk
+	p.total += int64(load.Bytes)
+	p.covered += c.interval
 	if !c.pingIsDue(at, &load) {
 		return 0, false
 	}
 	p.sentAt, p.tick, p.alone, c.pingedAt = at, tick, len(c.inFlight) == 0, at
 	c.inFlight = append(c.inFlight, *p)
 	number = p.number
-	*p = ping{number: number + 1, total: p.total, snapshots: p.snapshots}
+	*p = ping{number: number + 1, total: p.total, covered: p.covered}
 	return number, true
 }
 
@@ -267,5 +272,5 @@ func (c *Control) replay() {
 }
 
 // Arrived returns the tick of the last snapshot that is known to have reached the client's
-// machine on this connection, or minus infinity, and how many snapshots have.
-func (c *Control) Arrived() (tick float64, snapshots int64) { return c.last.tick, c.last.snapshots }
+// machine on this connection, or minus infinity, and the time that all those cover.
+func (c *Control) Arrived() (tick float64, covered time.Duration) { return c.last.tick, c.last.covered }

@@ -12,22 +12,54 @@ const (
 	besideBulk = 0.7
 	// spread is by how many levels the furthest entity is lowered before the nearest is.
 	spread = 3
+	// reserve is how much more pressure the lowest level takes, since it is the stalest.
+	reserve = 1.5
 	// sticky is how far, in levels, an entity keeps a level that is no longer its due.
 	sticky = 0.2
 	// firstCost is a guess at the bytes of an update, until some have been counted.
-	firstCost = 4
+	firstCost, leastCost = 4, 0.25
+	// bytesPerHalving is by about how much an update grows each time that its rate is halved.
+	bytesPerHalving = 0.8
+	// steadySnapshots is how many the cost is taken from, since slow entities take turns.
+	steadySnapshots = 12
 	// emptySnapshot is about the bytes of a snapshot with no updates, and of its ping.
 	emptySnapshot = 7
 	// doubtAfter is for how many seconds a stream may fail to fit, before its cost is doubted.
-	doubtAfter = 2
+	doubtAfter = 4.0
+	// overloadLasts is for how many seconds an update that had to wait counts.
+	overloadLasts = 0.5
 )
 
-// Level is how many times an entity's rate is halved.
+// Level is a place in the list of rates, from 0 for a client's own.
 type Level = int
 
-// Weight returns what an entity costs at a level, beside one at the full rate. A rarer
-// update is less well predicted, and so longer.
-func Weight(level Level) float64 { return (1 + 0.25*float64(level)) / float64(int(1)<<level) }
+// divisors holds what each level divides a client's rate by.
+var divisors = [...]int{1, 2, 4, 8, 12, 16, 24, 32, 48, 64}
+
+// Divisor returns what a level divides a client's rate by.
+func Divisor(level Level) int { return divisors[level] }
+
+// LevelFor returns the slowest level that divides a rate by no more than a number.
+func LevelFor(divisor float64) (level Level) {
+	for level+1 < len(divisors) && float64(divisors[level+1]) <= divisor+1e-9 {
+		level++
+	}
+	return level
+}
+
+// Census counts entities by their levels.
+type Census [len(divisors)]int
+
+// bytes returns what they take of a snapshot, as so many times the cost of an update at the
+// full rate and so many bytes more. A rarer update is less well predicted.
+func (c *Census) bytes() (times, more float64) {
+	for level, count := range c {
+		share := float64(count) / float64(divisors[level])
+		times += share
+		more += share * bytesPerHalving * math.Log2(float64(divisors[level]))
+	}
+	return times, more
+}
 
 // Demand knows what one client's updates take, and lowers their rates until they fit a
 // budget, the furthest first. The zero value lowers none.
@@ -44,6 +76,10 @@ type Demand struct {
 	steady      int
 	// These count the seconds for which updates, and bulk, have mostly had to wait.
 	shortFor, bulkWaitsFor float64
+	// overloadedFor is for how many more seconds the link counts as overloaded.
+	overloadedFor float64
+	// lowest is the level that no entity is lowered beyond.
+	lowest Level
 }
 
 // Observe takes a snapshot that was for an interval, in seconds. Steady says that its
@@ -51,9 +87,12 @@ type Demand struct {
 func (d *Demand) Observe(updateBytes int, steady, short, bulkWaits bool, interval float64) {
 	if steady {
 		d.steady++
-		d.steadyBytes += (float64(updateBytes) - d.steadyBytes) / float64(min(d.steady, 8))
+		d.steadyBytes += (float64(updateBytes) - d.steadyBytes) / float64(min(d.steady, steadySnapshots))
 	}
-	d.shortFor = count(d.shortFor, short, interval)
+	d.shortFor, d.overloadedFor = count(d.shortFor, short, interval), d.overloadedFor-interval
+	if short {
+		d.overloadedFor = overloadLasts
+	}
 	d.bulkWaitsFor = min(count(d.bulkWaitsFor, bulkWaits, interval), 3)
 }
 
@@ -75,6 +114,9 @@ func (d *Demand) Budget(rate, interval float64) float64 {
 // Pressed reports whether any rate is lowered.
 func (d *Demand) Pressed() bool { return d.pressure > 0 }
 
+// Overloaded reports whether rates are lowered, and updates have lately had to wait.
+func (d *Demand) Overloaded() bool { return d.Pressed() && d.overloadedFor > 0 }
+
 // Squeezed reports whether a budget is well below the one that the rates are for.
 func (d *Demand) Squeezed(budget float64) bool {
 	return budget < 0.8*d.fitted || d.fitted == 0 && !math.IsInf(budget, 1)
@@ -83,23 +125,28 @@ func (d *Demand) Squeezed(budget float64) bool {
 // Relax is [Demand.Fit] for a link with no bound.
 func (d *Demand) Relax() { d.pressure, d.fitted, d.shortFor = 0, math.Inf(1), 0 }
 
-// Fit takes a budget, the weight of the active entities at their present levels, and the
-// level that the game wants for each of those, nearest first. No level is above the lowest.
-func (d *Demand) Fit(budget, weight float64, wanted []Level, lowest Level) {
-	cost := d.learnCost(weight)
+// Fit takes a budget, the active entities at their present levels, and the level that the
+// game wants for each of those, nearest first. No level is above the lowest.
+func (d *Demand) Fit(budget float64, present *Census, wanted []Level, lowest Level) {
+	cost := d.learnCost(present)
+	d.lowest = lowest
 	share := func(pressure float64) float64 {
-		sum := 0.0
+		var census Census
 		for n, level := range wanted {
-			sum += Weight(max(level, min(int(due(pressure, float64(n)/float64(len(wanted)))), lowest)))
+			census[max(level, int(d.due(pressure, float64(n)/float64(len(wanted)))))]++
 		}
-		return sum * cost / budget
+		times, more := census.bytes()
+		return (times*cost + more) / budget
+	}
+	if d.Squeezed(budget) {
+		d.overloadedFor = overloadLasts
 	}
 	d.fitted = budget
 	switch now := share(d.pressure); {
 	case share(0) <= fullShare:
 		d.pressure = 0
-	case now > mostShare || now < leastShare:
-		low, high := 0.0, float64(lowest+spread-1)
+	case now > mostShare || now < leastShare && d.shortFor == 0:
+		low, high := 0.0, float64(lowest+spread-1)+reserve
 		for range 8 {
 			if middle := (low + high) / 2; share(middle) > aimedShare {
 				low = middle
@@ -111,23 +158,28 @@ func (d *Demand) Fit(budget, weight float64, wanted []Level, lowest Level) {
 	}
 }
 
-func (d *Demand) learnCost(weight float64) float64 {
-	// The slowest entities take turns over eight snapshots.
-	if d.steady >= 8 && weight > 0 {
-		d.cost, d.steady = d.steadyBytes/weight, 0
+func (d *Demand) learnCost(present *Census) float64 {
+	if times, more := present.bytes(); d.steady >= steadySnapshots && times > 0 {
+		d.cost, d.steady = max((d.steadyBytes-more)/times, leastCost), 0
 	}
 	if d.cost == 0 {
 		d.cost = firstCost
 	}
 	if d.shortFor > doubtAfter {
-		d.cost, d.shortFor = 1.25*d.cost, 0
+		d.cost, d.shortFor = 1.25*d.cost, doubtAfter/2
 	}
 	return d.cost
 }
 
 // due returns the level, before it is rounded down, of an entity that has a share of the
 // active ones nearer than itself.
-func due(pressure, nearer float64) float64 { return max(pressure+1+spread*(nearer-1), 0) }
+func (d *Demand) due(pressure, nearer float64) float64 {
+	level, lowest := max(pressure+1+spread*(nearer-1), 0), float64(d.lowest)
+	if level < lowest-0.5 {
+		return level
+	}
+	return min(max(level-reserve, lowest-0.5), lowest+0.5)
+}
 
 // Level returns the level of an entity that has one now, and has a share of the active
 // entities nearer than itself.
@@ -135,7 +187,7 @@ func (d *Demand) Level(now Level, nearer float64) Level {
 	if !d.Pressed() {
 		return 0
 	}
-	level := due(d.pressure, min(nearer, 0.999))
+	level := d.due(d.pressure, min(nearer, 0.999))
 	if level > float64(now)-sticky && level < float64(now+1)+sticky {
 		return now
 	}

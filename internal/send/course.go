@@ -16,9 +16,11 @@ import (
 //     eases to that of its group, so that the entity's speed hardly changes.
 //  3. A predictor depends on three points. Once the client's is the group's, the slot joins.
 
-// The share by which an entity's time may be stretched while its lag changes. One that is
-// slowed for a link that is too narrow cannot wait.
-const calmStretch, urgentStretch = 1.0 / 8, 1.0 / 2
+// stretch is the share by which an entity's time passes slower or faster while its lag changes.
+const stretch = 1.0 / 8
+
+// shortGap is in sends.
+const shortGap = 8
 
 // stamps says how much later than the log's an entity's ticks are for one client.
 type stamps struct {
@@ -33,6 +35,29 @@ var noStamps = stamps{last: timeline.Never, valuesFrom: timeline.Never}
 // stamped notes a point that the client has at another tick than the log's, or without
 // those before it. A keyframe must not put others among them.
 func (s *slot) stamped(tick timeline.Tick) { s.last, s.secret = tick, max(s.secret, tick) }
+
+// noteKeys takes the items of an update or a keyframe that was made for the client alone.
+func (s *stamps) noteKeys(items []wire.Item) {
+	for n := range items {
+		if len(items[n].Vars) > 0 {
+			s.valuesFrom = max(s.valuesFrom, timeline.Tick(items[n].Tick()))
+		}
+	}
+}
+
+// leaveKeys is for a client that has had a group's keys up to a send, and leaves the group.
+func (s *stamps) leaveKeys(g *RateGroup, i Index, had timeline.Send) {
+	for index := 0; g.lag > 0 && index < len(g.values.variables); index++ {
+		var keys keyReader
+		var k key
+		for keys.open(&g.stream, index, i); keys.next(&k); {
+			if k.sentIn <= had {
+				s.valuesFrom = max(s.valuesFrom, k.tick)
+				break
+			}
+		}
+	}
+}
 
 // course is what a client has of the entity in a slot that is adrift.
 type course struct {
@@ -63,9 +88,8 @@ func (r *Reader) drift(n int32) {
 	}
 	if recent.count > 0 && g.lag > 0 {
 		s.stamped(recent.newestFirst[0].At())
-		s.valuesFrom = hadAt.Tick().Plus(g.lag)
 	}
-	s.syncedUntil = hadAt
+	s.leaveKeys(g, i, had)
 	s.supply.endAt(hadAt)
 	t.become(n, adrift)
 	*t.courseOf(n) = course{slot: n, track: recent.track(), had: had, lastsUntil: hadAt.Plus(g.lag), easedAt: hadAt}
@@ -84,16 +108,15 @@ func (r *Reader) startCourse(n int32, k *Keyframe) {
 	}
 }
 
-// ease moves a slot's lag towards its group's.
-func (r *Reader) ease(c *course, urgent bool) {
+// ease moves a slot's lag towards its group's. Each change of pace costs about two updates,
+// so on a link that is overloaded the entity slows down for one segment and has its lag.
+func (r *Reader) ease(c *course, overloaded bool) {
 	s, present := &r.Slots.slots[c.slot], r.sender.clock.present()
-	passed, change := present.Tick().Since(c.easedAt.Tick()), r.Slots.groups[c.slot].lag-s.lag
-	stretch := timeline.Ticks(calmStretch)
-	if urgent && change > 0 {
-		stretch = urgentStretch
+	most, change := stretch*present.Tick().Since(c.easedAt.Tick()), r.Slots.groups[c.slot].lag-s.lag
+	if !overloaded {
+		change = min(change, most)
 	}
-	c.easedAt = present
-	s.lag += min(max(change, -stretch*passed), stretch*passed)
+	s.lag, c.easedAt = timeline.Ticks(wire.RoundTick(float64(s.lag+max(change, -most)))), present
 }
 
 // hasNews reports whether the log has a point or a key that a course has not had.
@@ -102,11 +125,15 @@ func (r *Reader) hasNews(c *course) bool {
 	return r.sender.Log.changedSince(i, c.had) || r.sender.Values.changedSince(i, c.had)
 }
 
-// update makes a course's own update, which has the log's newest point. It has all that
-// the full rate's has if the client missed nothing.
+// update makes a course's own update, which has the log's newest point. After a short
+// gap at the full rate it has all that was missed, which takes fewer bits than a leap.
 func (p *packer) update(c *course) wire.Update {
 	s, i, full := &p.Slots.slots[c.slot], p.Slots.entities[c.slot], p.sender.FullRate()
-	unbroken := s.lag == 0 && c.had == full.previous
+	short := p.Slots.groups[c.slot] == full && full.newest-c.had <= shortGap && !c.track.Resting()
+	unbroken := s.lag == 0 && (c.had == full.previous || short)
+	if hadAt := timeline.Present(full.clock.announcedIn(c.had)); p.sender.Entities.list[i].teleportedIn > hadAt {
+		s.syncedUntil, s.jumpIn = hadAt, p.present
+	}
 	p.items.reset()
 	if p.sender.Log.changedSince(i, c.had) {
 		k := p.listPoints(c, unbroken)
@@ -119,10 +146,8 @@ func (p *packer) update(c *course) wire.Update {
 	if p.sender.Values.changedSince(i, c.had) {
 		p.listKeys(c, unbroken)
 	}
-	if s.lag > 0 {
-		s.valuesFrom = max(s.valuesFrom, p.present.Tick().Plus(s.lag))
-	}
-	c.had, c.lastsUntil, s.keyedIn = full.newest, p.present.Plus(s.lag), p.present
+	s.noteKeys(p.items.list)
+	c.had, c.lastsUntil = full.newest, p.present.Plus(s.lag)
 	return p.own.Add(&c.track, p.items.sorted())
 }
 
@@ -144,7 +169,7 @@ func (p *packer) listPoints(c *course, unbroken bool) Keyframe {
 		}
 	}
 	tick := max(point.At().Plus(s.lag), s.last.Plus(timeline.Step))
-	if c.track.Resting() && !unbroken {
+	if c.track.Resting() && c.had != p.sender.FullRate().previous {
 		// The client starts the move an interval before the point, and has drawn the rest until now.
 		tick = max(tick, p.sent.Tick().Plus(p.sender.clock.Interval))
 	}
@@ -175,7 +200,7 @@ func (p *packer) join(c *course) {
 	n := c.slot
 	s, g, i := &p.Slots.slots[n], p.Slots.groups[n], p.Slots.entities[n]
 	next := p.present.Tick().Plus(g.lag)
-	if !g.Due() || p.hasNews(c) || s.valuesFrom > next || s.lag != g.lag && !c.track.Resting() && p.sender.Log.Has(i) {
+	if !g.Due() || p.hasNews(c) || s.valuesFrom > p.sender.Values.reach(i, p.present.Tick()).Plus(g.lag) || s.lag != g.lag && !c.track.Resting() && p.sender.Log.Has(i) {
 		return
 	}
 	var recent recentPoints
@@ -183,7 +208,7 @@ func (p *packer) join(c *course) {
 	if track := recent.track(); recent.cut || !c.track.Agrees(&track) || recent.count > 0 && s.last > max(next, recent.newestFirst[0].At()) {
 		return
 	}
-	s.lag, s.keyedIn = g.lag, p.present
+	s.lag = g.lag
 	p.receipt(&s.supply, g, &Keyframe{Whole: true}, g.lag)
 	p.Slots.become(n, inStep)
 }

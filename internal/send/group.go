@@ -1,6 +1,7 @@
 package send
 
 import (
+	"math"
 	"math/bits"
 	"slices"
 
@@ -36,6 +37,12 @@ func (g *RateGroup) delivered() timeline.Send {
 		return g.previous
 	}
 	return g.newest
+}
+
+// announcedBy returns what the group's last send up to a snapshot announced.
+func (g *RateGroup) announcedBy(snapshot timeline.Present) timeline.Present {
+	later := math.Ceil(float64(g.announced.Tick().Since(snapshot.Tick()) / g.interval()))
+	return g.announced.Plus(-timeline.Ticks(max(later, 0)) * g.interval())
 }
 
 // Watch has an entity encoded until a matching [RateGroup.Unwatch]. Its predictor

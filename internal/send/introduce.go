@@ -106,6 +106,9 @@ func (p *packer) writeKeyframe(n int32) {
 		p.Slots.needsKeyframes = true
 		return
 	}
+	if to.missedTeleport {
+		slot.jumpIn = p.present
+	}
 	var recent recentPoints
 	recent.read(&p.group.stream, i)
 	slot.waits = true
@@ -137,8 +140,13 @@ func (p *packer) audience(i Index, slot *slot) audience {
 	entity := &s.Entities.list[i]
 	to := audience{
 		present: p.present.Tick(), drawing: p.present.Tick().Plus(-2 * p.Interval()), notBefore: entity.leftAt,
-		bounds: slot.bounds, stamps: slot.stamps,
+		bounds: slot.bounds, stamps: slot.stamps, known: slot.labelIn != notYet,
 		missedTeleport: slot.state == outdated && entity.teleportedIn > slot.syncedUntil,
+	}
+	if to.known && slot.outdatedAt < p.sent {
+		// It has had snapshots while this keyframe waited, and may have drawn the entity resting.
+		to.last = max(to.last, p.sent.Tick().Plus(s.clock.Interval))
+		to.secret, to.valuesFrom = max(to.secret, to.last), max(to.valuesFrom, p.sent.Tick())
 	}
 	if container := s.Container(i); container != None {
 		to.notBefore = max(to.notBefore, s.Entities.list[container].leftAt)

@@ -76,6 +76,8 @@ type audience struct {
 	// missedTeleport says that the entity has jumped since the reader last heard.
 	missedTeleport bool
 	stamps
+	// known says that the reader has had the entity before.
+	known bool
 }
 
 // reaches reports whether a keyframe now can go to the entity's new life.
@@ -84,7 +86,7 @@ func (to *audience) reaches() bool { return to.notBefore <= to.present }
 // moves reports whether the newest point cannot have its own tick. That is so if the reader
 // has later ones, or if the entity's owner has been silent since its former life.
 func (to *audience) moves(newest *Entry) bool {
-	return to.lag > 0 || to.last > newest.At() || !newest.Has(interp.Rest) && newest.At() < to.notBefore
+	return to.lag > 0 && to.known || to.last > newest.At() || !newest.Has(interp.Rest) && newest.At() < to.notBefore
 }
 
 // Keyframe is what a reader needs to draw an entity, having had nothing of it.
@@ -100,9 +102,9 @@ type Keyframe struct {
 	from timeline.Tick
 	// Its points are the group's newest few. The oldest of them is at firstTick, and
 	// is a teleport if jumps is set.
-	points    uint8
-	jumps     bool
-	firstTick timeline.Tick
+	points              uint8
+	jumps               bool
+	firstTick, lastTick timeline.Tick
 }
 
 // Keyframe lists an entity for a reader that may know all of its past. It takes
@@ -143,19 +145,23 @@ func (g *RateGroup) keyframe(i Index, recent *recentPoints, to audience) Keyfram
 			back := g.entities.list[g.entities.resolve(point.Container, point.Carrier)].leftAt
 			point.MoveTo(max(point.At(), min(back, to.present, recent.at(1).At().Plus(-timeline.Step))))
 		}
+		if !k.moved {
+			point.MoveTo(point.At().Plus(to.lag))
+		}
 		to.missedTeleport = to.missedTeleport && !point.Has(interp.Teleport)
 		g.items.addPose(&point.Point)
 	}
+	k.from = k.from.Plus(to.lag)
 	if len(g.items.list) > 0 {
 		first := &g.items.list[0]
 		if to.missedTeleport || timeline.Tick(first.Tick()) == to.jumpsAt {
 			first.Marks |= interp.Teleport
 		}
 		k.points, k.jumps, k.firstTick = uint8(len(g.items.list)), first.Marks&interp.Teleport != 0, timeline.Tick(first.Tick())
-		k.from = k.firstTick
+		k.from, k.lastTick = k.firstTick, timeline.Tick(g.items.list[k.points-1].Tick())
 	}
 	if g.values.Has(i) {
-		g.listValues(i, max(min(max(k.from, to.notBefore), to.present), to.valuesFrom), to.lag)
+		g.listValues(i, max(min(max(k.from, to.notBefore.Plus(to.lag)), to.present.Plus(to.lag)), to.valuesFrom), to.lag)
 	}
 	k.Items = g.items.sorted()
 	if len(k.Items) > 0 {

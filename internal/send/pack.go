@@ -25,8 +25,8 @@ type Budget struct {
 	// Bulk is for keyframes and events. Ends is how much more the last keyframes of removed
 	// entities may take, since those cannot wait.
 	Bulk, Ends int
-	// Urgent says that rates are being lowered because the link is too narrow.
-	Urgent bool
+	// Overloaded says that the link has lately had no room for the updates that were due.
+	Overloaded bool
 	// Parts says that the client can take a payload in parts.
 	Parts bool
 }

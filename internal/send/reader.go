@@ -24,6 +24,7 @@ type Reader struct {
 	// Distance ranks entities, for a snapshot that has no room for every keyframe.
 	Distance func(Index) float64
 	transfer transfer
+	lateEnds lateEnds
 
 	// group is the reader's rate. Until switchedAt it was formerGroup, which is
 	// kept for as long as a rewind reaches.
@@ -83,7 +84,7 @@ func (r *Reader) ChooseRate(divisor int) bool {
 				// The new rate's points must not come between those that the client has drawn.
 				r.withholdEarlier(int32(n))
 				r.drift(int32(n))
-				r.Slots.regroup(int32(n), next, 0)
+				r.Slots.regroup(int32(n), next, 1)
 			}
 		}
 		for n := range r.Queue.due {
@@ -95,21 +96,26 @@ func (r *Reader) ChooseRate(divisor int) bool {
 		r.behind = true
 	}
 	r.group.usedAt = c.present()
+	r.lateEnds.forget(c.present().Tick().Plus(-keyframeDepth * r.Interval()))
 	r.forgetBefore(c.present().Plus(-r.sender.history))
 	return changes
 }
 
-// SetLevel halves the reader's rate some times for the entity in a slot. It comes between
-// [Reader.Settle] and [Reader.Pack].
-func (r *Reader) SetLevel(n int32, level int) {
-	if level == r.Slots.Level(n) {
+// Slow divides the reader's rate for the entity in a slot. It comes between [Reader.Settle]
+// and [Reader.Pack].
+func (r *Reader) Slow(n int32, divisor int) {
+	if divisor == r.Slots.Divisor(n) {
 		return
 	}
 	// Entities take turns, by the run, so that every snapshot is about as large.
-	base := r.group.divisor
-	turn := timeline.Send(r.Slots.entities[n]/runLength) % (1 << level)
 	r.drift(n)
-	r.Slots.regroup(n, r.sender.group(base<<level, base*turn, timeline.Ticks(int(1)<<level-1)*r.Interval()), level)
+	r.regroup(n, divisor, r.group.divisor*timeline.Send(r.Slots.entities[n]/runLength))
+}
+
+// regroup gives a slot that is not in step a rate that is due at a send.
+func (r *Reader) regroup(n int32, divisor int, due timeline.Send) {
+	g := r.sender.group(r.group.divisor*timeline.Send(divisor), due, timeline.Ticks(divisor-1)*r.Interval())
+	r.Slots.regroup(n, g, divisor)
 }
 
 // Active reports whether an entity is likely to have an update at each send.

@@ -92,8 +92,8 @@ type client struct {
 	stalled bool
 	secrecy Secrecy
 	budget  Budget
-	// levels holds how many times its rate is to be halved for some entities.
-	levels map[Index]int
+	// slowed holds by how much its rate is to be divided for some entities.
+	slowed map[Index]int
 
 	frame   wire.Frame
 	decoder *wire.Decoder
@@ -104,7 +104,7 @@ type client struct {
 func (r *rig) join(divisor int, wants ...Index) *client {
 	c := &client{Reader: r.NewReader(), divisor: divisor, wants: map[Index]bool{}, decoder: r.decoder()}
 	c.secrecy.Public = func(Index) bool { return false }
-	c.budget, c.levels = Budget{Updates: 1 << 30, Bulk: 1 << 30}, map[Index]int{}
+	c.budget, c.slowed = Budget{Updates: 1 << 30, Bulk: 1 << 30}, map[Index]int{}
 	for _, i := range wants {
 		c.wants[i] = true
 	}
@@ -147,7 +147,7 @@ func (c *client) snapshot(r *rig) {
 	}
 	for n, i := range c.Slots.Entities() {
 		if i != None {
-			c.SetLevel(int32(n), c.levels[i])
+			c.Slow(int32(n), max(c.slowed[i], 1))
 		}
 	}
 	c.frame.Begin(nil, float64(r.clock.present()), 0)

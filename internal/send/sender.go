@@ -174,9 +174,9 @@ func (s *Sender) Finish(freed func(Index)) {
 	}
 	// A slower group's newest send can be slowest - 1 sends old, and the oldest tick
 	// that a rewind reaches is in a segment that starts as much earlier again. The
-	// smooth curve needs two more of that group's points, and a client that falls out of
-	// step one more.
-	keep := s.clock.Sends(s.history+s.clock.Lag) + 2*(slowest-1) + keyframeDepth*slowest
+	// smooth curve needs two more of that group's points. A client that falls out of step
+	// needs the three before the newest.
+	keep := max(s.clock.Sends(s.history+s.clock.Lag)+2*(slowest-1)+(keyframeDepth-1)*slowest, (keyframeDepth+1)*slowest)
 	s.pages.expire(s.clock.send, keep)
 	s.Entities.end(s.clock.send, s.clock.now)
 	s.Entities.expire(s.clock.send-keep, &s.clock, func(i Index) {

@@ -26,15 +26,17 @@ type lastKeyframe struct {
 	labelIn timeline.Present
 	bounds  bounds
 	stamps  stamps
-	// The client has every teleport up to hadUntil if it has read keyedIn, and otherwise
+	// The client has every teleport up to hadUntil if it has read jumpIn, and otherwise
 	// up to syncedUntil.
-	hadUntil, syncedUntil, keyedIn timeline.Present
+	hadUntil, syncedUntil, jumpIn timeline.Present
+	// late says that it has had snapshots that left the entity out.
+	late bool
 }
 
 // resume is for a client that has read only up to a snapshot.
 func (l *lastKeyframe) resume(read timeline.Present) {
 	l.hadUntil = min(l.hadUntil, read.Plus(-l.stamps.lag))
-	if l.keyedIn > read {
+	if l.jumpIn > read {
 		l.hadUntil = min(l.hadUntil, l.syncedUntil)
 	}
 	if l.labelIn > read {
@@ -60,7 +62,7 @@ func (r *Reader) Settle(entered []Index, left []int32, secrecy *Secrecy) (droppe
 		}
 	}
 	for _, i := range entered {
-		r.Slots.occupy(i, r.group, r.secretBefore(i, secrecy))
+		r.Slots.occupy(i, r.group, r.secretBefore(i, secrecy), r.lateEnds.lagFor(s, i))
 	}
 	for _, i := range entered {
 		if !s.Entities.Alive(i) {
@@ -104,7 +106,7 @@ func (r *Reader) keepContainers(n int32) {
 func (r *Reader) loseSight(n int32) {
 	slot, p := &r.Slots.slots[n], parting{n, timeline.Never}
 	if slot.state != unsent {
-		p.despawnAt = r.endStay(n, max(r.sent, slot.keyedIn).Tick())
+		p.despawnAt = r.endStay(n, max(r.sent, slot.keyedIn).Tick(), 0)
 	}
 	r.release(p)
 }
@@ -114,24 +116,24 @@ func (r *Reader) part(n int32) {
 	s, i, slot := r.sender, r.Slots.entities[n], &r.Slots.slots[n]
 	d, p := s.Entities.deaths.Find(i), parting{n, timeline.Never}
 	hadUntil, lacks := r.lacksEnd(n)
-	if d.replaced && slot.lag > 0 {
-		// From its despawn on, the id is another's. So it ends where it has got to by then.
-		slot.lag, lacks = 0, false
+	if slot.state == inStep && slot.lag > 0 {
+		r.drift(n) // which notes how far its stamps have got
 	}
 	if lacks && slot.state == unsent {
-		slot.spawnedBy = s.Log.NewestTick(i)
+		slot.spawnedBy = s.Log.NewestTick(i).Plus(slot.lag)
 	}
 	if lacks || slot.state != unsent {
-		end := d.at.Plus(slot.lag).Rounded()
+		end := d.at.Plus(slot.lag)
 		if lacks {
 			end = max(end, slot.last.Plus(2*timeline.Step))
 		}
-		p.despawnAt = r.endStay(n, end)
+		p.despawnAt = r.endStay(n, end, end.Since(d.at))
 	}
 	if lacks {
 		last := &lastKeyframe{
 			entity: i, labelIn: slot.labelIn, bounds: slot.bounds, stamps: slot.stamps,
-			hadUntil: hadUntil, syncedUntil: slot.syncedUntil, keyedIn: slot.keyedIn,
+			hadUntil: hadUntil, syncedUntil: slot.syncedUntil, jumpIn: slot.jumpIn,
+			late: r.leftOut(n, hadUntil),
 		}
 		r.Queue.add(notice{id: s.Entities.ID(i), tick: p.despawnAt, last: last, knows: r.Slots.lastTenancy})
 	}
@@ -163,13 +165,25 @@ func (r *Reader) lacksEnd(n int32) (hadUntil timeline.Present, lacks bool) {
 	return timeline.Present(s.clock.announcedIn(had)), s.Log.changedSince(i, had) || s.Values.changedSince(i, had)
 }
 
+// leftOut reports whether a snapshot has gone without what was due of a slot's entity, of
+// which the client has had all up to another.
+func (r *Reader) leftOut(n int32, hadUntil timeline.Present) bool {
+	if slot := &r.Slots.slots[n]; slot.state == outdated {
+		return slot.outdatedAt < r.sent
+	}
+	return r.Slots.slots[n].state == adrift && hadUntil < r.sent
+}
+
 // endStay notes that the client is to show a slot's entity until a tick, and returns
-// the tick of the despawn.
-func (r *Reader) endStay(n int32, tick timeline.Tick) timeline.Tick {
+// the tick of the despawn. That is later by a lag than for the clients that have none.
+func (r *Reader) endStay(n int32, tick timeline.Tick, lag timeline.Ticks) timeline.Tick {
 	s, i, slot := r.sender, r.Slots.entities[n], &r.Slots.slots[n]
 	// A despawn ends only a life that began before it.
 	tick = max(tick, slot.spawnedBy.Plus(timeline.Step))
-	s.Entities.left(i, tick, s.clock.now)
+	s.Entities.left(i, tick.Plus(-lag), s.clock.now)
+	if lag > 0 {
+		r.lateEnds = append(r.lateEnds, lateEnd{s.Entities.ID(i), tick, lag})
+	}
 	r.Loans.cut(i, tick)
 	if s.history > 0 {
 		slot.supply.endAt(r.sent)
@@ -196,14 +210,20 @@ func (p *packer) writeLastKeyframe(n *notice) {
 	if s.Entities.resolve(n.id, i) == None || s.Entities.Alive(i) || spare >= wire.MaxSlots || p.frame.Len() > p.lastRation {
 		return
 	}
-	was := slot{state: outdated, bounds: n.last.bounds, stamps: n.last.stamps, syncedUntil: n.last.hadUntil}
+	was := slot{state: outdated, labelIn: n.last.labelIn, bounds: n.last.bounds, stamps: n.last.stamps, syncedUntil: n.last.hadUntil}
+	was.outdatedAt = notYet
+	if n.last.late {
+		was.outdatedAt = n.last.hadUntil
+	}
 	label := &noLabel
 	if n.last.labelIn == notYet {
 		label = s.Entities.list[i].label
 	}
 	to := p.audience(i, &was)
 	to.present = n.tick.Plus(-timeline.Step)
-	to.drawing, to.last = min(to.drawing, to.present.Plus(-to.lag)), min(to.last.Plus(timeline.Step), to.present)
+	to.last = min(to.last.Plus(timeline.Step), to.present)
+	to.present = to.present.Plus(-to.lag)
+	to.drawing = min(to.drawing, to.present)
 	if !to.reaches() && n.last.labelIn == notYet {
 		return
 	}

@@ -62,8 +62,8 @@ type slot struct {
 	// waits is set while the entity's keyframe leads to those of its containers and
 	// passengers, which may lead back to it if they have swapped places.
 	waits bool
-	// level is how many times the reader's rate is halved for the entity.
-	level uint8
+	// divisor is by how much the entity's rate is below the reader's.
+	divisor uint8
 	// tenancy tells this entity's time in the slot from any other's. It is never 0.
 	tenancy uint32
 	// course is the slot's place in the table's courses.
@@ -71,9 +71,12 @@ type slot struct {
 	// The client shows the entity from shownFrom or, if keyframes were lost, from
 	// spawnedBy at the latest.
 	shownFrom, spawnedBy timeline.Tick
-	// The client had every update up to the snapshot syncedUntil. It has been told all
-	// that matters of the rest if it has read the snapshot keyedIn.
-	syncedUntil, keyedIn timeline.Present
+	// The client has had every teleport up to the snapshot syncedUntil. It is told of a
+	// later one that it missed in the snapshot jumpIn.
+	syncedUntil, jumpIn timeline.Present
+	// keyedIn is the last snapshot with a keyframe, and outdatedAt the last that the client
+	// had when the slot was outdated.
+	keyedIn, outdatedAt timeline.Present
 	// labelIn is the snapshot that has the entity's kind and data, or notYet.
 	labelIn timeline.Present
 	supply  supply
@@ -96,8 +99,8 @@ func (t *SlotTable) Slowed() int { return t.slowed }
 // Entities returns the entity in each slot, with None for a vacant one.
 func (t *SlotTable) Entities() []Index { return t.entities }
 
-// Level returns how many times the reader's rate is halved for the entity in a slot.
-func (t *SlotTable) Level(n int32) int { return int(t.slots[n].level) }
+// Divisor returns by how much the rate of the entity in a slot is below the reader's.
+func (t *SlotTable) Divisor(n int32) int { return int(t.slots[n].divisor) }
 
 // Has reports whether an entity is in a slot.
 func (t *SlotTable) Has(i Index) bool {
@@ -112,7 +115,7 @@ func (t *SlotTable) Find(i Index) (int32, bool) {
 }
 
 // occupy puts an entity in the lowest vacant slot, and has a group watch it.
-func (t *SlotTable) occupy(i Index, g *RateGroup, secret timeline.Tick) {
+func (t *SlotTable) occupy(i Index, g *RateGroup, secret timeline.Tick, lag timeline.Ticks) {
 	n := t.spare()
 	t.entities, t.handles, t.slots = sparse.Reach(t.entities, n), sparse.Reach(t.handles, n), sparse.Reach(t.slots, n)
 	t.groups = sparse.Reach(t.groups, n)
@@ -123,11 +126,11 @@ func (t *SlotTable) occupy(i Index, g *RateGroup, secret timeline.Tick) {
 	t.entities[n], t.groups[n], t.slotOf[i] = i, g, n
 	t.lastTenancy = max(t.lastTenancy+1, 1)
 	t.slots[n] = slot{
-		state: unsent, tenancy: t.lastTenancy, bounds: bounds{secret: secret, jumpsAt: timeline.Never}, stamps: noStamps,
+		state: unsent, divisor: 1, tenancy: t.lastTenancy, bounds: bounds{secret: secret, jumpsAt: timeline.Never}, stamps: noStamps,
 		shownFrom: timeline.Forever, spawnedBy: timeline.Never, neededUntil: timeline.Never,
-		syncedUntil: notYet, labelIn: notYet,
+		syncedUntil: notYet, jumpIn: timeline.NoSnapshot, labelIn: notYet,
 	}
-	t.needsKeyframes = true
+	t.slots[n].lag, t.needsKeyframes = lag, true
 }
 
 // spare returns a slot that is vacant, and leaves it so.
@@ -141,7 +144,7 @@ func (t *SlotTable) spare() int32 {
 func (t *SlotTable) vacate(n int32) {
 	t.become(n, vacant)
 	t.groups[n].Unwatch(t.entities[n])
-	if t.slots[n].level > 0 {
+	if t.slots[n].divisor > 1 {
 		t.slowed--
 	}
 	delete(t.slotOf, t.entities[n])
@@ -150,11 +153,11 @@ func (t *SlotTable) vacate(n int32) {
 }
 
 // regroup has another group watch the entity of a slot that is not in step.
-func (t *SlotTable) regroup(n int32, g *RateGroup, level int) {
+func (t *SlotTable) regroup(n int32, g *RateGroup, divisor int) {
 	t.groups[n].Unwatch(t.entities[n])
 	g.Watch(t.entities[n])
-	t.slowed += min(level, 1) - min(t.Level(n), 1)
-	t.groups[n], t.slots[n].level = g, uint8(level)
+	t.slowed += min(divisor, 2) - min(t.Divisor(n), 2)
+	t.groups[n], t.slots[n].divisor = g, uint8(divisor)
 }
 
 // become keeps the invariants through a change of state. The course of a slot that
@@ -193,8 +196,9 @@ func (t *SlotTable) keyed(n int32, in timeline.Present, k *Keyframe) {
 	if k.jumps {
 		s.jumpsAt = k.firstTick
 	}
-	if k.moved {
-		s.stamped(k.firstTick)
+	s.noteKeys(k.Items)
+	if k.points > 0 && (k.moved || s.lag > 0) {
+		s.stamped(k.lastTick)
 	}
 }
 
@@ -205,13 +209,17 @@ func (t *SlotTable) outdate(n int32, synced timeline.Present) {
 		return
 	}
 	s.supply.endAt(synced)
-	if s.lag > 0 {
-		s.valuesFrom = max(s.valuesFrom, synced.Tick().Plus(s.lag))
+	if s.state == inStep {
+		s.leaveKeys(g, t.entities[n], g.newest)
 	}
-	// A slower group's last update may be that much older than the snapshot.
-	synced = synced.Plus(-g.lag)
-	if s.state != inStep || s.keyedIn > synced {
-		synced = min(synced, s.syncedUntil) // it may have missed what made up for a gap
+	s.outdatedAt = synced
+	switch {
+	case s.state == outdated || s.jumpIn > synced:
+		synced = min(synced, s.syncedUntil)
+	case s.state == adrift:
+		synced = min(synced, timeline.Present(g.clock.announcedIn(t.courseOf(n).had)))
+	case g.lag > 0:
+		synced = g.announcedBy(synced)
 	}
 	s.syncedUntil = synced
 	t.become(n, outdated)
@@ -222,7 +230,7 @@ func (t *SlotTable) resume(read timeline.Present) {
 	for n := range t.slots {
 		t.outdate(int32(n), read)
 		if s := &t.slots[n]; s.state != vacant && s.labelIn > read {
-			s.labelIn, s.stamps = notYet, noStamps
+			s.labelIn, s.last, s.valuesFrom = notYet, timeline.Never, timeline.Never
 		}
 	}
 }

@@ -144,6 +144,7 @@ func (w *pointWindow) readGroup(i Index, s supply, k *receipt, notBefore timelin
 			if keyed > k.points {
 				return
 			}
+			point.MoveTo(point.At().Plus(timeline.Ticks(k.lag)))
 			if keyed == k.points {
 				k.restore(&point)
 			}

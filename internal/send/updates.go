@@ -16,10 +16,8 @@ const skipBits = 4
 // waitingCourse is a course that is due an update.
 type waitingCourse struct {
 	course int32
-	// offBeat says that its group is not due. Such an update takes more bits, and so does the next.
-	offBeat bool
-	// urgency is how many of its own intervals it has waited.
-	urgency float32
+	// overdue is for how many ticks the client has had nothing to draw towards.
+	overdue float32
 }
 
 func (p *packer) writeUpdates() {
@@ -88,17 +86,22 @@ func (p *packer) gatherCourses(bits int) int {
 	p.waiting = p.waiting[:0]
 	for place := range t.courses {
 		c := &t.courses[place]
-		p.ease(c, p.budget.Urgent)
+		p.ease(c, p.budget.Overloaded)
 		g := t.groups[c.slot]
-		onBeat := g.Due() && t.slots[c.slot].lag >= g.lag
-		if (onBeat || c.lastsUntil < p.present) && p.hasNews(c) {
-			p.waiting = append(p.waiting, waitingCourse{int32(place), !g.Due(), float32(g.newest-c.had) / float32(g.divisor)})
+		// It takes its group's turns once it has the lag. An overloaded link has no room for an early one.
+		itsTurn := g.Due() && t.slots[c.slot].lag >= g.lag && (c.had <= g.previous || !p.budget.Overloaded)
+		if (itsTurn || c.lastsUntil < p.present) && p.hasNews(c) {
+			overdue := p.present.Tick().Since(c.lastsUntil.Tick())
+			if g.Due() && c.had == g.previous {
+				overdue += g.interval() / 2 // it keeps an even step, and so will soon be cheap
+			}
+			p.waiting = append(p.waiting, waitingCourse{int32(place), float32(overdue)})
 		}
 	}
 	const mostBits = 1024 // of nearly any update
 	if bits+mostBits*len(p.waiting) > 8*p.budget.Updates {
 		slices.SortFunc(p.waiting, func(a, b waitingCourse) int {
-			return cmp.Or(cmp.Compare(rank(a.offBeat), rank(b.offBeat)), cmp.Compare(b.urgency, a.urgency), cmp.Compare(a.course, b.course))
+			return cmp.Or(cmp.Compare(b.overdue, a.overdue), cmp.Compare(t.slots[t.courses[a.course].slot].divisor, t.slots[t.courses[b.course].slot].divisor), cmp.Compare(a.course, b.course))
 		})
 	}
 	for _, w := range p.waiting {
@@ -106,16 +109,14 @@ func (p *packer) gatherCourses(bits int) int {
 			p.packed.Short = true
 			break
 		}
-		bits += p.gather(&t.courses[w.course])
+		c := &t.courses[w.course]
+		if g := t.groups[c.slot]; p.budget.Overloaded && !g.Due() && t.slots[c.slot].lag == g.lag {
+			// An uneven step costs as much as an update. So its turns start from here.
+			p.regroup(c.slot, t.Divisor(c.slot), p.sender.clock.send)
+		}
+		bits += p.gather(c)
 	}
 	return bits
-}
-
-func rank(later bool) int {
-	if later {
-		return 1
-	}
-	return 0
 }
 
 func (p *packer) gather(c *course) (bits int) {
@@ -130,7 +131,7 @@ func (p *packer) fill(bits int) {
 	t := &p.Slots
 	for _, state := range [...]slotState{adrift, inStep} {
 		for n := int32(0); int(n) < len(t.slots) && bits < 8*p.budget.Probe; n++ {
-			if s := &t.slots[n]; s.state != state || s.level == 0 || p.gathered[n] != 0 || !p.sender.Log.Moving(t.entities[n]) {
+			if s := &t.slots[n]; s.state != state || s.divisor == 1 || p.gathered[n] != 0 || !p.sender.Log.Moving(t.entities[n]) {
 				continue
 			}
 			p.drift(n)

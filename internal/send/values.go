@@ -87,6 +87,16 @@ func (v *Values) changedSince(i Index, send timeline.Send) bool {
 	return in != nil && *in > send
 }
 
+// reach returns the tick of an entity's newest key, or the given one if that is later.
+func (v *Values) reach(i Index, least timeline.Tick) timeline.Tick {
+	for index := 0; index < len(v.variables) && v.Has(i); index++ {
+		if h := v.variables[index].heads.Find(i); h != nil {
+			least = max(least, h.tick)
+		}
+	}
+	return least
+}
+
 func (v *Values) forget(i Index) {
 	v.changedIn.Delete(i)
 	for index := range v.variables {

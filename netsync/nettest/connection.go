@@ -92,6 +92,17 @@ func (c *Connection) Stall(d time.Duration) {
 	c.up.stalledUntil = until
 }
 
+// SetBandwidth changes the link's bits a second, for what is sent from now on. Zero is
+// unlimited. It panics for a figure that [Link.Validate] would refuse.
+func (c *Connection) SetBandwidth(bitsPerSecond float64) {
+	link := c.link
+	link.Bandwidth = bitsPerSecond
+	if err := link.Validate(); err != nil {
+		panic("nettest: " + err.Error())
+	}
+	c.link, c.down.direction.Bandwidth, c.up.direction.Bandwidth = link, bitsPerSecond, bitsPerSecond
+}
+
 // Cut breaks the connection, as a reset does. What was on its way is lost.
 func (c *Connection) Cut() {
 	for _, p := range []*pipe{c.down, c.up} {

@@ -74,7 +74,11 @@ func (d *direction) send(now time.Duration, size int) (revealed bool) {
 	for {
 		payload := min(size, maxPayload)
 		size -= payload
-		arrival := d.departureTime(now, payload+headerSize) + d.Latency + jitter
+		onWire := payload + headerSize
+		if shared {
+			onWire = payload
+		}
+		arrival := d.departureTime(now, onWire) + d.Latency + jitter
 		if shared {
 			d.room -= payload
 		} else {
