@@ -163,3 +163,14 @@ func TestCrossingWhileTheShipIsCorrectedMakesNoJump(t *testing.T) {
 		boarder, leaver = s.position(2), s.position(3)
 	}
 }
+
+func TestARestIsNotLostBehindADespawnThatCameLate(t *testing.T) {
+	s := newStage(t, 2, nil)
+	s.along(1, 0, 100, 4, 104)
+	s.aboard(2, 1, 0, vec{}, 0)
+	s.frame(9).Clear(id(1))
+	s.frame(10)
+	s.along(2, 6, 110)
+	s.push(2, interp.Waypoint{Tick: 7, Position: vec{111}, Marks: interp.Rest})
+	s.frame(11).expect(2, interp.Resting, vec{111})
+}

@@ -79,7 +79,7 @@ func (s *Store) detach(index uint32, t *track, tick float64, was *shown, gone fu
 	var outer rigid
 	if s.changeOfSpace(was.container, ID{}, max(tick, -MaxMagnitude), &outer) {
 		was.position, was.rotation = outer.place(was.position, was.rotation)
-		s.restart(index, t, tick, &was.rigid, ID{}, Rest)
+		s.restart(index, t, tick, &was.rigid, ID{}, detached)
 		t.forgetShown()
 	}
 }

@@ -57,13 +57,18 @@ func (s *Store) Push(id ID, w *Waypoint) error {
 		marks |= spinning
 	}
 
-	follows := t.head != 0 && w.Tick > t.newestTick
-	r := s.slotFor(id, t, w.Tick)
+	tick := w.Tick
+	if marks&Rest != 0 && w.Container == (ID{}) && t.head != 0 && s.log.at(t.newest).marks()&detached == detached {
+		// A despawn that came late has left it at a later tick, and nothing follows a rest.
+		tick = max(tick, t.newestTick)
+	}
+	follows := t.head != 0 && tick > t.newestTick
+	r := s.slotFor(id, t, tick)
 	if r == 0 {
 		s.stats.Late++
 		return nil
 	}
-	s.log.at(r).set(w.Tick, p, q, spaceOf(w.Container, marks))
+	s.log.at(r).set(tick, p, q, spaceOf(w.Container, marks))
 	if marks&motionMarks != 0 {
 		s.log.setMotion(r, linear, angular)
 	}

@@ -28,6 +28,8 @@ const (
 	// converted marks a record that a crossing wrote. It takes the bit of
 	// Absolute, which no record needs.
 	converted = Absolute
+	// detached marks the record with which a passenger was left behind by its container.
+	detached = converted | Rest
 	// spinning marks a record that may be reached by more than the short turn.
 	spinning = Absolute << 1
 

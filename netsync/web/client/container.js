@@ -5,7 +5,7 @@ import { restart } from "./advance.js";
 import { changeSpace, MAX_LOOKUPS } from "./plan.js";
 import { copy, place } from "./pose.js";
 import { forgetShown, pop, release } from "./track.js";
-import { MAX_DEPTH, REST } from "./waypoint.js";
+import { CONVERTED, MAX_DEPTH, REST } from "./waypoint.js";
 
 /** @import { Track } from "./track.js" */
 /** @import { Waypoint } from "./waypoint.js" */
@@ -70,7 +70,7 @@ export function detach(track) {
   planner.tick = Math.max(scene.last, -1e18);
   scene.lookupsLeft = MAX_LOOKUPS;
   if (from.container?.departed && changeSpace(planner, track.local, container, null)) {
-    restart(track, planner.pose, null, REST);
+    restart(track, planner.pose, null, REST | CONVERTED);
     forgetShown(track);
   }
 }

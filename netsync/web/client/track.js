@@ -3,7 +3,7 @@ import { Habit, learn } from "./habit.js";
 import { copy, doubles, IDENTITY, newPose, ZERO } from "./pose.js";
 import { Segment } from "./segment.js";
 import { breaks, distance, snaps } from "./snap.js";
-import { ANGULAR_VELOCITY, MAX_WAYPOINTS, REST, SCALE, TELEPORT, VELOCITY, Waypoint } from "./waypoint.js";
+import { ANGULAR_VELOCITY, CONVERTED, MAX_WAYPOINTS, REST, SCALE, TELEPORT, VELOCITY, Waypoint } from "./waypoint.js";
 
 /** @import { Constraint } from "./entity.js" */
 /** @import { Planner } from "./plan.js" */
@@ -156,7 +156,10 @@ export function join(track, a, b) {
  * @param {boolean} sent It is the sender's, and so shows how the entity moves.
  */
 export function push(track, source, sent = true) {
-  const { scene } = track.planner, { tick, marks, container } = source, { from } = track;
+  const { scene } = track.planner, { marks, container } = source, { from } = track;
+  // A despawn that came late may have left it at a later tick, and nothing follows a rest.
+  const stranded = marks & REST && !container && from && !from.next && from.marks & REST && from.marks & CONVERTED;
+  const tick = stranded ? Math.max(source.tick, from.tick) : source.tick;
   if (container) {
     track.rides = true;
     if (!container.carries) {
