@@ -15,13 +15,8 @@ import (
 // This file gives each entity in a client's sight its rate: what the game wants for it,
 // or less if the link has no room for that.
 
-const (
-	// rateEvery is how often a client's entities are rated, in seconds.
-	rateEvery = 0.25
-	// These bound the time between two updates of an entity that is slowed by the game, and
-	// by a narrow link, in seconds.
-	longestWanted, longestForced = 0.4, 0.6
-)
+// rateEvery is how often a client's entities are rated, in seconds.
+const rateEvery = 0.25
 
 // ratedSlot is an entity in a client's sight.
 type ratedSlot struct {
@@ -46,9 +41,9 @@ func (p *Peer) rate() {
 	if (p.traffic.Snapshots+p.ID())%every != 0 && !demand.Squeezed(budget) {
 		return
 	}
-	list, lowest := p.listRated(), flow.LevelFor(longestForced*p.sendRate())
-	moving := p.fitRates(list, budget, lowest)
-	nearer, lowered := 0, 0
+	list := p.listRated()
+	moving := p.fitRates(list, budget)
+	nearer, lowered, raises := 0, 0, demand.Raises(budget, int(every))
 	for _, r := range list {
 		now, level := r.now, r.wanted
 		if forced := demand.Level(now, float64(nearer)/float64(max(moving, 1))); forced > level && !r.exempt {
@@ -60,7 +55,10 @@ func (p *Peer) rate() {
 		if r.active {
 			nearer++
 		}
-		if level != now {
+		if level < now && !r.exempt {
+			raises--
+		}
+		if level > now || level < now && (raises >= 0 || r.exempt) {
 			p.reader.Slow(r.slot, flow.Divisor(level))
 		}
 	}
@@ -83,7 +81,7 @@ func (p *Peer) listRated() []ratedSlot {
 	for _, i := range p.owner.Owned() {
 		exempt(i)
 	}
-	count, longest := 0, longestWanted*p.sendRate()
+	count, longest := 0, flow.UsualGap*p.sendRate()
 	for n, i := range slots.Entities() {
 		if i == send.None {
 			continue
@@ -134,7 +132,7 @@ func powerOfTwo(ratio float64) int { return 1 << bits.Len32(uint32(math.Ceil(min
 
 // fitRates sets the pressure for a budget. If there is any it sorts the list, nearest first.
 // It returns how many of the entities are active.
-func (p *Peer) fitRates(list []ratedSlot, budget float64, lowest flow.Level) (active int) {
+func (p *Peer) fitRates(list []ratedSlot, budget float64) (active int) {
 	s := p.server
 	var present flow.Census
 	if math.IsInf(budget, 1) {
@@ -151,6 +149,6 @@ func (p *Peer) fitRates(list []ratedSlot, budget float64, lowest flow.Level) (ac
 			present[r.now]++
 		}
 	}
-	p.conn.demand.Fit(budget, &present, s.wanted, lowest)
+	p.conn.demand.Fit(budget, &present, s.wanted, p.sendRate())
 	return len(s.wanted)
 }

@@ -21,6 +21,7 @@ const (
 	// leastInbox is how many lines may wait for the tick before the client has to, unless
 	// the poses of what it owns need more.
 	leastInbox = 256
+	pingSize   = 2
 	// maxPongs bounds the answers that wait for the tick. The last covers any others.
 	maxPongs = 8
 	// asleepSeconds is how many seconds of snapshots may reach a client and go unread,
@@ -63,7 +64,8 @@ type serverConn struct {
 	roundTrip session.RoundTrip
 	// These count the recent snapshots before and after they were turned into text.
 	packedBytes, writtenBytes float64
-	pingPayload               [2]byte
+	// pings holds the payloads of those before and after a snapshot.
+	pings [2][pingSize]byte
 }
 
 type pong struct {
@@ -155,14 +157,22 @@ func (c *serverConn) expansion() float64 {
 func (c *serverConn) sendSnapshot(snapshot []byte, tick float64, due time.Time, packed *send.Packed) {
 	const memory = 0.98 // of the bytes before, for the expansion
 	c.packedBytes, c.writtenBytes = memory*c.packedBytes+float64(len(snapshot)), memory*c.writtenBytes
-	packets := append(make([]ws.Packet, 0, 2), ws.Packet{Type: ws.Binary, Data: snapshot})
+	packets := make([]ws.Packet, 0, 3)
+	if number, ok := c.flow.Lead(due); ok {
+		packets = append(packets, c.ping(&c.pings[0], number))
+	}
+	packets = append(packets, ws.Packet{Type: ws.Binary, Data: snapshot})
 	load := flow.Load{Bytes: len(snapshot), Bulk: packed.Bulk, Short: packed.Short || c.demand.Pressed(), BulkWaits: packed.BulkWaits}
 	if number, ok := c.flow.Sent(due, tick, load); ok {
-		c.unanswered.Add(1)
-		binary.BigEndian.PutUint16(c.pingPayload[:], number)
-		packets = append(packets, ws.Packet{Type: ws.Ping, Data: c.pingPayload[:]})
+		packets = append(packets, c.ping(&c.pings[1], number))
 	}
 	c.line.SendAt(due, packets...)
+}
+
+func (c *serverConn) ping(payload *[pingSize]byte, number uint16) ws.Packet {
+	c.unanswered.Add(1)
+	binary.BigEndian.PutUint16(payload[:], number)
+	return ws.Packet{Type: ws.Ping, Data: payload[:]}
 }
 
 // The methods below run on the reader's goroutine.
@@ -190,7 +200,7 @@ func (c *serverConn) read(p ws.Packet, at time.Time) error {
 	if len(p.Data) > c.limits.MessageSize {
 		return &CloseError{closeTooLarge, ws.TooLarge(c.limits.MessageSize)}
 	}
-	if p.Type == ws.Pong && len(p.Data) == len(c.pingPayload) && c.unanswered.Load() > 0 {
+	if p.Type == ws.Pong && len(p.Data) == pingSize && c.unanswered.Load() > 0 {
 		c.keepPong(pong{binary.BigEndian.Uint16(p.Data), at})
 		return nil // the server asked for it, so it costs the client nothing
 	}

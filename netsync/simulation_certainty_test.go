@@ -23,6 +23,7 @@ type certainty struct {
 	// then starts from that guess, as do the waypoints up to guessedAt.
 	starved   map[ecs.Entity]bool
 	guessedAt map[ecs.Entity]float64
+	corrected map[ecs.Entity]bool
 	seats     map[ecs.Entity]seat
 	// carried says that the client was moving a container in the last frame.
 	carried bool
@@ -38,7 +39,7 @@ type seat struct {
 
 func newCertainty(g *guest) *certainty {
 	type ticks = map[ecs.Entity]float64
-	return &certainty{guest: g, ownAt: ticks{}, waitsUntil: ticks{}, starved: map[ecs.Entity]bool{}, guessedAt: ticks{}}
+	return &certainty{guest: g, ownAt: ticks{}, waitsUntil: ticks{}, starved: map[ecs.Entity]bool{}, corrected: map[ecs.Entity]bool{}, guessedAt: ticks{}}
 }
 
 func (c *certainty) waypoints(e ecs.Entity) []interp.Waypoint {
@@ -125,10 +126,13 @@ func (c *certainty) note(tick float64) {
 		}
 		// A container's despawn that comes late leaves a waypoint at the last frame's tick.
 		late := crosses && (f.recovers || c.starved[e]) || c.starved[e] && newest.Tick == f.last
-		if late || now.container != was.container && (now.starved || was.starved) {
+		// A crossing that waits for its container starts from what was drawn, with any correction.
+		late = late || crosses && c.corrected[e] && slices.ContainsFunc(c.waypoints(e), func(w interp.Waypoint) bool { return w.Tick == f.last })
+		// Past the newest snapshot, even a container's rest is a guess.
+		if late || now.container != was.container && (now.starved || was.starved || c.client.Stats().Tick < tick) {
 			c.noteGuess(e)
 		}
-		c.starved[e] = c.isStarved(e)
+		c.starved[e], c.corrected[e] = c.isStarved(e), c.client.Interpolation().Store().Correcting(systems.ID(e))
 	}
 	c.seats, c.newest = seats, c.client.Stats().Tick
 }

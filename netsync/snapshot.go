@@ -56,7 +56,7 @@ func (p *Peer) sendSnapshot(began time.Time) {
 		return
 	}
 	p.rate()
-	budget.Overloaded = conn.demand.Overloaded()
+	budget.Narrow, budget.Overloaded = conn.demand.Pressed(), conn.demand.Overloaded()
 	tick := float64(s.present())
 	conn.frame.Begin(s.buffer, tick, p.sequence.Acked())
 	packed := p.reader.Pack(&conn.frame, &budget)

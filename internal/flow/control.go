@@ -70,6 +70,8 @@ type Control struct {
 	shortAt, allowedAt time.Time
 	// congested says that the connection's own writer has fallen behind.
 	congested bool
+	// stopped says that no snapshot has gone since one was refused, or at all.
+	stopped bool
 	// asleep says that the client is not reading what arrives.
 	asleep bool
 }
@@ -85,7 +87,8 @@ type ping struct {
 	total   int64
 	covered time.Duration
 	tick    float64 // of the snapshot that it follows
-	alone   bool
+	// light says that hardly any bulk was in flight as it left, and alone that nothing was.
+	light, alone bool
 }
 
 type answer struct {
@@ -97,7 +100,7 @@ type answer struct {
 // New returns the flow control of a connection that starts now.
 func New(now time.Time) Control {
 	c := Control{delay: newDelay(), window: window{size: firstWindow}, link: newPipe(), cap: newPipe(), allowedAt: now}
-	c.last.tick, c.next.number = math.Inf(-1), 1
+	c.last.tick, c.next.tick, c.next.number, c.stopped = math.Inf(-1), math.Inf(-1), 1, true
 	return c
 }
 
@@ -121,12 +124,13 @@ func (c *Control) Plan(now time.Time, interval time.Duration) (Budget, bool) {
 	c.interval = interval
 	c.judge(now)
 	if c.congested || c.asleep || c.overdue(now, c.delay.patience(now)) {
+		c.stopped = true
 		return Budget{}, false
 	}
 	c.allowedAt = now
 	c.planned = Budget{
 		Updates: min(c.link.room(now, interval+updateQueue), c.cap.room(now, interval+updateQueue)),
-		Bulk:    min(c.window.room(), c.link.room(now, interval+updateQueue), c.cap.room(now, interval+bulkQueue)),
+		Bulk:    min(c.window.room(interval, c.delay.least), c.link.room(now, interval+updateQueue), c.cap.room(now, interval+bulkQueue)),
 	}
 	if c.probe.running && c.link.bounded() {
 		c.planned.Probe = min(c.link.room(now, interval+probeQueue), c.cap.room(now, interval))
@@ -136,7 +140,7 @@ func (c *Control) Plan(now time.Time, interval time.Duration) (Budget, bool) {
 
 // judge lowers the link's capacity, or tries it, or forgets it.
 func (c *Control) judge(now time.Time) {
-	if capacity, narrow := c.backup.verdict(c.delay.usual); narrow {
+	if capacity, narrow := c.backup.verdict(c.delay.jitter); narrow {
 		c.probe.narrowed(now, !c.link.bounded() || capacity < c.link.rate/2)
 		c.link.rate, c.shortAt = max(capacity, leastCapacity), now
 		c.replay()
@@ -167,6 +171,18 @@ func (c *Control) overdue(now time.Time, margin time.Duration) bool {
 // BlockedFor returns how long ago [Control.Plan] last allowed a snapshot.
 func (c *Control) BlockedFor(now time.Time) time.Duration { return now.Sub(c.allowedAt) }
 
+// Lead returns the number of a ping to send ahead of a snapshot, if that is the first or
+// follows a stop. Its answer shows the link with nothing on it, and the next how long the
+// snapshot took.
+func (c *Control) Lead(at time.Time) (number uint16, due bool) {
+	if !c.stopped || len(c.inFlight) > 0 {
+		return 0, false
+	}
+	c.next.alone = true
+	number, c.pingedAt = c.ping(at), time.Time{}
+	return number, true
+}
+
 // Sent takes the snapshot of a tick, which leaves at a time. It returns the number of a
 // ping to send after it, if one is due.
 func (c *Control) Sent(at time.Time, tick float64, load Load) (number uint16, due bool) {
@@ -185,14 +201,20 @@ func (c *Control) Sent(at time.Time, tick float64, load Load) (number uint16, du
 	p.bulk += load.Bulk
 	p.total += int64(load.Bytes)
 	p.covered += c.interval
+	p.tick, c.stopped = tick, false
 	if !c.pingIsDue(at, &load) {
 		return 0, false
 	}
-	p.sentAt, p.tick, p.alone, c.pingedAt = at, tick, len(c.inFlight) == 0, at
+	return c.ping(at), true
+}
+
+func (c *Control) ping(at time.Time) (number uint16) {
+	p := &c.next
+	p.sentAt, p.light, c.pingedAt = at, c.window.inFlight <= leastWindow, at
 	c.inFlight = append(c.inFlight, *p)
 	number = p.number
-	*p = ping{number: number + 1, total: p.total, covered: p.covered}
-	return number, true
+	*p = ping{number: number + 1, total: p.total, covered: p.covered, tick: p.tick, firstAt: at}
+	return number
 }
 
 func (c *Control) pingIsDue(at time.Time, load *Load) bool {
@@ -226,8 +248,9 @@ func (c *Control) Answer(number uint16, at time.Time) (roundTrip time.Duration, 
 	}
 	c.inFlight = slices.Delete(c.inFlight, 0, n+1)
 	roundTrip = max(at.Sub(a.sentAt), 0)
-	a.late = c.delay.observe(roundTrip, a.bulk <= leastWindow, a.alone)
-	c.window.arrived(a.bulk, a.late, bulkQueue+2*c.delay.usual, c.delay.least, a.sentAt)
+	a.late = c.delay.observe(roundTrip, a.light, a.alone)
+	// A snapshot that takes its whole interval leaves no queue behind it.
+	c.window.arrived(a.bulk, a.late, bulkQueue+max(min(c.interval, bulkQueue), 2*c.delay.usual), c.delay.least, a.sentAt)
 	c.followBackup(&a)
 	c.measureDelivery(&a)
 	c.last = a
@@ -236,7 +259,7 @@ func (c *Control) Answer(number uint16, at time.Time) (roundTrip time.Duration, 
 }
 
 func (c *Control) followBackup(a *answer) {
-	if a.late <= c.delay.noticed() {
+	if a.late <= c.delay.onTime() {
 		if !c.backup.narrow && c.backup.latest > 0 {
 			c.delay.forgive(c.backup.latest, a.at)
 		}
@@ -244,7 +267,11 @@ func (c *Control) followBackup(a *answer) {
 		return
 	}
 	busy := min(a.at.Sub(c.last.at), a.at.Sub(a.firstAt)-c.delay.least)
-	c.backup.add(stretch{bytes: a.bytes, busy: max(busy, 0), growth: a.late - c.last.late}, a.late)
+	s := stretch{bytes: a.bytes, busy: max(busy, 0), growth: a.late - c.last.late}
+	c.backup.add(s, a.late)
+	if c.last.alone && s.growth > leastPatience+2*c.delay.jitter {
+		c.backup.add(s, a.late) // a stall would hardly begin between two pings that left together
+	}
 }
 
 // measureDelivery raises the capacity to what the link has been seen to carry. Answers

@@ -2,6 +2,7 @@ package flow_test
 
 import (
 	"math"
+	"math/rand/v2"
 	"slices"
 	"testing"
 	"time"
@@ -9,45 +10,154 @@ import (
 	"github.com/driftless/driftless/internal/flow"
 )
 
-const ms = time.Millisecond
+const ms, interval = time.Millisecond, 50 * time.Millisecond
 
 func at(d time.Duration) time.Time { return time.Unix(1000, 0).Add(d) }
 
-func TestEveryEighthSnapshotAt20HzIsPingedThoughTicksComeEarly(t *testing.T) {
-	c := flow.New(at(0))
-	var pinged []int
-	for tick := range 20 {
-		if _, due := c.Ping(at(time.Duration(tick)*49*ms), float64(tick)); due {
-			pinged = append(pinged, tick)
+// link carries a control's snapshots at 20 Hz, and brings back the answers.
+type link struct {
+	flow.Control
+	now time.Duration
+	// rate is in bytes a second, and stream and bulk are the bytes that a snapshot would take.
+	rate         float64
+	stream, bulk int
+	trip         func() time.Duration
+
+	freeAt, stalledUntil time.Duration
+	answers              []pendingAnswer
+	// These count since the last run began.
+	pinged, skipped []int
+	carried         int
+	longestQueue    time.Duration
+}
+
+type pendingAnswer struct {
+	number uint16
+	at     time.Duration
+}
+
+func newLink(stream int) *link {
+	return &link{Control: flow.New(at(0)), rate: 1e9, stream: stream, trip: func() time.Duration { return 60 * ms }}
+}
+
+func (l *link) run(d time.Duration) *link {
+	l.pinged, l.skipped, l.carried, l.longestQueue = nil, nil, 0, 0
+	for n := range int(d / interval) {
+		l.now += interval
+		for len(l.answers) > 0 && max(l.answers[0].at, l.stalledUntil) <= l.now {
+			l.Answer(l.answers[0].number, at(max(l.answers[0].at, l.stalledUntil)))
+			l.answers = l.answers[1:]
+		}
+		if budget, ok := l.Plan(at(l.now), interval); ok {
+			l.send(n, budget)
+		} else {
+			l.skipped = append(l.skipped, n)
 		}
 	}
-	if !slices.Equal(pinged, []int{0, 8, 16}) {
-		t.Errorf("it pinged after ticks %v", pinged)
+	return l
+}
+
+// send thins its stream to fit, as a server does.
+func (l *link) send(n int, budget flow.Budget) {
+	steady := min(float64(l.stream), 0.75*l.Rate()*interval.Seconds())
+	updates, bulk := max(min(max(int(steady), budget.Probe), l.stream, budget.Updates), 2), max(min(l.bulk, budget.Bulk), 0)
+	l.carried += updates + bulk
+	if number, due := l.Lead(at(l.now)); due {
+		l.ping(number)
+	}
+	l.freeAt = max(l.freeAt, l.now) + time.Duration(float64(updates+bulk)/l.rate*float64(time.Second))
+	l.longestQueue = max(l.longestQueue, l.freeAt-l.now)
+	load := flow.Load{Bytes: updates + bulk, Bulk: bulk, Short: int(steady) < l.stream, BulkWaits: bulk < l.bulk}
+	if number, due := l.Sent(at(l.now), float64(l.now/interval), load); due {
+		l.ping(number)
+		l.pinged = append(l.pinged, n)
 	}
 }
 
-func TestNothingGoesWhileAnAnswerIsOverdue(t *testing.T) {
-	const least = 100 * ms
-	c := flow.New(at(0))
-	number, _ := c.Ping(at(0), 0)
-	if !c.MaySend(at(600*ms), least) || c.MaySend(at(601*ms), least) {
-		t.Error("it did not stop half a second after the least round trip")
+func (l *link) ping(number uint16) {
+	arrival := max(l.freeAt, l.now) + l.trip()
+	if last := len(l.answers) - 1; last >= 0 {
+		arrival = max(arrival, l.answers[last].at)
 	}
-	if got := c.BlockedFor(at(2000 * ms)); got != 1400*ms {
-		t.Errorf("it has been blocked for %v", got)
-	}
-	c.Answer(number, at(2000*ms))
-	if !c.MaySend(at(2000*ms), least) || c.BlockedFor(at(2000*ms)) != 0 {
-		t.Error("the answer did not unblock it")
+	l.answers = append(l.answers, pendingAnswer{number, arrival})
+}
+
+func TestASmallStreamIsPingedLessOften(t *testing.T) {
+	for stream, want := range map[int][]int{500: {0, 3, 6, 9}, 20: {0, 8}} {
+		if got := newLink(stream).run(600 * ms).pinged; !slices.Equal(got, want) {
+			t.Errorf("at %d bytes it pinged after the snapshots %v, want %v", stream, got, want)
+		}
 	}
 }
 
-func TestNothingGoesWhileTheWriterIsBehind(t *testing.T) {
+func TestANarrowLinkIsMeasuredAndFoundAgainWhenItWidens(t *testing.T) {
+	for _, rate := range []float64{3000, 5000, 8000, 9500} {
+		l := newLink(500).run(2 * time.Second)
+		l.rate = rate
+		if l.run(5 * time.Second); l.longestQueue > 750*ms || math.Abs(l.Rate()/rate-1) > 0.1 {
+			t.Errorf("at %v it queued %v, and found %v", rate, l.longestQueue, l.Rate())
+		}
+		if l.run(20 * time.Second); l.longestQueue > 200*ms || len(l.skipped) > 0 || float64(l.carried) < 0.7*20*rate {
+			t.Errorf("settled at %v it queued %v, skipped %v and carried %d", rate, l.longestQueue, l.skipped, l.carried)
+		}
+		l.rate = 1e5
+		if l.run(8 * time.Second); !math.IsInf(l.Rate(), 1) {
+			t.Errorf("8 s after %v it still has the bound %v", rate, l.Rate())
+		}
+	}
+}
+
+func TestAStallStopsTheSenderAndIsNoBound(t *testing.T) {
+	for phase := range time.Duration(3) {
+		l := newLink(500).run(time.Second + phase*interval)
+		l.stalledUntil = l.now + 2*time.Second
+		if l.run(2*time.Second - interval); len(l.skipped) < 32 || l.BlockedFor(at(l.now)) < 1500*ms {
+			t.Errorf("it skipped only %v", l.skipped)
+		}
+		if l.run(time.Second); len(l.skipped) > 0 || !math.IsInf(l.Rate(), 1) {
+			t.Errorf("afterwards it skipped %v, and has the bound %v", l.skipped, l.Rate())
+		}
+	}
+}
+
+func TestJitterAndALongerRouteAreNoBound(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	l := newLink(500)
+	for _, least := range []time.Duration{60 * ms, 400 * ms} {
+		l.trip = func() time.Duration { return least + time.Duration(random.ExpFloat64()*float64(25*ms)) }
+		if l.run(10 * time.Second).run(time.Minute); l.carried < 1200*500*98/100 {
+			t.Errorf("with a round trip of %v it carried %d, and skipped %d", least, l.carried, len(l.skipped))
+		}
+	}
+}
+
+func TestBulkTakesWhatTheUpdatesLeave(t *testing.T) {
+	for _, rate := range []float64{25e3, 500e3, 20e6} {
+		l := newLink(500)
+		l.rate, l.bulk = rate, 1<<30
+		if l.run(3 * time.Second).run(10 * time.Second); l.longestQueue > 250*ms || float64(l.carried) < 0.8*10*rate {
+			t.Errorf("at %v it queued %v, and carried %d", rate, l.longestQueue, l.carried)
+		}
+	}
+}
+
+func TestACapHoldsUpdatesAndBulk(t *testing.T) {
+	l := newLink(500)
+	l.SetCap(4000)
+	l.bulk = 1 << 30
+	if l.run(time.Second).run(10 * time.Second); l.carried > 41_000 || l.carried < 36_000 {
+		t.Errorf("it carried %d in 10 s", l.carried)
+	}
+}
+
+func TestNothingGoesWhileTheWriterIsBehindOrTheClientAsleep(t *testing.T) {
 	c := flow.New(at(0))
-	for _, congested := range []bool{true, false} {
-		c.SetCongested(congested)
-		if c.MaySend(at(0), 0) == congested {
-			t.Errorf("wrong while congested is %v", congested)
+	for _, set := range []func(bool){c.SetCongested, c.SetAsleep} {
+		for _, on := range []bool{true, false} {
+			set(on)
+			if _, ok := c.Plan(at(0), interval); ok == on {
+				t.Errorf("wrong while it is %v", on)
+			}
 		}
 	}
 }
@@ -55,20 +165,34 @@ func TestNothingGoesWhileTheWriterIsBehind(t *testing.T) {
 func TestAnAnswerCoversEarlierPingsAndCountsOnce(t *testing.T) {
 	c := flow.New(at(0))
 	for i := range 3 {
-		c.Ping(at(time.Duration(i)*400*ms), float64(8*i))
+		c.Sent(at(time.Duration(i)*400*ms), float64(8*i), flow.Load{Bytes: 10})
 	}
-	if !math.IsInf(c.Read(), -1) {
-		t.Errorf("with no answer it has read tick %v", c.Read())
+	arrived := func() float64 { tick, _ := c.Arrived(); return tick }
+	if !math.IsInf(arrived(), -1) {
+		t.Errorf("with no answer tick %v has arrived", arrived())
 	}
 	if trip, ok := c.Answer(2, at(450*ms)); !ok || trip != 50*ms {
 		t.Errorf("the second ping took %v, %v", trip, ok)
 	}
-	for _, number := range []uint64{0, 1, 2, 4} {
-		if _, ok := c.Answer(number, at(900*ms)); ok || c.Read() != 8 {
-			t.Errorf("answer %d was taken: it has read tick %v", number, c.Read())
+	for _, number := range []uint16{0, 1, 2, 4} {
+		if _, ok := c.Answer(number, at(900*ms)); ok || arrived() != 8 {
+			t.Errorf("answer %d was taken: tick %v has arrived", number, arrived())
 		}
 	}
 	if trip, ok := c.Answer(3, at(799*ms)); !ok || trip != 0 {
 		t.Errorf("an answer before its ping was due took %v, %v", trip, ok)
+	}
+}
+
+func TestAReceiptIsBelievedOnlyForWhatWasSent(t *testing.T) {
+	r := flow.NewReceipts()
+	for n, step := range []struct {
+		tick, read float64
+		unread     time.Duration
+	}{{5, 5, 0}, {5, 5, time.Second}, {3, 5, 2 * time.Second}, {math.NaN(), 5, 3 * time.Second}, {1e9, 10, 0}} {
+		arrived := time.Duration(n) * time.Second
+		if r.Take(step.tick, 10, arrived); r.Read() != step.read || r.Unread(arrived) != step.unread {
+			t.Errorf("after %v it has read %v, with %v unread", step.tick, r.Read(), r.Unread(arrived))
+		}
 	}
 }

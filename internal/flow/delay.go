@@ -26,8 +26,8 @@ type delay struct {
 	// alone holds the last round trips of pings that had the link to themselves. They
 	// tell a route that has grown longer from a queue.
 	alone [3]time.Duration
-	// usual is the mean lateness, from jitter.
-	usual time.Duration
+	// usual is the mean lateness, and jitter the mean change from one answer's to the next's.
+	usual, jitter, last time.Duration
 	// stall is the longest recent lateness that was over at once, at stallAt.
 	stall   time.Duration
 	stallAt time.Time
@@ -36,7 +36,7 @@ type delay struct {
 func newDelay() delay { return delay{least: assumedLeast} }
 
 // observe takes a round trip, and returns how late it was. A ping is light if no bulk
-// went before it, and alone if no other was in flight as it left.
+// went before it, and alone if the sender had stopped and the link was empty.
 func (d *delay) observe(trip time.Duration, light, alone bool) (late time.Duration) {
 	if !d.measured {
 		d.least, d.measured = trip, true
@@ -48,13 +48,18 @@ func (d *delay) observe(trip time.Duration, light, alone bool) (late time.Durati
 	d.least = min(d.least, trip)
 	late = trip - d.least
 	if light {
-		d.usual += (min(late, d.noticed(), mostUsual) - d.usual) / 8
+		d.usual += (min(late, d.noticed(), mostUsual) - d.usual) / 16
+		d.jitter += (min((late-d.last).Abs(), 2*d.jitter+queueNoticed) - d.jitter) / 16
 	}
+	d.last = late
 	return late
 }
 
-// noticed returns the lateness from which a queue may be forming.
+// noticed returns the lateness that is unusual.
 func (d *delay) noticed() time.Duration { return queueNoticed + 2*d.usual }
+
+// onTime returns the lateness that jitter explains.
+func (d *delay) onTime() time.Duration { return queueNoticed + 2*d.jitter }
 
 // forgive notes a lateness that turned out to be no queue, as after a lost packet.
 func (d *delay) forgive(late time.Duration, at time.Time) {

@@ -12,14 +12,16 @@ const (
 	besideBulk = 0.7
 	// spread is by how many levels the furthest entity is lowered before the nearest is.
 	spread = 3
-	// reserve is how much more pressure the lowest level takes, since it is the stalest.
-	reserve = 1.5
+	// reserve is how many times the pressure each of the stalest levels takes.
+	reserve = 4
 	// sticky is how far, in levels, an entity keeps a level that is no longer its due.
 	sticky = 0.2
 	// firstCost is a guess at the bytes of an update, until some have been counted.
 	firstCost, leastCost = 4, 0.25
 	// bytesPerHalving is by about how much an update grows each time that its rate is halved.
-	bytesPerHalving = 0.8
+	bytesPerHalving = 1.15
+	// changeCost is about the bytes that a change of rate takes.
+	changeCost = 30
 	// steadySnapshots is how many the cost is taken from, since slow entities take turns.
 	steadySnapshots = 12
 	// emptySnapshot is about the bytes of a snapshot with no updates, and of its ping.
@@ -29,6 +31,10 @@ const (
 	// overloadLasts is for how many seconds an update that had to wait counts.
 	overloadLasts = 0.5
 )
+
+// UsualGap bounds the time between two updates of an entity that is slowed, in seconds.
+// longestGap does so on a link that has no room for that.
+const UsualGap, longestGap = 0.4, 0.8
 
 // Level is a place in the list of rates, from 0 for a client's own.
 type Level = int
@@ -74,12 +80,14 @@ type Demand struct {
 	// steady of them since the cost was last worked out.
 	steadyBytes float64
 	steady      int
+	// recentBytes is the mean of the last snapshots, steady or not.
+	recentBytes float64
 	// These count the seconds for which updates, and bulk, have mostly had to wait.
 	shortFor, bulkWaitsFor float64
 	// overloadedFor is for how many more seconds the link counts as overloaded.
 	overloadedFor float64
-	// lowest is the level that no entity is lowered beyond.
-	lowest Level
+	// Levels beyond usual are the stalest, and there is none beyond lowest.
+	usual, lowest Level
 }
 
 // Observe takes a snapshot that was for an interval, in seconds. Steady says that its
@@ -89,6 +97,7 @@ func (d *Demand) Observe(updateBytes int, steady, short, bulkWaits bool, interva
 		d.steady++
 		d.steadyBytes += (float64(updateBytes) - d.steadyBytes) / float64(min(d.steady, steadySnapshots))
 	}
+	d.recentBytes += (float64(updateBytes) - d.recentBytes) / 8
 	d.shortFor, d.overloadedFor = count(d.shortFor, short, interval), d.overloadedFor-interval
 	if short {
 		d.overloadedFor = overloadLasts
@@ -111,6 +120,14 @@ func (d *Demand) Budget(rate, interval float64) float64 {
 	return max(rate*interval-emptySnapshot, 1)
 }
 
+// Raises returns how many rates can be raised over some snapshots, with what a budget leaves.
+func (d *Demand) Raises(budget float64, snapshots int) int {
+	if d.Overloaded() {
+		return 0
+	}
+	return int(min(max((mostShare*budget-d.recentBytes)*float64(snapshots)/changeCost, 1), Unbounded))
+}
+
 // Pressed reports whether any rate is lowered.
 func (d *Demand) Pressed() bool { return d.pressure > 0 }
 
@@ -126,10 +143,10 @@ func (d *Demand) Squeezed(budget float64) bool {
 func (d *Demand) Relax() { d.pressure, d.fitted, d.shortFor = 0, math.Inf(1), 0 }
 
 // Fit takes a budget, the active entities at their present levels, and the level that the
-// game wants for each of those, nearest first. No level is above the lowest.
-func (d *Demand) Fit(budget float64, present *Census, wanted []Level, lowest Level) {
+// game wants for each of those, nearest first. There are some snapshots a second.
+func (d *Demand) Fit(budget float64, present *Census, wanted []Level, rate float64) {
 	cost := d.learnCost(present)
-	d.lowest = lowest
+	d.usual, d.lowest = LevelFor(UsualGap*rate), LevelFor(longestGap*rate)
 	share := func(pressure float64) float64 {
 		var census Census
 		for n, level := range wanted {
@@ -146,8 +163,8 @@ func (d *Demand) Fit(budget float64, present *Census, wanted []Level, lowest Lev
 	case share(0) <= fullShare:
 		d.pressure = 0
 	case now > mostShare || now < leastShare && d.shortFor == 0:
-		low, high := 0.0, float64(lowest+spread-1)+reserve
-		for range 8 {
+		low, high := 0.0, float64(d.usual+spread+reserve*(d.lowest-d.usual))
+		for range 9 {
 			if middle := (low + high) / 2; share(middle) > aimedShare {
 				low = middle
 			} else {
@@ -174,11 +191,11 @@ func (d *Demand) learnCost(present *Census) float64 {
 // due returns the level, before it is rounded down, of an entity that has a share of the
 // active ones nearer than itself.
 func (d *Demand) due(pressure, nearer float64) float64 {
-	level, lowest := max(pressure+1+spread*(nearer-1), 0), float64(d.lowest)
-	if level < lowest-0.5 {
+	level, edge := max(pressure+1+spread*(nearer-1), 0), float64(d.usual)+0.5
+	if level < edge {
 		return level
 	}
-	return min(max(level-reserve, lowest-0.5), lowest+0.5)
+	return min(edge+(level-edge)/reserve, float64(d.lowest)+0.5)
 }
 
 // Level returns the level of an entity that has one now, and has a share of the active

@@ -3,8 +3,8 @@ package flow
 import "time"
 
 const (
-	// firstWindow is a third of a second of 200 kbit/s, and the keyframes of 200 entities.
-	firstWindow             = 8 << 10
+	// firstWindow is a sixth of a second of 200 kbit/s, and the keyframes of a hundred entities.
+	firstWindow             = 4 << 10
 	leastWindow, mostWindow = 128, 16 << 20
 	// bulkQueue is the queue that bulk may keep on a link, beside its jitter.
 	bulkQueue = 50 * time.Millisecond
@@ -18,7 +18,12 @@ type window struct {
 	filledAt time.Time
 }
 
-func (w *window) room() int { return w.size - w.inFlight }
+// room returns what one snapshot may take. A large window is spread over the snapshots of
+// a round trip, or each burst would be a queue of its own.
+func (w *window) room(interval, least time.Duration) int {
+	share := interval.Seconds() / (least + interval).Seconds()
+	return min(w.size-w.inFlight, max(int(share*float64(w.size)), firstWindow))
+}
 
 func (w *window) sent(bytes int, waits bool, at time.Time) {
 	w.inFlight += bytes

@@ -31,6 +31,11 @@ func (p *packer) writeKeyframes() {
 		}
 		return
 	}
+	for _, q := range p.queued {
+		if p.holdsUpPassenger(q.slot) {
+			p.introduce(q.slot)
+		}
+	}
 	if p.room() > 0 {
 		p.queued.order(func(n int32) float64 { return p.Distance(t.entities[n]) })
 	}
@@ -40,6 +45,20 @@ func (p *packer) writeKeyframes() {
 	if len(p.queued) > 0 {
 		t.needsKeyframes, p.packed.BulkWaits = true, true
 	}
+}
+
+// holdsUpPassenger reports whether a slot is a container, with a passenger that the client
+// has and cannot draw without it.
+func (p *packer) holdsUpPassenger(container int32) bool {
+	if !p.sender.Entities.Carries(p.Slots.entities[container]) || p.Slots.slots[container].labelIn != notYet {
+		return false
+	}
+	for n := p.firstPassenger(container); n != 0; n = p.aboard[n-1].nextAboard {
+		if p.Slots.current(n - 1) {
+			return true
+		}
+	}
+	return false
 }
 
 func (p *packer) introduce(n int32) {
@@ -102,6 +121,11 @@ func (p *packer) writeContainers(recent *recentPoints) {
 func (p *packer) writeKeyframe(n int32) {
 	i, slot := p.Slots.entities[n], &p.Slots.slots[n]
 	entity, to := &p.sender.Entities.list[i], p.audience(i, slot)
+	if g := p.Slots.groups[n]; p.budget.Narrow && g.lag > 0 && !p.sender.Newborn(i) {
+		// Earlier points, and the way to its lag, would cost several times as much.
+		slot.lag = max(slot.lag, g.lag)
+		to.lag, to.known = slot.lag, true
+	}
 	if !to.reaches() {
 		p.Slots.needsKeyframes = true
 		return
@@ -157,10 +181,7 @@ func (p *packer) audience(i Index, slot *slot) audience {
 // repeatPassengers sends a container's passengers again after it, when it may
 // have come back into sight. Their points so far may have gone to its former life.
 func (p *packer) repeatPassengers(container int32) {
-	if len(p.aboard) == 0 {
-		p.linkPassengers()
-	}
-	for n := p.aboard[container].firstPassenger; n != 0; n = p.aboard[n-1].nextAboard {
+	for n := p.firstPassenger(container); n != 0; n = p.aboard[n-1].nextAboard {
 		if !p.Slots.current(n-1) || p.Slots.slots[n-1].waits {
 			continue
 		}
@@ -169,6 +190,13 @@ func (p *packer) repeatPassengers(container int32) {
 			p.writeKeyframe(n - 1)
 		}
 	}
+}
+
+func (p *packer) firstPassenger(container int32) int32 {
+	if len(p.aboard) == 0 {
+		p.linkPassengers()
+	}
+	return p.aboard[container].firstPassenger
 }
 
 func (p *packer) linkPassengers() {

@@ -25,8 +25,9 @@ type Budget struct {
 	// Bulk is for keyframes and events. Ends is how much more the last keyframes of removed
 	// entities may take, since those cannot wait.
 	Bulk, Ends int
-	// Overloaded says that the link has lately had no room for the updates that were due.
-	Overloaded bool
+	// Narrow says that rates are lowered to fit the link, and Overloaded that it has lately
+	// had no room even so.
+	Narrow, Overloaded bool
 	// Parts says that the client can take a payload in parts.
 	Parts bool
 }

@@ -40,6 +40,14 @@ func (r *rig) do(c *client, command string) {
 	case scans(command, "resume after %g", &x):
 		c.Resume(timeline.Present(x))
 	case scans(command, "divide by %d", &c.divisor):
+	case scans(command, "slow %d by %g", &i, &x):
+		c.slowed[i] = int(x)
+	case command == "overload":
+		c.budget.Overloaded = true
+	case command == "starve":
+		c.budget.Updates = 0
+	case command == "feed":
+		c.budget.Updates = 1 << 30
 	case command == "filter":
 		c.secrecy.Filtered = true
 	case command == "stall" || command == "go on":
@@ -62,20 +70,45 @@ func TestSlotTranscripts(t *testing.T) {
 			1 to 6           | [1 inStep] | 1@5 x=6 rest
 			1 to 6           | [1 inStep] |
 			1 to 7; lose 1   | [vacant]   | despawn 1@6`,
-		"what was hidden is primed until it has three points in sight": `
-			1 to 1; filter   |             |
-			1 to 2           |             |
-			1 to 3; see 1    | [1 priming] | 1@2 x=3
-			1 to 4           | [1 priming] | 1@2 x=3, 1@3 x=4
-			1 to 5           | [1 inStep]  | 1@2 x=3, 1@3 x=4, 1@4 x=5
-			1 to 6           | [1 inStep]  | 1@5 x=6`,
-		"a stall outdates only what moved, and loses no teleport": `
-			1 to 1; 2 to 9; see 1; see 2 | [1 inStep] [2 inStep]           | 1@0 x=1, 2@0 x=9
-			1 to 2; 2 to 9               | [1 inStep] [2 inStep]           | 1@1 x=2, 2@1 x=9 rest
-			1 jumps to 50; stall         | [1 outdated after 1] [2 inStep] |
-			1 to 51                      | [1 outdated after 1] [2 inStep] |
-			1 to 52                      | [1 outdated after 1] [2 inStep] |
-			1 to 53; go on               | [1 inStep] [2 inStep]           | 1@3 x=51 teleport, 1@4 x=52, 1@5 x=53`,
+		"what was hidden is adrift until it has three points in sight": `
+			1 to 1; filter   |            |
+			1 to 2           |            |
+			1 to 3; see 1    | [1 adrift] | 1@2 x=3
+			1 to 4           | [1 adrift] | 1@3 x=4
+			1 to 5           | [1 inStep] | 1@4 x=5
+			1 to 6           | [1 inStep] | 1@5 x=6`,
+		"a short stall sets only what moved adrift, and is made up in full": `
+			1 to 1; 2 to 9; see 1; see 2 | [1 inStep] [2 inStep] | 1@0 x=1, 2@0 x=9
+			1 to 2; 2 to 9               | [1 inStep] [2 inStep] | 1@1 x=2, 2@1 x=9 rest
+			1 jumps to 50; stall         | [1 adrift] [2 inStep] |
+			1 to 51                      | [1 adrift] [2 inStep] |
+			1 to 52; go on               | [1 inStep] [2 inStep] | 1@2 x=50 teleport, 1@3 x=51, 1@4 x=52`,
+		"after a long stall comes the present, with any teleport": `
+			1 to 1; see 1        | [1 inStep] | 1@0 x=1
+			1 jumps to 50; stall | [1 adrift] |` + strings.Repeat("\n| [1 adrift] |", 8) + `
+			1 to 51              | [1 adrift] |
+			1 to 52; go on       | [1 adrift] | 1@11 x=52 teleport
+			1 to 53              | [1 adrift] | 1@12 x=53
+			1 to 54              | [1 inStep] | 1@13 x=54`,
+		"a rest that ends unheard ends no sooner than the client can draw it": `
+			1 to 1; see 1    | [1 inStep] | 1@0 x=1
+			1 to 1           | [1 inStep] | 1@1 x=1 rest
+			1 to 2; starve   | [1 adrift] |
+			1 to 2           | [1 adrift] |
+			                 | [1 adrift] |
+			feed             | [1 inStep] | 1@5 x=2 rest`,
+		"an overloaded link gets a lag at once, and loses it by degrees": `
+			1 to 0; see 1                 | [1 inStep] | 1@0 x=0
+			1 to 1; overload; slow 1 by 2 | [1 adrift] | 1@2 x=1
+			1 to 2                        | [1 adrift] |
+			1 to 3                        | [1 adrift] | 1@4 x=3
+			1 to 4                        | [1 adrift] |
+			1 to 5                        | [1 inStep] | 1@6 x=5
+			1 to 6; 1 says late           | [1 inStep] | event 1@7 late
+			1 to 7                        | [1 inStep] | 1@8 x=7
+			1 to 8; slow 1 by 1           | [1 adrift] | 1@8.875 x=8
+			1 to 9                        | [1 adrift] | 1@9.75 x=9
+			remove 1                      | [vacant]   | despawn 1@10.75`,
 		"an entity that was never sent needs no despawn": `
 			1 to 1; see 1; stall | [1 unsent] |
 			lose 1; go on        | [vacant]   |`,
@@ -91,13 +124,12 @@ func TestSlotTranscripts(t *testing.T) {
 			1 to 1; 2 boards 1 at 5; see 1 | [2 inStep] [1 inStep]           | 2@1 x=5 rest, 1@1 x=1 rest
 			                               | [2 inStep] [1 inStep]           |
 			lose 1                         | [2 inStep] [vacant]             | despawn 1@2
-			see 1                          | [2 outdated after 4] [1 inStep] | 1@2 x=1 rest
-			                               | [2 inStep] [1 inStep]           | 2@3 x=5 rest`,
+			see 1                          | [2 inStep] [1 inStep]           | 1@2 x=1 rest, 2@2 x=5 rest`,
 		"a slower rate gets the newest point, and any teleport with it": `
 			1 to 1; see 1         | [1 inStep] | 1@0 x=1
 			1 to 2; divide by 2   | [1 inStep] | 1@1 x=2
-			1 to 3                | [1 inStep] | 1@2 x=3
-			1 jumps to 40         | [1 inStep] |
+			1 to 3                | [1 adrift] | 1@2 x=3
+			1 jumps to 40         | [1 adrift] |
 			1 to 41               | [1 inStep] | 1@4 x=41 teleport
 			1 to 41               | [1 inStep] |
 			1 to 41               | [1 inStep] | 1@5 x=41 rest`,
@@ -147,6 +179,7 @@ func TestEveryClientDecodesTheTruePosesWhoeverWatchedFirst(t *testing.T) {
 			if random.IntN(50) == 0 {
 				c.divisor = 1 + random.IntN(3)
 			}
+			c.budget.Updates = []int{0, 20, 1 << 30, 1 << 30}[random.IntN(4)]
 			for range 4 {
 				c.wants[1+Index(random.IntN(len(positions)-1))] = random.IntN(3) == 0
 			}
@@ -235,7 +268,7 @@ func TestAReaderThatClosesLeavesNothingWatched(t *testing.T) {
 }
 
 // With no history, the log can forget the points from before an entity fell silent.
-func TestAKeyframeThatLacksPointsKeepsItsClientPriming(t *testing.T) {
+func TestAKeyframeThatLacksPointsLeavesItsClientAdrift(t *testing.T) {
 	r := newRigWith(0, 0)
 	i, moveCrowd := r.spawn(1), r.crowd()
 	early, late := r.join(1, i), r.join(1)
@@ -248,7 +281,7 @@ func TestAKeyframeThatLacksPointsKeepsItsClientPriming(t *testing.T) {
 			}
 		})
 		if r.tick == 21 {
-			expect(t, "its first keyframe", late.Slots.String()+" "+late.heard(), "[1 priming] 1@4 x=16")
+			expect(t, "its first keyframe", late.Slots.String()+" "+late.heard(), "[1 adrift] 1@4 x=16")
 		}
 	}
 	expect(t, "five more points", late.Slots.String()+" "+late.heard(), "[1 inStep] "+early.heard())
