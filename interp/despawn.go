@@ -96,11 +96,12 @@ func (s *Store) popPassengers(container ID, tick float64, visit uint32) {
 	}
 	list.visit = visit
 	for index, t := range s.passengersOf(container) {
-		s.popUndrawnTo(index, t, tick)
-		t.forgetShown()
-		if t.is(carries) && s.log.at(t.from).container() == container {
+		// Its own passengers come first, since settling changes the way that they set off on.
+		if t.is(carries) && s.log.at(s.seek(t, tick)).container() == container {
 			s.popPassengers(ID{index, t.generation}, tick, visit)
 		}
+		s.popUndrawnTo(index, t, tick)
+		t.forgetShown()
 	}
 }
 

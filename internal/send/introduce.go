@@ -167,8 +167,8 @@ func (p *packer) audience(i Index, slot *slot) audience {
 		bounds: slot.bounds, stamps: slot.stamps, known: slot.labelIn != notYet,
 		missedTeleport: slot.state == outdated && entity.teleportedIn > slot.syncedUntil,
 	}
-	if to.known && slot.outdatedAt < p.sent {
-		// It has had snapshots while this keyframe waited, and may have drawn the entity resting.
+	if to.known && slot.syncedUntil < p.sent {
+		// It has had snapshots that left the entity out, and may have drawn the entity resting.
 		to.last = max(to.last, p.sent.Tick().Plus(s.clock.Interval))
 		to.secret, to.valuesFrom = max(to.secret, to.last), max(to.valuesFrom, p.sent.Tick())
 	}
@@ -186,7 +186,7 @@ func (p *packer) repeatPassengers(container int32) {
 			continue
 		}
 		p.Slots.outdate(n-1, p.present)
-		if p.room() > 0 {
+		if p.frame.Len() <= p.lastRation {
 			p.writeKeyframe(n - 1)
 		}
 	}

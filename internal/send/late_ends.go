@@ -6,25 +6,26 @@ import (
 	"github.com/driftless/driftless/internal/timeline"
 )
 
-// lateEnds remembers the ids that one client despawns later than the others do, since it
-// drew their entities late. An entity that takes such an id starts late for that client.
+// lateEnds remembers the despawns of the entities that one client had at other ticks than
+// the log's. The next life of such an id must bring no point into the last, and it starts as
+// late as that ended.
 type lateEnds []lateEnd
 
 type lateEnd struct {
-	id  uint64
-	at  timeline.Tick
+	id uint64
+	at timeline.Tick
+	// lag is how much later that is than for other clients.
 	lag timeline.Ticks
 }
 
-// lagFor returns how much later an entity must be stamped, so that none of its points
-// goes to the last holder of its id.
-func (l lateEnds) lagFor(s *Sender, i Index) (lag timeline.Ticks) {
-	for _, end := range l {
-		if end.id == s.Entities.ID(i) {
-			lag = max(lag, end.lag)
+// of returns an id's last end, which is never if there is none.
+func (l lateEnds) of(id uint64) lateEnd {
+	for _, end := range slices.Backward(l) {
+		if end.id == id {
+			return end
 		}
 	}
-	return lag
+	return lateEnd{at: timeline.Never}
 }
 
 func (l *lateEnds) forget(before timeline.Tick) {

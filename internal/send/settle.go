@@ -29,8 +29,6 @@ type lastKeyframe struct {
 	// The client has every teleport up to hadUntil if it has read jumpIn, and otherwise
 	// up to syncedUntil.
 	hadUntil, syncedUntil, jumpIn timeline.Present
-	// late says that it has had snapshots that left the entity out.
-	late bool
 }
 
 // resume is for a client that has read only up to a snapshot.
@@ -62,7 +60,8 @@ func (r *Reader) Settle(entered []Index, left []int32, secrecy *Secrecy) (droppe
 		}
 	}
 	for _, i := range entered {
-		r.Slots.occupy(i, r.group, r.secretBefore(i, secrecy), r.lateEnds.lagFor(s, i))
+		before := r.lateEnds.of(s.Entities.ID(i))
+		r.Slots.occupy(i, r.group, max(r.secretBefore(i, secrecy), before.at.Plus(-before.lag)), before.lag)
 	}
 	for _, i := range entered {
 		if !s.Entities.Alive(i) {
@@ -133,7 +132,6 @@ func (r *Reader) part(n int32) {
 		last := &lastKeyframe{
 			entity: i, labelIn: slot.labelIn, bounds: slot.bounds, stamps: slot.stamps,
 			hadUntil: hadUntil, syncedUntil: slot.syncedUntil, jumpIn: slot.jumpIn,
-			late: r.leftOut(n, hadUntil),
 		}
 		r.Queue.add(notice{id: s.Entities.ID(i), tick: p.despawnAt, last: last, knows: r.Slots.lastTenancy})
 	}
@@ -165,15 +163,6 @@ func (r *Reader) lacksEnd(n int32) (hadUntil timeline.Present, lacks bool) {
 	return timeline.Present(s.clock.announcedIn(had)), s.Log.changedSince(i, had) || s.Values.changedSince(i, had)
 }
 
-// leftOut reports whether a snapshot has gone without what was due of a slot's entity, of
-// which the client has had all up to another.
-func (r *Reader) leftOut(n int32, hadUntil timeline.Present) bool {
-	if slot := &r.Slots.slots[n]; slot.state == outdated {
-		return slot.outdatedAt < r.sent
-	}
-	return r.Slots.slots[n].state == adrift && hadUntil < r.sent
-}
-
 // endStay notes that the client is to show a slot's entity until a tick, and returns
 // the tick of the despawn. That is later by a lag than for the clients that have none.
 func (r *Reader) endStay(n int32, tick timeline.Tick, lag timeline.Ticks) timeline.Tick {
@@ -181,7 +170,7 @@ func (r *Reader) endStay(n int32, tick timeline.Tick, lag timeline.Ticks) timeli
 	// A despawn ends only a life that began before it.
 	tick = max(tick, slot.spawnedBy.Plus(timeline.Step))
 	s.Entities.left(i, tick.Plus(-lag), s.clock.now)
-	if lag > 0 {
+	if lag > 0 || slot.lag > 0 || slot.last > r.sent.Tick().Plus(-keyframeDepth*r.Interval()) {
 		r.lateEnds = append(r.lateEnds, lateEnd{s.Entities.ID(i), tick, lag})
 	}
 	r.Loans.cut(i, tick)
@@ -211,10 +200,6 @@ func (p *packer) writeLastKeyframe(n *notice) {
 		return
 	}
 	was := slot{state: outdated, labelIn: n.last.labelIn, bounds: n.last.bounds, stamps: n.last.stamps, syncedUntil: n.last.hadUntil}
-	was.outdatedAt = notYet
-	if n.last.late {
-		was.outdatedAt = n.last.hadUntil
-	}
 	label := &noLabel
 	if n.last.labelIn == notYet {
 		label = s.Entities.list[i].label

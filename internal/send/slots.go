@@ -74,9 +74,8 @@ type slot struct {
 	// The client has had every teleport up to the snapshot syncedUntil. It is told of a
 	// later one that it missed in the snapshot jumpIn.
 	syncedUntil, jumpIn timeline.Present
-	// keyedIn is the last snapshot with a keyframe, and outdatedAt the last that the client
-	// had when the slot was outdated.
-	keyedIn, outdatedAt timeline.Present
+	// keyedIn is the last snapshot with a keyframe.
+	keyedIn timeline.Present
 	// labelIn is the snapshot that has the entity's kind and data, or notYet.
 	labelIn timeline.Present
 	supply  supply
@@ -212,7 +211,6 @@ func (t *SlotTable) outdate(n int32, synced timeline.Present) {
 	if s.state == inStep {
 		s.leaveKeys(g, t.entities[n], g.newest)
 	}
-	s.outdatedAt = synced
 	switch {
 	case s.state == outdated || s.jumpIn > synced:
 		synced = min(synced, s.syncedUntil)

@@ -92,7 +92,7 @@ func (c *Connection) Stall(d time.Duration) {
 	c.up.stalledUntil = until
 }
 
-// SetBandwidth changes the link's bits a second, for what is sent from now on. Zero is
+// SetBandwidth changes the link's bits a second from now on. Zero is
 // unlimited. It panics for a figure that [Link.Validate] would refuse.
 func (c *Connection) SetBandwidth(bitsPerSecond float64) {
 	link := c.link
@@ -100,7 +100,14 @@ func (c *Connection) SetBandwidth(bitsPerSecond float64) {
 	if err := link.Validate(); err != nil {
 		panic("nettest: " + err.Error())
 	}
-	c.link, c.down.direction.Bandwidth, c.up.direction.Bandwidth = link, bitsPerSecond, bitsPerSecond
+	c.link = link
+	scheduler := &c.harness.scheduler
+	for _, p := range []*pipe{c.down, c.up} {
+		p.direction.setBandwidth(scheduler.now-p.openedAt, bitsPerSecond)
+		if len(p.inFlight) > 0 {
+			scheduler.move(&p.delivery, p.nextArrival())
+		}
+	}
 }
 
 // Cut breaks the connection, as a reset does. What was on its way is lost.

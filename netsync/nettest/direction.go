@@ -42,8 +42,8 @@ type direction struct {
 }
 
 type packet struct {
-	arrival     time.Duration
-	endsMessage bool
+	departure, arrival time.Duration
+	endsMessage        bool
 }
 
 type loss struct {
@@ -78,7 +78,8 @@ func (d *direction) send(now time.Duration, size int) (revealed bool) {
 		if shared {
 			onWire = payload
 		}
-		arrival := d.departureTime(now, onWire) + d.Latency + jitter
+		departure := d.departureTime(now, onWire)
+		arrival := departure + d.Latency + jitter
 		if shared {
 			d.room -= payload
 		} else {
@@ -90,11 +91,28 @@ func (d *direction) send(now time.Duration, size int) (revealed bool) {
 				revealed = true
 			}
 		}
-		d.inFlight = append(d.inFlight, packet{arrival, size <= 0})
+		d.inFlight = append(d.inFlight, packet{departure, arrival, size <= 0})
 		if size <= 0 {
 			return revealed
 		}
 	}
+}
+
+// setBandwidth has what is still queued leave at the new rate.
+func (d *direction) setBandwidth(now time.Duration, bitsPerSecond float64) {
+	factor := 0.0
+	if bitsPerSecond > 0 {
+		factor = d.Bandwidth / bitsPerSecond
+	}
+	sooner := func(departure time.Duration) time.Duration { return scaled(max(departure-now, 0), 1-factor) }
+	for n := 0; d.Bandwidth > 0 && n < len(d.inFlight); n++ {
+		p := &d.inFlight[n]
+		p.arrival, p.departure = p.arrival-sooner(p.departure), p.departure-sooner(p.departure)
+	}
+	if d.Bandwidth > 0 {
+		d.idleAt -= sooner(d.idleAt)
+	}
+	d.Bandwidth = bitsPerSecond
 }
 
 func (d *direction) lose() bool { return d.Loss > 0 && d.random.Float64() < d.Loss }
