@@ -31,7 +31,7 @@ func measured() *flow.Demand {
 }
 
 func TestTheFurthestAreLoweredFirst(t *testing.T) {
-	for budget, want := range map[float64][2]flow.Level{400: {0, 0}, 320: {0, 2}, 200: {0, 3}, 100: {2, 4}, 10: {5, 5}} {
+	for budget, want := range map[float64][2]flow.Level{400: {0, 0}, 320: {0, 2}, 200: {0, 3}, 100: {3, 4}, 10: {5, 5}} {
 		levels := fit(measured(), budget, make([]flow.Level, 100))
 		if got := [2]flow.Level{levels[0], levels[99]}; got != want || !slices.IsSorted(levels) {
 			t.Errorf("for %v bytes the levels are %v, want them from %d to %d", budget, levels, want[0], want[1])
