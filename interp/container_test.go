@@ -173,4 +173,6 @@ func TestARestIsNotLostBehindADespawnThatCameLate(t *testing.T) {
 	s.along(2, 6, 110)
 	s.push(2, interp.Waypoint{Tick: 7, Position: vec{111}, Marks: interp.Rest})
 	s.frame(11).expect(2, interp.Resting, vec{111})
+	s.push(2, interp.Waypoint{Tick: 8, Position: vec{112}, Marks: interp.Rest})
+	s.frame(12).expect(2, interp.Resting, vec{112})
 }

@@ -60,7 +60,9 @@ func (s *Store) Push(id ID, w *Waypoint) error {
 	tick := w.Tick
 	if marks&Rest != 0 && w.Container == (ID{}) && t.head != 0 && s.log.at(t.newest).marks()&detached == detached {
 		// A despawn that came late has left it at a later tick, and nothing follows a rest.
-		tick = max(tick, t.newestTick)
+		if tick < t.newestTick {
+			tick, marks = t.newestTick, marks|detached
+		}
 	}
 	follows := t.head != 0 && tick > t.newestTick
 	r := s.slotFor(id, t, tick)
