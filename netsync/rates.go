@@ -115,14 +115,17 @@ func (p *Peer) wantedDivisor(i send.Index, distance float64, now int) float64 {
 			return p.sendRate() / rate
 		}
 	}
-	// A client that has asked for half the rate has that for twice as far.
-	radius := s.config.FullRateRadius * float64(p.reader.Divisor())
+	radius := s.config.FullRateRadius
 	if radius == 0 || !(distance > radius) {
 		return 1
 	}
-	divisor := powerOfTwo(distance / radius)
+	// The rate falls as an entity's area on the screen does. A client that has asked for
+	// a lower rate has made some of that fall already.
+	fall := distance * distance / (radius * radius) / float64(p.reader.Divisor())
+	divisor := powerOfTwo(fall)
 	if divisor > now {
-		divisor = max(powerOfTwo(distance/radius/(1+interest.Hysteresis)), now)
+		const margin = (1 + interest.Hysteresis) * (1 + interest.Hysteresis)
+		divisor = max(powerOfTwo(fall/margin), now)
 	}
 	return float64(divisor)
 }

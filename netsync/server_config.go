@@ -26,7 +26,7 @@ type ServerConfig struct {
 	// gets SendRate divided by a whole number.
 	MinSendRate float64
 	// FullRateRadius, if set, is how far from a client's focus entities have its whole
-	// rate. With each doubling of the distance they have half as much, down to about 2.5
+	// rate. Beyond, it falls in halves with the square of the distance, down to about 2.5
 	// updates a second. A slower entity is drawn later by the difference of the intervals.
 	FullRateRadius float64
 	// EntityRate, if set, returns the updates a second that a client is to get of an entity
