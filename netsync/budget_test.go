@@ -117,3 +117,30 @@ func TestAFalseAcknowledgementHarmsOnlyItsSender(t *testing.T) {
 		})
 	}
 }
+
+func TestAClientThatReadsManySnapshotsAtOnceIsNotTakenToSleep(t *testing.T) {
+	r, line, _ := typed(t, netsync.ServerConfig{})
+	line.Put(text(`{"type":"playback","features":["acks"]}`), r.now)
+	snapshotsIn := func(d time.Duration) (count int) {
+		for range d / (50 * ms) {
+			r.run(50 * ms)
+			for p, ok := line.Take(); ok; p, ok = line.Take() {
+				if p.Type == netsync.PingPacket {
+					line.Put(netsync.Packet{Type: netsync.PongPacket, Data: p.Data}, r.now)
+				} else {
+					count++
+				}
+			}
+		}
+		return count
+	}
+	// It has sent no receipt for a bunch, and will send one only for a further snapshot.
+	snapshotsIn(3100 * ms)
+	if count := snapshotsIn(10 * time.Second); count < 3 || count > 5 {
+		t.Fatalf("it was sent %d snapshots in 10 s", count)
+	}
+	line.Put(text(`{"type":"ack","tick":%v}`, r.tick()), r.now)
+	if count := snapshotsIn(time.Second); count != 20 {
+		t.Errorf("it was sent %d snapshots in the second after its receipt", count)
+	}
+}

@@ -21,6 +21,8 @@ const (
 	forgetAfter = 5 * time.Second
 	// leastCapacity keeps a few snapshots a second going, in bytes a second.
 	leastCapacity = 100
+	// firstNudge is longer than a client waits between two receipts.
+	firstNudge = 600 * time.Millisecond
 )
 
 // Unbounded is a number of bytes that no snapshot reaches.
@@ -74,6 +76,8 @@ type Control struct {
 	stopped bool
 	// asleep says that the client is not reading what arrives.
 	asleep bool
+	// nudgedAfter is how long the stream had been stopped when a sleeper last got a snapshot.
+	nudgedAfter time.Duration
 }
 
 // ping is also the account of what was sent between the ping before and it.
@@ -111,7 +115,9 @@ func (c *Control) SetCap(rate float64) { c.cap.rate = rate }
 // snapshot may go while they are.
 func (c *Control) SetCongested(congested bool) { c.congested = congested }
 
-// SetAsleep says whether what arrives goes unread. No snapshot may go while it does.
+// SetAsleep says whether what arrives goes unread. While it does, snapshots go only at
+// intervals that double: a client that has read a bunch at once has sent a receipt for
+// the first alone, and needs one more snapshot to send the next.
 func (c *Control) SetAsleep(asleep bool) { c.asleep = asleep }
 
 // Rate returns the bytes a second that may be sent, which is infinite on a link that has
@@ -123,11 +129,16 @@ func (c *Control) Rate() float64 { return min(c.link.rate, c.cap.rate) }
 func (c *Control) Plan(now time.Time, interval time.Duration) (Budget, bool) {
 	c.interval = interval
 	c.judge(now)
-	if c.congested || c.asleep || c.overdue(now, c.delay.patience(now)) {
+	sleeps := c.asleep && c.BlockedFor(now) < max(2*c.nudgedAfter, firstNudge)
+	if c.congested || sleeps || c.overdue(now, c.delay.patience(now)) {
 		c.stopped = true
 		return Budget{}, false
 	}
-	c.allowedAt = now
+	if c.asleep {
+		c.nudgedAfter = c.BlockedFor(now)
+	} else {
+		c.allowedAt, c.nudgedAfter = now, 0
+	}
 	c.planned = Budget{
 		Updates: min(c.link.room(now, interval+updateQueue), c.cap.room(now, interval+updateQueue)),
 		Bulk:    min(c.window.room(interval, c.delay.least), c.link.room(now, interval+updateQueue), c.cap.room(now, interval+bulkQueue)),
@@ -168,7 +179,8 @@ func (c *Control) overdue(now time.Time, margin time.Duration) bool {
 	return now.Sub(due) > margin
 }
 
-// BlockedFor returns how long ago [Control.Plan] last allowed a snapshot.
+// BlockedFor returns how long ago [Control.Plan] last allowed a snapshot to a client that
+// was awake.
 func (c *Control) BlockedFor(now time.Time) time.Duration { return now.Sub(c.allowedAt) }
 
 // Lead returns the number of a ping to send ahead of a snapshot, if that is the first or
