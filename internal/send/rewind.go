@@ -28,8 +28,10 @@ type rewinder struct {
 	filled     int
 	// newest holds the place in that list of each entity's last, counted from 1.
 	newest sparse.Table[Index, int]
-	// lostContainer says that one of them had despawned by the tick.
+	// lostContainer says that one of them had despawned by the tick. Its passengers rest
+	// where they were then, so firstEnd is the earliest such despawn, or else the tick.
 	lostContainer bool
+	firstEnd      timeline.Tick
 
 	window  pointWindow
 	message wire.Message
@@ -184,6 +186,10 @@ func (w *rewinder) load(l *life) interp.ID {
 			return containerID(place)
 		}
 	}
+	if len(w.containers) == 0 {
+		w.firstEnd = w.tick
+	}
+	w.firstEnd = min(w.firstEnd, l.Until)
 	w.containers = append(w.containers, loadedLife{*l, *newest})
 	*newest = len(w.containers)
 	w.lostContainer = w.lostContainer || l.Until <= w.tick
@@ -197,7 +203,7 @@ func containerID(place int) interp.ID { return interp.ID{Index: firstContainerID
 func (w *rewinder) fillContainers() {
 	reach := w.stream.clock.Seconds(containerSeconds) + w.stream.interval()
 	for ; w.filled < len(w.containers); w.filled++ {
-		w.read(&w.containers[w.filled].life, w.tick.Plus(-reach), w.tick.Plus(reach))
+		w.read(&w.containers[w.filled].life, w.firstEnd.Plus(-reach), w.tick.Plus(reach))
 		w.push(containerID(w.filled + 1))
 	}
 }
