@@ -6,7 +6,7 @@ import { advance } from "./advance.js";
 import { detach } from "./container.js";
 import { note } from "./draw.js";
 import { writePlacement } from "./entity.js";
-import { changeSpace, MAX_LOOKUPS } from "./plan.js";
+import { changeSpace, MAX_LOOKUPS, seek } from "./plan.js";
 import { IDENTITY } from "./pose.js";
 import { forgetShown } from "./track.js";
 
@@ -71,10 +71,14 @@ function advancePassengers(index, container, visited) {
   visited.add(container);
   for (const track of index.get(container) ?? []) {
     if (track.entity.owned) note(track);
+    track.segment.tick = track.planner.scene.tick;
+    // Its own passengers come first, since settling changes the way that they set off on.
+    if (track.carries && track.from && seek(track, track.segment).container === container && !visited.has(track)) {
+      advancePassengers(index, track, visited);
+    }
     forgetShown(track);
     advance(track);
     // No frame draws this tick, so the next must not go on from it.
     forgetShown(track);
-    if (track.from?.container === container && !visited.has(track)) advancePassengers(index, track, visited);
   }
 }
