@@ -259,6 +259,14 @@ export class Client {
     this.#send(this.#encoder.begin(signal.tick).signal(signal).finish());
   }
 
+  /**
+   * Stops keeping the inputs and events up to a number, which the server's game has read or never will.
+   * @param {number} seq
+   */
+  #forget(seq) {
+    while (this.#unacked[0]?.seq <= seq) this.#unacked.shift();
+  }
+
   /** @param {string | Uint8Array<ArrayBuffer>} message */
   #send(message) {
     if (this.status !== "connected") return;
@@ -296,7 +304,7 @@ export class Client {
 
   #sendPlayback() {
     const { curve, sendRate } = this.#playback;
-    this.#send(JSON.stringify({ type: "playback", send_rate: sendRate || undefined, curve, delay: this.delay, features: ["acks", "parts"] }));
+    this.#send(JSON.stringify({ type: "playback", send_rate: sendRate || undefined, curve, delay: this.delay, features: ["acks", "parts", "drops"] }));
   }
 
   /** @param {number} [leaving] */
@@ -333,7 +341,7 @@ export class Client {
         this.stats.tick = tick;
         this.stats.snapshots++;
         this.acked = Math.max(this.acked, ack);
-        while (this.#unacked[0]?.seq <= ack) this.#unacked.shift();
+        this.#forget(ack);
         world.tick(tick, this.#arrived);
       },
       waypoint: (item) => {
@@ -354,6 +362,8 @@ export class Client {
       else this.#welcome(line);
     } else if (type === "shift") {
       this.shift(line.delta ?? []);
+    } else if (type === "dropped") {
+      this.#forget(line.seq ?? 0);
     } else if (type === "own") {
       this.#owner.own(line);
     } else if (type === "disown") {

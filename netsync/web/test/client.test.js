@@ -102,7 +102,7 @@ test("playback changes with no jump, and the server is told", (t) => {
     assertMatches(client.renderTick - last, 1 / 3, 0.034, "step");
     last = client.renderTick;
   });
-  assert.deepEqual(rig.heard("playback"), [{ type: "playback", send_rate: 10, curve: "smooth", delay: 0.4, features: ["acks", "parts"] }]);
+  assert.deepEqual(rig.heard("playback"), [{ type: "playback", send_rate: 10, curve: "smooth", delay: 0.4, features: ["acks", "parts", "drops"] }]);
   assert.equal(client.settings.sendRate, 20);
   rig.run(1, () => [line({ type: "playback", send_rate: 10 })]);
   assert.equal(client.settings.sendRate, 10);

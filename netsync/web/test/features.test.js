@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 
 import { EVENT, PART } from "../client/format.js";
-import { Rig } from "./server.js";
+import { line, Rig } from "./server.js";
 
 const part = (offset, size) => (bits) => bits.uint(PART).uint(offset).bytes(new Uint8Array(size).fill(9));
 
@@ -10,9 +10,9 @@ test("the client names its features at the welcome, before its inputs, and in ea
   const rig = new Rig(t);
   rig.client.input("1");
   const [first, second] = rig.greet().heard("playback", "input");
-  assert.deepEqual([first.features, first.delay, second.type], [["acks", "parts"], 0, "input"]);
+  assert.deepEqual([first.features, first.delay, second.type], [["acks", "parts", "drops"], 0, "input"]);
   rig.run(2);
-  assert.deepEqual(rig.heard("playback").map(({ features, delay }) => [features, delay > 0]), [[["acks", "parts"], true]]);
+  assert.deepEqual(rig.heard("playback").map(({ features, delay }) => [features, delay > 0]), [[["acks", "parts", "drops"], true]]);
 });
 
 test("a hidden tab acknowledges twice a second, but only to a server that asks", (t) => {
@@ -29,6 +29,26 @@ test("a hidden tab acknowledges twice a second, but only to a server that asks",
   assert.deepEqual(acks({ features: ["acks", "later"], resumed: true }), [26, 36, 46]);
   assert.deepEqual(acks({ features: ["parts"] }), []);
   assert.deepEqual(acks({}), []);
+});
+
+test("inputs that the server dropped unread free their places, and are not acknowledged", (t) => {
+  const rig = new Rig(t).greet({ features: ["drops"] }), { client } = rig;
+  for (let i = 0; i < 256; i++) client.input("unread");
+  assert.throws(() => client.input("no room"), /has not read 256/);
+  rig.snapshot([line({ type: "dropped", seq: 2 })]);
+  assert.deepEqual([client.status, client.acked, client.input("a"), client.emit("b")], ["connected", 0, 257, 258]);
+  assert.throws(() => client.input("no room"), /has not read 256/);
+  rig.snapshot([], 3);
+  assert.equal(client.acked, 3);
+});
+
+test("inputs that the server dropped unread are not sent again", (t) => {
+  const rig = new Rig(t).greet({ features: ["drops"] });
+  for (const data of ["1", "2", "3"]) rig.client.input(data);
+  rig.snapshot([line({ type: "dropped", seq: 2 })]);
+  rig.socket.drop(1006);
+  t.mock.timers.tick(1000);
+  assert.deepEqual(rig.greet({ resumed: true }).heard("input").map(({ seq }) => seq), [3]);
 });
 
 test("a snapshot that fails half way is not acknowledged", (t) => {
