@@ -27,6 +27,8 @@ type certainty struct {
 	seats     map[ecs.Entity]seat
 	// carried says that the client was moving a container in the last frame.
 	carried bool
+	// owned lists the ids of what it was moving then.
+	owned []uint64
 }
 
 // seat is what an entity was drawn in, and whether the client was moving that.
@@ -100,6 +102,7 @@ func (c *certainty) note(tick float64) {
 	carries := slices.ContainsFunc(f.owned, func(e ecs.Entity) bool { return c.client.Interpolation().Store().Carries(systems.ID(e)) })
 	leapsWithOwn := tick-f.last > leap && (carries || c.carried)
 	c.carried = carries
+	ownEnds := c.ownEnds(f.owned)
 	seats := map[ecs.Entity]seat{}
 	for query := c.Query(ecs.All()); query.Next(); {
 		e := query.Entity()
@@ -118,6 +121,10 @@ func (c *certainty) note(tick float64) {
 		if (f.recovers || leapsWithOwn) && !crosses {
 			crosses = slices.ContainsFunc(c.waypoints(e), func(w interp.Waypoint) bool { return w.Container != newest.Container })
 		}
+		// One frame can bring a boarding and the container's end, and leave only a rest.
+		if slices.ContainsFunc(ownEnds, func(end float64) bool { return c.restsFrom(e, end) }) {
+			c.ownAt[e] = max(c.ownAt[e], tick)
+		}
 		if slices.Contains(f.owned, e) || leapsWithOwn && crosses && seen || now.container != was.container && (now.underOwn || was.underOwn) {
 			c.ownAt[e] = max(c.ownAt[e], tick)
 		}
@@ -125,7 +132,7 @@ func (c *certainty) note(tick float64) {
 			c.noteOwn(e, &f, now.container != was.container)
 		}
 		// A container's despawn that comes late leaves a waypoint at the last frame's tick.
-		late := crosses && (f.recovers || c.starved[e]) || c.starved[e] && newest.Tick == f.last
+		late := crosses && (f.recovers || c.starved[e]) || c.starved[e] && newest.Tick == f.last || f.recovers && c.restsFrom(e, f.last)
 		// A crossing that waits for its container starts from what was drawn, with any correction.
 		late = late || crosses && c.corrected[e] && slices.ContainsFunc(c.waypoints(e), func(w interp.Waypoint) bool { return w.Tick == f.last })
 		// Past the newest snapshot, even a container's rest is a guess.
@@ -135,6 +142,25 @@ func (c *certainty) note(tick float64) {
 		c.starved[e], c.corrected[e] = c.isStarved(e), c.client.Interpolation().Store().Correcting(systems.ID(e))
 	}
 	c.seats, c.newest = seats, c.client.Stats().Tick
+}
+
+// ownEnds returns the ticks at which entities of the client's own despawned in this frame.
+func (c *certainty) ownEnds(owned []ecs.Entity) (ticks []float64) {
+	for _, e := range c.client.Events() {
+		if e.Type == systems.Despawned && slices.Contains(c.owned, e.ID) {
+			ticks = append(ticks, e.Tick)
+		}
+	}
+	c.owned = c.owned[:0]
+	for _, e := range owned {
+		id, _ := c.client.ID(e)
+		c.owned = append(c.owned, id)
+	}
+	return ticks
+}
+
+func (c *certainty) restsFrom(e ecs.Entity, tick float64) bool {
+	return slices.ContainsFunc(c.waypoints(e), func(w interp.Waypoint) bool { return w.Tick == tick && w.Marks&interp.Rest != 0 })
 }
 
 type frameNote struct {
