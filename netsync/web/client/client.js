@@ -259,14 +259,6 @@ export class Client {
     this.#send(this.#encoder.begin(signal.tick).signal(signal).finish());
   }
 
-  /**
-   * Stops keeping the inputs and events up to a number, which the server's game has read or never will.
-   * @param {number} seq
-   */
-  #forget(seq) {
-    while (this.#unacked[0]?.seq <= seq) this.#unacked.shift();
-  }
-
   /** @param {string | Uint8Array<ArrayBuffer>} message */
   #send(message) {
     if (this.status !== "connected") return;
@@ -341,7 +333,7 @@ export class Client {
         this.stats.tick = tick;
         this.stats.snapshots++;
         this.acked = Math.max(this.acked, ack);
-        this.#forget(ack);
+        while (this.#unacked[0]?.seq <= ack) this.#unacked.shift();
         world.tick(tick, this.#arrived);
       },
       waypoint: (item) => {
@@ -363,7 +355,7 @@ export class Client {
     } else if (type === "shift") {
       this.shift(line.delta ?? []);
     } else if (type === "dropped") {
-      this.#forget(line.seq ?? 0);
+      while (this.#unacked[0]?.seq <= /** @type {number} */ (line.seq)) this.#unacked.shift();
     } else if (type === "own") {
       this.#owner.own(line);
     } else if (type === "disown") {
