@@ -156,10 +156,10 @@ export function join(track, a, b) {
  * @param {boolean} sent It is the sender's, and so shows how the entity moves.
  */
 export function push(track, source, sent = true) {
-  const { scene } = track.planner, { marks, container } = source, { from } = track;
+  const { scene } = track.planner, { marks, container } = source, { from, newest } = track;
   // A despawn that came late may have left it at a later tick, and nothing follows a rest.
-  const stranded = marks & REST && !container && from && !from.next && from.marks & REST && from.marks & CONVERTED;
-  const tick = stranded ? Math.max(source.tick, from.tick) : source.tick;
+  const stranded = marks & REST && !container && newest && newest.marks & REST && newest.marks & CONVERTED && source.tick < newest.tick;
+  const tick = stranded ? newest.tick : source.tick;
   if (container) {
     track.rides = true;
     if (!container.carries) {
@@ -168,7 +168,7 @@ export function push(track, source, sent = true) {
       scene.containers.push(container);
     }
   }
-  let prev = track.newest, next = null, waypoint;
+  let prev = newest, next = null, waypoint;
   while (prev && prev.tick > tick) {
     if (prev === from && track.started) return;
     next = prev;
@@ -192,7 +192,7 @@ export function push(track, source, sent = true) {
     }
   }
   waypoint.tick = tick;
-  waypoint.marks = marks;
+  waypoint.marks = stranded ? marks | CONVERTED : marks;
   waypoint.container = container;
   // Rotations keep the precision that the Go store gives them, so that the two decide alike.
   for (let i = 0, to = waypoint.pose, { pose } = source; i < 7; i++) to[i] = i < 3 ? pose[i] : Math.fround(pose[i]);

@@ -54,3 +54,34 @@ test("a long frame leaves passengers where the game's own ship ended", () => {
   assertMatches(world.entities.get(2).position, [150, 1, 0], 1e-9, "position");
   assert.deepEqual(world.owned, []);
 });
+
+test("the last of several rests is kept behind a despawn that came late", () => {
+  const replay = fleet([1000]), { world } = replay;
+  world.step(9);
+  replay.play({ type: "despawn", id: 1, tick: 5 });
+  world.step(10);
+  for (const [tick, x] of [[7, 111], [8, 112]]) {
+    replay.play({ type: "waypoint", id: 2, tick, pos: [x, 0, 0], rest: true });
+    world.step(tick + 4);
+    assertMatches(world.entities.get(2).position, [x, 0, 0], 1e-9, `the rest at tick ${tick}`);
+  }
+});
+
+test("a crate that has left a raft keeps its way when the raft's ship despawns", () => {
+  const ship = 1, raft = 2, crate = 3;
+  const crateAt15 = (despawns) => {
+    const replay = new Replay(), { world } = replay;
+    const at = (id, tick, pos, container) => replay.play({ type: "waypoint", id, tick, pos, container });
+    for (const [tick, x] of [[0, 0], [5, 0], [10, 30], [20, 30]]) at(ship, tick, [x, 0, 0]);
+    at(raft, 0, [1, 0, 0], ship);
+    at(raft, 10, [1, 0, 0], ship);
+    at(raft, 20, [50, 0, 0]);
+    at(crate, 9.5, [0, 1, 0], raft);
+    at(crate, 20, [70, 0, 0]);
+    if (despawns) replay.play({ type: "despawn", id: ship, tick: 12 });
+    world.step(9);
+    world.step(15);
+    return [...world.entities.get(crate).position];
+  };
+  assertMatches(crateAt15(true), crateAt15(false), 1e-9, "position");
+});
