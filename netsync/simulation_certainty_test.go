@@ -215,6 +215,9 @@ func (c *certainty) noteGuess(e ecs.Entity) {
 	c.guessedAt[e] = c.tick
 	if n := slices.IndexFunc(list, func(w interp.Waypoint) bool { return w.Tick > c.tick }); n >= 0 {
 		c.guessedAt[e] = math.Nextafter(list[n].Tick, 0)
+		if n == 0 && list[0].Container == (interp.ID{}) {
+			c.guessedAt[e] = list[0].Tick // its container has gone before its first pose was due
+		}
 	}
 }
 

@@ -176,7 +176,8 @@ func (r *Reader) endStay(n int32, tick timeline.Tick, lag timeline.Ticks) timeli
 	r.Loans.cut(i, tick)
 	if s.history > 0 {
 		slot.supply.endAt(r.sent)
-		r.departed.add(stay{entity: i, id: s.Entities.ID(i), Span: timeline.Span{From: slot.shownFrom, Until: tick}, supply: slot.supply})
+		span := timeline.Span{From: slot.shownFrom, Until: tick}
+		r.departed.add(stay{entity: i, id: s.Entities.ID(i), Span: span, supply: slot.supply, lastIn: r.sent})
 	}
 	return tick
 }

@@ -23,6 +23,8 @@ type stay struct {
 	timeline.Span
 	// supply is what the client got of the entity.
 	supply supply
+	// lastIn is the last snapshot before the despawn. The supply may have ended sooner.
+	lastIn timeline.Present
 }
 
 func (s *stays) add(added stay) {

@@ -105,7 +105,7 @@ func (r *Reader) lifeAt(i Index, tick timeline.Tick, in timeline.Present) (l lif
 	n, inSight := r.Slots.slotOf[i]
 	departed := r.departed.of(i, id)
 	for k, d := range departed {
-		if tick < d.Until || in <= d.supply.until || !inSight && k == len(departed)-1 {
+		if tick < d.Until || in <= max(d.lastIn, d.supply.until) || !inSight && k == len(departed)-1 {
 			l.stay = d
 			return l, true
 		}
