@@ -15,7 +15,8 @@ import (
 // reconnecting keeps trying.
 //
 // With [errors.Is] it also matches an error of [Server.Accept] or [Client.Dial] that is
-// only for now, as from a server that is full or draining.
+// only for now, as from a server that is full or draining, and that of an Emit
+// for which clients have no room.
 var ErrTryLater = session.ErrTryLater
 
 // RequireToken returns a [ServerConfig.Authenticate] that admits whoever knows

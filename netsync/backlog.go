@@ -35,7 +35,7 @@ func (s *Server) admit(only *Peer, size int) error {
 		waiting = only.reader.Queue.Bytes() + b.toAll + only.emitted
 	}
 	if waiting > 0 && waiting+size > limit {
-		return fmt.Errorf("%d bytes of events are yet to be read, and Limits.Backlog is %d: emit this one later", waiting, limit)
+		return fmt.Errorf("%d bytes of events are yet to be read, and Limits.Backlog is %d: %w", waiting, limit, ErrTryLater)
 	}
 	if only == nil {
 		b.toAll += size

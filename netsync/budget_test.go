@@ -1,6 +1,7 @@
 package netsync_test
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -72,7 +73,7 @@ func TestABurstArrivesOrIsRefusedAndPosesStayFresh(t *testing.T) {
 		err := s.Server.Emit(ecs.Entity{}, "chunk", make([]byte, size))
 		if err == nil {
 			accepted++
-		} else if !strings.Contains(err.Error(), "Limits.Backlog") {
+		} else if !errors.Is(err, netsync.ErrTryLater) || !strings.Contains(err.Error(), "Limits.Backlog") {
 			t.Fatal(err)
 		}
 	}

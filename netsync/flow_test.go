@@ -149,5 +149,8 @@ func TestAClientKeepsUpWithAChangingLink(t *testing.T) {
 	}
 	t.Logf("%+.2f", worst)
 	below(t, "seconds stale on a settled link", worst.roomy.settled, 1)
+	below(t, "seconds stale while it settles", worst.roomy.settling, 1.1)
+	below(t, "seconds stale on a settled link of under half the stream", worst.tight.settled, 1.25)
+	below(t, "seconds stale while that settles", worst.tight.settling, 2.35)
 	below(t, "seconds to the full rate", worst.fullRate, 10)
 }

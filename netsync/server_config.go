@@ -31,8 +31,8 @@ type ServerConfig struct {
 	FullRateRadius float64
 	// EntityRate, if set, returns the updates a second that a client is to get of an entity
 	// at a distance, or 0 to leave that to FullRateRadius. The result is rounded up to the
-	// client's rate halved some times. It is asked four times a second, and must not change
-	// the world or the server.
+	// client's rate divided by 1, 2, 4, 8, 12 and so on, and to about 2.5 at the least. It
+	// is asked four times a second, and must not change the world or the server.
 	EntityRate func(p *Peer, e ecs.Entity, distance float64) float64
 	// Precision is the step of a position on the wire: 0.001 by default.
 	Precision float64

@@ -128,7 +128,7 @@ type PeerStats struct {
 	Visible int
 	// Capped says that its sight is full, so that Limits.Visible may be hiding others.
 	Capped bool
-	// Slowed is how many of those go at less than its SendRate.
+	// Slowed is how many of the entities that it sees go at less than its SendRate.
 	Slowed int
 	// Bandwidth is the bytes a second that its link has been found to carry, or
 	// Limits.Bandwidth if that is less. It is 0 while no bound is known.

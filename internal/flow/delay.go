@@ -35,8 +35,8 @@ type delay struct {
 
 func newDelay() delay { return delay{least: assumedLeast} }
 
-// observe takes a round trip, and returns how late it was. A ping is light if no bulk
-// went before it, and alone if the sender had stopped and the link was empty.
+// observe takes a round trip, and returns how late it was. A ping is light if hardly any
+// bulk went before it, and alone if the sender had stopped and the link was empty.
 func (d *delay) observe(trip time.Duration, light, alone bool) (late time.Duration) {
 	if !d.measured {
 		d.least, d.measured = trip, true

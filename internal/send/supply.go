@@ -27,7 +27,8 @@ type supply struct {
 // endAt notes that the client has had nothing after a snapshot.
 func (s *supply) endAt(last timeline.Present) { s.until = min(s.until, last) }
 
-// receipt is a keyframe that went in a snapshot, and what the client had before.
+// receipt is a keyframe or an update of the client's own that went in a snapshot, and what
+// the client had before.
 type receipt struct {
 	sentIn    timeline.Present
 	firstTick timeline.Tick
