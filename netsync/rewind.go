@@ -82,7 +82,8 @@ func (p *Peer) delay() time.Duration {
 
 // Sample returns an entity's pose, relative to today's origin. It is false if
 // the client did not draw the entity. One that has since been removed can still
-// be asked for.
+// be asked for. One that was replicated again may have been drawn twice, if its older
+// life was slowed: this is the newer, and [View.All] yields both.
 func (v View) Sample(e ecs.Entity) (interp.Sample, bool) {
 	if i := v.drawn(e); i != send.None {
 		return v.sample(i)

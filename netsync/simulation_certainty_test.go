@@ -125,7 +125,7 @@ func (c *certainty) note(tick float64) {
 		if slices.ContainsFunc(ownEnds, func(end float64) bool { return c.restsFrom(e, end) }) {
 			c.ownAt[e] = max(c.ownAt[e], tick)
 		}
-		if slices.Contains(f.owned, e) || leapsWithOwn && crosses && seen || now.container != was.container && (now.underOwn || was.underOwn) {
+		if slices.Contains(f.owned, e) || leapsWithOwn && crosses || now.container != was.container && (now.underOwn || was.underOwn) {
 			c.ownAt[e] = max(c.ownAt[e], tick)
 		}
 		if _, wasOwn := c.ownAt[e]; crosses || wasOwn {

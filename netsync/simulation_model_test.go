@@ -167,11 +167,7 @@ const precision, angle = 0.001, 0.0001
 // rewinds tries each entity that has had the pose's id.
 func (m *model) rewinds(view netsync.View, s *sighting) error {
 	err := fmt.Errorf("entity %v was drawn at %.3f, and is not in the view", s.chain, s.world)
-	for _, e := range m.handles[s.chain[0]] {
-		seen, ok := view.Sample(e)
-		if !ok {
-			continue
-		}
+	for _, seen := range m.samples(view, s.chain[0]) {
 		rewound, facing := seen.Transform.Position.Sub(m.of.server.Interpolation().Origin()), seen.Transform.Rotation.Rotate(vec{1})
 		if rewound.Sub(s.world).Len() <= precision && facing.Sub(s.facing).Len() <= angle {
 			return nil
@@ -180,6 +176,27 @@ func (m *model) rewinds(view netsync.View, s *sighting) error {
 			s.chain, s.world, s.facing, rewound, facing, seen.State, seen.Local.Position)
 	}
 	return err
+}
+
+// samples returns a view's poses of the entities that have had an id. A pooled entity can
+// be drawn in two lives at once, if the older is slowed. Only All lists the older then.
+func (m *model) samples(view netsync.View, id uint64) (list []interp.Sample) {
+	for _, e := range m.handles[id] {
+		seen, ok := view.Sample(e)
+		if !ok {
+			continue
+		}
+		list = append(list, seen)
+		if now, _ := m.of.server.ID(e); now == id {
+			continue
+		}
+		for other, older := range view.All() {
+			if other == e && older != seen {
+				list = append(list, older)
+			}
+		}
+	}
+	return list
 }
 
 func (m *model) count(c *simulated, view netsync.View, s *sighting) {
