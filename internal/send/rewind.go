@@ -170,7 +170,12 @@ func (w *rewinder) push(id interp.ID) {
 
 // containerOf returns the store's id for what a point rides in.
 func (w *rewinder) containerOf(point *delivery) interp.ID {
-	l, ok := w.reader.lifeAt(w.entities.resolve(point.Container, point.Carrier), point.At(), point.in)
+	r := w.reader
+	l, ok := r.lifeAt(w.entities.resolve(point.Container, point.Carrier), point.At(), point.in)
+	// A slowed passenger can wake in a container that is out of sight, and comes back later.
+	if ok && l.notBefore != timeline.Never && r.keyframes.beganAfter(l.supply, point.in) {
+		l, ok = r.lifeAt(l.entity, l.notBefore.Plus(-timeline.Step), everything)
+	}
 	if !ok {
 		return interp.ID{Index: unknownID}
 	}

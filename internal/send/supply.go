@@ -62,6 +62,18 @@ func (r *receipts) find(number uint64) *receipt {
 	return &r.list[r.start+int(number-r.forgotten)-1]
 }
 
+// beganAfter reports whether a client had nothing of a supply in a snapshot.
+func (r *receipts) beganAfter(s supply, in timeline.Present) bool {
+	for s.group != nil {
+		k := r.find(s.keyframe)
+		if k == nil || k.sentIn <= in {
+			return false
+		}
+		s = k.before
+	}
+	return true
+}
+
 // forget drops the receipts of the snapshots before a tick.
 func (r *receipts) forget(before timeline.Tick) {
 	old := leading(r.list[r.start:], func(k receipt) bool { return k.sentIn.Tick() < before })
