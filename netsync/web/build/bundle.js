@@ -44,10 +44,23 @@ export function joinModules() {
       constants[name] = `${new Function(`return ${arithmetic}`)()}`;
       return "";
     });
-    return { code, map: JSON.parse(map.text), constants, rivals };
+    return { code: writePowers(code, constants), map: JSON.parse(map.text), constants, rivals };
   } finally {
     rmSync(outDir, { recursive: true });
   }
+}
+
+/**
+ * Writes a constant that is a large power of two as that power, which is shorter than its digits.
+ * It is padded to the length of the name, so the source map still holds.
+ * @param {string} code
+ * @param {Record<string, string>} constants
+ */
+function writePowers(code, constants) {
+  return code.replace(/(?<![\w$."])[A-Z][A-Z_\d]*(?![\w$:"])/g, (name) => {
+    const exponent = Math.round(Math.log2(+constants[name])), power = `(2**${exponent})`;
+    return exponent > 16 && 2 ** exponent === +constants[name] && power.length <= name.length ? power.padEnd(name.length) : name;
+  });
 }
 
 /**

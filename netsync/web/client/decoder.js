@@ -1,6 +1,6 @@
 import { BitReader, MAX_DATA, MAX_NAME } from "./bits.js";
 import {
-  DESPAWN, END, EVENT, HAS_CONTAINER, HAS_FORM, HAS_TICK, HAS_VARIABLES, INPUT, KEYFRAME, LINE, MAX_PART, MORE, PART, SKIP,
+  DESPAWN, END, EVENT, HAS_CONTAINER, HAS_FORM, HAS_TICK, HAS_VARIABLES, KEYFRAME, LINE, MAX_PART, MORE, PART, SKIP,
   stepsOf, TICK_STEPS, UPDATE, wellFormed,
 } from "./format.js";
 import { doubles, normalise } from "./pose.js";
@@ -38,7 +38,7 @@ import { ANGULAR_VELOCITY, NO_POSE, REST, SCALE, TELEPORT, VELOCITY, Waypoint, W
  * @property {(item: Item) => void} waypoint
  * @property {(id: number, tick: number) => void} despawn
  * @property {(id: number, tick: number, name: string, data: Uint8Array | null, seq: number) => void} event
- * @property {(seq: number, tick: number, data: Uint8Array | null) => void} [input] Only a client sends one.
+ * @property {(code: number, bits: BitReader) => boolean} [other] Reads a record that only a client sends, and says whether it was one.
  * @property {(line: Line) => void} line
  */
 
@@ -129,9 +129,7 @@ export class Decoder {
         this.text(bits.text(MAX_LINE));
       } else if (code === PART) {
         this.#part();
-      } else if (code === INPUT && reader.input) {
-        reader.input(bits.uint(), bits.float(8), bits.bytes(MAX_DATA));
-      } else {
+      } else if (!reader.other?.(code, bits)) {
         wellFormed(code === DESPAWN || code === EVENT);
         const id = bits.uint(), tick = tickOf(this.#frame + bits.int());
         if (code === DESPAWN) {

@@ -65,6 +65,6 @@ export function learn(track, a, b) {
 export function judge(track, velocity) {
   const { habit } = track;
   fadeKink(track);
-  const share = habit.left / Math.sqrt(velocity[0] ** 2 + velocity[1] ** 2 + velocity[2] ** 2) || 0;
+  const share = habit.left / distance(velocity, ZERO) || 0;
   habit.abruptness = Math.min(Math.max((share - SMALL_KINK) / (LARGE_KINK - SMALL_KINK), 0), 1);
 }

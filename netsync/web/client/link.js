@@ -42,7 +42,7 @@ const MAX_CLUMP_PROOF = 2.8;
 const CLUMPS_KEPT = 16;
 
 /** @param {number[]} numbers */
-const sorted = (numbers) => Float64Array.from(numbers).sort();
+const sorted = (numbers) => new Float64Array(numbers).sort();
 
 /**
  * How much longer one arrival took on its way than another, if the sender kept a pace.
@@ -130,8 +130,8 @@ export class Link {
    */
   measure(share, span) {
     const { samples } = this, from = samples[samples.length - 1].active - span;
-    const lates = sorted(samples.filter(({ active, late }) => active >= from && late <= STALL_GAP).map(({ late }) => late)).reverse();
-    const usual = lates[Math.floor((1 - share) * lates.length)] ?? 0;
+    const lates = sorted(samples.filter(({ active, late }) => active >= from && late <= STALL_GAP).map(({ late }) => late));
+    const usual = lates.at(-1 - Math.floor((1 - share) * lates.length)) ?? 0;
     this.jitter = Math.max(usual, this.#clumped ? sorted(this.#clumps)[this.#clumps.length - 2] : 0, 0);
     const patience = Math.min(PATIENCE * this.#backlog, MAX_PATIENCE);
     if (this.late <= STALL_GAP) this.patience = usual > ROUGH_JITTER && patience > 1 ? patience : 0;

@@ -28,6 +28,7 @@ const CHOICES = {
   extrapolate: ["reported", "estimated", "off"],
   delay: ["adaptive", "safe", "fixed"],
 };
+const KINDS = ["number", "vector", "angle", "loop", "step"];
 
 /**
  * Throws a RangeError unless a rule holds.
@@ -61,12 +62,21 @@ export function checkNumber(name, value, least) {
 }
 
 /**
+ * @param {string} name
+ * @param {string} value
+ * @param {string[]} choices
+ */
+function checkChoice(name, value, choices) {
+  check(choices.includes(value), `${name} is ${value}: it must be one of ${choices}`);
+}
+
+/**
  * Lays settings over the defaults, and checks them.
  * @param {...object} layers Keys may be spelt as on the wire. Unknown ones are ignored.
  * @returns {Settings}
  */
 export function settingsOf(...layers) {
-  /** @type {Record<string, unknown>} */
+  /** @type {Record<string, unknown> & {correction: unknown}} */
   const settings = {
     tickRate: 20, sendRate: 0, sourceRate: 0, up: "z", curve: "linear", extrapolate: "reported", delay: "adaptive", interp: 0.1,
     interpRatio: 2, maxExtrapolation: undefined, correction: undefined, snapDistance: 0, minRatio: 0, maxRatio: 0, vars: {},
@@ -75,11 +85,9 @@ export function settingsOf(...layers) {
     const key = name.replace(/_(.)/g, (_, letter) => letter.toUpperCase()), choices = CHOICES[key];
     if (value === undefined || !Object.hasOwn(settings, key)) continue;
     if (key === "vars") {
-      for (const [variable, kind] of Object.entries(value)) {
-        check(/^(number|vector|angle|loop|step)$/.test(kind), `variable ${variable} has the unknown kind ${kind}`);
-      }
+      for (const [variable, kind] of Object.entries(value)) checkChoice(`variable ${variable}`, kind, KINDS);
     } else if (choices) {
-      check(choices.includes(value), `${name} is ${value}: it must be one of ${choices}`);
+      checkChoice(name, value, choices);
     } else {
       checkNumber(name, value, key === "tickRate" ? 0.001 : 0);
     }

@@ -1,6 +1,8 @@
 // Turns binary messages back into the JSON lines that they stand for.
 
+import { MAX_DATA } from "../client/bits.js";
 import { Decoder } from "../client/decoder.js";
+import { INPUT } from "../client/format.js";
 import { ANGULAR_VELOCITY, NO_POSE, REST, SCALE, TELEPORT, VELOCITY, WORLD_VELOCITY } from "../client/waypoint.js";
 import { payloadKeys } from "./replay.js";
 
@@ -27,7 +29,12 @@ export function transcriber(greeting) {
     waypoint: (item) => lines.push(lineOf(item)),
     despawn: (id, tick) => lines.push({ type: "despawn", id, tick }),
     event: (id, tick, name, data, seq) => lines.push({ type: "event", tick, name, ...(id ? { id } : { world: true }), ...(seq && { seq }), ...payloadKeys(data) }),
-    input: (seq, tick, data) => lines.push({ type: "input", render_tick: tick, ...(seq && { seq }), ...payloadKeys(data) }),
+    other: (code, bits) => {
+      if (code !== INPUT) return false;
+      const seq = bits.uint(), tick = bits.float(8);
+      lines.push({ type: "input", render_tick: tick, ...(seq && { seq }), ...payloadKeys(bits.bytes(MAX_DATA)) });
+      return true;
+    },
     line: (line) => lines.push(line),
   });
   decoder.text(greeting);
