@@ -165,7 +165,7 @@ func TestCrossingWhileTheShipIsCorrectedMakesNoJump(t *testing.T) {
 }
 
 func TestARestIsNotLostBehindADespawnThatCameLate(t *testing.T) {
-	s := newStage(t, 2, nil)
+	s := newStage(t, 3, nil)
 	s.along(1, 0, 100, 4, 104)
 	s.aboard(2, 1, 0, vec{}, 0)
 	s.frame(9).Clear(id(1))
@@ -175,4 +175,7 @@ func TestARestIsNotLostBehindADespawnThatCameLate(t *testing.T) {
 	s.frame(11).expect(2, interp.Resting, vec{111})
 	s.push(2, interp.Waypoint{Tick: 8, Position: vec{112}, Marks: interp.Rest})
 	s.frame(12).expect(2, interp.Resting, vec{112})
+	s.push(3, interp.Waypoint{Tick: 8, Position: vec{200}, Marks: interp.Rest})
+	s.aboard(2, 3, 8.5, vec{1}, interp.Rest)
+	s.frame(13).expect(2, interp.Resting, vec{201})
 }

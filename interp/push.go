@@ -58,9 +58,9 @@ func (s *Store) Push(id ID, w *Waypoint) error {
 	}
 
 	tick := w.Tick
-	if marks&Rest != 0 && w.Container == (ID{}) && t.head != 0 && s.log.at(t.newest).marks()&detached == detached {
+	if marks&Rest != 0 && t.head != 0 && s.log.at(t.newest).marks()&detached == detached {
 		// A despawn that came late has left it at a later tick, and nothing follows a rest.
-		if tick < t.newestTick {
+		if tick < t.newestTick && (w.Container == (ID{}) || s.Has(w.Container)) {
 			tick, marks = t.newestTick, marks|detached
 		}
 	}
