@@ -27,8 +27,9 @@ const (
 	// asleepSeconds is how many seconds of snapshots may reach a client and go unread,
 	// before it is sent no more.
 	asleepSeconds = 2.5
-	// endsSeconds is how much of a narrow link the last poses of removed entities may take at once.
-	endsSeconds = 0.25
+	// endsSeconds is how much of a narrow link the last poses of removed entities may take at
+	// once. On any link they may take leastEnds bytes, which is about ten of them.
+	endsSeconds, leastEnds = 0.25, 512
 )
 
 // serverConn is the server's end of one connection. Its reader decodes and
@@ -139,7 +140,7 @@ func (c *serverConn) plan(now time.Time, interval float64) (send.Budget, bool) {
 		}
 		c.close(closeTooSlow, fmt.Sprintf("too slow: no %s for %v", lacks, c.limits.Idle))
 	}
-	ends := int(min(c.flow.Rate()*endsSeconds, flow.Unbounded))
+	ends := int(min(max(c.flow.Rate()*endsSeconds, leastEnds), flow.Unbounded))
 	return send.Budget{Updates: b.Updates, Probe: b.Probe, Bulk: b.Bulk, Ends: ends, Parts: c.features.Has(wire.Parts)}, ok
 }
 

@@ -35,7 +35,8 @@ type certainty struct {
 type seat struct {
 	container ecs.Entity
 	underOwn  bool
-	// starved says that the container, or one around it, had run out of waypoints.
+	// starved says that the container, or one around it, had run out of waypoints, or
+	// had set off from such a guess.
 	starved bool
 }
 
@@ -71,11 +72,19 @@ func (c *certainty) sure(e ecs.Entity) bool {
 		return false
 	}
 	// A crossing keeps its first waypoint in the old space while either container is starved.
-	at, guessed := c.guessedAt[e]
-	if guessed && shaping[0].Tick <= at || systems.Entity(shaping[len(shaping)-1].Container) != c.container(e).Entity {
+	if c.shapedByGuess(e) || systems.Entity(shaping[len(shaping)-1].Container) != c.container(e).Entity {
 		return false
 	}
 	return !c.shapedByOwn(e)
+}
+
+func (c *certainty) shapedByGuess(e ecs.Entity) bool {
+	at, guessed := c.guessedAt[e]
+	if !guessed {
+		return false
+	}
+	shaping := c.shaping(e)
+	return len(shaping) == 0 || shaping[0].Tick <= at
 }
 
 // shapedByOwn reports whether an entity's path still depends on a pose that the client
@@ -125,7 +134,7 @@ func (c *certainty) note(tick float64) {
 		if slices.ContainsFunc(ownEnds, func(end float64) bool { return c.restsFrom(e, end) }) {
 			c.ownAt[e] = max(c.ownAt[e], tick)
 		}
-		if slices.Contains(f.owned, e) || leapsWithOwn && crosses || now.container != was.container && (now.underOwn || was.underOwn) {
+		if slices.Contains(f.owned, e) || leapsWithOwn && crosses || now.container != was.container && (now.underOwn || was.underOwn || c.underOwn(was.container, f.owned, 0)) {
 			c.ownAt[e] = max(c.ownAt[e], tick)
 		}
 		if _, wasOwn := c.ownAt[e]; crosses || wasOwn {
@@ -230,7 +239,7 @@ func (c *certainty) aboardStarved(e ecs.Entity) bool {
 		if e = c.container(e).Entity; e.IsZero() || !c.Alive(e) || c.container(e) == nil {
 			return false
 		}
-		if c.isStarved(e) {
+		if c.isStarved(e) || c.shapedByGuess(e) {
 			return true
 		}
 	}

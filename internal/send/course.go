@@ -45,6 +45,26 @@ func (s *stamps) noteKeys(items []wire.Item) {
 	}
 }
 
+// leavePoints is for a client that may have had all of a group's points, and leaves the group.
+func (s *slot) leavePoints(g *RateGroup, i Index) {
+	if g.lag == 0 {
+		return
+	}
+	var points pointReader
+	var newest Entry
+	if points.open(&g.stream, i); points.next(&newest) {
+		s.hasLate(&newest)
+	}
+}
+
+// hasLate notes the newest point that the client has from a group with a lag.
+func (s *slot) hasLate(newest *Entry) {
+	s.stamped(newest.At())
+	if newest.Has(interp.Teleport) {
+		s.jumpsAt = newest.At()
+	}
+}
+
 // leaveKeys is for a client that has had a group's keys up to a send, and leaves the group.
 func (s *stamps) leaveKeys(g *RateGroup, i Index, had timeline.Send) {
 	for index := 0; g.lag > 0 && index < len(g.values.variables); index++ {
@@ -87,7 +107,7 @@ func (r *Reader) drift(n int32) {
 		return
 	}
 	if recent.count > 0 && g.lag > 0 {
-		s.stamped(recent.newestFirst[0].At())
+		s.hasLate(&recent.newestFirst[0])
 	}
 	s.leaveKeys(g, i, had)
 	s.supply.endAt(hadAt)

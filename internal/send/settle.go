@@ -1,6 +1,8 @@
 package send
 
 import (
+	"slices"
+
 	"github.com/driftless/driftless/internal/timeline"
 	"github.com/driftless/driftless/internal/wire"
 	"github.com/driftless/driftless/interp"
@@ -52,6 +54,9 @@ func (r *Reader) Settle(entered []Index, left []int32, secrecy *Secrecy) (droppe
 	for _, n := range left {
 		r.keepContainers(n)
 	}
+	if slices.ContainsFunc(left, func(n int32) bool { return s.Entities.Carries(r.Slots.entities[n]) }) {
+		r.keepContainersOfLate()
+	}
 	for _, n := range left {
 		if !s.Entities.Alive(r.Slots.entities[n]) {
 			r.part(n)
@@ -91,11 +96,40 @@ func (r *Reader) keepContainers(n int32) {
 	}
 	var point Entry
 	for more := s.Log.Newest(i, &point); more; more = point.At().Plus(lag) > r.sent.Tick() && s.Log.back(&point) {
-		container := s.Entities.resolve(point.Container, point.Carrier)
-		for depth := 0; container != None && depth < interp.MaxDepth; depth, container = depth+1, s.Container(container) {
-			if slot, ok := r.Slots.slotOf[container]; ok {
-				r.Slots.slots[slot].neededUntil = max(r.Slots.slots[slot].neededUntil, until)
+		r.keepContainersOf(&point, until)
+	}
+}
+
+// keepContainersOfLate keeps in sight the containers that entities have left, for as long
+// as the client, which draws those entities late, has them aboard.
+func (r *Reader) keepContainersOfLate() {
+	for n, i := range r.Slots.entities {
+		if i == None {
+			continue
+		}
+		lag := max(r.Slots.slots[n].lag, r.Slots.groups[n].lag)
+		if lag == 0 {
+			continue
+		}
+		// The update that takes it off may be an interval away, and is stamped later still.
+		reach := r.Slots.groups[n].interval() + lag
+		var point Entry
+		for more := r.sender.Log.Newest(i, &point); more; more = r.sender.Log.back(&point) {
+			until := point.At().Plus(reach)
+			if until <= r.sent.Tick() {
+				break
 			}
+			r.keepContainersOf(&point, until)
+		}
+	}
+}
+
+func (r *Reader) keepContainersOf(point *Entry, until timeline.Tick) {
+	s := r.sender
+	container := s.Entities.resolve(point.Container, point.Carrier)
+	for depth := 0; container != None && depth < interp.MaxDepth; depth, container = depth+1, s.Container(container) {
+		if slot, ok := r.Slots.slotOf[container]; ok {
+			r.Slots.slots[slot].neededUntil = max(r.Slots.slots[slot].neededUntil, until)
 		}
 	}
 }
@@ -168,9 +202,10 @@ func (r *Reader) lacksEnd(n int32) (hadUntil timeline.Present, lacks bool) {
 func (r *Reader) endStay(n int32, tick timeline.Tick, lag timeline.Ticks) timeline.Tick {
 	s, i, slot := r.sender, r.Slots.entities[n], &r.Slots.slots[n]
 	// A despawn ends only a life that began before it.
+	putOff := s.Entities.Alive(i) && slot.spawnedBy > tick
 	tick = max(tick, slot.spawnedBy.Plus(timeline.Step))
 	s.Entities.left(i, tick.Plus(-lag), s.clock.now)
-	if lag > 0 || slot.lag > 0 || slot.last > r.sent.Tick().Plus(-keyframeDepth*r.Interval()) {
+	if putOff || lag > 0 || slot.lag > 0 || slot.last > r.sent.Tick().Plus(-keyframeDepth*r.Interval()) {
 		r.lateEnds = append(r.lateEnds, lateEnd{s.Entities.ID(i), tick, lag})
 	}
 	r.Loans.cut(i, tick)

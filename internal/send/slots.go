@@ -198,6 +198,8 @@ func (t *SlotTable) keyed(n int32, in timeline.Present, k *Keyframe) {
 	s.noteKeys(k.Items)
 	if k.points > 0 && (k.moved || s.lag > 0) {
 		s.stamped(k.lastTick)
+	} else if k.points > 0 && !k.Whole {
+		s.secret = max(s.secret, k.firstTick) // a later keyframe must not fill in what this left out
 	}
 }
 
@@ -209,6 +211,7 @@ func (t *SlotTable) outdate(n int32, synced timeline.Present) {
 	}
 	s.supply.endAt(synced)
 	if s.state == inStep {
+		s.leavePoints(g, t.entities[n])
 		s.leaveKeys(g, t.entities[n], g.newest)
 	}
 	switch {
