@@ -12,7 +12,7 @@ import (
 
 func TestAResetEndsEveryEntityAndLeaksNoNewOne(t *testing.T) {
 	for name, reset := range map[string]func(*rig){
-		"the world's": func(r *rig) { r.World.Reset() },
+		"the world's": func(r *rig) { r.Reset() },
 		"arche's":     func(r *rig) { r.Arche.Reset() },
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -49,7 +49,7 @@ func TestARelayGivesItsClientsNewPlayersAfterAReset(t *testing.T) {
 	walker, watcher := r.joinClean(), r.joinClean()
 	walker.walk(3)
 	r.run(2 * time.Second)
-	r.World.Reset()
+	r.Reset()
 	r.run(time.Second)
 	steps := watcher.watch(r.peer(0).ID())
 	r.run(time.Second)

@@ -95,8 +95,8 @@ func (b *battery) land(s *shell) {
 // spotter checks the shells that one client draws.
 type spotter struct{ booms int }
 
-// frame returns how many shells it has seen at their walls.
-func (s *spotter) frame(c *simulated) (landed int, err error) {
+// spot returns how many shells it has seen at their walls.
+func (s *spotter) spot(c *simulated) (landed int, err error) {
 	x := func(e ecs.Entity) float64 { return c.transform(e).Position[0] - c.client.Interpolation().Origin()[0] }
 	for _, e := range c.client.Events() {
 		if e.Type != systems.Emitted || e.Name != "boom" && e.Name != "near" {

@@ -161,7 +161,7 @@ func (s *simulation) disturb(c *simulated) {
 	case n == 28 || n == 29:
 		c.link.Freeze(upTo(1500))
 	case n == 30 && s.IntN(2) == 0:
-		s.World.Reset()
+		s.Reset()
 		s.beginRound()
 	case n > 30 && n < 36:
 		c.link.SetBandwidth(c.narrowest * float64(s.IntN(4)))
@@ -238,7 +238,7 @@ func (s *simulation) frame(c *simulated) {
 		}
 	}
 	tick, ok := c.client.RenderTick()
-	landed, err := c.spotter.frame(c)
+	landed, err := c.spot(c)
 	if s.total.landed += landed; err != nil {
 		s.t.Fatalf("peer %d at render tick %v: %v%s", c.peer.ID(), tick, err, s.keep(c))
 	}
