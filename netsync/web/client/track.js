@@ -158,7 +158,7 @@ export function join(track, a, b) {
 export function push(track, source, sent = true) {
   const { scene } = track.planner, { marks, container } = source, { from, newest } = track;
   // A despawn that came late may have left it at a later tick, and nothing follows a rest.
-  const stranded = marks & REST && !container && newest && newest.marks & REST && newest.marks & CONVERTED && source.tick < newest.tick;
+  const stranded = marks & REST && (container ?? track).from && newest && newest.marks & REST && newest.marks & CONVERTED && source.tick < newest.tick;
   const tick = stranded ? newest.tick : source.tick;
   if (container) {
     track.rides = true;
