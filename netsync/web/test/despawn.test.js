@@ -65,6 +65,10 @@ test("the last of several rests is kept behind a despawn that came late", () => 
     world.step(tick + 4);
     assertMatches(world.entities.get(2).position, [x, 0, 0], 1e-9, `the rest at tick ${tick}`);
   }
+  replay.play({ type: "waypoint", id: 3, tick: 8, pos: [200, 0, 0], rest: true });
+  replay.play({ type: "waypoint", id: 2, tick: 8.5, pos: [1, 0, 0], container: 3, rest: true });
+  world.step(13);
+  assertMatches(world.entities.get(2).position, [201, 0, 0], 1e-9, "the rest aboard another ship");
   replay.play({ type: "waypoint", id: 9, tick: 8, pos: [200, 0, 0], rest: true });
   replay.play({ type: "waypoint", id: 2, tick: 8.5, pos: [1, 0, 0], container: 9, rest: true });
   world.step(13);
