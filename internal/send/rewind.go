@@ -172,8 +172,9 @@ func (w *rewinder) push(id interp.ID) {
 func (w *rewinder) containerOf(point *delivery) interp.ID {
 	r := w.reader
 	l, ok := r.lifeAt(w.entities.resolve(point.Container, point.Carrier), point.At(), point.in)
-	// A slowed passenger can wake in a container that is out of sight, and comes back later.
-	if ok && l.notBefore != timeline.Never && r.keyframes.beganAfter(l.supply, point.in) {
+	// When a container comes back into sight, a client takes aboard the points that came
+	// ahead of it, but not those from before its new life.
+	if ok && l.notBefore != timeline.Never && point.At() < l.From && r.keyframes.beganAfter(l.supply, point.in) {
 		l, ok = r.lifeAt(l.entity, l.notBefore.Plus(-timeline.Step), everything)
 	}
 	if !ok {
