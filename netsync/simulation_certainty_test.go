@@ -38,6 +38,8 @@ type seat struct {
 	// starved says that the container, or one around it, had run out of waypoints, or
 	// had set off from such a guess.
 	starved bool
+	// starvesAt is the tick at which the entity's own waypoints were to run out.
+	starvesAt float64
 }
 
 func newCertainty(g *guest) *certainty {
@@ -111,7 +113,8 @@ func (c *certainty) note(tick float64) {
 	carries := slices.ContainsFunc(f.owned, func(e ecs.Entity) bool { return c.client.Interpolation().Store().Carries(systems.ID(e)) })
 	leapsWithOwn := tick-f.last > leap && (carries || c.carried)
 	c.carried = carries
-	ownEnds := c.ownEnds(f.owned)
+	ends, ownEnds := c.ends(f.owned)
+	carrierStarves := len(ends) > 0 && c.carrierStarves()
 	seats := map[ecs.Entity]seat{}
 	for query := c.Query(ecs.All()); query.Next(); {
 		e := query.Entity()
@@ -121,7 +124,10 @@ func (c *certainty) note(tick float64) {
 		crosses := !seen
 		if c.container(e) != nil {
 			crosses = crosses || now.container != c.container(e).Entity || now.container != was.container
-			now = seat{c.container(e).Entity, c.underOwn(c.container(e).Entity, f.owned, 0), c.aboardStarved(e)}
+			now = seat{c.container(e).Entity, c.underOwn(c.container(e).Entity, f.owned, 0), c.aboardStarved(e), newest.Tick}
+			if newest.Marks&interp.Rest != 0 {
+				now.starvesAt = math.Inf(1)
+			}
 			seats[e] = now
 		} else if c.underOwn(now.container, f.owned, 0) {
 			now.underOwn = true // it is to spawn there, and may cross in that frame
@@ -144,6 +150,8 @@ func (c *certainty) note(tick float64) {
 		late := crosses && (f.recovers || c.starved[e]) || c.starved[e] && newest.Tick == f.last || f.recovers && c.restsFrom(e, f.last)
 		// A crossing that waits for its container starts from what was drawn, with any correction.
 		late = late || crosses && c.corrected[e] && slices.ContainsFunc(c.waypoints(e), func(w interp.Waypoint) bool { return w.Tick == f.last })
+		// A despawn leaves a passenger where it was drawn, though it or a container had starved.
+		late = late || slices.ContainsFunc(ends, func(end float64) bool { return c.restsFrom(e, end) && (carrierStarves || was.starvesAt < end) })
 		// Past the newest snapshot, even a container's rest is a guess.
 		if late || now.container != was.container && (now.starved || was.starved || c.client.Stats().Tick < tick) {
 			c.noteGuess(e)
@@ -153,11 +161,14 @@ func (c *certainty) note(tick float64) {
 	c.seats, c.newest = seats, c.client.Stats().Tick
 }
 
-// ownEnds returns the ticks at which entities of the client's own despawned in this frame.
-func (c *certainty) ownEnds(owned []ecs.Entity) (ticks []float64) {
+// ends returns the ticks of this frame's despawns, and those of the client's own entities.
+func (c *certainty) ends(owned []ecs.Entity) (all, own []float64) {
 	for _, e := range c.client.Events() {
-		if e.Type == systems.Despawned && slices.Contains(c.owned, e.ID) {
-			ticks = append(ticks, e.Tick)
+		if e.Type != systems.Despawned {
+			continue
+		}
+		if all = append(all, e.Tick); slices.Contains(c.owned, e.ID) {
+			own = append(own, e.Tick)
 		}
 	}
 	c.owned = c.owned[:0]
@@ -165,7 +176,13 @@ func (c *certainty) ownEnds(owned []ecs.Entity) (ticks []float64) {
 		id, _ := c.client.ID(e)
 		c.owned = append(c.owned, id)
 	}
-	return ticks
+	return all, own
+}
+
+func (c *certainty) carrierStarves() bool {
+	return slices.ContainsFunc(c.placed(), func(e ecs.Entity) bool {
+		return c.client.Interpolation().Store().Carries(systems.ID(e)) && c.isStarved(e)
+	})
 }
 
 func (c *certainty) restsFrom(e ecs.Entity, tick float64) bool {

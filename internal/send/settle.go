@@ -202,10 +202,13 @@ func (r *Reader) lacksEnd(n int32) (hadUntil timeline.Present, lacks bool) {
 func (r *Reader) endStay(n int32, tick timeline.Tick, lag timeline.Ticks) timeline.Tick {
 	s, i, slot := r.sender, r.Slots.entities[n], &r.Slots.slots[n]
 	// A despawn ends only a life that began before it.
-	putOff := s.Entities.Alive(i) && slot.spawnedBy > tick
+	if s.Entities.Alive(i) && slot.spawnedBy > tick {
+		// If it comes back, it must not wait for that tick while its passengers name it.
+		lag += slot.spawnedBy.Plus(timeline.Step).Since(tick)
+	}
 	tick = max(tick, slot.spawnedBy.Plus(timeline.Step))
 	s.Entities.left(i, tick.Plus(-lag), s.clock.now)
-	if putOff || lag > 0 || slot.lag > 0 || slot.last > r.sent.Tick().Plus(-keyframeDepth*r.Interval()) {
+	if lag > 0 || slot.lag > 0 || slot.last > r.sent.Tick().Plus(-keyframeDepth*r.Interval()) {
 		r.lateEnds = append(r.lateEnds, lateEnd{s.Entities.ID(i), tick, lag})
 	}
 	r.Loans.cut(i, tick)
