@@ -77,7 +77,8 @@ func TestTheWholeSystemAgreesWithANaiveModel(t *testing.T) {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) { newSimulation(t, seed, &total, nil).run() })
 	}
 	t.Logf("%+v", total)
-	if !total.complete() {
+	// Two worlds need not have every kind.
+	if !racing() && !total.complete() {
 		t.Error("some kind of pose was never compared")
 	}
 }
