@@ -21,7 +21,7 @@ const (
 // bursts is what the game has emitted lately, in bytes.
 type bursts struct {
 	// fullest is the most that was recent and unread for any client at the last send, but
-	// for those that had stopped taking snapshots.
+	// for those that had stopped taking snapshots before the burst.
 	fullest int
 	// toAll has been emitted since, and toOne is the most that any one client has had on top.
 	toAll, toOne int
@@ -53,11 +53,18 @@ func (p *Peer) checkBacklog(now time.Time) bool {
 	limit := s.config.Limits.Backlog
 	queue.Age(int(float64(limit) / burstSeconds / s.config.SendRate))
 	p.emitted = 0
-	if p.conn != nil && p.conn.flow.BlockedFor(now) <= seconds(1.5/p.sendRate()) {
+	reading := p.conn != nil && p.conn.flow.BlockedFor(now) <= seconds(1.5/p.sendRate())
+	if reading {
+		p.inBurst = queue.Burst() > limit/2 || p.inBurst && queue.Bytes() > limit/2
+	}
+	if reading || p.inBurst {
 		s.bursts.fullest = max(s.bursts.fullest, queue.Burst())
 	}
 	// One that is working through a burst must not be closed for the next small event.
-	if bytes := queue.Bytes(); bytes <= limit || bytes <= 2*limit && p.conn != nil && p.conn.flow.BlockedFor(now) < stillReading {
+	if p.inBurst || p.conn != nil && p.conn.flow.BlockedFor(now) < stillReading {
+		limit *= 2
+	}
+	if queue.Bytes() <= limit {
 		return true
 	}
 	p.end(closeTooSlow, fmt.Sprintf("too slow: more than %d bytes of events are unread", limit))

@@ -145,3 +145,20 @@ func TestAClientThatReadsManySnapshotsAtOnceIsNotTakenToSleep(t *testing.T) {
 		t.Errorf("it was sent %d snapshots in the second after its receipt", count)
 	}
 }
+
+func TestAStallOfTwoSecondsLeavesNoTrace(t *testing.T) {
+	for _, data := range []int{0, 400} {
+		s := newSquare(300, netsync.ServerConfig{}, &netsync.Spawn{Kind: "walker", Data: make([]byte, data)}, 1)
+		o := s.join(netsync.ClientConfig{}, narrowLink(2e6))
+		s.Run(5 * time.Second)
+		before := o.bitsFor(2 * time.Second)
+		o.link.Stall(2 * time.Second)
+		s.Run(3 * time.Second)
+		soon := o.worstFor(2 * time.Second)
+		s.Run(5 * time.Second)
+		after, stale := o.bitsFor(2*time.Second), o.worstFor(time.Second)
+		t.Logf("%.0f then %.0f kbit/s; stale %.2f s soon after, then %.2f s; slowed %d", before/1e3, after/1e3, soon, stale, o.peer.Stats().Slowed)
+		below(t, "the growth of the stream", after/before, 1.1)
+		below(t, "seconds stale", soon, 1)
+	}
+}

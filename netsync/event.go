@@ -45,8 +45,9 @@ func (s *Server) emit(only *Peer, e ecs.Entity, name string, data []byte) (err e
 		}
 	}
 	size := len(name) + len(data)
-	if e.IsZero() || only != nil {
-		size += send.NoticeSize // of the events about entities, a client gets only those that it sees
+	// Of each entity's first event, a client gets no more than it has entities in sight.
+	if e.IsZero() || only != nil || s.sender.Events.HasAbout(event.About) {
+		size += send.NoticeSize
 	}
 	if err := s.admit(only, size); err != nil {
 		return err

@@ -44,7 +44,9 @@ type Peer struct {
 	viewer interest.Viewer[send.Index]
 	reader *send.Reader
 	// emitted is the bytes of the events for it alone since the last send.
-	emitted  int
+	emitted int
+	// inBurst says that it was working through over half a backlog when it last took a snapshot.
+	inBurst  bool
 	playback wire.Playback
 	traffic  Traffic
 }

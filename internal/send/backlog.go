@@ -37,6 +37,12 @@ func (b *backlog) drain(send func(*notice) bool) {
 	for len(b.game) > 0 && send(&b.game[0]) {
 		b.game = dropFirst(b.game)
 	}
+	// A large event takes all the room for its next part, so the others come first.
+	b.takeTurns(func(n *notice) bool { return len(n.message.Data) <= smallPayload && send(n) })
+	b.takeTurns(send)
+}
+
+func (b *backlog) takeTurns(send func(*notice) bool) {
 	for refused := 0; refused < len(b.turns); {
 		from := b.turns[refused]
 		list := b.byClient[from]

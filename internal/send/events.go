@@ -57,6 +57,9 @@ func (e *Events) Add(event Event) {
 	e.list = append(e.list, filed)
 }
 
+// HasAbout reports whether an event for all who see an entity is queued.
+func (e *Events) HasAbout(i Index) bool { return e.byEntity[i] != 0 }
+
 // retime keeps each event about a removed entity at its place in that entity's life.
 func (e *Events) retime(entities *Entities) {
 	for _, event := range e.list {
@@ -105,7 +108,7 @@ func (e *Events) deliver(r *Reader) (dropped int) {
 	for _, place := range e.places {
 		switch event := &e.list[place-1]; {
 		case event.From == r || event.About != None && !r.Slots.Has(event.About):
-		case event.From != nil && !r.Queue.takes(event.From, e.RelayLimit):
+		case event.From != nil && !r.Queue.takes(event.From, len(event.Message.Data), e.RelayLimit):
 			dropped++
 		default:
 			n := r.noticeAbout(event.About, event.Message)

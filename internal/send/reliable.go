@@ -91,11 +91,12 @@ func (q *ReliableQueue) count(n *notice, bytes int) {
 }
 
 // takes reports whether there is room for another client's event. One sender may fill a
-// quarter of the limit. When all have filled it, those that have said little still get through.
-func (q *ReliableQueue) takes(from *Reader, limit int) bool {
+// quarter of the limit. When all have filled it, those that say little still get
+// through, up to as much again.
+func (q *ReliableQueue) takes(from *Reader, payload, limit int) bool {
 	const little = 1 << 10
 	waiting := q.relayed[from]
-	return waiting < limit/4 && (q.relayedBytes < limit || waiting < little)
+	return waiting < limit/4 && (q.relayedBytes < limit || waiting+payload < little && q.relayedBytes < 2*limit)
 }
 
 func (q *ReliableQueue) markSent(n *notice, in timeline.Present) {

@@ -5,6 +5,8 @@ import "github.com/driftless/driftless/internal/wire"
 const (
 	// smallPayload is the size up to which a payload is not worth splitting, in bytes.
 	smallPayload = 256
+	// passingPayload is the size up to which one goes whole while another is going in parts.
+	passingPayload = 2 << 10
 	// mostUnclaimed is for how many snapshots a whole payload waits for its record, before
 	// another may take its place. Its entity may have left the client's sight.
 	mostUnclaimed = 40
@@ -44,7 +46,7 @@ func (t *transfer) ready(f *wire.Frame, payload []byte, room int) bool {
 	case len(payload) <= max(room, smallPayload):
 		return true
 	case t.payload != nil && t.unclaimed < mostUnclaimed:
-		return false
+		return len(payload) <= passingPayload
 	default:
 		*t = transfer{payload: payload}
 	}
