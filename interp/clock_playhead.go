@@ -13,8 +13,9 @@ const (
 	aheadGap, aheadTime = 0.005, 0.05
 	// Being behind only lags, so the same is done more gently.
 	behindGap, behindTime = 0.04, 0.2
-	// A playhead that is jumpGap behind jumps.
-	jumpGap = 0.4
+	// A playhead that is jumpGap behind jumps, as does one that has waited and is waitedGap
+	// behind. A shorter wait, as between two late packets, is made up unseen.
+	jumpGap, waitedGap = 0.4, 0.1
 	// brakeSpan is how far into starvation the playhead runs slow, in the hope
 	// that the update is nearly there.
 	brakeSpan = 0.25
@@ -72,7 +73,7 @@ func (p *playhead) advance(at float64, to aim) float64 {
 // steer returns how much of what the playhead is behind to make up in this frame.
 func (p *playhead) steer(behind, elapsed float64, to aim) float64 {
 	urgent := math.Abs(behind - p.excused)
-	if behind >= 0 && (urgent > jumpGap || p.waiting) {
+	if behind >= 0 && urgent > jumpGap || p.waiting && behind > waitedGap {
 		return behind
 	}
 	faster := maxSteer

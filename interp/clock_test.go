@@ -341,3 +341,16 @@ func TestClockStandsStillWhenASlowSendersLinkGetsMuchSlower(t *testing.T) {
 		t.Error("the render tick never stood still to wait for the link")
 	}
 }
+
+func TestTheClockDoesNotJumpBetweenTwoLatePackets(t *testing.T) {
+	p := newPlayout(t, nil, func(sent float64) float64 {
+		if sent == 10 || sent == 10.05 {
+			return 0.31
+		}
+		return 0.03
+	})
+	p.until(9)
+	if s := p.until(13); s.fastest > 1.5 {
+		t.Errorf("it ran at %.1f times its speed", s.fastest)
+	}
+}

@@ -27,6 +27,7 @@ const AHEAD_TIME = 0.05;
 const BEHIND_GAP = 0.04;
 const BEHIND_TIME = 0.2;
 const JUMP_GAP = 0.4;
+const WAITED_GAP = 0.1;
 const BRAKE_SPAN = 0.25;
 const LEAST_OVERRUN = 0.25;
 
@@ -145,7 +146,7 @@ export class Clock {
       steer = behind < 0
         ? Math.min(steer, (AHEAD_GAP + slack - urgent) * Math.min(elapsed / AHEAD_TIME, 1))
         : Math.max(steer, (urgent - BEHIND_GAP) * Math.min(elapsed / BEHIND_TIME, 1));
-      if (behind >= 0 && (urgent > JUMP_GAP || this.#waiting)) steer = behind;
+      if (behind >= 0 && urgent > JUMP_GAP || this.#waiting && behind > WAITED_GAP) steer = behind;
       else if (delay !== "fixed" && starved > 0 && starved < BRAKE_SPAN) steer = Math.min(steer, -MAX_STEER * Math.min(elapsed, BRAKE_SPAN));
       const next = position + (elapsed + steer) / pace;
       this.#waiting = next > limit || stalled;
