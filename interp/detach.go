@@ -25,6 +25,11 @@ func (s *Store) noteLastPose(id ID, t *track) {
 	s.cleared[id] = last.rigid
 }
 
+// isStranded reports whether a track ends where a container left it behind.
+func (s *Store) isStranded(t *track) bool {
+	return t.head != 0 && s.log.at(t.newest).marks()&detached == detached
+}
+
 func (s *Store) wasCleared(id ID) bool {
 	if id == (ID{}) || s.withWaypoints(id) != nil {
 		return false

@@ -58,11 +58,9 @@ func (s *Store) Push(id ID, w *Waypoint) error {
 	}
 
 	tick := w.Tick
-	if marks&Rest != 0 && t.head != 0 && s.log.at(t.newest).marks()&detached == detached {
+	if marks&Rest != 0 && tick < t.newestTick && s.isStranded(t) && (w.Container == (ID{}) || s.Has(w.Container)) {
 		// A despawn that came late has left it at a later tick, and nothing follows a rest.
-		if tick < t.newestTick && (w.Container == (ID{}) || s.Has(w.Container)) {
-			tick, marks = t.newestTick, marks|detached
-		}
+		tick, marks = t.newestTick, marks|detached
 	}
 	follows := t.head != 0 && tick > t.newestTick
 	r := s.slotFor(id, t, tick)

@@ -66,7 +66,7 @@ func TestJitterAndLossAloneLowerNoRate(t *testing.T) {
 func TestABurstArrivesOrIsRefusedAndPosesStayFresh(t *testing.T) {
 	const backlog, size = 200_000, 10_000
 	s := newSquare(100, netsync.ServerConfig{Limits: netsync.Limits{Backlog: backlog}}, nil, 1)
-	o := s.join(netsync.ClientConfig{}, nettest.Link{Latency: 30 * ms, Bandwidth: 500e3})
+	o := s.join(netsync.ClientConfig{}, narrowLink(500e3))
 	s.Run(5 * time.Second)
 	accepted := 0
 	for range 40 {

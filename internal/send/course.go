@@ -47,12 +47,8 @@ func (s *stamps) noteKeys(items []wire.Item) {
 
 // leavePoints is for a client that may have had all of a group's points, and leaves the group.
 func (s *slot) leavePoints(g *RateGroup, i Index) {
-	if g.lag == 0 {
-		return
-	}
-	var points pointReader
 	var newest Entry
-	if points.open(&g.stream, i); points.next(&newest) {
+	if g.lag > 0 && g.newestPoint(i, &newest) {
 		s.hasLate(&newest)
 	}
 }
@@ -60,9 +56,7 @@ func (s *slot) leavePoints(g *RateGroup, i Index) {
 // hasLate notes the newest point that the client has from a group with a lag.
 func (s *slot) hasLate(newest *Entry) {
 	s.stamped(newest.At())
-	if newest.Has(interp.Teleport) {
-		s.jumpsAt = newest.At()
-	}
+	s.hideBefore(newest)
 }
 
 // leaveKeys is for a client that has had a group's keys up to a send, and leaves the group.

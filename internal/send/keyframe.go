@@ -62,6 +62,14 @@ type bounds struct {
 	jumpsAt timeline.Tick
 }
 
+// hideBefore leaves out all that came before a point which the reader has.
+func (b *bounds) hideBefore(point *Entry) {
+	b.secret = max(b.secret, point.At())
+	if point.Has(interp.Teleport) {
+		b.jumpsAt = point.At()
+	}
+}
+
 // audience is what a keyframe must know of its reader.
 type audience struct {
 	// present is the snapshot's tick. Nothing is moved past it, where it could

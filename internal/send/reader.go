@@ -5,7 +5,6 @@ import (
 
 	"github.com/driftless/driftless/internal/timeline"
 	"github.com/driftless/driftless/internal/wire"
-	"github.com/driftless/driftless/interp"
 )
 
 // switchSeconds is the least time between a reader's changes of rate, each of
@@ -131,15 +130,10 @@ func (r *Reader) withholdEarlier(n int32) {
 }
 
 func (r *Reader) withhold(i Index, b *bounds) {
-	var points pointReader
 	var newest Entry
-	points.open(&r.group.stream, i)
-	if !points.next(&newest) {
-		return
-	}
-	b.secret = max(b.secret, newest.At(), r.sent.Tick())
-	if newest.Has(interp.Teleport) {
-		b.jumpsAt = newest.At()
+	if r.group.newestPoint(i, &newest) {
+		b.hideBefore(&newest)
+		b.secret = max(b.secret, r.sent.Tick())
 	}
 }
 

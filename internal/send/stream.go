@@ -54,6 +54,13 @@ type pointReader struct {
 	wakeIn timeline.Send
 }
 
+// newestPoint reads the last point that the stream has of an entity, if there is one.
+func (s *stream) newestPoint(i Index, point *Entry) bool {
+	var points pointReader
+	points.open(s, i)
+	return points.next(point)
+}
+
 func (r *pointReader) open(s *stream, i Index) { r.openAt(s, i, s.newest) }
 
 // openAt leaves out what went after one of the stream's sends.

@@ -100,19 +100,21 @@ func (d *direction) send(now time.Duration, size int) (revealed bool) {
 
 // setBandwidth has what is still queued leave at the new rate.
 func (d *direction) setBandwidth(now time.Duration, bitsPerSecond float64) {
+	was := d.Bandwidth
+	d.Bandwidth = bitsPerSecond
+	if was == 0 {
+		return
+	}
 	factor := 0.0
 	if bitsPerSecond > 0 {
-		factor = d.Bandwidth / bitsPerSecond
+		factor = was / bitsPerSecond
 	}
 	sooner := func(departure time.Duration) time.Duration { return scaled(max(departure-now, 0), 1-factor) }
-	for n := 0; d.Bandwidth > 0 && n < len(d.inFlight); n++ {
+	for n := range d.inFlight {
 		p := &d.inFlight[n]
 		p.arrival, p.departure = p.arrival-sooner(p.departure), p.departure-sooner(p.departure)
 	}
-	if d.Bandwidth > 0 {
-		d.idleAt -= sooner(d.idleAt)
-	}
-	d.Bandwidth = bitsPerSecond
+	d.idleAt -= sooner(d.idleAt)
 }
 
 func (d *direction) lose() bool { return d.Loss > 0 && d.random.Float64() < d.Loss }
