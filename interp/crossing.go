@@ -17,12 +17,13 @@ type crossing struct {
 func (p *planner) convert(a, b *record, start float64, c *crossing) bool {
 	var old, next chain
 	for {
-		if !p.lookUp(a.container(), start, &old) || !p.lookUp(b.container(), start, &next) {
-			return false
-		}
+		// A container that has no pose at the start, since its own has gone, may have one later.
+		hasOld, hasNext := p.lookUp(a.container(), start, &old), p.lookUp(b.container(), start, &next)
 		since := max(old.since, next.since)
-		if since <= start {
+		if since <= start && hasOld && hasNext {
 			break
+		} else if since <= start {
+			return false
 		}
 		start = since
 		if b.tick-start < minSpan {

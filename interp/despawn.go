@@ -97,12 +97,18 @@ func (s *Store) popPassengers(container ID, tick float64, visit uint32) {
 	list.visit = visit
 	for index, t := range s.passengersOf(container) {
 		// Its own passengers come first, since settling changes the way that they set off on.
-		if t.is(carries) && s.log.at(s.seek(t, tick)).container() == container {
+		if t.is(carries) && s.isInOrEntering(t, container, tick) {
 			s.popPassengers(ID{index, t.generation}, tick, visit)
 		}
 		s.popUndrawnTo(index, t, tick)
 		t.forgetShown()
 	}
+}
+
+// isInOrEntering reports whether either end of a track's segment at a tick is in a container.
+func (s *Store) isInOrEntering(t *track, container ID, tick float64) bool {
+	a := s.log.at(s.seek(t, tick))
+	return a.container() == container || a.next != 0 && s.log.at(a.next).container() == container
 }
 
 // passengersOf yields the index and the track of a container's passengers.

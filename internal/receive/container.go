@@ -84,10 +84,16 @@ func (r *Receiver) reattachOrphans(l *life) {
 		return
 	}
 	for _, o := range l.earlier.orphans {
-		if p := o.passenger; o.message.Tick >= l.start && p.aboard != nil && p.aboard.id == l.id && !p.owned && r.present(p) {
-			p.aboard = l
-			r.shortcut.drop(p)
-			_ = r.pushAndRemember(p, &o.message) // it was accepted the first time
+		p := o.passenger
+		if o.message.Tick < l.start || p.owned || !r.present(p) {
+			continue
+		}
+		since := p.aboard
+		p.aboard = l
+		r.shortcut.drop(p)
+		_ = r.pushAndRemember(p, &o.message) // it was accepted the first time
+		if since == nil || since.id != l.id {
+			p.aboard = since // a later waypoint has taken it off again
 		}
 	}
 	l.earlier.orphans = nil

@@ -101,7 +101,6 @@ function bridge(track, left) {
   segment.tick = planner.tick = scene.tick;
   evaluate(segment, local);
   if (track.fading) fade(track);
-  scene.lookupsLeft = MAX_LOOKUPS;
   changeSpace(planner, local, next, left);
   place(local, left ? left.world : IDENTITY, pose);
   localise(local, next ? next.world : IDENTITY, local);
@@ -118,7 +117,6 @@ function bridge(track, left) {
 function carryCorrection(track, space) {
   const { segment, correction, planner } = track, { scene } = planner;
   planner.tick = scene.tick;
-  scene.lookupsLeft = MAX_LOOKUPS;
   if (!changeSpace(planner, IDENTITY, space, segment.container)) track.fading = 0;
   rotate(correction, planner.pose, correction);
   multiply(correction, planner.pose, correction);
@@ -217,7 +215,6 @@ function correct(track, space) {
   const { segment, correction, planner } = track, { scene } = planner, crossed = space !== segment.container;
   track.fading = 0;
   planner.tick = scene.last;
-  scene.lookupsLeft = MAX_LOOKUPS;
   if (!scene.settings.correction || (crossed && !changeSpace(planner, track.local, space, segment.container))) return;
   const shown = crossed ? planner.pose : track.local;
   let offset = 0, size = 0, turn = 0;

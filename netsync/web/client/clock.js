@@ -4,7 +4,6 @@
 
 import { Link, MAX_SPAN, STALL_GAP } from "./link.js";
 
-/** @import { Arrival } from "./link.js" */
 /** @import { Settings } from "./settings.js" */
 
 // The share of snapshots that must be in time, over how long, and what is added.
@@ -41,8 +40,7 @@ export class Clock {
   #newest = NaN;
   /** How many doubted arrivals in a row agree with each other, and the last of them. */
   #witnesses = 0;
-  /** @type {Arrival} */
-  #doubted = { at: 0, sent: 0, active: 0, late: 0, least: 0 };
+  #doubted = { at: 0, sent: 0 };
   /** The playhead's local time, which is NaN until a frame, and where it is in the sender's time. */
   #at = NaN;
   #position = NaN;

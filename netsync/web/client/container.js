@@ -2,7 +2,7 @@
 // becomes of their passengers when they go.
 
 import { restart } from "./advance.js";
-import { changeSpace, MAX_LOOKUPS } from "./plan.js";
+import { changeSpace } from "./plan.js";
 import { copy, place } from "./pose.js";
 import { forgetShown, pop, release } from "./track.js";
 import { CONVERTED, MAX_DEPTH, REST } from "./waypoint.js";
@@ -68,7 +68,6 @@ export function detach(track) {
   }
   track.stale = true;
   planner.tick = Math.max(scene.last, -1e18);
-  scene.lookupsLeft = MAX_LOOKUPS;
   if (from.container?.departed && changeSpace(planner, track.local, container, null)) {
     restart(track, planner.pose, null, REST | CONVERTED);
     forgetShown(track);

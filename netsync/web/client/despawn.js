@@ -6,7 +6,7 @@ import { advance } from "./advance.js";
 import { detach } from "./container.js";
 import { note } from "./draw.js";
 import { writePlacement } from "./entity.js";
-import { changeSpace, MAX_LOOKUPS, seek } from "./plan.js";
+import { changeSpace, seek } from "./plan.js";
 import { IDENTITY } from "./pose.js";
 import { forgetShown } from "./track.js";
 
@@ -40,7 +40,6 @@ export function detachAtDespawns(scene, containers, tracks) {
     scene.last = scene.tick = Math.max(container.end, last);
     if (container.entity.owned) note(container);
     planner.tick = scene.tick;
-    scene.lookupsLeft = MAX_LOOKUPS;
     if (!changeSpace(planner, IDENTITY, container, null)) continue;
     writePlacement(container.entity, planner.pose, scene.origin);
     advancePassengers(index, container, new Set());
@@ -73,7 +72,8 @@ function advancePassengers(index, container, visited) {
     if (track.entity.owned) note(track);
     track.segment.tick = track.planner.scene.tick;
     // Its own passengers come first, since settling changes the way that they set off on.
-    if (track.carries && track.from && seek(track, track.segment).container === container && !visited.has(track)) {
+    const from = track.carries && track.from && seek(track, track.segment);
+    if (from && (from.container === container || from.next?.container === container) && !visited.has(track)) {
       advancePassengers(index, track, visited);
     }
     forgetShown(track);

@@ -1,4 +1,4 @@
-import { changeSpace, MAX_LOOKUPS } from "./plan.js";
+import { changeSpace } from "./plan.js";
 import { doubles, localise, newPose, normalise, ZERO } from "./pose.js";
 import { check, checkNumber } from "./settings.js";
 import { checkValue, sampleValue, seriesOf } from "./variable.js";
@@ -208,7 +208,6 @@ export class Entity {
     for (let waypoint = head; waypoint; waypoint = waypoint.next) {
       const { tick, marks, container } = waypoint, placement = newPlacement();
       planner.tick = tick;
-      planner.scene.lookupsLeft = MAX_LOOKUPS;
       if (!changeSpace(planner, waypoint.pose, container, null)) continue;
       writePlacement(placement, planner.pose, planner.scene.origin);
       list.push({ ...placement, tick, container: container && container.entity, rest: !!(marks & REST), teleport: !!(marks & TELEPORT) });

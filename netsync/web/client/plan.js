@@ -262,15 +262,22 @@ export function locate(planner, track, pose) {
  * @param {Pose} pose
  * @param {Track | null} from
  * @param {Track | null} to
+ * @returns {boolean} Whether both have a pose then.
  */
 export function changeSpace(planner, pose, from, to) {
+  planner.scene.lookupsLeft = MAX_LOOKUPS;
+  return lookUpSpaces(planner, pose, from, to);
+}
+
+/** @type {typeof changeSpace} It makes do with the lookups that are left. */
+function lookUpSpaces(planner, pose, from, to) {
   copy(planner.pose, pose);
   copy(planner.outer, IDENTITY);
   planner.since = -Infinity;
   planner.starved = false;
-  const found = locate(planner, from, planner.pose) && locate(planner, to, planner.outer);
+  const hasOld = locate(planner, from, planner.pose), hasNext = locate(planner, to, planner.outer);
   localise(planner.pose, planner.outer, planner.pose);
-  return found;
+  return hasOld && hasNext;
 }
 
 /**
@@ -283,11 +290,12 @@ export function changeSpace(planner, pose, from, to) {
  */
 export function convert(planner, a, b) {
   planner.tick = a.departure;
-  while (changeSpace(planner, a.pose, a.container, b.container)) {
-    if (planner.since <= planner.tick) return true;
+  do {
+    // A container that has no pose at the start, since its own has gone, may have one later.
+    const found = lookUpSpaces(planner, a.pose, a.container, b.container);
+    if (planner.since <= planner.tick) return found;
     planner.tick = planner.since;
-    if (b.tick - planner.tick < MIN_SPAN) break;
-  }
+  } while (b.tick - planner.tick >= MIN_SPAN);
   return false;
 }
 

@@ -62,11 +62,8 @@ export class World {
   #drawn = [];
   /** @type {Track[]} */
   #bySlot = [];
-  /**
-   * What waits for its tick, and the spawns that wait for a container.
-   * @type {Entry[]}
-   */
-  #agenda = [];
+  /** What waits for its tick, and the spawns that wait for a container. */
+  #agenda = /** @type {Entry[]} */ ([]);
   /** @type {Entry[]} */
   #due = [];
   /** Whether the agenda is in the order of its ticks. */
@@ -89,8 +86,8 @@ export class World {
 
   /** @param {Settings} settings */
   configure(settings) {
-    const { scene } = this, before = scene.settings;
-    this.clock.configure((scene.settings = settings));
+    const before = this.scene.settings;
+    this.clock.configure((this.scene.settings = settings));
     const keys = /** @type {const} */ (["sourceRate", "curve", "extrapolate", "maxExtrapolation", "correction", "snapDistance"]);
     if (keys.every((key) => before[key] === settings[key])) return;
     for (const track of this.lives.all) {
@@ -199,8 +196,9 @@ export class World {
     if (!first) return;
     const lives = this.lives.of(id);
     for (const [passenger, waypoint] of lives[lives.indexOf(track) - 1]?.orphans?.splice(0) ?? []) {
-      if (waypoint.tick < tick || passenger.aboard?.id !== id || passenger.entity.owned || passenger.stage === GONE) continue;
-      waypoint.container = passenger.aboard = track;
+      if (waypoint.tick < tick || passenger.entity.owned || passenger.stage === GONE) continue;
+      if (passenger.aboard?.id === id) passenger.aboard = track;
+      waypoint.container = track;
       push(passenger, waypoint);
     }
     if (track.end < Infinity) this.#schedule({ type: "despawn", tick: track.end, entity }, track);
