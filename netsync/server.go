@@ -115,6 +115,7 @@ func (s *Server) assemble(precision wire.Precision) {
 	s.secrecy = send.Secrecy{
 		Filtered: c.Visible != nil, Step: interest.Hysteresis * c.Radius,
 		Public: func(i send.Index) bool { return s.places.Presence(i) == interest.Always },
+		Shown:  func(i send.Index) bool { return s.places.Presence(i) != interest.Hidden },
 	}
 	s.replicas = replica.New(&replica.Config{
 		World: s.world, System: s.system, Sender: s.sender, Map: s.places, Up: c.Up, Logger: c.Logger, Reset: s.forgetHandles,

@@ -40,6 +40,10 @@ type seat struct {
 	starved bool
 	// starvesAt is the tick at which the entity's own waypoints were to run out.
 	starvesAt float64
+	// leaving is the container of a crossing whose start has not been settled yet.
+	leaving ecs.Entity
+	// bound is the container of its newest waypoint.
+	bound ecs.Entity
 }
 
 func newCertainty(g *guest) *certainty {
@@ -124,7 +128,7 @@ func (c *certainty) note(tick float64) {
 		crosses := !seen
 		if c.container(e) != nil {
 			crosses = crosses || now.container != c.container(e).Entity || now.container != was.container
-			now = seat{c.container(e).Entity, c.underOwn(c.container(e).Entity, f.owned, 0), c.aboardStarved(e), newest.Tick}
+			now = seat{c.container(e).Entity, c.underOwn(c.container(e).Entity, f.owned, 0), c.aboardStarved(e), newest.Tick, c.leaving(e), now.container}
 			if newest.Marks&interp.Rest != 0 {
 				now.starvesAt = math.Inf(1)
 			}
@@ -134,7 +138,7 @@ func (c *certainty) note(tick float64) {
 			seats[e] = now
 		}
 		if (f.recovers || leapsWithOwn) && !crosses {
-			crosses = slices.ContainsFunc(c.waypoints(e), func(w interp.Waypoint) bool { return w.Container != newest.Container })
+			crosses = was.bound != was.container || slices.ContainsFunc(c.waypoints(e), func(w interp.Waypoint) bool { return w.Container != newest.Container })
 		}
 		// One frame can bring a boarding and the container's end, and leave only a rest.
 		if slices.ContainsFunc(ownEnds, func(end float64) bool { return c.restsFrom(e, end) }) {
@@ -142,6 +146,11 @@ func (c *certainty) note(tick float64) {
 		}
 		if slices.Contains(f.owned, e) || leapsWithOwn && crosses || now.container != was.container && (now.underOwn || was.underOwn || c.underOwn(was.container, f.owned, 0)) {
 			c.ownAt[e] = max(c.ownAt[e], tick)
+		}
+		// A crossing that waits to be settled may see its container become the client's.
+		// One that comes and is drawn in one frame shows nothing of where it set off.
+		if c.underOwn(was.leaving, f.owned, 0) || !seen && c.container(e) != nil && c.spawnedInAFlash(e, &f) {
+			c.ownAt[e], crosses = max(c.ownAt[e], tick), true
 		}
 		if _, wasOwn := c.ownAt[e]; crosses || wasOwn {
 			c.noteOwn(e, &f, now.container != was.container)
@@ -159,6 +168,24 @@ func (c *certainty) note(tick float64) {
 		c.starved[e], c.corrected[e] = c.isStarved(e), c.client.Interpolation().Store().Correcting(systems.ID(e))
 	}
 	c.seats, c.newest = seats, c.client.Stats().Tick
+}
+
+func (c *certainty) leaving(e ecs.Entity) ecs.Entity {
+	if shaping := c.shaping(e); len(shaping) > 0 && systems.Entity(shaping[len(shaping)-1].Container) != c.container(e).Entity {
+		return systems.Entity(shaping[len(shaping)-1].Container)
+	}
+	return ecs.Entity{}
+}
+
+// spawnedInAFlash reports whether a new entity came in this frame, with its first segment
+// begun, while some container's path was of the client's making.
+func (c *certainty) spawnedInAFlash(e ecs.Entity, f *frameNote) bool {
+	if _, known := c.starved[e]; known || len(c.shaping(e)) == 0 {
+		return false
+	}
+	return slices.ContainsFunc(c.placed(), func(other ecs.Entity) bool {
+		return c.client.Interpolation().Store().Carries(systems.ID(other)) && c.underOwn(other, f.owned, 0)
+	})
 }
 
 // ends returns the ticks of this frame's despawns, and those of the client's own entities.

@@ -173,6 +173,8 @@ func (s *Set) Announce(o *Owner) {
 		if log.Newest(i, &newest) {
 			s.sender.Precision().Restore(&newest.Point, m)
 		}
+		// A client that still draws the entity's last stay in its sight would take that one over.
+		m.Tick = max(m.Tick, float64(o.reader.FreeFrom(i)))
 		o.reader.TellAbout(i, m)
 		o.reader.Loans.Grant(i, m.Seq, timeline.Tick(m.Tick))
 		a.Told(timeline.Tick(m.Tick))

@@ -31,3 +31,6 @@ func (l lateEnds) of(id uint64) lateEnd {
 func (l *lateEnds) forget(before timeline.Tick) {
 	*l = slices.DeleteFunc(*l, func(end lateEnd) bool { return end.at < before })
 }
+
+// FreeFrom returns the tick before which the client takes an entity's id for an earlier life.
+func (r *Reader) FreeFrom(i Index) timeline.Tick { return r.lateEnds.of(r.sender.Entities.ID(i)).at }

@@ -37,6 +37,7 @@ type Sender struct {
 	// Readers take turns with these.
 	packer  packer
 	parting []parting
+	kept    []int32
 }
 
 // New returns a sender for a world that is at a tick.

@@ -57,16 +57,23 @@ func (r *Reader) Settle(entered []Index, left []int32, secrecy *Secrecy) (droppe
 	if slices.ContainsFunc(left, func(n int32) bool { return s.Entities.Carries(r.Slots.entities[n]) }) {
 		r.keepContainersOfLate()
 	}
+	s.kept = s.kept[:0]
 	for _, n := range left {
-		if !s.Entities.Alive(r.Slots.entities[n]) {
+		switch {
+		case !s.Entities.Alive(r.Slots.entities[n]):
 			r.part(n)
-		} else if r.Slots.slots[n].neededUntil <= r.sent.Tick() {
+		case r.Slots.slots[n].neededUntil <= r.sent.Tick():
 			r.loseSight(n)
+		default:
+			s.kept = append(s.kept, n)
 		}
 	}
+
 	for _, i := range entered {
-		before := r.lateEnds.of(s.Entities.ID(i))
-		r.Slots.occupy(i, r.group, max(r.secretBefore(i, secrecy), before.at.Plus(-before.lag)), before.lag)
+		r.admit(i, secrecy)
+	}
+	for _, n := range s.kept {
+		r.admitContainers(n, secrecy)
 	}
 	for _, i := range entered {
 		if !s.Entities.Alive(i) {
@@ -81,6 +88,24 @@ func (r *Reader) Settle(entered []Index, left []int32, secrecy *Secrecy) (droppe
 		r.release(p)
 	}
 	return dropped
+}
+
+func (r *Reader) admit(i Index, secrecy *Secrecy) {
+	before := r.lateEnds.of(r.sender.Entities.ID(i))
+	r.Slots.occupy(i, r.group, max(r.secretBefore(i, secrecy), before.at.Plus(-before.lag)), before.lag)
+}
+
+// admitContainers is for an entity that is out of sight, and kept only for its passengers.
+// It may have boarded a container that no look has brought.
+func (r *Reader) admitContainers(n int32, secrecy *Secrecy) {
+	s, until := r.sender, r.Slots.slots[n].neededUntil
+	i := s.Container(r.Slots.entities[n])
+	for depth := 0; depth < interp.MaxDepth && s.Entities.Alive(i); depth, i = depth+1, s.Container(i) {
+		if !r.Slots.Has(i) && secrecy.Shown(i) {
+			r.admit(i, secrecy)
+			r.Slots.slots[r.Slots.slotOf[i]].neededUntil = until
+		}
+	}
 }
 
 // keepContainers keeps in sight, for as long as the client will draw an entity that
