@@ -17,6 +17,11 @@ func (s *InterpolationSystem) AddWaypoint(e ecs.Entity, w *interp.Waypoint) erro
 	if w == nil {
 		return fmt.Errorf("entity %v: %w", ID(e), errNilWaypoint)
 	}
+	// Most calls need only this much, and the checks below would be a fifth of their time.
+	if world := &s.world; world.Issued(e) && w.Container == (interp.ID{}) && len(s.timeline.despawning.fates) == 0 &&
+		world.Arche != nil && !world.WasReset() && world.Alive(e) {
+		return s.store.Push(ID(e), w)
+	}
 	if err := s.check(e, w.Container); err != nil {
 		return err
 	}
