@@ -261,3 +261,27 @@ func BenchmarkAChangingVariable(b *testing.B) {
 		b.ReportMetric(float64(liveHeap()-before)/float64(len(f.entities)), "B/entity")
 	})
 }
+
+// Every player is away, and the game emits ten events a tick to the whole world.
+func BenchmarkPlayersWhoAreAway(b *testing.B) {
+	atTwoSizes(b, 200, func(b *testing.B, players int) {
+		f := newField(players, 0, netsync.ServerConfig{Radius: 56, Limits: netsync.Limits{Resume: time.Hour, Backlog: 16 << 20}})
+		for n := range players {
+			f.lines = append(f.lines, must(f.server.Accept(netsync.Hello{Session: fmt.Sprintf("%020d", n)})))
+		}
+		f.run(20, func() {})
+		for _, line := range f.lines {
+			line.Put(netsync.Packet{Type: netsync.ClosePacket, Code: 1006}, f.now)
+		}
+		f.lines = nil
+		b.ReportAllocs()
+		f.measure(b, func() {
+			for range 10 {
+				check(f.server.Emit(ecs.Entity{}, "news", nil))
+			}
+		})
+		if away := f.server.Stats().Away; away != players {
+			b.Fatalf("%d of %d players are still away: run fewer ticks", away, players)
+		}
+	})
+}

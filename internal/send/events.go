@@ -24,8 +24,10 @@ type Events struct {
 	// RelayLimit bounds the bytes of other clients' events that wait for one reader.
 	RelayLimit int
 
-	list []filedEvent
-	// Each chain is the place of its newest event in the list, counted from 1.
+	list       []filedEvent
+	broadcasts broadcasts
+	// Each chain is the place of its newest event in the list, counted from 1. forAll has
+	// those that a client sent.
 	forAll   int
 	byReader map[*Reader]int
 	byEntity map[Index]int
@@ -50,6 +52,8 @@ func (e *Events) Add(event Event) {
 	case event.About != None:
 		filed.earlier = e.byEntity[event.About]
 		e.byEntity[event.About] = place
+	case event.From == nil:
+		e.broadcasts.add(event.Message, place)
 	default:
 		filed.earlier = e.forAll
 		e.forAll = place
@@ -104,8 +108,14 @@ func (e *Events) deliver(r *Reader) (dropped int) {
 			e.gather(e.byEntity[i])
 		}
 	}
+	if !r.away {
+		e.places = append(e.places, e.broadcasts.places...)
+	}
 	slices.Sort(e.places)
+	previous := 0
 	for _, place := range e.places {
+		e.deliverRun(r, previous, place)
+		previous = place
 		switch event := &e.list[place-1]; {
 		case event.From == r || event.About != None && !r.Slots.Has(event.About):
 		case event.From != nil && !r.Queue.takes(event.From, len(event.Message.Data), e.RelayLimit):
@@ -116,7 +126,18 @@ func (e *Events) deliver(r *Reader) (dropped int) {
 			r.Queue.add(n)
 		}
 	}
+	e.deliverRun(r, previous, len(e.list)+1)
 	return dropped
+}
+
+// deliverRun gives a reader that is away the broadcasts between two places.
+func (e *Events) deliverRun(r *Reader, after, before int) {
+	if !r.away {
+		return
+	}
+	if run, ok := e.broadcasts.between(after, before); ok {
+		r.Queue.addRun(run, r.Slots.lastTenancy)
+	}
 }
 
 // waiting yields the events since the last send that a reader is known to be due, in
@@ -140,6 +161,7 @@ func (e *Events) gather(chain int) {
 
 func (e *Events) clear() {
 	e.list, e.forAll = slices.Delete(e.list, 0, len(e.list)), 0
+	e.broadcasts.clear()
 	clear(e.byReader)
 	clear(e.byEntity)
 }

@@ -33,6 +33,8 @@ type Reader struct {
 	// sent is its last snapshot, and behind says that it has been passed over since.
 	sent   timeline.Present
 	behind bool
+	// away says that it has no connection.
+	away bool
 
 	// These are kept for as long as a rewind reaches. gaps are the ticks that the
 	// client went without, and departed is what it no longer sees.
@@ -155,7 +157,7 @@ func (r *Reader) Suspend() {
 	for n := range r.Slots.slots {
 		r.Slots.outdate(int32(n), r.sent)
 	}
-	r.behind, r.Slots.courses = true, nil
+	r.behind, r.away, r.Slots.courses = true, true, nil
 }
 
 // Resume repeats what an old connection may have lost after a snapshot.
@@ -164,7 +166,7 @@ func (r *Reader) Resume(read timeline.Present) {
 	r.Slots.resume(read)
 	r.transfer = transfer{}
 	r.departed.loseAfter(read)
-	r.sent, r.behind = read, true
+	r.sent, r.behind, r.away = read, true, false
 }
 
 // Tell queues a message that the client must not lose.

@@ -35,6 +35,8 @@ type notice struct {
 	id      uint64
 	tick    timeline.Tick
 	last    *lastKeyframe
+	// run, if set, stands for many events. Only a reader that is away has one.
+	run *broadcastRun
 	// from is the client whose event this is, or nil for the game.
 	from *Reader
 	// If tenancy is not zero, the message is about that tenancy in the slot.
@@ -51,7 +53,10 @@ const NoticeSize = 64
 
 // size leaves out the ends of lives, as no more of those wait than were in sight.
 func (n *notice) size() int {
-	if n.message == nil {
+	switch {
+	case n.run != nil:
+		return n.run.size
+	case n.message == nil:
 		return 0
 	}
 	return NoticeSize + len(n.message.Name) + len(n.message.Data)
@@ -160,6 +165,7 @@ func shrunk(list []notice) []notice {
 // repeatAfter makes due again all that went in the snapshots after one.
 func (q *ReliableQueue) repeatAfter(read timeline.Present) {
 	q.Acknowledge(read)
+	q.expandRuns()
 	for n := range q.kept {
 		q.count(&q.kept[n], q.kept[n].size())
 	}

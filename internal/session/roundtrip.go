@@ -3,8 +3,6 @@ package session
 import "time"
 
 const (
-	// assumedLeast stands in for the least round trip until one is measured.
-	assumedLeast = 500 * time.Millisecond
 	// creep is how far the least may rise with each sample, so that a route that
 	// has grown longer for good does not look congested for good.
 	creep = 2 * time.Millisecond
@@ -34,11 +32,3 @@ func (r *RoundTrip) Measured() bool { return r.measured }
 
 // Smoothed returns the usual round trip, or 0 before the first sample.
 func (r *RoundTrip) Smoothed() time.Duration { return r.smoothed }
-
-// Least returns the round trip of the link when nothing is queued on it.
-func (r *RoundTrip) Least() time.Duration {
-	if !r.measured {
-		return assumedLeast
-	}
-	return r.least
-}

@@ -110,19 +110,19 @@ func TestWhereAClientResumesFrom(t *testing.T) {
 
 func TestARoundTripShrugsOffAStallAndFollowsALongerRoute(t *testing.T) {
 	var r session.RoundTrip
-	check := func(when string, least, smoothed time.Duration) {
+	check := func(when string, smoothed time.Duration) {
 		t.Helper()
-		if r.Least() != least || r.Smoothed().Round(ms) != smoothed || r.Measured() != (smoothed > 0) {
-			t.Errorf("%s: the least is %v and the smoothed %v", when, r.Least(), r.Smoothed())
+		if r.Smoothed().Round(ms) != smoothed || r.Measured() != (smoothed > 0) {
+			t.Errorf("%s: it is %v", when, r.Smoothed())
 		}
 	}
-	check("at first", 500*ms, 0)
+	check("at first", 0)
 	r.Observe(40 * ms)
-	check("after one sample", 40*ms, 40*ms)
+	check("after one sample", 40*ms)
 	r.Observe(time.Minute)
-	check("after a stall", 42*ms, 103*ms)
+	check("after a stall", 103*ms)
 	for range 100 {
 		r.Observe(200 * ms)
 	}
-	check("on a longer route", 200*ms, 200*ms)
+	check("on a longer route", 200*ms)
 }
