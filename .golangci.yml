@@ -53,6 +53,10 @@ linters:
           allow:
             - $gostd
             - github.com/driftless/driftless/internal/sparse
+        schema:
+          list-mode: strict
+          files: ["**/internal/schema/*.go", "!$test"]
+          allow: [$gostd, github.com/go-gl/mathgl, github.com/mlange-42/arche]
         interest:
           list-mode: strict
           files: ["**/internal/interest/*.go", "!$test"]
@@ -72,6 +76,7 @@ linters:
             - github.com/driftless/driftless/interp
             - github.com/driftless/driftless/internal/despawn
             - github.com/driftless/driftless/internal/prefetch
+            - github.com/driftless/driftless/internal/schema
             - github.com/driftless/driftless/internal/sparse
             - github.com/driftless/driftless/internal/timeline
             - github.com/driftless/driftless/internal/wire
@@ -131,6 +136,7 @@ linters:
             - github.com/driftless/driftless/internal/restamp
             - golang.org/x/sys/cpu
             - github.com/driftless/driftless/internal/written
+            - github.com/driftless/driftless/internal/schema
             - github.com/driftless/driftless/internal/send
             - github.com/driftless/driftless/internal/sparse
             - github.com/driftless/driftless/internal/timeline
