@@ -19,6 +19,9 @@ type Explanation struct {
 	Waypoints  []Waypoint
 	// Variables holds the buffered values of each variable, by name.
 	Variables map[string][]TimedValue
+	// Components holds those of each component that a client has received, as text. The
+	// store knows of none, so it is nil unless the explanation is a system's.
+	Components map[string][]TimedValue
 }
 
 // TimedValue is a variable's value at a tick.
@@ -131,6 +134,11 @@ func (e Explanation) String() string {
 		fmt.Fprintf(&b, "\n  %q:", name)
 		for _, k := range e.Variables[name] {
 			fmt.Fprintf(&b, " %v at %g;", k.Value, k.Tick)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(e.Components)) {
+		for _, k := range e.Components[name] {
+			fmt.Fprintf(&b, "\n  %s at %g: %s", name, k.Tick, k.Value.Text())
 		}
 	}
 	return b.String()

@@ -211,6 +211,9 @@ func (c *Client) Entity(id uint64) (ecs.Entity, bool) { return c.receiver.Entity
 // ID returns an entity's network id.
 func (c *Client) ID(e ecs.Entity) (uint64, bool) { return c.receiver.ID(e) }
 
+// Kind returns the kind that a received entity spawned with, or "" for any other entity.
+func (c *Client) Kind(e ecs.Entity) string { return c.receiver.Kind(e) }
+
 // RenderTick returns the tick that the last Update drew. It is false until a
 // snapshot has come.
 func (c *Client) RenderTick() (float64, bool) { return c.renderTick, c.rendering }

@@ -9,12 +9,15 @@ import (
 // ackInterval is the least time between two acknowledgements.
 const ackInterval = 500 * time.Millisecond
 
+// earlyFeatures are named as a client connects, so that its first entities spawn with their components.
+const earlyFeatures = wire.Components
+
 // features returns what the client names in each playback line.
 func (c *Client) features() wire.Features {
 	if c.config.Protocol == JSON {
-		return wire.Acks | wire.Drops // a part is a binary record
+		return wire.AllFeatures &^ wire.Parts // a part is a binary record
 	}
-	return wire.Acks | wire.Parts | wire.Drops
+	return wire.AllFeatures
 }
 
 // acknowledger decides when one connection's snapshots are acknowledged.

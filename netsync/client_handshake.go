@@ -33,6 +33,7 @@ func (c *ClientConfig) dial(ctx context.Context, target url.URL, hello Hello) (w
 	h := handshake{target: target, subprotocol: subprotocols[hello.Protocol], token: token}
 	h.setQuery("session", hello.Session)
 	h.setQuery("tick", strconv.FormatFloat(hello.Tick, 'f', -1, 64))
+	h.setQuery("features", strings.Join(hello.features.Names(), ","))
 	return c.open(ctx, h)
 }
 

@@ -93,7 +93,7 @@ func (c *Client) apply(m *wire.Message) error {
 	case wire.TypeDespawn:
 		c.owned.Despawn(m.ID)
 		return c.receiver.Apply(m)
-	case wire.TypeEvent, wire.TypeShift:
+	case wire.TypeEvent, wire.TypeShift, wire.TypeComponent:
 		return c.receiver.Apply(m)
 	case wire.TypeDropped:
 		c.outbox.Forget(m.Seq)

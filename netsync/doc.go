@@ -5,10 +5,12 @@
 //
 //   - [NewServer] makes a [Server], which is a system and an HTTP handler.
 //   - [Server.Replicate] marks an entity, and [Server.Teleport] a jump.
-//   - [Server.Poll] gives joins, leaves, inputs and events. [Server.Emit] sends events.
+//   - [SendComponent] replicates a component of the game's, to those who may see it.
+//   - [Server.Poll] gives joins, leaves, inputs and events. [Server.Emit] sends events,
+//     and [Peer.Reply] one that does not wait for the render tick.
 //   - [Server.SetOwner] lets a client move an entity.
 //   - [ServerConfig.Radius], [ServerConfig.Visible] and [Peer.SetFocus] decide who sees what.
-//   - [Peer.Rewind] shows the world as a client drew it.
+//   - [Peer.Rewind] shows the world as a client drew it, and [RewoundComponent] its components.
 //   - [Limits], [ServerConfig.Authenticate] and [ServerConfig.Origins] keep it safe.
 //   - [Server.Drain] and [Server.Shutdown] end it, and [Server.Stats] shows how it is doing.
 //
@@ -16,6 +18,7 @@
 //
 //   - [NewClient] makes a [Client], which is a system, and [Client.Dial] connects it.
 //   - [Client.Events] lists each frame's spawns, despawns, events and shifts.
+//   - [ReceiveComponent] puts a component on its entities, and [NewestComponent] reads ahead.
 //   - [Client.Player] and [Client.Owned] are the entities that it moves itself.
 //   - [Client.Input] and [Client.Emit] reach the server's game.
 //   - [Playback] chooses the delay, the curve and the rate.

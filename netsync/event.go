@@ -20,7 +20,7 @@ import (
 // Events go as fast as each client's link takes them beside the poses. Emit refuses one
 // while a burst of [Limits.Backlog] bytes is still on its way.
 func (s *Server) Emit(e ecs.Entity, name string, data []byte) error {
-	return s.emit(nil, e, name, data)
+	return s.emit(nil, e, name, data, false)
 }
 
 // Emit is [Server.Emit] for this client alone.
@@ -28,10 +28,20 @@ func (p *Peer) Emit(e ecs.Entity, name string, data []byte) error {
 	if p.gone {
 		return errGone
 	}
-	return p.server.emit(p, e, name, data)
+	return p.server.emit(p, e, name, data, false)
 }
 
-func (s *Server) emit(only *Peer, e ecs.Entity, name string, data []byte) (err error) {
+// Reply is [Peer.Emit] for an event that is off the timeline, such as a hit marker or the
+// answer to a purchase. The client lists it in the first frame after it arrives, and does not
+// wait for the render tick. It is about no entity, and its tick is negative.
+func (p *Peer) Reply(name string, data []byte) error {
+	if p.gone {
+		return errGone
+	}
+	return p.server.emit(p, ecs.Entity{}, name, data, true)
+}
+
+func (s *Server) emit(only *Peer, e ecs.Entity, name string, data []byte, atOnce bool) (err error) {
 	var event send.Event
 	if only != nil {
 		event.Only = only.reader
@@ -52,7 +62,11 @@ func (s *Server) emit(only *Peer, e ecs.Entity, name string, data []byte) (err e
 	if err := s.admit(only, size); err != nil {
 		return err
 	}
-	s.queueEvent(event, s.replicas.TickOf(event.About), name, data)
+	tick := s.replicas.TickOf(event.About)
+	if atOnce {
+		tick = wire.AtOnce
+	}
+	s.queueEvent(event, tick, name, data)
 	return nil
 }
 

@@ -73,6 +73,7 @@ func (l *listener) readHello(r *http.Request) (Hello, *session.Refusal) {
 	}
 	query := r.URL.Query()
 	hello.Protocol, hello.Session = protocol, query.Get("session")
+	hello.features = wire.FeaturesNamed(strings.Split(query.Get("features"), ",")) & earlyFeatures
 	if text := query.Get("tick"); text != "" {
 		tick, err := strconv.ParseFloat(text, 64)
 		if err != nil {

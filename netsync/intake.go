@@ -45,9 +45,14 @@ func (s *Server) declareVariables() {
 	}
 	s.streamConfig.Vars = declarations(variables)
 	s.replicas.Declare(variables, s.streamConfig.Vars)
+	s.restartConnections("the server has declared more variables")
+}
+
+// restartConnections has every client resume, and so get a new config.
+func (s *Server) restartConnections(reason string) {
 	for p := range s.peers.all {
 		if p.conn != nil {
-			p.conn.close(closeRestart, "the server has declared more variables")
+			p.conn.close(closeRestart, reason)
 		}
 	}
 }
@@ -111,10 +116,8 @@ func (p *Peer) readInbox() *CloseError {
 			_, arrived := p.conn.flow.Arrived()
 			p.conn.receipts.Take(m.Tick, float64(p.reader.Sent()), arrived)
 		case wire.TypePlayback:
-			p.playback, p.conn.features = *m.Playback, p.conn.features|m.Playback.Features
-			if p.conn.hello.Protocol != Binary {
-				p.conn.features &^= wire.Parts
-			}
+			p.playback = *m.Playback
+			p.takeFeatures(m.Playback.Features)
 		default:
 			p.takeInput(&m.Message)
 		}

@@ -3,6 +3,7 @@ package netsync
 import (
 	"time"
 
+	"github.com/driftless/driftless/internal/wire"
 	"github.com/driftless/driftless/internal/ws"
 )
 
@@ -32,6 +33,9 @@ type Hello struct {
 	Tick float64
 	// Data is what the game knows of the player, for [Peer.Data].
 	Data any
+
+	// features are those that the first snapshot needs. A playback line names them too.
+	features wire.Features
 }
 
 // Line is one end of a connection, with no socket. [Server.Accept] and

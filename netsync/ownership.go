@@ -28,6 +28,7 @@ func (s *Server) SetOwner(e ecs.Entity, owner *Peer) error {
 		return err
 	}
 	s.hand(i, owner)
+	s.sender.Components.Reassign(i)
 	return nil
 }
 

@@ -34,8 +34,8 @@ type Spawn struct {
 
 // Replicate starts to send an entity to the clients that can see it, and
 // returns its network id. What is sent is its Transform, or its local pose if
-// its Container is replicated too, with any Velocity and variables. It may
-// have variables alone. Removing it from the world despawns it.
+// its Container is replicated too, with any Velocity, variables and components
+// (see [SendComponent]). It may have those last two alone. Removing it from the world despawns it.
 //
 // Replicate changes no components, so it can be called inside a query.
 func (s *Server) Replicate(e ecs.Entity, spawn *Spawn) (uint64, error) {
@@ -67,7 +67,7 @@ func (s *Server) Forget(e ecs.Entity) {
 }
 
 // Despawn removes an entity from the world, and has clients draw it up to the pose
-// and the variables that it has now. If the game removes it by itself, with no event,
+// and the variables and components that it has now. If the game removes it by itself, with no event,
 // they draw it up to the last send.
 //
 // Despawn cannot be called inside a query.

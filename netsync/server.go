@@ -39,7 +39,9 @@ type Server struct {
 	relay    replica.Relay
 	places   *interest.Map[send.Index]
 	secrecy  send.Secrecy
-	sender   *send.Sender
+	// audiences holds the settings of each component.
+	audiences []ComponentConfig
+	sender    *send.Sender
 	senderHolder
 	replicaHolder
 	// witnesses holds the peers that Visible has allowed an entity since the last send.
@@ -115,7 +117,6 @@ func (s *Server) assemble(precision wire.Precision) {
 	s.secrecy = send.Secrecy{
 		Filtered: c.Visible != nil, Step: interest.Hysteresis * c.Radius,
 		Public: func(i send.Index) bool { return s.places.Presence(i) == interest.Always },
-		Shown:  func(i send.Index) bool { return s.places.Presence(i) != interest.Hidden },
 	}
 	s.replicas = replica.New(&replica.Config{
 		World: s.world, System: s.system, Sender: s.sender, Map: s.places, Up: c.Up, Logger: c.Logger, Reset: s.forgetHandles,
@@ -157,6 +158,7 @@ func (s *Server) Update(w *ecs.Arche) {
 		return
 	}
 	s.draw()
+	s.replicas.Components.Capture()
 	if s.ticks.sendIsDue(s.schedule.Interval, began) {
 		s.send(began)
 	} else {

@@ -20,6 +20,7 @@ func (s *Server) connect(conn *serverConn, now time.Time) {
 		p = s.join(conn)
 	}
 	p.conn = conn
+	p.takeFeatures(conn.hello.features)
 	p.noteConnected(now)
 	p.noteRoundTrip()
 	s.replicas.Connected(p.owner)
@@ -33,7 +34,7 @@ func (s *Server) join(conn *serverConn) *Peer {
 	c := &s.config
 	p := &Peer{server: s, session: conn.session, resumption: session.Join(conn.hello.Tick), reader: s.sender.NewReader()}
 	p.owner = s.replicas.NewOwner(s.replicas.NextID(), p.reader)
-	p.viewer.Limit, p.reader.Distance = c.Limits.Visible, p.distance
+	p.viewer.Limit, p.reader.Distance, p.reader.Allows, p.reader.MaySee = c.Limits.Visible, p.distance, p.allows, p.maySee
 	if c.Visible != nil {
 		p.viewer.Allows = func(i send.Index) bool { return c.Visible(p, s.replicas.Entity(i)) }
 	}

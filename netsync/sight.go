@@ -3,6 +3,7 @@ package netsync
 import (
 	"slices"
 
+	"github.com/driftless/driftless/internal/interest"
 	"github.com/driftless/driftless/internal/send"
 )
 
@@ -74,4 +75,10 @@ func (p *Peer) glance() (entered []send.Index, left []int32) {
 func (p *Peer) capped() bool {
 	seen := p.reader.Slots.Len()
 	return seen >= p.viewer.Limit && seen < p.server.sender.Entities.Len()
+}
+
+// maySee reports whether the game lets the client see an entity, however far away that is.
+func (p *Peer) maySee(i send.Index) bool {
+	presence := p.server.places.Presence(i)
+	return presence == interest.Always || presence != interest.Hidden && (p.viewer.Allows == nil || p.viewer.Allows(i))
 }

@@ -82,7 +82,7 @@ func (s *Server) measure(began time.Time) {
 		for p := range s.peers.all {
 			if p.conn != nil && p.conn.roundTrip.Measured() {
 				stats.RoundTrips.observe(p.roundTrip())
-				stats.Delays.observe(p.delay())
+				stats.Delays.observe(min(p.delay(), time.Minute)) // a client can claim any
 			}
 		}
 	}

@@ -117,6 +117,13 @@ func (v *Var[T]) Get(e ecs.Entity) (T, bool) {
 	return v.From(v.variable.Sample(ID(e), v.system.renderTick))
 }
 
+// Newest returns the newest value that an entity has been given, which may be ahead of the
+// render tick. It is false if the entity has none.
+func (v *Var[T]) Newest(e ecs.Entity) (T, bool) {
+	value, _, ok := v.variable.Newest(ID(e))
+	return v.From(value, ok && !v.system.stale())
+}
+
 // Set gives one of the game's own entities its present value.
 func (v *Var[T]) Set(e ecs.Entity, value T) error {
 	s := v.system

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/driftless/driftless/ecs"
+	"github.com/driftless/driftless/internal/driver"
 	"github.com/driftless/driftless/interp"
 )
 
@@ -96,10 +97,16 @@ func (s *InterpolationSystem) Pause(e ecs.Entity, paused bool) {
 }
 
 // Explain says why an entity is or is not moving, and shows its buffered
-// waypoints and variables. Print the result.
+// waypoints, variables and components. Print the result.
 func (s *InterpolationSystem) Explain(e ecs.Entity) interp.Explanation {
 	dead := s.check(e, interp.ID{}) != nil
 	why := s.store.Explain(ID(e))
+	if explain := driver.ControlsOf(s).ExplainComponents; explain != nil {
+		why.Components = map[string][]interp.TimedValue{}
+		explain(e.ID(), e.Generation(), func(name string, tick float64, text string) {
+			why.Components[name] = append(why.Components[name], interp.TimedValue{Tick: tick, Value: interp.TextValue(text)})
+		})
+	}
 	reason := ""
 	switch {
 	case dead:

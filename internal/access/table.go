@@ -101,3 +101,16 @@ func field(t reflect.Type, name string, kind reflect.Kind) (index int, ok bool) 
 	}
 	return f.Index[0], true
 }
+
+// Bytes returns the table's components of a size, which must be that of the one with the id.
+func Bytes(t Table, id arche.ID, size int) []byte {
+	if size == 0 {
+		return nil
+	}
+	// This is sound as [Column] is.
+	return unsafe.Slice((*byte)(t.query.Get(id)), size*len(t.Entities))
+}
+
+// Mask returns the components of the table's entities. Tables that differ in the target of a
+// relation share one.
+func (t Table) Mask() arche.Mask { return t.query.Mask() }

@@ -15,6 +15,8 @@ type Controls[E any] struct {
 	// reset, while it still holds the old entities' waypoints and events. The world
 	// may be locked. A receiver sets it, which also says that the system has one.
 	BeforeForgetting func()
+	// ExplainComponents lists what is buffered of an entity's components. A receiver sets it.
+	ExplainComponents func(index, generation uint32, list func(name string, tick float64, text string))
 }
 
 // Port holds a system's controls.

@@ -54,6 +54,7 @@ func (r *Receiver) step(renderTick float64) {
 	}
 	r.resetDespawns = nil
 	r.playout.drawn = renderTick
+	r.drawComponents(renderTick)
 	r.keepOwnedPoses()
 	r.advanceHistory()
 	r.frames++

@@ -36,7 +36,8 @@ type life struct {
 	// waiting are the passengers of a container that has not arrived.
 	waiting map[*life]struct{}
 	// orphans are waypoints that named this container after its despawn.
-	orphans []orphan
+	orphans    []orphan
+	components []*componentTrack
 }
 
 type stage uint8

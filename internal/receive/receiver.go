@@ -48,11 +48,12 @@ type Receiver struct {
 	clock  interp.Clock
 	rewind rewindState
 
-	lives    lives
-	shortcut shortcut
-	recorder recorder
-	restorer restorer
-	playout  playout
+	lives      lives
+	shortcut   shortcut
+	components componentStore
+	recorder   recorder
+	restorer   restorer
+	playout    playout
 
 	events []systems.Event
 	// pending is the memory, in bytes, of the events not yet listed.
@@ -87,7 +88,7 @@ func New(w *ecs.Arche, system *systems.InterpolationSystem, options *Options) *R
 		rewind:        rewindState{wanted: options.Rewind, newest: math.Inf(-1)},
 		recorder:      recorder{to: options.Record},
 	}
-	r.controls.BeforeForgetting = r.salvage
+	r.controls.BeforeForgetting, r.controls.ExplainComponents = r.salvage, r.explainComponents
 	_ = r.clock.Configure(r.config.ClockConfig()) // the store has accepted these rates
 	r.keepHistory()
 	return r
@@ -114,6 +115,8 @@ func (r *Receiver) Apply(m *wire.Message) error {
 		err = r.configure(m)
 	case wire.TypeWaypoint:
 		err = r.waypoint(m)
+	case wire.TypeComponent:
+		err = r.component(m)
 	case wire.TypeDespawn:
 		err = r.despawn(m)
 	case wire.TypeEvent:

@@ -48,8 +48,8 @@ func (r *Receiver) recordConfig(t wire.Type) {
 		return
 	}
 	config := r.config
-	config.Version = wire.LinesVersion
-	config.Vars = nil
+	config.Vars, config.Components = nil, r.components.declared
+	config.Version = config.NeededVersion()
 	for _, v := range r.system.Store().Variables() {
 		config.Vars = append(config.Vars, wire.Declaration{Name: v.Name(), Kind: v.Kind(), Latch: v.Latch()})
 	}

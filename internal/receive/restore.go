@@ -185,6 +185,7 @@ func (r *Receiver) restore() {
 			_ = r.scheduleDespawn(s.life)
 		}
 	}
+	r.rewriteComponents()
 	k.done(successors)
 }
 

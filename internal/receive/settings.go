@@ -29,6 +29,7 @@ func (r *Receiver) configure(m *wire.Message) error {
 		}
 	}
 	c.Vars = slices.Clone(c.Vars)
+	r.components.declare(c.Components, m.Type == wire.TypeReset)
 	r.config = c
 	r.keepHistory()
 	r.recordConfig(m.Type)
@@ -59,5 +60,5 @@ func (r *Receiver) checkConfig(t wire.Type, c *wire.Config) error {
 	if count > interp.MaxVariables {
 		return fmt.Errorf("it would make %d variables in all: the most is %d", count, interp.MaxVariables)
 	}
-	return nil
+	return r.components.check(c.Components, t == wire.TypeReset)
 }

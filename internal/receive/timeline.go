@@ -107,7 +107,7 @@ func (r *Receiver) sweep(renderTick float64) {
 		switch {
 		case l.stage == forgotten || open && l.stage != awaited:
 			return true
-		case open && l.wanted() || !open && l.end > long:
+		case open && (l.wanted() || l.awaitsFor(long)) || !open && l.end > long:
 			return false
 		}
 		if r.rewind.history != nil {
@@ -127,6 +127,7 @@ func (r *Receiver) forget(l *life) {
 	r.shortcut.drop(l)
 	r.owned.remove(l)
 	r.restorer.dropData(l)
+	r.components.drop(l)
 	r.lives.remove(l)
 }
 
@@ -173,6 +174,7 @@ func (r *Receiver) forgetLives() {
 	r.shortcut.clear()
 	r.pending = 0
 	r.owned = nil
+	r.components.words, r.components.active, r.components.referring = 0, nil, nil
 	r.restorer.keptData = 0
 	r.playout = newPlayout()
 	r.rewind.reset()

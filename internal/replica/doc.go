@@ -8,5 +8,6 @@
 //     one at a time, by the code that defines what the scanner does.
 //   - An entity that the game moves only now and then has [Set.SetMoveRate], and is drawn
 //     that much later. [Set.TickOf] gives its events the same delay.
+//   - [Components] reads the game's own components at every tick, by comparing their columns with copies.
 //   - An [Owner] is what one client moves, and a [Relay] takes in its poses.
 package replica

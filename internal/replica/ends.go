@@ -119,6 +119,7 @@ func (s *Set) Note(i send.Index) (Whereabouts, bool) {
 		s.world.ReadPose(e, s.system.Origin(), n.Container != send.None, s.sender.Log.Scaled(i), &n.pose)
 	}
 	s.noteValues(i, n)
+	s.Components.note(i)
 	return n.Whereabouts, true
 }
 

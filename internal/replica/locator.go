@@ -67,7 +67,7 @@ func (l *locator) locate(i send.Index, present timeline.Present, hidden bool) (s
 		presence = interest.Placed
 		x, y = l.whereIs(i)
 	}
-	if hidden || !log.Has(i) && !l.sender.Values.Has(i) {
+	if hidden || !l.sender.Has(i) {
 		presence = interest.Hidden
 	} else if l.always.Has(i) {
 		presence = interest.Always

@@ -35,12 +35,13 @@ type Config struct {
 // Set is a world's replicated entities.
 type Set struct {
 	Directory
-	world  access.World
-	time   *ecs.Time
-	system *systems.InterpolationSystem
-	sender *send.Sender
-	logger *slog.Logger
-	reset  func()
+	Components Components
+	world      access.World
+	time       *ecs.Time
+	system     *systems.InterpolationSystem
+	sender     *send.Sender
+	logger     *slog.Logger
+	reset      func()
 
 	flags       []flags
 	authorities sparse.Table[send.Index, authority.Server[*Owner]]
@@ -75,7 +76,7 @@ func New(c *Config) *Set {
 	}
 	s.locator = locator{world: &s.world, system: c.System, directory: &s.Directory, sender: c.Sender, places: c.Map, up: c.Up}
 	s.pace = restamp.NewPace(float64(c.Sender.Schedule().Second))
-	s.attention.directory = &s.Directory
+	s.attention.directory, s.Components.set = &s.Directory, s
 	s.scanner = newScanner(&s.locator, &s.attention, &s.slow.underWay)
 	return s
 }
@@ -93,6 +94,7 @@ func (s *Set) Ready() {
 		}
 	}
 	s.forgetHandles()
+	s.Components.reset()
 	if s.reset != nil {
 		s.reset()
 	}
@@ -187,6 +189,7 @@ func (s *Set) Add(e ecs.Entity, spawn Spawn) send.Index {
 	s.SetMoveRate(i, spawn.MoveRate)
 	s.attention.attend(i)
 	s.ends.watch(i)
+	s.Components.added(e, i)
 	return i
 }
 
@@ -201,6 +204,7 @@ func (s *Set) Drop(i send.Index) {
 	s.slow.setsOff.Delete(i)
 	s.attention.forget(i)
 	s.flags[i] = 0
+	s.Components.dropped(i)
 	s.end(i)
 	s.locator.remove(i)
 	s.sender.Entities.Remove(i, s.Now(), end)

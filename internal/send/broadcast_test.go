@@ -46,3 +46,29 @@ func TestAReaderThatIsAwayHoldsBroadcastsAsRunsAndGetsThemInOrder(t *testing.T) 
 		t.Errorf("%d bytes are left after the acknowledgement", c.Queue.Bytes())
 	}
 }
+
+func TestAReaderThatIsAwayKeepsTheNewestOfWhatOthersSaid(t *testing.T) {
+	r := newRig()
+	r.Events.RelayLimit = 5 * (NoticeSize + 1)
+	talker, c := r.join(1), r.join(1)
+	r.send(func() {})
+	read := c.Sent()
+	c.Suspend()
+	c.stalled = true
+	say := func(from *client, name string) {
+		r.Events.Add(Event{From: from.Reader, Message: &wire.Message{Type: wire.TypeEvent, Name: name}})
+	}
+	for _, name := range strings.Split("abcdefg", "") {
+		r.send(func() { say(talker, name) })
+	}
+	r.send(func() { say(c, "x") })
+	if len(c.Queue.due) > 0 {
+		t.Errorf("it holds %d notices", len(c.Queue.due))
+	}
+	r.Events.RelayLimit = 1 << 20
+	say(talker, "h")
+	c.Resume(read)
+	c.stalled = false
+	r.send(func() {})
+	expect(t, "resuming", c.heard(), "event 0@0 d, event 0@0 e, event 0@0 f, event 0@0 g, event 0@0 h")
+}

@@ -6,6 +6,7 @@
 //   - [Entities] names each entity by a small [Index].
 //   - The [Log] is the only memory of the poses that were sent, and [Values] that
 //     of the variables. Keyframes, slower rates and rewind are all read from them.
+//   - [Components] is that of the game's components, of which each reader gets keys of its own.
 //   - A [RateGroup] is the stream at one send rate and one lag. It encodes an entity's
 //     update once for all its readers, and only while one of them watches that entity.
 //   - [Events] wait for the next send, when it is known who sees what.

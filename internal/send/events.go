@@ -26,6 +26,7 @@ type Events struct {
 
 	list       []filedEvent
 	broadcasts broadcasts
+	relayed    relayedList
 	// Each chain is the place of its newest event in the list, counted from 1. forAll has
 	// those that a client sent.
 	forAll   int
@@ -55,6 +56,7 @@ func (e *Events) Add(event Event) {
 	case event.From == nil:
 		e.broadcasts.add(event.Message, place)
 	default:
+		e.relayed.add(&event)
 		filed.earlier = e.forAll
 		e.forAll = place
 	}
@@ -95,7 +97,11 @@ func (e *Events) Subjects(yield func(Index) bool) {
 // how many of other clients' it had no room for.
 func (e *Events) deliver(r *Reader) (dropped int) {
 	e.places = e.places[:0]
-	e.gather(e.forAll)
+	if r.away {
+		dropped = r.overheard.follow(&e.relayed, e.RelayLimit)
+	} else {
+		e.gather(e.forAll)
+	}
 	e.gather(e.byReader[r])
 	if len(e.byEntity) <= r.Slots.Len() {
 		for i, chain := range e.byEntity {
@@ -162,6 +168,7 @@ func (e *Events) gather(chain int) {
 func (e *Events) clear() {
 	e.list, e.forAll = slices.Delete(e.list, 0, len(e.list)), 0
 	e.broadcasts.clear()
+	e.relayed.first, e.relayed.sentBytes = nil, e.relayed.bytes
 	clear(e.byReader)
 	clear(e.byEntity)
 }

@@ -21,7 +21,7 @@ func (p *packer) writeKeyframes() {
 	for n, handle := range t.handles {
 		if handle == 0 && t.entities[n] != None && !t.current(int32(n)) {
 			p.queued = append(p.queued, queuedSlot{slot: int32(n)})
-			size += keyframeSize + len(p.label(int32(n)).data)
+			size += keyframeSize + len(p.label(int32(n)).data) + p.sender.Components.wholeSize(t.entities[n])
 		}
 	}
 	t.needsKeyframes = false
@@ -147,6 +147,7 @@ func (p *packer) writeKeyframe(n int32) {
 	p.frame.Keyframe(int(n), entity.id, label.kind, p.transfer.claim(p.frame, label.data), k.Items)
 	p.packed.Waypoints += len(k.Items)
 	p.Slots.keyed(n, p.present, &k)
+	p.introduceComponents(n)
 	k.Whole = k.Whole && p.Slots.groups[n] == p.group && slot.lag == 0
 	p.receipt(&slot.supply, p.group, &k, slot.lag)
 	if k.Whole {

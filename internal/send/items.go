@@ -26,6 +26,13 @@ func (l *itemList) addPose(p *wire.Point) {
 	item.Point, item.HasPose = *p, true
 }
 
+// addBare adds an item with no pose and no values.
+func (l *itemList) addBare(tick timeline.Tick) {
+	item := l.add()
+	item.Point, item.HasPose = wire.Point{}, false
+	item.SetTick(float64(tick))
+}
+
 // addValue puts a value in the first item that has its tick, or else in a new
 // one. It must be called in the order of the variables, after every pose.
 func (l *itemList) addValue(tick timeline.Tick, index int, value interp.Value) {
@@ -34,9 +41,7 @@ func (l *itemList) addValue(tick timeline.Tick, index int, value interp.Value) {
 		i++
 	}
 	if i == len(l.list) {
-		item := l.add()
-		item.Point, item.HasPose = wire.Point{}, false
-		item.SetTick(float64(tick))
+		l.addBare(tick)
 	}
 	l.list[i].Vars = append(l.list[i].Vars, wire.Setting{Index: index, Value: value})
 }

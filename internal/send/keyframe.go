@@ -171,6 +171,11 @@ func (g *RateGroup) keyframe(i Index, recent *recentPoints, to audience) Keyfram
 	if g.values.Has(i) {
 		g.listValues(i, max(min(max(k.from, to.notBefore.Plus(to.lag)), to.present.Plus(to.lag)), to.valuesFrom), to.lag)
 	}
+	if firstAt := g.components.firstAt.Find(i); firstAt != nil && len(g.items.list) == 0 {
+		// An entity with components alone needs something to spawn with.
+		tick := max(k.from, firstAt.Plus(to.lag), to.notBefore.Plus(to.lag))
+		g.items.addBare(max(min(tick, to.present.Plus(to.lag)), to.valuesFrom))
+	}
 	k.Items = g.items.sorted()
 	if len(k.Items) > 0 {
 		k.from = timeline.Tick(k.Items[0].Tick()) // a value may come before the first point

@@ -49,7 +49,7 @@ func (r *Reader) Skip() {
 	r.passOver()
 }
 
-// Pack writes the reader's snapshot into a frame that has been begun: updates, the
+// Pack writes the reader's snapshot into a frame that has been begun: updates, components, the
 // reliable queue, and then keyframes. Those of the nearest entities go first.
 func (r *Reader) Pack(f *wire.Frame, budget *Budget) Packed {
 	s := r.sender
@@ -59,6 +59,9 @@ func (r *Reader) Pack(f *wire.Frame, budget *Budget) Packed {
 		r.gaps = append(r.gaps, timeline.Span{From: r.sent.Tick(), Until: p.present.Tick()})
 	}
 	p.writeUpdates()
+	if r.components.anyDue && r.components.on {
+		p.writeComponents()
+	}
 	if r.Slots.needsKeyframes || len(r.Queue.due) > 0 || !r.Queue.deferred.empty() {
 		p.writeBulk()
 	}
@@ -106,6 +109,8 @@ type packer struct {
 	gathered []wire.Update // by slot
 	waiting  []waitingCourse
 	queued   nearestFirst
+	keys     wire.KeyWriter
+	dueSlots []int32
 	// aboard chains the slots of each container's passengers. It is filled in when
 	// the snapshot first needs it.
 	aboard  []passengerLinks

@@ -11,7 +11,7 @@ import (
 // which takes all that it sees out of step.
 const switchSeconds = 0.5
 
-// loanSweep is how many sends apart a reader's loans are looked through.
+// loanSweep is how many sends apart a reader's loans and keys are looked through.
 const loanSweep = 32
 
 // Reader is one client's share of the sender: what it sees, what it must not
@@ -22,8 +22,13 @@ type Reader struct {
 	Queue  ReliableQueue
 	// Distance ranks entities, for a snapshot that has no room for every keyframe.
 	Distance func(Index) float64
-	transfer transfer
-	lateEnds lateEnds
+	// MaySee says whether the client may see a living entity, however far away that is.
+	MaySee func(Index) bool
+	// Allows says whether the client may have a living entity's private component.
+	Allows     func(kind int, i Index) bool
+	components componentFeed
+	transfer   transfer
+	lateEnds   lateEnds
 
 	// group is the reader's rate. Until switchedAt it was formerGroup, which is
 	// kept for as long as a rewind reaches.
@@ -34,7 +39,8 @@ type Reader struct {
 	sent   timeline.Present
 	behind bool
 	// away says that it has no connection.
-	away bool
+	away      bool
+	overheard overheard
 
 	// These are kept for as long as a rewind reaches. gaps are the ticks that the
 	// client went without, and departed is what it no longer sees.
@@ -121,7 +127,7 @@ func (r *Reader) regroup(n int32, divisor int, due timeline.Send) {
 
 // Active reports whether an entity is likely to have an update at each send.
 func (s *Sender) Active(i Index) bool {
-	return s.Log.Moving(i) || s.Values.changedSince(i, s.clock.send-2)
+	return s.Log.Moving(i) || s.Values.changedSince(i, s.clock.send-2) || s.Components.changedLately(i)
 }
 
 // withholdEarlier leaves out of a slot's keyframes all that came before the newest point.
@@ -147,6 +153,8 @@ func (r *Reader) forgetBefore(oldest timeline.Present) {
 	r.departed.forget(oldest.Tick())
 	if r.sender.clock.send%loanSweep == 0 {
 		r.Loans.forget(oldest.Tick())
+		r.components.forgetEnds(oldest.Tick().Plus(-r.sender.clock.Seconds(endSeconds)))
+		r.components.receipts.forget(oldest.Tick())
 	}
 	r.keyframes.forget(oldest.Tick().Plus(-r.sender.clock.Seconds(containerSeconds)))
 	r.gaps = slices.Delete(r.gaps, 0, leading(r.gaps, func(gap timeline.Span) bool { return gap.Until < oldest.Tick() }))
@@ -157,12 +165,14 @@ func (r *Reader) Suspend() {
 	for n := range r.Slots.slots {
 		r.Slots.outdate(int32(n), r.sent)
 	}
+	r.components.suspend(r.sender.Components.logs)
 	r.behind, r.away, r.Slots.courses = true, true, nil
 }
 
 // Resume repeats what an old connection may have lost after a snapshot.
 func (r *Reader) Resume(read timeline.Present) {
 	r.Queue.repeatAfter(read)
+	r.queueOverheard()
 	r.Slots.resume(read)
 	r.transfer = transfer{}
 	r.departed.loseAfter(read)

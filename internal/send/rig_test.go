@@ -103,7 +103,7 @@ type client struct {
 
 func (r *rig) join(divisor int, wants ...Index) *client {
 	c := &client{Reader: r.NewReader(), divisor: divisor, wants: map[Index]bool{}, decoder: r.decoder()}
-	c.secrecy.Public, c.secrecy.Shown = func(Index) bool { return false }, func(Index) bool { return true }
+	c.secrecy.Public, c.MaySee = func(Index) bool { return false }, func(Index) bool { return true }
 	c.budget, c.slowed = Budget{Updates: 1 << 30, Bulk: 1 << 30}, map[Index]int{}
 	for _, i := range wants {
 		c.wants[i] = true

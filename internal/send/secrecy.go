@@ -11,8 +11,8 @@ type Secrecy struct {
 	Filtered bool
 	// Step, if not zero, is the longest way that still counts as walking in.
 	Step float64
-	// Public reports whether every client sees an entity anyway, and Shown whether any may.
-	Public, Shown func(Index) bool
+	// Public reports whether every client sees an entity anyway.
+	Public func(Index) bool
 }
 
 // secretBefore returns the tick from which the client is to get an entity's points.

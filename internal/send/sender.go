@@ -21,10 +21,11 @@ type Config struct {
 
 // Sender holds what all readers share.
 type Sender struct {
-	Entities Entities
-	Log      Log
-	Values   Values
-	Events   Events
+	Entities   Entities
+	Log        Log
+	Values     Values
+	Events     Events
+	Components Components
 
 	clock     clock
 	precision wire.Precision
@@ -45,6 +46,7 @@ func New(config *Config, now timeline.Tick) *Sender {
 	s := &Sender{Entities: newEntities(), clock: newClock(config.Schedule, now), precision: config.Precision, history: config.History}
 	s.Log = Log{clock: &s.clock, pages: &s.pages, heads: make([]head, 1)}
 	s.Values = Values{clock: &s.clock, pages: &s.pages}
+	s.Components = Components{clock: &s.clock, pages: &s.pages}
 	s.rewinder = rewinder{entities: &s.Entities, precision: &s.precision, drawing: config.Drawing}
 	s.group(1, 0, 0).newest = s.clock.send - 1
 	return s
@@ -74,6 +76,9 @@ func (s *Sender) Aboard(i Index) bool {
 	return id != 0
 }
 
+// Has reports whether there is anything to send of an entity.
+func (s *Sender) Has(i Index) bool { return s.Log.Has(i) || s.Values.Has(i) || s.Components.Has(i) }
+
 // FullRate returns the group that has every send.
 func (s *Sender) FullRate() *RateGroup { return s.groups[0] }
 
@@ -87,7 +92,7 @@ func (s *Sender) group(divisor, phase timeline.Send, lag timeline.Ticks) *RateGr
 	}
 	first := s.clock.send - ((s.clock.send-phase)%divisor+divisor)%divisor
 	g := &RateGroup{
-		stream:    stream{clock: &s.clock, entities: &s.Entities, log: &s.Log, values: &s.Values, divisor: divisor, first: first, newest: first, lag: lag},
+		stream:    stream{clock: &s.clock, entities: &s.Entities, log: &s.Log, values: &s.Values, components: &s.Components, divisor: divisor, first: first, newest: first, lag: lag},
 		watchlist: newWatchlist(), announced: timeline.NoSnapshot, usedAt: s.clock.present(),
 	}
 	if divisor > 1 {
@@ -168,6 +173,7 @@ func (s *Sender) Fresh(i Index) iter.Seq[*Entry] {
 // freed with each removed entity whose index may now be given out again.
 func (s *Sender) Finish(freed func(Index)) {
 	s.Events.clear()
+	s.Components.finish()
 	s.rewinder.forget()
 	slowest := timeline.Send(1)
 	for _, g := range s.groups {
@@ -182,6 +188,7 @@ func (s *Sender) Finish(freed func(Index)) {
 	s.Entities.end(s.clock.send, s.clock.now)
 	s.Entities.expire(s.clock.send-keep, &s.clock, func(i Index) {
 		s.Values.forget(i)
+		s.Components.forget(i)
 		s.Log.start(i)
 		freed(i)
 	})

@@ -31,6 +31,10 @@ type lastKeyframe struct {
 	// The client has every teleport up to hadUntil if it has read jumpIn, and otherwise
 	// up to syncedUntil.
 	hadUntil, syncedUntil, jumpIn timeline.Present
+	// components are those that have changed. Their keys start at shownFrom, but not
+	// before the end of the id's last life.
+	components           []lastHolding
+	shownFrom, notBefore timeline.Tick
 }
 
 // resume is for a client that has read only up to a snapshot.
@@ -56,6 +60,13 @@ func (r *Reader) Settle(entered []Index, left []int32, secrecy *Secrecy) (droppe
 	}
 	if slices.ContainsFunc(left, func(n int32) bool { return s.Entities.Carries(r.Slots.entities[n]) }) {
 		r.keepContainersOfLate()
+	}
+	for _, n := range left {
+		// What is kept may have boarded a container since its passengers left it.
+		var newest Entry
+		if until := r.Slots.slots[n].neededUntil; until > r.sent.Tick() && s.Log.Newest(r.Slots.entities[n], &newest) {
+			r.keepContainersOf(&newest, until)
+		}
 	}
 	s.kept = s.kept[:0]
 	for _, n := range left {
@@ -87,6 +98,9 @@ func (r *Reader) Settle(entered []Index, left []int32, secrecy *Secrecy) (droppe
 	for _, p := range s.parting {
 		r.release(p)
 	}
+	if len(s.Components.logs) > 0 {
+		r.lookAtComponents()
+	}
 	return dropped
 }
 
@@ -101,10 +115,14 @@ func (r *Reader) admitContainers(n int32, secrecy *Secrecy) {
 	s, until := r.sender, r.Slots.slots[n].neededUntil
 	i := s.Container(r.Slots.entities[n])
 	for depth := 0; depth < interp.MaxDepth && s.Entities.Alive(i); depth, i = depth+1, s.Container(i) {
-		if !r.Slots.Has(i) && secrecy.Shown(i) {
-			r.admit(i, secrecy)
-			r.Slots.slots[r.Slots.slotOf[i]].neededUntil = until
+		if r.Slots.Has(i) {
+			continue
 		}
+		if !r.MaySee(i) {
+			return
+		}
+		r.admit(i, secrecy)
+		r.Slots.slots[r.Slots.slotOf[i]].neededUntil = until
 	}
 }
 
@@ -174,6 +192,8 @@ func (r *Reader) part(n int32) {
 	s, i, slot := r.sender, r.Slots.entities[n], &r.Slots.slots[n]
 	d, p := s.Entities.deaths.Find(i), parting{n, timeline.Never}
 	hadUntil, lacks := r.lacksEnd(n)
+	components, notBefore := r.lastHoldings(n), r.components.freeFrom(s.Entities.ID(i))
+	lacks = lacks || len(components) > 0 && slot.state != unsent
 	if slot.state == inStep && slot.lag > 0 {
 		r.drift(n) // which notes how far its stamps have got
 	}
@@ -191,6 +211,7 @@ func (r *Reader) part(n int32) {
 		last := &lastKeyframe{
 			entity: i, labelIn: slot.labelIn, bounds: slot.bounds, stamps: slot.stamps,
 			hadUntil: hadUntil, syncedUntil: slot.syncedUntil, jumpIn: slot.jumpIn,
+			components: components, shownFrom: slot.shownFrom, notBefore: notBefore,
 		}
 		r.Queue.add(notice{id: s.Entities.ID(i), tick: p.despawnAt, last: last, knows: r.Slots.lastTenancy})
 	}
@@ -213,7 +234,7 @@ func (r *Reader) lacksEnd(n int32) (hadUntil timeline.Present, lacks bool) {
 	switch slot := &r.Slots.slots[n]; slot.state {
 	case unsent:
 		// Brief lives must not pile up for a client that is not reading.
-		return notYet, !r.behind && (s.Log.Has(i) || s.Values.Has(i))
+		return notYet, !r.behind && s.Has(i)
 	case outdated:
 		return slot.syncedUntil, true
 	case adrift:
@@ -237,6 +258,7 @@ func (r *Reader) endStay(n int32, tick timeline.Tick, lag timeline.Ticks) timeli
 		r.lateEnds = append(r.lateEnds, lateEnd{s.Entities.ID(i), tick, lag})
 	}
 	r.Loans.cut(i, tick)
+	r.endComponents(n, tick)
 	if s.history > 0 {
 		slot.supply.endAt(r.sent)
 		span := timeline.Span{From: slot.shownFrom, Until: tick}
@@ -253,6 +275,7 @@ func (r *Reader) queueDespawn(p parting) {
 
 func (r *Reader) release(p parting) {
 	r.queueDespawn(p)
+	r.components.vacate(p.slot)
 	r.Slots.vacate(p.slot)
 }
 
@@ -285,6 +308,7 @@ func (p *packer) writeLastKeyframe(n *notice) {
 	}
 	p.frame.Keyframe(int(spare), n.id, label.kind, p.transfer.claim(p.frame, label.data), k.Items)
 	p.packed.Waypoints += len(k.Items)
+	p.writeLastComponents(spare, n.last, k.from, n.tick)
 	if stay := p.departed.find(i, n.id, n.tick); stay != nil {
 		stay.From = min(stay.From, k.from)
 		p.receipt(&stay.supply, p.group, &k, to.lag)

@@ -1,6 +1,7 @@
 package send
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/driftless/driftless/internal/timeline"
@@ -14,11 +15,13 @@ func (r *rig) putAboard(i, container Index, x float64) {
 	r.Log.Offer(i, point, false)
 }
 
-func TestAContainerThatIsKeptForALatePassengerBringsItsOwnContainer(t *testing.T) {
-	r := newRig()
+// hoist has a late rider get off a boat, which then boards a ship and goes out of sight with it.
+func hoist(shipWasInSight, shipMayBeSeen bool) (r *rig, c *client, boat, ship Index) {
+	r = newRig()
 	rider, boat, ship := r.spawn(1), r.spawn(2), r.spawn(3)
-	c := r.join(1, rider, boat)
-	c.slowed[rider] = 4
+	c = r.join(1, rider, boat)
+	c.slowed[rider], c.wants[ship] = 4, shipWasInSight
+	c.MaySee = func(Index) bool { return shipMayBeSeen }
 	for range 40 {
 		r.send(func() {
 			r.put(ship, 500)
@@ -26,20 +29,32 @@ func TestAContainerThatIsKeptForALatePassengerBringsItsOwnContainer(t *testing.T
 			r.putAboard(rider, boat, float64(r.tick))
 		})
 	}
-	// The rider gets off, and the boat is hoisted aboard a ship that is out of sight.
-	c.wants[boat] = false
+	c.wants[boat], c.wants[ship] = false, false
 	r.send(func() {
-		r.put(rider, 0)
+		r.remove(rider)
 		r.putAboard(boat, ship, 1)
 	})
-	if !c.Slots.Has(boat) || !c.Slots.Has(ship) {
-		t.Fatalf("the client has %v and heard %s, want the boat and its ship", &c.Slots, c.heard())
+	return r, c, boat, ship
+}
+
+func TestAContainerThatIsKeptForALatePassengerBringsItsOwnContainer(t *testing.T) {
+	for _, wasInSight := range []bool{false, true} {
+		r, c, boat, ship := hoist(wasInSight, true)
+		if !c.Slots.Has(boat) || !c.Slots.Has(ship) || strings.Contains(c.heard(), "despawn 3") {
+			t.Fatalf("the client has %v and heard %s, want the boat and its ship", &c.Slots, c.heard())
+		}
+		for range 20 {
+			r.send(func() {})
+		}
+		if c.Slots.Len() != 0 {
+			t.Errorf("the client still has %v", &c.Slots)
+		}
 	}
-	for range 20 {
-		r.send(func() { r.put(rider, float64(r.tick)) })
-	}
-	if c.Slots.Len() != 1 {
-		t.Errorf("the client still has %v, want only the rider", &c.Slots)
+}
+
+func TestAKeptContainerDoesNotRevealOneThatTheGameHides(t *testing.T) {
+	if _, c, boat, ship := hoist(false, false); !c.Slots.Has(boat) || c.Slots.Has(ship) {
+		t.Errorf("the client has %v, want only the boat", &c.Slots)
 	}
 }
 

@@ -8,10 +8,11 @@ import (
 // stream is the log as it went out at one rate. A slower rate keeps nothing of
 // its own: what it sent is worked out from the log whenever it is needed.
 type stream struct {
-	clock    *clock
-	entities *Entities
-	log      *Log
-	values   *Values
+	clock      *clock
+	entities   *Entities
+	log        *Log
+	values     *Values
+	components *Components
 	// The stream takes every divisor'th send, from first up to newest so far.
 	divisor, first, newest timeline.Send
 	// lag is added to every tick. A client's delay covers one of its own intervals, so a

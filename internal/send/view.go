@@ -58,13 +58,25 @@ func (v *View) Skipped() bool {
 
 // Saw reports whether the client had an entity in sight at the tick, and was not
 // moving it itself.
-func (v *View) Saw(i Index) bool {
-	r := v.reader
-	if r.sender.history == 0 || r.Loans.holds(i, v.Tick) {
-		return false
+func (v *View) Saw(i Index) bool { return !v.reader.Loans.holds(i, v.Tick) && v.Had(i) }
+
+// Had reports whether the client had an entity in sight at the tick.
+func (v *View) Had(i Index) bool {
+	l, ok := v.reader.lifeAt(i, v.Tick, everything)
+	return v.reader.sender.history > 0 && ok && l.Holds(v.Tick)
+}
+
+// Named returns the entity that had a network id in the client's sight at the tick, or None.
+func (v *View) Named(id uint64) Index {
+	if i := v.reader.sender.Entities.byID[id]; i != None && v.Had(i) {
+		return i
 	}
-	l, ok := r.lifeAt(i, v.Tick, everything)
-	return ok && l.Holds(v.Tick)
+	for _, d := range v.reader.departed.all() {
+		if d.id == id && d.Holds(v.Tick) {
+			return v.reader.sender.Entities.resolve(id, d.entity)
+		}
+	}
+	return None
 }
 
 // Seen yields each entity that [View.Saw] is true for.

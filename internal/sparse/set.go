@@ -40,3 +40,6 @@ func (s *Set[I]) All() iter.Seq[I] {
 		}
 	}
 }
+
+// Clear empties the set, and keeps its memory.
+func (s *Set[I]) Clear() { clear(s.words) }

@@ -33,6 +33,7 @@ type Decoder struct {
 	tick  int64
 	ack   uint64
 	parts parts
+	keys  keyDecoder
 
 	r       bitReader
 	lines   LineDecoder
@@ -66,7 +67,8 @@ func (d *Decoder) Text(data []byte, visit func(*Message) error) error {
 		case d.fromPeer:
 		case m.Type == TypeConfig:
 			d.vars = m.Config.Vars
-			d.lines.Up = m.Config.Up
+			d.lines.Up, d.lines.Components = m.Config.Up, m.Config.Components
+			d.keys.last, d.keys.words = nil, 0
 		case m.Type == TypeWelcome:
 			d.precision = m.Welcome.Precision
 		}
@@ -195,6 +197,8 @@ func (d *Decoder) record(op uint64, visit func(*Message) error) error {
 			return errors.New("a client may not send a part")
 		}
 		return d.parts.read(r)
+	case opKeys:
+		return d.readKeys(visit)
 	case opDespawn:
 		m.Reset(TypeDespawn)
 	case opEvent:

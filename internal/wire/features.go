@@ -13,20 +13,24 @@ const (
 	Parts
 	// Drops has a server say which inputs its game will never read, with [TypeDropped].
 	Drops
+	// Components has a server send the game's components, with [TypeComponent].
+	Components
 
 	// AllFeatures is what this build understands.
-	AllFeatures = Acks | Parts | Drops
+	AllFeatures = Acks | Parts | Drops | Components
 )
 
 // featureNames is in the order of the bits.
-var featureNames = []string{"acks", "parts", "drops"}
+var featureNames = []string{"acks", "parts", "drops", "components"}
 
 // Has reports whether the set has all of some features.
 func (f Features) Has(some Features) bool { return f&some == some }
 
-// readFeatures ignores a name that it does not know, which is a later build's.
-func readFeatures(o *object) (f Features) {
-	for _, name := range readNames(o, "features") {
+func readFeatures(o *object) Features { return FeaturesNamed(readNames(o, "features")) }
+
+// FeaturesNamed ignores a name that it does not know, which is a later build's.
+func FeaturesNamed(names []string) (f Features) {
+	for _, name := range names {
 		if bit := slices.Index(featureNames, name); bit >= 0 {
 			f |= 1 << bit
 		}
@@ -34,12 +38,14 @@ func readFeatures(o *object) (f Features) {
 	return f
 }
 
-func writeFeatures(l Line, f Features) Line {
-	var names []string
+func writeFeatures(l Line, f Features) Line { return writeNames(l, "features", f.Names()) }
+
+// Names is the inverse of [FeaturesNamed].
+func (f Features) Names() (names []string) {
 	for bit, name := range featureNames {
 		if f.Has(1 << bit) {
 			names = append(names, name)
 		}
 	}
-	return writeNames(l, "features", names)
+	return names
 }

@@ -17,6 +17,7 @@ const (
 	opInput
 	opLine
 	opPart
+	opKeys
 )
 
 // Frame writes the binary messages of one direction of one connection. The zero
@@ -47,7 +48,7 @@ func (f *Frame) Keyframe(slot int, id uint64, kind string, data []byte, items []
 	f.w.items(&Track{}, f.tick, items)
 }
 
-// Message writes any message but a waypoint or a tick. The rare ones go as
+// Message writes any message but a waypoint, a component or a tick. The rare ones go as
 // their JSON lines.
 func (f *Frame) Message(m *Message) {
 	switch m.Type {

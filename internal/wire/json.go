@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/driftless/driftless/internal/schema"
 	"github.com/driftless/driftless/interp"
 )
 
@@ -44,6 +45,8 @@ func lineOf(t Type) lineType {
 		return lineType{"settings", readConfig, writeConfig}
 	case TypeReset:
 		return lineType{"reset", readConfig, writeConfig}
+	case TypeComponent:
+		return lineType{"component", readComponent, writeComponent}
 	case TypeWelcome:
 		return lineType{"welcome", readWelcome, writeWelcome}
 	case TypeOwn:
@@ -69,10 +72,13 @@ func (t Type) String() string { return lineOf(t).name }
 type LineDecoder struct {
 	// Up is the axis of a yaw. The caller sets it once it accepts a config.
 	Up interp.Axis
+	// Components are the types that a line may name. The caller sets them likewise.
+	Components []*schema.Type
 	// Unknown, if set, is told of each unknown key of a good line, once.
 	Unknown func(key string)
 
 	object   object
+	key      Key
 	reported map[string]bool
 }
 

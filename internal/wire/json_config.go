@@ -56,7 +56,7 @@ func readConfig(_ *LineDecoder, o *object, m *Message) {
 	if c.Clock.Ratio == 0 && o.has("interp_ratio") {
 		c.Clock.Ratio = noRatio
 	}
-	c.Vars = readDeclarations(o)
+	c.Vars, c.Components = readDeclarations(o), readTypes(o)
 	o.check(c.Validate())
 }
 
@@ -135,7 +135,7 @@ func writeConfig(l Line, m *Message) Line {
 	number("min_ratio", c.Clock.MinRatio)
 	number("max_ratio", c.Clock.MaxRatio)
 	span("history", c.History)
-	return writeDeclarations(l, c.Vars)
+	return writeTypes(writeDeclarations(l, c.Vars), c.Components)
 }
 
 func writeDeclarations(l Line, list []Declaration) Line {

@@ -151,7 +151,7 @@ func TestEveryPrefixOfALineIsCutShort(t *testing.T) {
 }
 
 func TestLinesOfANewerVersionAreToldApart(t *testing.T) {
-	err := new(wire.LineDecoder).Decode([]byte(`{"type":"config","curve":"quintic","version":2}`), &wire.Message{})
+	err := new(wire.LineDecoder).Decode([]byte(`{"type":"config","curve":"quintic","version":3}`), &wire.Message{})
 	if !errors.Is(err, wire.ErrNewerVersion) {
 		t.Errorf("got %v", err)
 	}

@@ -21,22 +21,27 @@ const (
 	MaxVars = 256
 )
 
+// AtOnce is the tick of an event that is not to wait. Every client has drawn past it,
+// since a world's ticks start at 0.
+const AtOnce = -1 << 16
+
 // Type says which fields of a [Message] are used.
 type Type uint8
 
 // The types of message, with the fields that each uses.
 const (
-	TypeNone     Type = iota // a blank line
-	TypeConfig               // Config; first in a stream
-	TypeWaypoint             // ID, Tick, HasPose, Pose, Container, Vars, Name (the kind), Data
-	TypeDespawn              // ID, Tick
-	TypeEvent                // ID (0 for the world), Tick, Name, Data, Seq (from a client)
-	TypeTick                 // Tick, At, Seq (the last that the game has read)
-	TypeShift                // Delta
-	TypeFrame                // At if HasAt, or else Tick
-	TypeRewind               // Tick
-	TypeSettings             // Config; the settings changed while running
-	TypeReset                // Config; a new timeline starts, with none of the old one's entities
+	TypeNone      Type = iota // a blank line
+	TypeConfig                // Config; first in a stream
+	TypeWaypoint              // ID, Tick, HasPose, Pose, Container, Vars, Name (the kind), Data
+	TypeDespawn               // ID, Tick
+	TypeEvent                 // ID (0 for the world), Tick, Name, Data, Seq (from a client)
+	TypeTick                  // Tick, At, Seq (the last that the game has read)
+	TypeShift                 // Delta
+	TypeFrame                 // At if HasAt, or else Tick
+	TypeRewind                // Tick
+	TypeSettings              // Config; the settings changed while running
+	TypeReset                 // Config; a new timeline starts, with none of the old one's entities
+	TypeComponent             // ID, Tick, Key
 
 	// These pass only between a server and a client.
 	TypeWelcome  // ID (the client's), Seq (the last that the server has had), Welcome
@@ -49,7 +54,7 @@ const (
 )
 
 // Message is one decoded message. A decoder fills the same one again and again,
-// so Vars and Data are good only until the next is read.
+// so Vars, Data and Key are good only until the next is read.
 type Message struct {
 	Type Type
 	// ID is the entity's network id.
@@ -78,6 +83,7 @@ type Message struct {
 	// Seq numbers a client's inputs and events, from 1.
 	Seq uint64
 
+	Key      *Key
 	Delta    mgl64.Vec3
 	Config   *Config
 	Welcome  *Welcome

@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/driftless/driftless/internal/schema"
 	"github.com/driftless/driftless/interp"
 )
 
-// LinesVersion is the version of the line format that this build writes, and
-// the newest that it reads.
-const LinesVersion = 1
+// LinesVersion is the newest version of the line format. Version 2 added components.
+const LinesVersion = 2
 
 // MaxHistory bounds [Config.History].
 const MaxHistory = time.Hour
@@ -30,8 +30,9 @@ type Config struct {
 	// Up is the axis of a yaw.
 	Up interp.Axis
 	// History is how far behind the newest tick a rewind can reach.
-	History time.Duration
-	Vars    []Declaration
+	History    time.Duration
+	Vars       []Declaration
+	Components []*schema.Type
 }
 
 // Declaration names a variable.
@@ -39,6 +40,14 @@ type Declaration struct {
 	Name  string
 	Kind  interp.Kind
 	Latch interp.Latch
+}
+
+// NeededVersion returns the oldest version of the line format that holds the stream.
+func (c *Config) NeededVersion() int {
+	if len(c.Components) > 0 {
+		return 2
+	}
+	return 1
 }
 
 // ClockConfig returns the clock's settings with those of Interp filled in.
@@ -79,6 +88,24 @@ func (c *Config) Validate() error {
 				return fmt.Errorf("variable %q is declared twice", v.Name)
 			}
 		}
+	}
+	return c.validateComponents()
+}
+
+// maxDeclared bounds the text that declares a stream's components, in bytes.
+const maxDeclared = 256 << 10
+
+func (c *Config) validateComponents() error {
+	if len(c.Components) > schema.MaxTypes {
+		return fmt.Errorf("there are more than %d components, which is the most", schema.MaxTypes)
+	}
+	for place, t := range c.Components {
+		if schema.Find(c.Components, t.Name) < place {
+			return fmt.Errorf("two components are called %s: give one another name", t.Name)
+		}
+	}
+	if size := len(writeTypes(Line("{"), c.Components)); size > maxDeclared {
+		return fmt.Errorf("the components' fields take %d bytes to declare, and the most is %d: use arrays or shorter names", size, maxDeclared)
 	}
 	return nil
 }

@@ -51,15 +51,20 @@ func (s *Socket) Run(line *Line) {
 	s.Conn.Close()
 }
 
+// badCloseCode starts what gorilla says of close codes that proxies send, such as 1014 for a bad gateway.
+const badCloseCode = "bad close code"
+
 // closureOf returns what a failed read means for the line.
 func closureOf(err error) Closure {
 	if closed, ok := errors.AsType[*websocket.CloseError](err); ok {
+		if closed.Code == CodeMalformed && strings.HasPrefix(closed.Text, badCloseCode) {
+			closed.Code = CodeBroken // that is gorilla's answer to a proxy, which has passed it on
+		}
 		return Closure{closed.Code, closed.Text}
 	}
 	// gorilla has no type for a bad frame. It has told the other end already.
 	fault, badFrame := strings.CutPrefix(err.Error(), "websocket: ")
-	// It also refuses close codes that proxies send, such as 1014 for a bad gateway.
-	if badFrame && !strings.HasPrefix(fault, "bad close code") {
+	if badFrame && !strings.HasPrefix(fault, badCloseCode) {
 		return Closure{CodeMalformed, fault}
 	}
 	return Closure{CodeBroken, err.Error()}

@@ -17,6 +17,7 @@ type cellReader struct {
 	cell cell
 	// decoder is nil until the keyframe, and after a gap.
 	decoder  *wire.Decoder
+	types    translator
 	lastTick int64
 	// lastEvent numbers the last event that was passed on.
 	lastEvent uint64
@@ -33,6 +34,8 @@ type decodedFrame struct {
 	left     []cellChange
 	messages []wire.Message
 	data     []byte
+	// words counts those of the components.
+	words int
 }
 
 // reassemble collects the parts of a frame. ok is false until the last part has come.
@@ -78,7 +81,7 @@ func (r *cellReader) read(e envelope, frame *decodedFrame) (*cellReader, error) 
 	}
 	next := r
 	if e.back == 0 {
-		next = &cellReader{from: r.from, cell: r.cell, lastEvent: r.lastEvent, decoder: &wire.Decoder{Slots: maxSlots}}
+		next = &cellReader{from: r.from, cell: r.cell, lastEvent: r.lastEvent, decoder: &wire.Decoder{Slots: maxSlots}, types: translator{}}
 		if err := next.decoder.Text(preamble, func(*wire.Message) error { return nil }); err != nil {
 			return r, err
 		}
@@ -108,19 +111,26 @@ func (n *decodedFrame) add(m *wire.Message) error {
 	switch {
 	case m.Type == wire.TypeTick:
 		return nil
-	case m.Type != wire.TypeWaypoint && m.Type != wire.TypeEvent && m.Type != wire.TypeDespawn:
+	case m.Type != wire.TypeWaypoint && m.Type != wire.TypeEvent && m.Type != wire.TypeDespawn && m.Type != wire.TypeComponent:
 		return fmt.Errorf("a frame holds a message of the type %v", m.Type)
 	case m.Tick > float64(n.tick+maxAhead):
 		return fmt.Errorf("the frame for tick %d holds a message for tick %v", n.tick, m.Tick)
-	case len(n.messages) == maxMessages || len(n.data) > maxFrame:
+	case len(n.messages) == maxMessages || len(n.data) > maxFrame || n.words > wire.MaxWords:
 		return errors.New("a frame holds too much")
 	}
 	n.messages = slices.Grow(n.messages, 1)[:len(n.messages)+1]
 	kept := &n.messages[len(n.messages)-1]
-	vars, start := append(kept.Vars[:0], m.Vars...), len(n.data)
+	vars, start, key := append(kept.Vars[:0], m.Vars...), len(n.data), kept.Key
 	n.data = append(n.data, m.Data...)
 	*kept = *m
-	kept.Vars = vars
+	kept.Vars, kept.Key = vars, key
+	if m.Key != nil {
+		if key == nil {
+			kept.Key = &wire.Key{}
+		}
+		*kept.Key = wire.Key{Type: m.Key.Type, Removed: m.Key.Removed, Words: append(kept.Key.Words[:0], m.Key.Words...)}
+		n.words += len(m.Key.Words)
+	}
 	kept.Data = n.data[start:len(n.data):len(n.data)]
 	return nil
 }

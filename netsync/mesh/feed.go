@@ -51,10 +51,21 @@ func (f *feed) begin(frame *wire.Frame, buffer []byte) {
 // write adds what is new of a source to its cell's frame, or with introduce all
 // that a new reader needs. It reports whether it added anything.
 func (f *feed) write(frame *wire.Frame, s *source, introduce bool) bool {
-	group := f.sender.FullRate()
+	if s.index == send.None {
+		return false
+	}
 	introduce = introduce || !s.introduced
+	if introduce {
+		s.holdings = s.holdings[:0]
+	}
+	moved := f.writePose(frame, s, introduce)
+	return f.sender.Publish(frame, s.slot, s.index, &s.holdings) || moved
+}
+
+func (f *feed) writePose(frame *wire.Frame, s *source, introduce bool) bool {
+	group := f.sender.FullRate()
 	switch {
-	case s.index == send.None || !introduce && !group.Updated(s.index):
+	case !introduce && !group.Updated(s.index):
 		return false
 	case !introduce && s.inStep && !f.private(f.sender.Entities.ID(f.sender.Container(s.index))):
 		group.WriteUpdate(frame, s.slot, s.index)

@@ -81,6 +81,8 @@ func (w *Worker) applyFrame(r *cellReader, s *subscription) {
 				count++
 			}
 			w.applyWaypoints(r, rest[:count])
+		case wire.TypeComponent:
+			w.applyComponent(r, m)
 		case wire.TypeDespawn:
 			if g := w.present[m.ID]; g != nil {
 				w.despawn(g, m.Tick, finalEpoch)

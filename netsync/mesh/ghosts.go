@@ -102,6 +102,7 @@ func (w *Worker) push(g *ghost, m *wire.Message) {
 		if _, err := w.server.Replicate(g.entity, &netsync.Spawn{ID: g.ID, Kind: g.Kind, Data: g.Data, Always: g.Always}); err != nil {
 			w.dropMalformed("a keyframe", err)
 		}
+		w.replicas.Components.SetMirrored(w.replicas.Find(g.entity), true)
 	}
 	if !m.HasPose {
 		return

@@ -96,7 +96,7 @@ func (w *Worker) reportStuck(s *source, err error) {
 // first source carries the rest. If depart returns an error, nothing has changed.
 func (w *Worker) depart(group []*source, to int) error {
 	root := group[0]
-	offer := record{Epoch: root.Epoch + 1, Owner: to, Tick: w.time.Tick}
+	offer := record{Epoch: root.Epoch + 1, Owner: to, Tick: w.time.Tick, Declared: w.declareExact()}
 	for _, s := range group {
 		offer.Members = append(offer.Members, w.memberOf(s))
 	}
@@ -141,7 +141,7 @@ func (w *Worker) memberOf(s *source) member {
 		m.Marks |= last.Marks & interp.Teleport
 	}
 	if container := w.entities.Carrier(s.entity); !container.IsZero() {
-		m.Container, m.Local = w.containerMeshID(container), w.entities.Container(s.entity).Local
+		m.Container, m.Local = w.meshID(container), w.entities.Container(s.entity).Local
 	}
 	if v := w.entities.Velocity(s.entity); v != nil {
 		m.Velocity = new(*v)
@@ -151,6 +151,7 @@ func (w *Worker) memberOf(s *source) member {
 			m.Values = append(m.Values, nameValue(v.Name(), value))
 		}
 	}
+	m.Components = w.saveComponents(s)
 	if w.config.Save != nil {
 		m.State = slices.Clone(w.config.Save(s.entity))
 	}
@@ -166,6 +167,7 @@ func (w *Worker) turnIntoGhost(s *source, m *member, to int) {
 		owner: sender{to, w.peer(to).boot}, heardAt: w.step,
 	}
 	w.present[g.ID] = g
+	w.replicas.Components.SetMirrored(w.replicas.Find(s.entity), true)
 	if err := w.receiver.Own(s.entity, false); err != nil {
 		w.dropMalformed("a handover", err)
 	}

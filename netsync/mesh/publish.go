@@ -22,7 +22,7 @@ type publisher struct {
 	writers []*cellWriter
 	byCell  map[cell]*cellWriter
 	scratch scratch
-	// preamble tells a reader the precision and the first declared variables.
+	// preamble tells a reader the precision and the first declared variables and components.
 	preamble []byte
 	declared int
 
@@ -55,8 +55,8 @@ func (w *Worker) removeSource(s *source) {
 	w.feed.drop(s)
 }
 
-// containerMeshID returns a container's id in the mesh, or 0.
-func (w *Worker) containerMeshID(e ecs.Entity) uint64 {
+// meshID returns an entity's id in the mesh, or 0.
+func (w *Worker) meshID(e ecs.Entity) uint64 {
 	if s := w.byEntity[e]; s != nil {
 		return s.ID
 	}
@@ -107,19 +107,22 @@ func (w *Worker) publish() {
 	}
 }
 
-// declare renews the preamble when there are more variables than it names.
+// declare renews the preamble when there are more variables or components than it names.
 func (w *Worker) declare() {
-	variables := w.system.Store().Variables()
-	if w.preamble != nil && len(variables) == w.declared {
+	variables, components := w.system.Store().Variables(), w.replicas.Components.Types()
+	if w.preamble != nil && len(variables)+len(components) == w.declared {
 		return
 	}
 	var config wire.Config
 	for _, v := range variables {
 		config.Vars = append(config.Vars, wire.Declaration{Name: v.Name(), Kind: v.Kind(), Latch: v.Latch()})
 	}
+	for _, component := range components {
+		config.Components = append(config.Components, component.Type)
+	}
 	w.preamble = wire.AppendLine(nil, &wire.Message{Type: wire.TypeConfig, Config: &config})
 	w.preamble = wire.AppendLine(w.preamble, &wire.Message{Type: wire.TypeWelcome, ID: w.self.boot, Welcome: &wire.Welcome{Precision: *w.feed.sender.Precision()}})
-	w.declared = len(variables)
+	w.declared = len(variables) + len(components)
 	for _, cw := range w.writers {
 		cw.needsKeyframe = true
 	}

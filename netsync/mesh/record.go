@@ -24,6 +24,8 @@ type record struct {
 	Tick int64 `json:"tick,omitempty"`
 	// Members are the entity and its passengers, each after its container.
 	Members []member `json:"members,omitempty"`
+	// Declared is the config line for their components.
+	Declared string `json:"declared,omitempty"`
 }
 
 // member is the saved state of an entity in an offer. Nothing in it is rounded.
@@ -41,6 +43,8 @@ type member struct {
 	Marks  interp.Marks `json:"marks,omitempty"`
 	Values []namedValue `json:"values,omitempty"`
 	State  []byte       `json:"state,omitempty"`
+	// Components holds a line for each that it has.
+	Components string `json:"components,omitempty"`
 }
 
 // namedValue is a variable's value. One of its typed fields is set, or none for a null.

@@ -55,4 +55,6 @@ type source struct {
 	writer             *cellWriter
 	slot               int
 	introduced, inStep bool
+	// holdings is what they have of its components.
+	holdings []send.Holding
 }

@@ -26,6 +26,11 @@ func (w *Worker) takeOver() {
 				w.events = append(w.events, systems.Event{Type: systems.Faulted, Tick: float64(now), ID: m.ID, Name: m.Kind, Data: m.State, Err: err})
 			}
 		}
+		for i := range c.offer.Members {
+			if m := &c.offer.Members[i]; w.byID[m.ID] != nil && w.byID[m.ID].Epoch == m.Epoch {
+				w.loadComponents(w.byID[m.ID].entity, c.offer.Declared, m.Components)
+			}
+		}
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/driftless/driftless/internal/access"
 	"github.com/driftless/driftless/internal/receive"
 	"github.com/driftless/driftless/internal/replica"
+	"github.com/driftless/driftless/internal/schema"
 	"github.com/driftless/driftless/internal/send"
 	"github.com/driftless/driftless/internal/wire"
 	"github.com/driftless/driftless/interp"
@@ -37,6 +38,10 @@ type Worker struct {
 	replicas *replica.Set
 	// entities reaches the components in the world.
 	entities access.World
+	// exact holds the server's components, as a handover carries them. key and words are scratch.
+	exact []*schema.Binding
+	key   wire.Key
+	words []int64
 
 	nats      *natsConn
 	handovers *handoverRunner
@@ -111,7 +116,8 @@ func newWorker(world *ecs.World, config *Config) (*Worker, error) {
 }
 
 // Server returns the worker's server, whose clients see the ghosts too. Mount it
-// on a mux, and use it for teleports, owners and inputs. The worker updates it.
+// on a mux, and use it for teleports, owners and inputs. The worker updates it. A component
+// given to [netsync.SendComponent] for it is on ghosts too, and is handed over.
 // What is replicated or emitted through it alone does not reach other workers.
 func (w *Worker) Server() *netsync.Server { return w.server }
 
@@ -222,6 +228,7 @@ func (w *Worker) Initialize(a *ecs.Arche) {
 func (w *Worker) receive(*ecs.Arche) {
 	w.noticeReset()
 	w.step++
+	w.bindComponents()
 	if w.updatedAt == 0 && w.step == w.timeout {
 		w.fail(errors.New("the worker is not on the world's schedule: add it with AddSystem, after the game's systems"))
 	}

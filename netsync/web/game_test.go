@@ -25,6 +25,11 @@ type game struct {
 	crate  ecs.Entity
 }
 
+type cargo struct {
+	Weight float32
+	Slots  [2]struct{ Count uint8 }
+}
+
 func (*game) Initialize(*ecs.Arche) {}
 func (*game) Finalize(*ecs.Arche)   {}
 
@@ -42,6 +47,9 @@ func (g *game) Update(w *ecs.Arche) {
 			g.must(g.server.SetOwner(g.crate, m.Peer))
 		case m.Type == netsync.Input && string(m.Data) == "fire":
 			g.must(m.Peer.Emit(g.crate, "hit", strconv.AppendFloat(nil, m.RenderTick, 'g', -1, 64)))
+		case m.Type == netsync.Input && string(m.Data) == "buy":
+			ecs.Get[cargo](w, g.crate).Slots[1].Count++
+			g.must(m.Peer.Reply("bought", nil))
 		case m.Type == netsync.Input && string(m.Data) == "drop":
 			g.must(g.server.SetOwner(g.crate, nil))
 		case m.Type == netsync.Emitted && m.Name == "bye":
@@ -72,6 +80,8 @@ func TestNodePlaysAGame(t *testing.T) {
 		t.Fatal(err)
 	}
 	g.must(g.health.Set(g.crate, 100))
+	g.must(netsync.SendComponent[cargo](server, &netsync.ComponentConfig{Name: "Cargo", OwnerOnly: true}))
+	ecs.Set(world.Arche, g.crate, cargo{2.5, [2]struct{ Count uint8 }{{3}}})
 	_, err = server.Replicate(g.crate, &netsync.Spawn{Kind: "crate"})
 	g.must(err)
 	world.AddSystem(g, server)

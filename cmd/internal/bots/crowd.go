@@ -18,6 +18,7 @@ type Crowd struct {
 
 	members              []*member
 	entities             map[*Bot]ecs.Entity
+	docks                []ecs.Entity
 	transform, container ecs.ID
 	err                  error
 }
@@ -73,6 +74,7 @@ func (c *Crowd) Update(*ecs.Arche) {
 	for _, m := range c.members {
 		c.err = cmp.Or(c.err, c.move(m))
 	}
+	c.measureBerths()
 }
 
 func (c *Crowd) move(m *member) error {

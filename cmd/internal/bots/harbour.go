@@ -2,6 +2,7 @@ package bots
 
 import (
 	"math"
+	"slices"
 
 	"github.com/go-gl/mathgl/mgl64"
 
@@ -10,13 +11,28 @@ import (
 	"github.com/driftless/driftless/netsync"
 )
 
+// Berth is a dock's component, which shows in the viewer's inspector.
+type Berth struct {
+	Ferry    ecs.Entity
+	Distance float64 `net:"number,precision=0.01"`
+}
+
+// measureBerths tells each dock how far away its ferry is.
+func (c *Crowd) measureBerths() {
+	place := func(e ecs.Entity) mgl64.Vec3 { return (*components.Transform)(c.world.Get(e, c.transform)).Position }
+	for _, dock := range c.docks {
+		berth := ecs.Get[Berth](c.world.Arche, dock)
+		berth.Distance = place(berth.Ferry).Sub(place(dock)).Len()
+	}
+}
+
 // Harbour fills a server with the viewer's demonstration: two ferries and their
 // docks, drones that fly fast and bend hard, and bots that stop and teleport.
 // It returns the crowd to schedule.
 func Harbour(world *ecs.World, server *netsync.Server) (*Crowd, error) {
 	homes := []mgl64.Vec3{{-22, -17, 0}, {22, -11, 0}}
-	cast := append(Ferry(homes[0], 0), Ferry(homes[1], 0.3)...)
-	cast = append(cast,
+	ferries := [][]*Bot{Ferry(homes[0], 0), Ferry(homes[1], 0.3)}
+	cast := append(slices.Concat(ferries...),
 		&Bot{Kind: "drone", Path: flight(0, 0, 33, 17, 2, 11)},
 		&Bot{Kind: "drone", Path: flight(-3, 15, 20, 5, 3, 9)},
 		&Bot{Kind: "drone", Path: flight(22, 3, 7, 6, 2, 4.5)},
@@ -32,8 +48,13 @@ func Harbour(world *ecs.World, server *netsync.Server) (*Crowd, error) {
 			return nil, err
 		}
 	}
-	for _, home := range homes {
+	if err := netsync.SendComponent[Berth](server, nil); err != nil {
+		return nil, err
+	}
+	for n, home := range homes {
 		dock := world.NewEntity(crowd.transform)
+		ecs.Set(world.Arche, dock, Berth{Ferry: crowd.entities[ferries[n][0]]})
+		crowd.docks = append(crowd.docks, dock)
 		*(*components.Transform)(world.Get(dock, crowd.transform)) = components.Transform{
 			Position: home.Add(mgl64.Vec3{-0.5, -4.1, 0}), Rotation: mgl64.QuatIdent(), Scale: mgl64.Vec3{11, 3, 1},
 		}

@@ -58,7 +58,7 @@ func (p *printer) frame(ticking bool) []byte {
 	}
 	p.begin(tick, ticking)
 	p.events()
-	return p.finish(func(e ecs.Entity, v *interp.Variable) (interp.Value, bool) { return v.Sample(systems.ID(e), tick) })
+	return p.finish(tick, func(e ecs.Entity, v *interp.Variable) (interp.Value, bool) { return v.Sample(systems.ID(e), tick) })
 }
 
 func (p *printer) rewind(asked float64) []byte {
@@ -71,7 +71,7 @@ func (p *printer) rewind(asked float64) []byte {
 		}
 	}
 	p.begin(tick, true)
-	return p.finish(func(e ecs.Entity, v *interp.Variable) (interp.Value, bool) { return history.Value(e, v, tick) })
+	return p.finish(tick, func(e ecs.Entity, v *interp.Variable) (interp.Value, bool) { return history.Value(e, v, tick) })
 }
 
 func (p *printer) add(e ecs.Entity, sample interp.Sample, correcting bool) {
@@ -105,7 +105,7 @@ func (p *printer) events() {
 	p.line = append(l, ']')
 }
 
-func (p *printer) finish(value valueOf) []byte {
+func (p *printer) finish(tick float64, value valueOf) []byte {
 	slices.SortFunc(p.rows, func(a, b row) int { return cmp.Compare(a.id, b.id) })
 	p.named = append(p.named[:0], p.system.Store().Variables()...)
 	slices.SortFunc(p.named, func(a, b *interp.Variable) int { return cmp.Compare(a.Name(), b.Name()) })
@@ -113,7 +113,7 @@ func (p *printer) finish(value valueOf) []byte {
 	for i := range p.rows {
 		r := &p.rows[i]
 		l = p.pose(append(l.Next(), '{').Integer("id", r.id), r)
-		l = append(p.variables(l, r.entity, value), '}')
+		l = append(p.components(p.variables(l, r.entity, value), r.entity, tick), '}')
 	}
 	p.line = append(l, "]}\n"...)
 	return p.line
@@ -144,6 +144,19 @@ func (p *printer) variables(l wire.Line, e ecs.Entity, value valueOf) wire.Line 
 		if v, ok := value(e, variable); ok {
 			l = l.Value(variable.Name(), v)
 		}
+	}
+	if len(l) == empty {
+		return without
+	}
+	return append(l, '}')
+}
+
+func (p *printer) components(l wire.Line, e ecs.Entity, tick float64) wire.Line {
+	without := l
+	l = append(l.Key("components"), '{')
+	empty := len(l)
+	for value := range p.receiver.Components(e, tick) {
+		l = l.Key(value.Type.Name).Component(&value)
 	}
 	if len(l) == empty {
 		return without

@@ -34,6 +34,21 @@ func TestAVersion1RecordingGivesTheFramesThatItDid(t *testing.T) {
 	}
 }
 
+// Never write these two files again either.
+func TestAVersion2RecordingGivesTheFramesThatItDid(t *testing.T) {
+	result := play(t, readRecording(t, "v2.jsonl"), nil)
+	got, want := parse(t, result.out), parse(t, readRecording(t, "v2-frames.jsonl"))
+	if result.err != nil || result.log != "" || len(got) != len(want) {
+		t.Fatalf("%d frames of %d, with the error %v and the log %q", len(got), len(want), result.err, result.log)
+	}
+	for i := range want {
+		delete(want[i], "buffered")
+		if !matches(got[i], want[i], 1e-4) {
+			t.Errorf("frame %d:\n got %v\nwant %v", i, got[i], want[i])
+		}
+	}
+}
+
 func TestARecordingOpensUpToItsCut(t *testing.T) {
 	recording := readRecording(t, "v1.jsonl")
 	whole := play(t, recording, nil).out

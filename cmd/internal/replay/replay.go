@@ -147,7 +147,7 @@ func (p *player) apply(m *wire.Message) error {
 	if err := p.receiver.Apply(m); err != nil {
 		return err
 	}
-	p.decoder.Up = m.Config.Up
+	p.decoder.Up, p.decoder.Components = m.Config.Up, p.receiver.ComponentTypes()
 	p.recorded = p.recorded || m.Config.Version > 0
 	return nil
 }

@@ -30,12 +30,16 @@ export function bundle() {
   writeFileSync(SHORT_NAMES, JSON.stringify(chosen));
 }
 
-/** Returns the labelled modules as one, with its source map, and the constants that have been taken out of it. */
-export function joinModules() {
+/**
+ * Returns the labelled modules as one, with its source map, and the constants that have been taken out of it.
+ * @param {string[]} [only] The exports to keep, if not all.
+ */
+export function joinModules(only) {
   const outDir = mkdtempSync(join(tmpdir(), "driftless-"));
   try {
     const { code: modules, rivals } = label(SOURCE, { outDir }), entryPoints = [join(outDir, basename(SOURCE))], constants = {};
     for (const [path, code] of modules) writeFileSync(join(outDir, basename(path)), code);
+    if (only) writeFileSync((entryPoints[0] = join(outDir, "only.js")), `export { ${only} } from "./${basename(SOURCE)}";`);
     const [map, { text }] = buildSync({ ...OUTPUT, entryPoints, bundle: true, inject: [MATH], sourcemap: "external", write: false }).outputFiles;
     // An empty line takes each declaration's place, so the source map still holds.
     const code = text.replace(CONSTANT, (declaration, name, value) => {

@@ -7,3 +7,6 @@ export const BUILT = pathOf("dist/driftless.js");
 export const MATH = pathOf("build/math.js");
 export const LAYOUT = pathOf("build/layout.json");
 export const SHORT_NAMES = pathOf("dist/names.json");
+
+/** The exports that every game ships. A bundler leaves the others out unless they are imported. */
+export const CORE = ["Client", "ConnectionError"];

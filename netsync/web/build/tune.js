@@ -10,14 +10,14 @@ import { buildSync } from "esbuild";
 import { arrange, joinModules } from "./bundle.js";
 import { chooseNames, isFree, LETTERS } from "./names.js";
 import { parse, piecesOf } from "./order.js";
-import { LAYOUT } from "./paths.js";
+import { CORE, LAYOUT } from "./paths.js";
 
 /** The minifier names variables by the code that it is given, so it is run again after this many trials. */
 const ROUND = 2500;
 /** In the minified code a label is its letter and one of the ideographs from here on, which the minifier leaves out of its counts. */
 const FIRST_MARK = 0x4e00;
 
-const joined = joinModules(), labels = [...joined.rivals.keys()];
+const joined = joinModules(CORE), labels = [...joined.rivals.keys()];
 const sizeOf = (code) => gzipSync(code, { level: 9 }).length;
 
 let seed = 1;

@@ -2,26 +2,16 @@ import { bytesOf, MAX_DATA, MAX_NAME } from "./bits.js";
 import { Connection, ConnectionError, LEFT, REFUSED } from "./connection.js";
 import { Decoder } from "./decoder.js";
 import { Encoder } from "./encoder.js";
+import { extensions } from "./extension.js";
 import { Owner } from "./owner.js";
 import { check, settingsOf } from "./settings.js";
 import { World } from "./world.js";
 
-/** @import { SocketClass, Token } from "./connection.js" */
 /** @import { Line, Reader } from "./decoder.js" */
 /** @import { Signal } from "./encoder.js" */
 /** @import { Entity } from "./entity.js" */
-/** @import { Playback, Settings, VariableKind } from "./settings.js" */
+/** @import { ClientOptions, Playback, Settings } from "./settings.js" */
 /** @import { FrameEvent } from "./world.js" */
-
-/**
- * @typedef {object} ClientOptions
- * @property {Token} [token] For a server that wants one. A function is asked before each attempt to connect.
- * @property {Playback} [playback]
- * @property {Record<string, VariableKind>} [vars] Variables that the server must have, or the client closes.
- * @property {number} [poseRate] Owned entities' poses per second. The server's send rate by default.
- * @property {SocketClass} [WebSocket] The global one by default. Node 20 has none.
- * @property {() => number} [now] The clock, in milliseconds. `performance.now` by default.
- */
 
 /** The close code of a server that shuts down. */
 const SHUTDOWN = 1001;
@@ -43,7 +33,8 @@ export class Client {
   #options;
   #now;
   #connection;
-  #decoder = new Decoder(this.#reader());
+  /** @type {Decoder | undefined} */
+  #decoder;
   #encoder = new Encoder();
   /**
    * The server's config, and the send rate that it grants.
@@ -96,7 +87,7 @@ export class Client {
     const address = new URL(url, globalThis.location?.href);
     address.protocol = address.protocol.replace("http", "ws");
     address.searchParams.set("session", crypto.getRandomValues(new Uint32Array(5)).join("-"));
-    for (const key in options) check(/^(token|playback|vars|poseRate|WebSocket|now)$/.test(key), `${key} is no option`);
+    for (const key in options) check(/^(token|playback|vars|use|poseRate|WebSocket|now)$/.test(key), `${key} is no option`);
     check(WebSocket, "there is no WebSocket: pass the option");
     check(poseRate >= 1 && poseRate <= 240, "poseRate must be from 1 to 240");
     this.#options = options;
@@ -114,7 +105,9 @@ export class Client {
       dial: (fresh) => {
         if (fresh) address.searchParams.set("token", fresh);
         address.searchParams.set("tick", `${this.stats.tick}`);
-        this.#decoder = new Decoder(this.#reader());
+        const reader = this.#reader();
+        for (const extension of options.use ?? []) extensions.get(extension)?.(reader, this.#world, address);
+        this.#decoder = new Decoder(reader);
         return new WebSocket(address.href, "driftless.v1");
       },
       message: (message) => this.#receive(message),
@@ -301,7 +294,7 @@ export class Client {
 
   /** @param {number} [leaving] */
   #sendPoses(leaving) {
-    const encoder = this.#encoder.begin((this.#steppedAt / 1000) * this.settings.tickRate), { steps, names } = this.#decoder;
+    const encoder = this.#encoder.begin((this.#steppedAt / 1000) * this.settings.tickRate), { steps, names } = /** @type {Decoder} */ (this.#decoder);
     if (steps && this.#owner.write(encoder, steps, names, leaving)) this.#send(encoder.finish());
   }
 
@@ -310,9 +303,9 @@ export class Client {
     const world = this.#world, now = (this.#arrived = this.#now());
     this.stats.bytesReceived += message.length;
     if (typeof message === "string") {
-      this.#decoder.text(message);
+      this.#decoder?.text(message);
     } else {
-      this.#decoder.binary(message);
+      this.#decoder?.binary(message);
       // Not in a frame, so that a hidden tab acknowledges too.
       if (now >= this.#ackDue) {
         this.#send(JSON.stringify({ type: "ack", tick: this.stats.tick }));
@@ -385,6 +378,7 @@ export class Client {
       this.#world.forget();
       this.#owner.holdings.clear();
       this.#unacked = [];
+      this.stats.tick = 0;
       this.#sendRate = undefined;
     }
     this.#world.scene.serverVars = serverVars;

@@ -78,15 +78,8 @@ function limit(velocity, slope, i) {
  * @param {Leg} previous
  */
 function limitAtKink(velocity, { slope }, previous) {
-  let change = 0, now = 0, then = 0;
-  for (let i = 0; i < 3; i++) {
-    const a = previous.slope[i], b = slope[i];
-    change += (b - a) * (b - a);
-    now += b * b;
-    then += a * a;
-  }
-  if (!previous.span || change / (KINK_RATIO * KINK_RATIO) <= Math.max(now, then)) return;
-  for (let i = 0; i < 3; i++) limit(velocity, slope, i);
+  const kinks = previous.span && distance(slope, previous.slope) > KINK_RATIO * Math.max(distance(slope, ZERO), distance(previous.slope, ZERO));
+  for (let i = 0; kinks && i < 3; i++) limit(velocity, slope, i);
 }
 
 /**

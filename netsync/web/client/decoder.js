@@ -27,6 +27,7 @@ import { ANGULAR_VELOCITY, NO_POSE, REST, SCALE, TELEPORT, VELOCITY, Waypoint, W
  * @property {number[]} [scale]
  * @property {number[]} [delta]
  * @property {object} [vars]
+ * @property {Record<string, unknown>} [components]
  * @property {string[]} [server_vars]
  * @property {string[]} [features]
  */
@@ -38,7 +39,7 @@ import { ANGULAR_VELOCITY, NO_POSE, REST, SCALE, TELEPORT, VELOCITY, Waypoint, W
  * @property {(item: Item) => void} waypoint
  * @property {(id: number, tick: number) => void} despawn
  * @property {(id: number, tick: number, name: string, data: Uint8Array | null, seq: number) => void} event
- * @property {(code: number, bits: BitReader) => boolean} [other] Reads a record that only a client sends, and says whether it was one.
+ * @property {(code: number, bits: BitReader, slots: Float64Array) => boolean} [other] Reads a record that the decoder does not know, and says whether it was one.
  * @property {(line: Line) => void} line
  */
 
@@ -70,6 +71,13 @@ const PARTS = 0, SLOPES = 6, ORDERS = 12, ID = 18, TICK = 19, STEP = 20, FORM = 
 /** 0 before the first pose, and then 1 if the last was at rest and 2 if not. */
 const MOTION = 23;
 const SLOT_SIZE = 24;
+
+/**
+ * Returns the id of the entity in a slot, or 0.
+ * @param {Float64Array} slots
+ * @param {number} slot
+ */
+export const idIn = (slots, slot) => slots[slot * SLOT_SIZE + ID] ?? 0;
 
 /** Reads the messages of one connection. After it has thrown it is out of step. */
 export class Decoder {
@@ -129,7 +137,7 @@ export class Decoder {
         this.text(bits.text(MAX_LINE));
       } else if (code === PART) {
         this.#part();
-      } else if (!reader.other?.(code, bits)) {
+      } else if (!reader.other?.(code, bits, this.#slots)) {
         wellFormed(code === DESPAWN || code === EVENT);
         const id = bits.uint(), tick = tickOf(this.#frame + bits.int());
         if (code === DESPAWN) {

@@ -1,9 +1,10 @@
 // The browser client of driftless. docs/browser.md is its manual.
 
 export { Client } from "./client.js";
+export { Components } from "./components.js";
 export { ConnectionError } from "./connection.js";
 
-/** @typedef {import("./client.js").ClientOptions} ClientOptions */
+/** @typedef {import("./settings.js").ClientOptions} ClientOptions */
 /** @typedef {import("./entity.js").BufferedWaypoint} BufferedWaypoint */
 /** @typedef {import("./entity.js").Entity} Entity */
 /** @typedef {import("./entity.js").State} State */

@@ -162,6 +162,15 @@ export class Entity {
   }
 
   /**
+   * Returns the newest value of a variable that has arrived, which may be ahead of the render tick.
+   * @param {string} name
+   * @returns {Value | undefined}
+   */
+  newest(name) {
+    return this.#track.variables?.get(name)?.keys.at(-1)?.value;
+  }
+
+  /**
    * Sets a variable of an owned entity. One that is the server's alone keeps the server's value.
    * @param {string} name
    * @param {Value} value

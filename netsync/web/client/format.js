@@ -1,5 +1,7 @@
 // The numbers that both directions of the binary protocol share.
 
+import { check } from "./settings.js";
+
 // The code before each record.
 export const UPDATE = 0;
 export const END = 1;
@@ -10,6 +12,7 @@ export const EVENT = 5;
 export const INPUT = 6;
 export const LINE = 7;
 export const PART = 8;
+export const COMPONENT = 9;
 
 // The flags of an item that are not marks of its waypoint.
 export const HAS_VARIABLES = 1;
@@ -30,7 +33,7 @@ export const MAX_PART = 2 ** 46;
  * @returns {asserts holds}
  */
 export function wellFormed(holds) {
-  if (!holds) throw new RangeError("a message is malformed");
+  check(holds, "a message is malformed");
 }
 
 /**

@@ -1,3 +1,5 @@
+/** @import { SocketClass, Token } from "./connection.js" */
+
 /**
  * How a client draws. Times are in seconds.
  * @typedef {object} Playback
@@ -9,6 +11,17 @@
  * @property {number} [maxExtrapolation] By default 0.25, and down to 0.055 for an entity that moves abruptly.
  * @property {number} [correction] The time constant with which a wrong guess fades: by default 0.1, and a third less for such an entity.
  * @property {number} [sendRate] Asks for fewer snapshots a second.
+ */
+
+/**
+ * @typedef {object} ClientOptions
+ * @property {Token} [token] For a server that wants one. A function is asked before each attempt to connect.
+ * @property {Playback} [playback]
+ * @property {Record<string, VariableKind>} [vars] Variables that the server must have, or the client closes.
+ * @property {object[]} [use] Extensions, such as a `Components`. Each serves one client.
+ * @property {number} [poseRate] Owned entities' poses per second. The server's send rate by default.
+ * @property {SocketClass} [WebSocket] The global one by default. Node 20 has none.
+ * @property {() => number} [now] The clock, in milliseconds. `performance.now` by default.
  */
 
 /** @typedef {"number" | "vector" | "angle" | "loop" | "step"} VariableKind */

@@ -86,10 +86,7 @@ export class World {
 
   /** @param {Settings} settings */
   configure(settings) {
-    const before = this.scene.settings;
     this.clock.configure((this.scene.settings = settings));
-    const keys = /** @type {const} */ (["sourceRate", "curve", "extrapolate", "maxExtrapolation", "correction", "snapDistance"]);
-    if (keys.every((key) => before[key] === settings[key])) return;
     for (const track of this.lives.all) {
       track.stale = true;
       for (let waypoint = track.head; waypoint; waypoint = waypoint.next) join(track, waypoint, waypoint.next);

@@ -39,6 +39,17 @@ test("a server that has restarted starts a new timeline", (t) => {
   assert.ok(rig.client.entities.get(7).position[0] < 5);
 });
 
+test("a link that breaks before a restarted server's first snapshot resumes from nothing", (t) => {
+  const rig = new Rig(t).greet();
+  rig.tick = 9000;
+  rig.run(5, walker);
+  rig.socket.drop(1001);
+  t.mock.timers.tick(100);
+  rig.greet({ id: 4 }).socket.drop(1006);
+  t.mock.timers.tick(200);
+  assert.equal(rig.socket.query.get("tick"), "0");
+});
+
 test("attempts back off to five seconds, and a silent server counts as lost", (t) => {
   const rig = new Rig(t), waits = [];
   for (let i = 0; i < 9; i++) {

@@ -4,12 +4,13 @@ import assert from "node:assert/strict";
 
 import { WebSocket } from "ws";
 
-import { Client } from "../client/driftless.js";
+import { Client, Components } from "../client/driftless.js";
 import { assertMatches } from "./compare.js";
 
-const sockets = [];
+const sockets = [], components = new Components();
 const client = new Client(process.argv[2], {
   vars: { health: "number" },
+  use: [components],
   WebSocket: class extends WebSocket {
     constructor(...args) {
       super(...args);
@@ -30,7 +31,14 @@ async function until(condition) {
 const next = (type) => until((events) => events.find((event) => event.type === type));
 
 const { entity: crate } = await next("own");
+await until(() => components.get(crate, "Cargo"));
 assert.deepEqual([crate.kind, crate.position, crate.get("health")], ["crate", [1, 2, 3], 100]);
+assert.deepEqual([components.get(crate, "Cargo"), crate.newest("health")], [{ Weight: 2.5, Slots: [{ Count: 3 }, { Count: 0 }] }, 100]);
+
+// A reply does not wait for the render tick, however far behind that is.
+client.input("buy");
+assert.equal((await next("event")).name, "bought");
+assert.equal(components.newest(crate, "Cargo").Slots[1].Count, 1);
 
 // The server answers an input with the render tick that it came with.
 const tick = client.renderTick, seq = client.input("fire");
@@ -53,6 +61,7 @@ client.input("drop");
 await next("disown");
 await until(() => crate.state === "resting" && !crate.correcting);
 assert.equal(client.entities.get(crate.id), crate);
+await until(() => !components.get(crate, "Cargo")); // it is for the owner alone
 assertMatches(crate.position, [1050, 0, 9], 1e-9, "position");
 
 client.emit("bye");

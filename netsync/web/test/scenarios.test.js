@@ -5,8 +5,8 @@ import { test } from "node:test";
 import { assertMatches, assertSameFrame, byId } from "./compare.js";
 import { readLines, Replay, testdata } from "./replay.js";
 
-// A client keeps no history to rewind, and reads no waypoints as JSON.
-const names = readdirSync(new URL("scenarios", testdata)).filter((name) => name.endsWith(".jsonl") && !/^(rewind|bad-lines)/.test(name));
+// A client keeps no history to rewind, and reads no waypoints or components as JSON.
+const names = readdirSync(new URL("scenarios", testdata)).filter((name) => name.endsWith(".jsonl") && !/^(rewind|bad-lines|component-lines)/.test(name));
 
 test("there are scenarios", () => assert.ok(names.length >= 30));
 

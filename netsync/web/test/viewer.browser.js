@@ -166,6 +166,14 @@ test("the controls act at once, and an entity shows its buffer", async (t) => {
   assert.ok((await view()).scale > first.scale);
 });
 
+test("the inspector shows a dock's component as it changes", async (t) => {
+  const page = await open(t), [frame] = await film(page, 1), berth = page.locator("#facts").getByText(/^Ferry \d+, Distance [\d.]+$/);
+  await page.locator("#entity").selectOption(`${ofKind(frame, "dock").id}`);
+  const first = await berth.textContent();
+  assert.equal(frame.entities.find(({ id }) => id === parseInt(first.slice("Ferry ".length))).kind, "ship");
+  await berth.filter({ hasNotText: first }).waitFor();
+});
+
 test("what others say is shown as text", async (t) => {
   const markup = "<img src=x onerror=alert(1)>", own = await start(["--var", "<b>name=step"]);
   const page = await open(t, { from: own }), socket = new WebSocket(own.url);

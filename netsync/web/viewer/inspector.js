@@ -1,26 +1,39 @@
 import { nameOf } from "./ground.js";
 import { blank, colours, find, make } from "./page.js";
 
-/** @import { BufferedWaypoint, Client, Entity, Value } from "../client/driftless.js" */
+/** @import { BufferedWaypoint, Client, Components, Entity } from "../client/driftless.js" */
 
 /** The text is written this often, in milliseconds, which is as fast as it can be read. */
 const PERIOD = 200;
 const ROWS = 4;
 const MAX_CHOICES = 500;
+const MAX_ELEMENTS = 8;
 /** The seconds of the buffer that are shown on either side of the render tick. */
 const REACH = 0.75;
 
 /**
- * @param {Value | undefined} value
+ * @param {unknown} value
  * @returns {string}
  */
 const format = (value) => (Array.isArray(value) ? value.map(format).join(", ") : typeof value === "number" ? value.toFixed(2) : `${value}`);
 
-/** Shows one entity's state, variables and buffer. */
+/**
+ * Writes a component's fields on one line.
+ * @param {unknown} value
+ * @returns {string}
+ */
+function describe(value) {
+  if (Array.isArray(value)) return `[${[...value.slice(0, MAX_ELEMENTS).map(describe), ...(value.length > MAX_ELEMENTS ? ["…"] : [])].join(", ")}]`;
+  if (typeof value !== "object") return Number.isInteger(value) ? `${value}` : format(value);
+  return `{${Object.entries(value ?? {}).map(([name, field]) => `${name} ${describe(field)}`).join(", ")}}`;
+}
+
+/** Shows one entity's state, variables, components and buffer. */
 export class Inspector {
   /** @type {Entity | undefined} */
   selected;
   #client;
+  #components;
   #choice = find("#entity", HTMLSelectElement);
   #prompt = this.#choice.options[0];
   #details = find("#details", HTMLElement);
@@ -28,9 +41,13 @@ export class Inspector {
   /** The entities, or their names, have changed since they were listed. */
   outdated = true;
 
-  /** @param {Client} client */
-  constructor(client) {
+  /**
+   * @param {Client} client
+   * @param {Components} components
+   */
+  constructor(client, components) {
     this.#client = client;
+    this.#components = components;
     this.#choice.addEventListener("change", () => this.select(client.entities.get(+this.#choice.value)));
   }
 
@@ -71,6 +88,8 @@ export class Inspector {
       ["Position", format(entity.position)],
       ["Container", entity.container ? `${nameOf(entity.container)}, at ${format(entity.local.position)}` : "none"],
       ...Object.keys(settings.vars).filter((name) => entity.get(name) !== undefined).map((name) => [name, format(entity.get(name))]),
+      ...this.#components.names.filter((name) => this.#components.get(entity, name) !== undefined)
+        .map((name) => [name, describe(this.#components.get(entity, name)).replace(/^\{(.*)\}$/, "$1") || "present"]),
     ];
     find("#facts", HTMLElement).replaceChildren(...facts.flatMap(([name, value]) => [make("dt", name), make("dd", value)]));
     const rows = waypoints.slice(-ROWS).map(({ tick, position, rest, teleport, container }) => {

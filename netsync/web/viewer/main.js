@@ -1,4 +1,4 @@
-import { Client } from "../client/driftless.js";
+import { Client, Components } from "../client/driftless.js";
 import { Camera } from "./camera.js";
 import { Charts } from "./charts.js";
 import { connectControls } from "./controls.js";
@@ -21,11 +21,11 @@ const TAP_RADIUS = 18;
 const PAN_SPEED = 600;
 const ZOOM_STEP = 1.3;
 
-const weather = new Weather();
-const client = new Client("ws", { token: new URLSearchParams(location.search).get("token") ?? undefined, WebSocket: socketThrough(weather) });
+const weather = new Weather(), components = new Components(), token = new URLSearchParams(location.search).get("token") ?? undefined;
+const client = new Client("ws", { token, use: [components], WebSocket: socketThrough(weather) });
 const canvas = find("#map", HTMLCanvasElement), follow = find("#follow", HTMLInputElement);
 const camera = new Camera(), trails = new Trails(), pilot = new Pilot(), charts = new Charts();
-const map = new WorldMap(canvas, camera, client, trails), inspector = new Inspector(client), messages = new Messages(client);
+const map = new WorldMap(canvas, camera, client, trails), inspector = new Inspector(client, components), messages = new Messages(client);
 
 const fit = () => camera.fit(placed(client).map((entity) => spotOf(axesOf(client), entity)));
 const zoomIn = () => camera.zoom(ZOOM_STEP), zoomOut = () => camera.zoom(1 / ZOOM_STEP);
