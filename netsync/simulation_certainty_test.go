@@ -161,6 +161,8 @@ func (c *certainty) note(tick float64) {
 		late = late || crosses && c.corrected[e] && slices.ContainsFunc(c.waypoints(e), func(w interp.Waypoint) bool { return w.Tick == f.last })
 		// A despawn leaves a passenger where it was drawn, though it or a container had starved.
 		late = late || slices.ContainsFunc(ends, func(end float64) bool { return c.restsFrom(e, end) && (carrierStarves || was.starvesAt < end) })
+		// The despawn of a container that has spawned in this frame is listed only in the next.
+		late = late || seen && was.starvesAt < newest.Tick && c.restsFrom(e, newest.Tick) && c.cameAndWentBy(newest.Tick)
 		// Past the newest snapshot, even a container's rest is a guess.
 		if late || now.container != was.container && (now.starved || was.starved || c.client.Stats().Tick < tick) {
 			c.noteGuess(e)
@@ -204,6 +206,15 @@ func (c *certainty) ends(owned []ecs.Entity) (all, own []float64) {
 		c.owned = append(c.owned, id)
 	}
 	return all, own
+}
+
+// cameAndWentBy reports whether a container spawned before a tick of this frame, and is in its last frame.
+func (c *certainty) cameAndWentBy(tick float64) bool {
+	store := c.client.Interpolation().Store()
+	return tick <= c.tick && slices.ContainsFunc(c.client.Events(), func(event systems.Event) bool {
+		id := systems.ID(event.Entity)
+		return event.Type == systems.Spawned && event.Tick < tick && store.Carries(id) && !store.Has(id)
+	})
 }
 
 func (c *certainty) carrierStarves() bool {
