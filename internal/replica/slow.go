@@ -47,8 +47,10 @@ func (s *Set) SetMoveRate(i send.Index, rate float64) {
 	if period := schedule.Second / timeline.Ticks(rate); rate > 0 && period > schedule.Interval {
 		*s.slow.movers.Ensure(i) = slowMover{rate, newCadence(period, schedule)}
 		s.flags[i] &^= forwarded
+		s.sender.Components.SetStride(i, period)
 	} else {
 		s.slow.movers.Delete(i)
+		s.sender.Components.SetStride(i, 0)
 	}
 }
 

@@ -22,6 +22,7 @@ type cell struct {
 	offset uint32
 	size   uint8
 	kind   Kind
+	press  bool
 }
 
 // Read fills in a value's words. A float that is not finite, or out of range, leaves its
@@ -75,8 +76,12 @@ func (b *Binding) Write(to unsafe.Pointer, value *Value, from Mapping, entityOf 
 	}
 }
 
-// Exact returns a binding of the same Go type whose floats are not rounded.
+// Exact returns a binding of the same Go type whose floats are not rounded. It has the fields
+// that are not sent too, unless one of those cannot be described or they are too many.
 func (b *Binding) Exact() *Binding {
+	if whole, err := (&reflector{whole: true}).bind(b.Go, b.Name); err == nil {
+		b = whole
+	}
 	exact, _ := New(b.Name, withoutPrecision(b.Root)) // it was accepted with them
 	return &Binding{Type: exact, Go: b.Go, cells: b.cells}
 }

@@ -39,10 +39,16 @@ func parseTag(text string, outer tag) (tag, error) {
 }
 
 // reflector turns a Go type into nodes, and notes where each part lies.
-type reflector struct{ cells []cell }
+type reflector struct {
+	cells []cell
+	// whole says that a field tagged "-" is described too.
+	whole bool
+}
 
 // Bind describes a Go type. With no name, it takes the type's own.
-func Bind(t reflect.Type, name string) (*Binding, error) {
+func Bind(t reflect.Type, name string) (*Binding, error) { return new(reflector).bind(t, name) }
+
+func (r *reflector) bind(t reflect.Type, name string) (*Binding, error) {
 	name = cmp.Or(name, t.Name())
 	if err := checkName(name); err != nil {
 		return nil, fmt.Errorf("the component %v cannot be called %.80q, so give it a Name: %w", t, name, err)
@@ -50,7 +56,6 @@ func Bind(t reflect.Type, name string) (*Binding, error) {
 	if err := checkPlain(t, name); err != nil {
 		return nil, fmt.Errorf("component %w", err)
 	}
-	var r reflector
 	root, err := r.node(t, 0, tag{}, name)
 	if err != nil {
 		return nil, fmt.Errorf("component %w", err)
@@ -96,7 +101,7 @@ func checkPlain(t reflect.Type, path string) error {
 func (r *reflector) node(t reflect.Type, offset uintptr, outer tag, path string) (Node, error) {
 	float := Node{Kind: max(outer.draw, Float), Precision: outer.precision}
 	switch kind := t.Kind(); {
-	case t == reflect.TypeFor[arche.Entity]():
+	case t.ConvertibleTo(reflect.TypeFor[arche.Entity]()):
 		return r.leaf(Node{Kind: Entity}, t, offset), nil
 	case t.ConvertibleTo(reflect.TypeFor[mgl64.Quat]()) || t.ConvertibleTo(reflect.TypeFor[mgl32.Quat]()):
 		return r.quaternion(t, offset, float, path)
@@ -154,7 +159,7 @@ func (r *reflector) fields(t reflect.Type, offset uintptr, outer tag, path strin
 	n := Node{Kind: Struct}
 	for place := range t.NumField() {
 		field, first := t.Field(place), len(r.cells)
-		if field.Name == "_" || field.Tag.Get("net") == "-" {
+		if field.Name == "_" || field.Tag.Get("net") == "-" && !r.whole {
 			continue
 		}
 		inner, err := r.field(&field, offset, outer, path+"."+field.Name)
@@ -171,8 +176,12 @@ func (r *reflector) fields(t reflect.Type, offset uintptr, outer tag, path strin
 
 func (r *reflector) field(field *reflect.StructField, offset uintptr, outer tag, path string) (Node, error) {
 	text, first := field.Tag.Get("net"), len(r.cells)
-	if text == "" {
-		return r.node(field.Type, offset+field.Offset, outer, path)
+	if text == "" || text == "-" || text == "press" {
+		n, err := r.node(field.Type, offset+field.Offset, outer, path)
+		if text == "press" && err == nil {
+			err = markPresses(r.cells[first:], path)
+		}
+		return n, err
 	}
 	own, err := parseTag(text, outer)
 	if err != nil {

@@ -160,6 +160,17 @@ func (f *componentFeed) suspend(logs []*componentLog) {
 	}
 }
 
+// resume starts afresh with the entities that a client never had, since their spawns were lost.
+func (f *componentFeed) resume(slots *SlotTable, read timeline.Present) {
+	for kind := range f.types {
+		for n := range f.types[kind].holdings {
+			if h := &f.types[kind].holdings[n]; slots.slots[n].labelIn > read {
+				*h = Holding{allowed: h.allowed, newestOnly: h.newestOnly, due: h.due}
+			}
+		}
+	}
+}
+
 // endComponents notes that the client is to show a slot's entity until a tick.
 func (r *Reader) endComponents(n int32, tick timeline.Tick) {
 	f, i := &r.components, r.Slots.entities[n]

@@ -92,7 +92,7 @@ func (c *Components) writeKeys(m *keyMaker) {
 				continue
 			}
 		}
-		m.add(v, max(v.tick.Since(start), 1), before, words)
+		m.add(v, max(v.tick.Since(start), c.strideOf(m.entity)), before, words)
 		before, start = words, timeline.Forever
 	}
 	h.had, h.inStep, h.newestOnly = chain.versions[0].serial, true, false

@@ -24,6 +24,8 @@ type Components struct {
 	changed [2]indexSet
 	// reassigned holds the entities whose owners have changed since the last send.
 	reassigned indexSet
+	// strides holds those of the entities that the game moves only now and then.
+	strides sparse.Table[Index, timeline.Ticks]
 
 	// These are scratch.
 	record []byte
@@ -212,6 +214,22 @@ func (c *Components) undoRecord(l *componentLog, h *componentHead, next []int64)
 	}
 	c.record = append(record, 0)
 	return c.record
+}
+
+// SetStride says over how many ticks an entity's blended parts move to a new value. With 0 that is one, as at first.
+func (c *Components) SetStride(i Index, ticks timeline.Ticks) {
+	if ticks > 1 {
+		*c.strides.Ensure(i) = ticks
+	} else {
+		c.strides.Delete(i)
+	}
+}
+
+func (c *Components) strideOf(i Index) timeline.Ticks {
+	if stride := c.strides.Find(i); stride != nil {
+		return *stride
+	}
+	return 1
 }
 
 // Reassign notes that an entity's owner has changed. The values from before are not the new one's.

@@ -150,6 +150,9 @@ func (t *Entities) left(i Index, tick, now timeline.Tick) {
 		e.leftAt = max(e.leftAt, tick)
 	} else if tick > now {
 		t.busyUntil[e.id] = max(t.busyUntil[e.id], tick)
+		if next := t.Find(e.id); next != None {
+			t.list[next].leftAt = max(t.list[next].leftAt, tick)
+		}
 	}
 }
 

@@ -14,6 +14,9 @@ import (
 // private ones too. Each worker then asks its own audiences about its ghosts. During an
 // upgrade another worker's types may differ, so its keys are translated by name.
 
+// firstMeshID is below every id that [Worker.Replicate] gives out, and above those that a server counts up.
+const firstMeshID = 1 << 32
+
 // translation is how another worker's type maps to this worker's. A kind of -1 means that it does not.
 type translation struct {
 	kind    int
@@ -37,10 +40,14 @@ func (w *Worker) bindComponents() {
 }
 
 // translate looks for this worker's version of a type, and logs it if the two cannot agree.
-func (w *Worker) translate(remote *schema.Type) translation {
+// exact is for a handover's type.
+func (w *Worker) translate(remote *schema.Type, exact bool) translation {
 	for kind, local := range w.exact {
 		if local.Name != remote.Name {
 			continue
+		}
+		if !exact {
+			local = w.replicas.Components.Types()[kind].Binding
 		}
 		mapping, err := schema.Match(remote, local.Type)
 		if err == nil {
@@ -59,7 +66,7 @@ func (w *Worker) applyComponent(r *cellReader, m *wire.Message) {
 	}
 	t, known := r.types[m.Key.Type]
 	if !known {
-		t = w.translate(m.Key.Type)
+		t = w.translate(m.Key.Type, false)
 		r.types[m.Key.Type] = t
 	}
 	if t.kind < 0 {
@@ -71,6 +78,11 @@ func (w *Worker) applyComponent(r *cellReader, m *wire.Message) {
 		w.words = slices.Grow(w.words[:0], len(local.Parts)+1)[:len(local.Parts)]
 		words = w.words
 		t.mapping.Translate(&schema.Value{Type: m.Key.Type, Words: m.Key.Words}, local, words)
+		for _, part := range local.References {
+			if words[part] < firstMeshID {
+				words[part] = 0 // that entity is the other worker's alone, and the id may be one of ours
+			}
+		}
 	}
 	w.key.SetWhole(local, words)
 	tick := max(m.Tick, g.spawnTick)
@@ -99,12 +111,24 @@ func (w *Worker) saveComponents(s *source) string {
 		if !w.world.Has(s.entity, id) {
 			continue
 		}
-		words := make([]int64, len(t.Parts))
+		words := w.lastSent(kind, s)
 		t.Read(w.world.Get(s.entity, id), words, w.meshID, func(int, float64) {}) // the server has logged that
 		w.key.SetWhole(t.Type, words)
 		lines = wire.AppendLine(lines, &wire.Message{Type: wire.TypeComponent, ID: s.ID, Key: &w.key})
 	}
 	return string(lines)
+}
+
+// lastSent returns the words, for a handover, of what clients last had of a component. A float
+// that cannot be sent keeps that value.
+func (w *Worker) lastSent(kind int, s *source) []int64 {
+	exact, sent := w.exact[kind].Type, w.replicas.Components.Types()[kind].Type
+	words := make([]int64, len(exact.Parts))
+	if newest := w.feed.sender.Components.Newest(kind, w.replicas.Find(s.entity)); newest != nil {
+		mapping, _ := schema.Match(sent, exact) // they are of one Go type
+		mapping.Translate(&schema.Value{Type: sent, Words: newest}, exact, words)
+	}
+	return words
 }
 
 // loadComponents gives an entity that has been taken over just the components of its member.
@@ -120,7 +144,7 @@ func (w *Worker) loadComponents(e ecs.Entity, declared, saved string) {
 		case m.Type == wire.TypeConfig:
 			decoder.Components = m.Config.Components
 		case m.Type == wire.TypeComponent && !m.Key.Removed:
-			if t := w.translate(m.Key.Type); t.kind >= 0 {
+			if t := w.translate(m.Key.Type, true); t.kind >= 0 {
 				w.loadComponent(e, t, m.Key)
 				loaded[t.kind] = true
 			}

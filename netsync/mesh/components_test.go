@@ -1,6 +1,7 @@
 package mesh_test
 
 import (
+	"math"
 	"slices"
 	"sync/atomic"
 	"testing"
@@ -161,4 +162,53 @@ func (c *clockAt) pass(seconds float64) { c.nanoseconds.Add(int64(seconds * 1e9)
 
 func meshAt(now *clockAt) mesh.Config {
 	return mesh.Config{Grid: pair, Server: netsync.ServerConfig{Now: now.read}}
+}
+
+func TestAHandoverCarriesUnsentFieldsAndTheLastGoodFloats(t *testing.T) {
+	type purse struct {
+		Expires float64
+		Gold    int `net:"-"`
+	}
+	r, west, east := newPair(t)
+	check(netsync.SendComponent[purse](west.worker.Server(), nil))
+	check(netsync.SendComponent[purse](east.worker.Server(), nil))
+	e, id := west.place(vec{-3, 0, 0})
+	ecs.Set(west.Arche, e, purse{7, 100})
+	r.run(8)
+	ecs.Set(west.Arche, e, purse{math.Inf(1), 100})
+	if got := *componentAt[purse](east, id); got != (purse{7, 0}) {
+		t.Errorf("the ghost has %+v", got)
+	}
+	west.orbits[e].Center = vec{2, 0, 0}
+	r.until("the handover", func() bool { return east.owns(id) })
+	if got := *componentAt[purse](east, id); got != (purse{7, 100}) {
+		t.Errorf("the new worker has %+v", got)
+	}
+}
+
+func TestAReferenceToAWorkersOwnEntityNamesNothingAcrossTheBorder(t *testing.T) {
+	now := &clockAt{}
+	r := newRig(t, meshAt(now), nil)
+	west, east := r.join(0), r.join(1)
+	var flags []ecs.Entity
+	for _, n := range []*node{west, east} {
+		n.sendComponents()
+		flag := n.NewEntity()
+		ecs.Set(n.Arche, flag, onFire{})
+		must(n.worker.Server().Replicate(flag, nil)) // both get the same id
+		flags = append(flags, flag)
+	}
+	r.run(2)
+	e, id := west.place(vec{-3, 0, 0})
+	ecs.Set(west.Arche, e, cargo{Guard: flags[0]})
+	w := newWatcher(east, now)
+	for range 30 {
+		r.run(1)
+		now.pass(1.0 / tickRate)
+		w.step(now)
+	}
+	seen, _ := w.client.Entity(id)
+	if got := ecs.Get[cargo](w.Arche, seen).Guard; !got.IsZero() {
+		t.Errorf("east's client has a reference to %v", got)
+	}
 }
