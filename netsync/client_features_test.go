@@ -60,7 +60,7 @@ func TestAJSONClientNamesAcksInEveryPlayback(t *testing.T) {
 	s.Step()
 	check(s.client.SetPlayback(netsync.Playback{SendRate: 5}))
 	s.Step()
-	if got := s.heard(`"playback".*"features":(.*)}`); !slices.Equal(got, []string{`["acks","drops"]`, `["acks","drops"]`}) {
+	if got := s.heard(`"playback".*"features":(.*)}`); !slices.Equal(got, []string{`["acks","drops","components"]`, `["acks","drops","components"]`}) {
 		t.Errorf("it named %v", got)
 	}
 }
