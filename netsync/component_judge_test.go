@@ -68,26 +68,48 @@ func (b *bazaar) judge(c *shopper, w *ware, kind int, tick float64, drawn []floa
 		from = nil
 		b.total.withheld++
 	}
+	// What goes out of sight gets no last update, and one whose poses were ahead is drawn past its last snapshot.
+	unlessOutOfSight := func(err error) error {
+		if w.past[nextSend+1] != nil && c.lostSightBy(w.id, float64(nextSend)) {
+			return nil
+		}
+		return err
+	}
 	if (drawn == nil) != (from == nil) {
-		return fmt.Errorf("it has %v, want %v", drawn, from)
+		return unlessOutOfSight(fmt.Errorf("it has %v, want %v", drawn, from))
 	}
 	if from == nil {
 		return nil
 	}
 	share := tick - float64(whole)
 	switch {
-	case b.interval > 1 && w.drifts || w.past[whole+2] == nil:
-		share = math.NaN() // a steady blend may leave ticks out
+	case b.interval > 1 && w.drifts || w.past[whole+2] == nil || float64(whole) < c.spawned[w.id]:
+		share = math.NaN() // a steady blend may leave ticks out, and one that a spawn cuts starts late
 	case to == nil:
 		share = 0
 	case !slices.Equal(from, to):
 		b.total.blended++
 	}
 	if n := b.types[kind].differs(drawn, from, to, share, c.sees); n >= 0 {
-		return fmt.Errorf("its number %d is %v, on the way from %v to %v", n, drawn[n], from, to)
+		return unlessOutOfSight(fmt.Errorf("its number %d is %v, on the way from %v to %v", n, drawn[n], from, to))
 	}
 	b.count(w, kind, whole)
 	return nil
+}
+
+// lostSightBy reports whether the despawn of an entity's present life came in a snapshot up to a tick.
+func (c *shopper) lostSightBy(id uint64, tick float64) bool {
+	last := func(lines []byte, start string) (at int, tick float64) {
+		at = bytes.LastIndex(lines, []byte(start))
+		var line struct{ Tick float64 }
+		if at >= 0 {
+			check(json.NewDecoder(bytes.NewReader(lines[at:])).Decode(&line))
+		}
+		return at, line.Tick
+	}
+	at, despawn := last(c.received.Bytes(), fmt.Sprintf(`{"type":"despawn","id":%d,`, id))
+	_, snapshot := last(c.received.Bytes()[:max(at, 0)], `{"type":"tick"`)
+	return at >= 0 && despawn > c.spawned[id] && snapshot <= tick
 }
 
 func (b *bazaar) count(w *ware, kind, tick int) {

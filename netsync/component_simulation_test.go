@@ -2,6 +2,7 @@ package netsync_test
 
 import (
 	"bytes"
+	"encoding/binary"
 	"fmt"
 	"maps"
 	"math"
@@ -308,9 +309,8 @@ func (b *bazaar) poll(*ecs.Arche) {
 		case netsync.Input:
 			c := b.shopperOf(m.Peer)
 			if view := m.Peer.Rewind(m.RenderTick); !view.Skipped && int(m.RenderTick) > c.shakyAt+12*b.interval {
-				b.judgeRewind(view, c.shots[0])
+				b.judgeRewind(view, c.shots[binary.BigEndian.Uint16(m.Data)])
 			}
-			c.shots = c.shots[1:]
 		}
 	}
 }
@@ -363,7 +363,7 @@ func (b *bazaar) frame(c *shopper) {
 	}
 	c.heard.frame(tick, drawn)
 	if fed && !b.calm && b.IntN(8) == 0 && c.client.Connected() {
-		must(c.client.Input(nil))
+		must(c.client.Input(binary.BigEndian.AppendUint16(nil, uint16(len(c.shots)))))
 		c.shots = append(c.shots, drawn)
 	}
 }

@@ -160,13 +160,19 @@ func (f *componentFeed) suspend(logs []*componentLog) {
 	}
 }
 
-// resume starts afresh with the entities that a client never had, since their spawns were lost.
-func (f *componentFeed) resume(slots *SlotTable, read timeline.Present) {
+// resumeComponents starts afresh with the entities that a client never had, since their spawns were lost.
+func (r *Reader) resumeComponents(read timeline.Present) {
+	f := &r.components
 	for kind := range f.types {
 		for n := range f.types[kind].holdings {
-			if h := &f.types[kind].holdings[n]; slots.slots[n].labelIn > read {
-				*h = Holding{allowed: h.allowed, newestOnly: h.newestOnly, due: h.due}
+			h, slot := &f.types[kind].holdings[n], &r.Slots.slots[n]
+			if slot.labelIn <= read {
+				continue
 			}
+			if h.keyed && r.sender.history > 0 {
+				f.receipts.add(r.Slots.entities[n], kind, 0, 0, slot.shownFrom, despawnSpan) // which voids those of the lost keys
+			}
+			*h = Holding{allowed: h.allowed, newestOnly: h.newestOnly, due: h.due}
 		}
 	}
 }
@@ -182,8 +188,9 @@ func (r *Reader) endComponents(n int32, tick timeline.Tick) {
 	}
 	f.endedAt[r.sender.Entities.ID(i)] = tick
 	for kind := 0; r.sender.history > 0 && kind < len(f.types); kind++ {
-		if h := f.types[kind].of(n); h.shown {
-			f.receipts.add(i, kind, h.had, 0, tick, despawnSpan)
+		// A removal may have been stamped later than the despawn, so one that is no longer shown counts too.
+		if h := f.types[kind].of(n); h.keyed {
+			f.receipts.add(i, kind, h.serialShown(), 0, tick, despawnSpan)
 		}
 	}
 }

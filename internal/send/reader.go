@@ -173,7 +173,7 @@ func (r *Reader) Suspend() {
 func (r *Reader) Resume(read timeline.Present) {
 	r.Queue.repeatAfter(read)
 	r.queueOverheard()
-	r.components.resume(&r.Slots, read)
+	r.resumeComponents(read)
 	r.Slots.resume(read)
 	r.transfer = transfer{}
 	r.departed.loseAfter(read)
