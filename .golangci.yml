@@ -57,6 +57,18 @@ linters:
           list-mode: strict
           files: ["**/internal/schema/*.go", "!$test"]
           allow: [$gostd, github.com/go-gl/mathgl, github.com/mlange-42/arche]
+        predict:
+          list-mode: strict
+          files: ["**/internal/predict/*.go", "!$test"]
+          allow:
+            - $gostd
+            - github.com/go-gl/mathgl
+            - github.com/driftless/driftless/interp
+            - github.com/driftless/driftless/internal/schema
+            - github.com/driftless/driftless/internal/wire
+          deny:
+            - {pkg: net, desc: it knows no sockets}
+            - {pkg: sync, desc: only the goroutine that steps the world uses it}
         interest:
           list-mode: strict
           files: ["**/internal/interest/*.go", "!$test"]

@@ -31,6 +31,18 @@ func (s *Store) SetMaxExtrapolation(id ID, d time.Duration) error {
 	return nil
 }
 
+// MaxExtrapolation returns how long an entity would move on past its newest waypoint: what
+// has been set for it or in the config, or else what has been learned of it.
+func (s *Store) MaxExtrapolation(id ID) time.Duration {
+	t := s.withWaypoints(id)
+	if t == nil {
+		return 0
+	}
+	p := s.newPlanner()
+	linear, _ := p.velocities(t, t.newest, s.config.Extrapolation == Estimated)
+	return time.Duration(s.reach(t, s.abruptness(t, linear)) / s.config.TickRate * float64(time.Second))
+}
+
 // noteEndings stops guessing for the entities whose despawns have been announced.
 func (s *Store) noteEndings(ids []ID) {
 	for _, id := range ids {

@@ -91,10 +91,11 @@ type Client struct {
 	rendering  bool
 	reported   playbackReport
 
-	outbox  session.Outbox
-	owned   authority.Client[ecs.Entity]
-	stamper authority.Stamper
-	stats   ClientStats
+	outbox     session.Outbox
+	owned      authority.Client[ecs.Entity]
+	stamper    authority.Stamper
+	stats      ClientStats
+	prediction prediction
 
 	// These are made once, so that decoding and sending allocate nothing.
 	visit     func(*wire.Message) error
@@ -164,10 +165,12 @@ func (c *Client) Update(w *ecs.Arche) {
 	if c.rendering {
 		c.takeOver()
 	}
+	c.prediction.now = now
 	c.renderTick, c.rendering = c.receiver.Frame(now)
 	if c.Connected() {
 		c.reportPlayback(now)
 		c.sendPoses(now)
+		c.sendCommands()
 	}
 	c.owned.EndFrame()
 }
@@ -179,6 +182,9 @@ func (c *Client) elapsed() time.Duration { return c.config.Now().Sub(c.start) }
 func (c *Client) restored(successors map[ecs.Entity]ecs.Entity) {
 	c.world = access.Bind(c.world.Arche)
 	c.owned.Rename(successors)
+	if c.prediction.Client != nil {
+		c.prediction.Rename(successors)
+	}
 	for h := range c.owned.AllHeld {
 		c.addEvent(systems.Event{Type: systems.Granted, Entity: h.Entity, ID: h.Grant.ID, Name: c.receiver.Kind(h.Entity)})
 	}
@@ -211,8 +217,14 @@ func (c *Client) Entity(id uint64) (ecs.Entity, bool) { return c.receiver.Entity
 // ID returns an entity's network id.
 func (c *Client) ID(e ecs.Entity) (uint64, bool) { return c.receiver.ID(e) }
 
-// Kind returns the kind that a received entity spawned with, or "" for any other entity.
-func (c *Client) Kind(e ecs.Entity) string { return c.receiver.Kind(e) }
+// Kind returns the kind that a received entity or a predicted projectile spawned with, or "" for any other entity.
+func (c *Client) Kind(e ecs.Entity) string {
+	kind := c.receiver.Kind(e)
+	if kind == "" && c.prediction.Client != nil {
+		return c.prediction.Kind(e)
+	}
+	return kind
+}
 
 // RenderTick returns the tick that the last Update drew. It is false until a
 // snapshot has come.

@@ -41,7 +41,7 @@ func (c *Client) Connect() (*Line, Hello) {
 	c.conn, c.err = &clientConn{}, nil
 	c.conn.line.Init(c.conn)
 	c.dialer.follow(&c.conn.Line)
-	return &c.conn.Line, Hello{Protocol: c.config.Protocol, Session: c.secret, Tick: c.stats.Tick, features: earlyFeatures}
+	return &c.conn.Line, Hello{Protocol: c.config.Protocol, Session: c.secret, Tick: c.stats.Tick, features: c.features() & earlyFeatures}
 }
 
 // Receive is the connection's [ws.Receiver]. A full inbox stops the reader of a

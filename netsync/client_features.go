@@ -9,15 +9,19 @@ import (
 // ackInterval is the least time between two acknowledgements.
 const ackInterval = 500 * time.Millisecond
 
-// earlyFeatures are named as a client connects, so that its first entities spawn with their components.
-const earlyFeatures = wire.Components
+// earlyFeatures are named as a client connects, so that its first entities spawn with their components and their control.
+const earlyFeatures = wire.Components | wire.Prediction
 
 // features returns what the client names in each playback line.
 func (c *Client) features() wire.Features {
+	features := wire.AllFeatures
 	if c.config.Protocol == JSON {
-		return wire.AllFeatures &^ wire.Parts // a part is a binary record
+		features &^= wire.Parts // a part is a binary record
 	}
-	return wire.AllFeatures
+	if c.prediction.Client == nil {
+		features &^= wire.Prediction
+	}
+	return features
 }
 
 // acknowledger decides when one connection's snapshots are acknowledged.
@@ -26,6 +30,8 @@ type acknowledger struct {
 	wanted bool
 	// next is the earliest time for another, counted from the client's start.
 	next time.Duration
+	// line is kept here so that sending it allocates nothing.
+	line wire.Message
 }
 
 // acknowledge tells the server of the snapshot that was just applied, if that is due.
@@ -35,5 +41,6 @@ func (c *Client) acknowledge() {
 		return
 	}
 	acks.next = now + ackInterval
-	c.conn.sendLine(&wire.Message{Type: wire.TypeAck, Tick: c.stats.Tick})
+	acks.line = wire.Message{Type: wire.TypeAck, Tick: c.stats.Tick}
+	c.conn.sendLine(&acks.line)
 }

@@ -71,6 +71,9 @@ func (c *Client) readInbox() error {
 // applyRows takes a run of plain updates at once.
 func (c *Client) applyRows(rows *wire.Snapshot) error {
 	c.stats.Updates += uint64(len(rows.IDs))
+	if c.prediction.Client != nil {
+		c.prediction.NoteRows(rows)
+	}
 	return c.receiver.ApplySnapshot(rows)
 }
 
@@ -78,6 +81,13 @@ func (c *Client) applyRows(rows *wire.Snapshot) error {
 func (c *Client) apply(m *wire.Message) error {
 	if !c.conn.welcomed {
 		return c.applyGreeting(m)
+	}
+	if c.prediction.Client != nil {
+		if taken, err := c.prediction.Note(m); err != nil && m.Type == wire.TypeControl {
+			return &CloseError{closeRefused, err.Error()}
+		} else if taken {
+			return err
+		}
 	}
 	switch m.Type {
 	case wire.TypeTick:
@@ -176,6 +186,11 @@ func (c *Client) applyWelcome(m *wire.Message) error {
 		return &CloseError{closeRefused, err.Error()}
 	}
 	c.greeted, c.conn.welcomed = true, true
+	if p := &c.prediction; p.Client != nil && resumed {
+		p.Connected()
+	} else if p.Client != nil {
+		p.Reset()
+	}
 	c.conn.acks.wanted = m.Welcome.Features.Has(wire.Acks)
 	if c.config.Protocol == JSON {
 		toJSON := &transcoder{decoder: wire.NewPeerDecoder(c.precision, &c.streamConfig)}

@@ -22,7 +22,7 @@ type ComponentConfig struct {
 	// Name is what a server and its clients call the component. It is a letter, and then
 	// letters, digits, '_', '.' or '-', in up to 64 bytes.
 	Name string
-	// OwnerOnly sends it only to the client that owns the entity. A client ignores this.
+	// OwnerOnly sends it only to the client that owns or controls the entity. A client ignores this.
 	OwnerOnly bool
 	// Visible, if set, says whether a client that sees an entity may have its component. It
 	// is asked at each send, and must not change the world or the server. A client ignores it.
@@ -181,7 +181,7 @@ func (p *Peer) allows(kind int, i send.Index) bool {
 	if visible := s.audiences[kind].Visible; visible != nil {
 		return visible(p, s.replicas.Entity(i))
 	}
-	return s.replicas.Owner(i) == p.owner
+	return s.replicas.Owner(i) == p.owner || p.controls(i)
 }
 
 // takeFeatures adds to what the client's connection understands.

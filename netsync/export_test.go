@@ -2,6 +2,7 @@ package netsync
 
 import (
 	"bytes"
+	"time"
 
 	"github.com/driftless/driftless/internal/ws"
 )
@@ -23,3 +24,24 @@ func PeekInbox(c *Client, visit func(text bool, data []byte)) {
 		c.conn.inboxBytes += len(p.Data)
 	}
 }
+
+// TakeInbox empties the inbox of a client that is never updated, and so only carries another's messages.
+func TakeInbox(c *Client, visit func(text bool, data []byte, at time.Time)) {
+	for c.conn.waiting() > 0 {
+		p, at := c.conn.next()
+		visit(p.Type == ws.Text, bytes.Clone(p.Data), at)
+	}
+	c.conn.line.MadeRoom()
+}
+
+// SendFor sends a message of that other client's.
+func SendFor(c *Client, text bool, data []byte) {
+	p := ws.Packet{Type: ws.Binary, Data: data}
+	if text {
+		p.Type = ws.Text
+	}
+	c.conn.line.Send(p)
+}
+
+// Stand has a client's next connection name the features and the snapshot that the other would.
+func Stand(c *Client, tick float64) { c.stats.Tick = tick }

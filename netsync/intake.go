@@ -66,11 +66,13 @@ func declarations(variables []*interp.Variable) []wire.Declaration {
 }
 
 func (p *Peer) takeIn(now time.Time) {
+	p.beginSteps(now)
 	if p.conn != nil {
 		if closed := p.readInbox(); closed != nil || p.ending != nil {
 			p.goAway(closed, now)
 		}
 	}
+	p.finishSteps()
 	p.noteAnswers()
 	if p.conn != nil {
 		return
@@ -110,6 +112,8 @@ func (p *Peer) readInbox() *CloseError {
 		switch m := &s.inbox[i]; m.Type {
 		case wire.TypeWaypoint:
 			p.takeWaypoint(m)
+		case wire.TypeCommand:
+			p.takeCommand(&m.command)
 		case wire.TypeOwn:
 			s.replicas.Answered(p.owner, m.ID, m.Seq)
 		case wire.TypeAck:
@@ -146,7 +150,7 @@ func (p *Peer) takeInput(m *wire.Message) {
 		return
 	}
 	i := s.sender.Entities.Find(m.ID)
-	owns := s.replicas.Owner(i) == p.owner
+	owns := s.replicas.Owner(i) == p.owner || p.controls(i)
 	var about ecs.Entity
 	if s.replicas.Living(i) && (owns || p.reader.Slots.Has(i)) {
 		about = s.replicas.Entity(i)

@@ -28,10 +28,13 @@ func (c *Client) Owned() []ecs.Entity {
 	return list
 }
 
-// Player returns the first entity that the client owns.
+// Player returns the first entity that the client owns, or else the first that it controls.
 func (c *Client) Player() (ecs.Entity, bool) {
 	for h := range c.owned.AllHeld {
 		return h.Entity, true
+	}
+	for e := range c.prediction.Entities {
+		return e, true
 	}
 	return ecs.Entity{}, false
 }

@@ -27,6 +27,8 @@ func (s *Server) SetOwner(e ecs.Entity, owner *Peer) error {
 	if err := s.checkOwner(owner); err != nil {
 		return err
 	}
+	s.release(i)
+	s.controls.StopEasing(i)
 	s.hand(i, owner)
 	s.sender.Components.Reassign(i)
 	return nil
@@ -47,10 +49,19 @@ func (s *Server) checkOwner(p *Peer) error {
 		return errors.New("the peer is another server's")
 	case p.gone:
 		return errGone
-	case len(p.owner.Owned()) >= s.config.Limits.Owned:
-		return fmt.Errorf("peer %d already owns %d entities: raise Limits.Owned", p.ID(), len(p.owner.Owned()))
+	case p.holds() >= s.config.Limits.Owned:
+		return fmt.Errorf("peer %d already owns or controls %d entities: raise Limits.Owned", p.ID(), p.holds())
 	}
 	return nil
+}
+
+// holds returns how many entities the client owns or controls.
+func (p *Peer) holds() int {
+	count := len(p.owner.Owned())
+	for range p.controller.Entities {
+		count++
+	}
+	return count
 }
 
 func (s *Server) hand(i send.Index, to *Peer) {

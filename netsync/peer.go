@@ -10,6 +10,7 @@ import (
 	"github.com/go-gl/mathgl/mgl64"
 
 	"github.com/driftless/driftless/ecs"
+	"github.com/driftless/driftless/internal/control"
 	"github.com/driftless/driftless/internal/interest"
 	"github.com/driftless/driftless/internal/replica"
 	"github.com/driftless/driftless/internal/send"
@@ -39,6 +40,9 @@ type Peer struct {
 	// player is its entity in a relay, and left what it owned when it left.
 	player ecs.Entity
 	left   []ecs.Entity
+	// controller is nil until it has controlled an entity. leftControlled is what it did when it left.
+	controller     *control.Controller
+	leftControlled []ecs.Entity
 
 	focus  ecs.Entity
 	viewer interest.Viewer[send.Index]
@@ -78,16 +82,22 @@ func (p *Peer) owned(yield func(ecs.Entity) bool) {
 	}
 }
 
-// firstOwned returns the zero entity if the client owns none.
+// firstOwned returns the first entity that the client owns or else controls, or the zero entity.
 func (p *Peer) firstOwned() ecs.Entity {
 	for e := range p.owned {
 		return e
+	}
+	for i := range p.controller.Entities {
+		return p.server.replicas.Entity(i)
+	}
+	if len(p.leftControlled) > 0 {
+		return p.leftControlled[0]
 	}
 	return ecs.Entity{}
 }
 
 // SetFocus centres the client's sight on any entity with a transform. With the
-// zero entity, as at first, the focus is the first entity that it owns. With
+// zero entity, as at first, the focus is the first entity that it owns or controls. With
 // neither, it stays where it was: at first the absolute origin.
 func (p *Peer) SetFocus(e ecs.Entity) {
 	p.server.replicas.Ready()

@@ -23,11 +23,15 @@ const (
 	// Away is a peer whose link has dropped. It keeps its entities, and [Resumed] or
 	// [Left] follows. Every Resumed has an Away before it.
 	Away
+	// Effect is from [Step.Emit], as the server ran the step. Unlike an [Emitted], a client cannot make one up.
+	Effect
+	// Spawned is the entity of a [Step.Spawn]. Name is its kind.
+	Spawned
 )
 
 // String returns the type's name in lower case.
 func (t MessageType) String() string {
-	names := [...]string{"joined", "resumed", "left", "input", "emitted", "away"}
+	names := [...]string{"joined", "resumed", "left", "input", "emitted", "away", "effect", "spawned"}
 	if int(t) >= len(names) {
 		return "unknown"
 	}
@@ -39,7 +43,7 @@ type Message struct {
 	Type MessageType
 	Peer *Peer
 	// Entity is what an event is about, if the peer can see it. Otherwise it is
-	// the first entity that the peer owns. Either may be the zero entity.
+	// the first entity that the peer owns or controls. Either may be the zero entity.
 	Entity ecs.Entity
 	// Name is an event's name, or the reason why a peer left or is away.
 	Name string
@@ -53,7 +57,7 @@ type Message struct {
 // The list is valid until the next call. The next snapshot acknowledges the
 // inputs in it, and what is not polled within a second is dropped unacknowledged.
 //
-// Poll applies owners' poses and may create and remove entities, so it cannot
+// Poll applies owners' poses, runs commands, and may create and remove entities, so it cannot
 // be called inside a query.
 func (s *Server) Poll() []Message {
 	s.turn.take()

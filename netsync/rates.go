@@ -81,6 +81,9 @@ func (p *Peer) listRated() []ratedSlot {
 	for _, i := range p.owner.Owned() {
 		exempt(i)
 	}
+	for i := range p.controller.Entities {
+		exempt(i)
+	}
 	count, longest := 0, flow.UsualGap*p.sendRate()
 	for n, i := range slots.Entities() {
 		if i == send.None {

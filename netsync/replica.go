@@ -8,6 +8,7 @@ import (
 	"github.com/driftless/driftless/internal/replica"
 	"github.com/driftless/driftless/internal/send"
 	"github.com/driftless/driftless/interp"
+	"github.com/driftless/driftless/systems"
 )
 
 // replicaHolder lets package mesh reach the replicated entities, and exports nothing.
@@ -103,10 +104,10 @@ func (s *Server) ID(e ecs.Entity) (uint64, bool) {
 }
 
 // Teleport says that the pose which the game has written is a jump, not a move.
-// An owner is put there too, and its poses that were in flight are dropped.
+// An owner or a controller is put there too, and its poses that were in flight are dropped.
 func (s *Server) Teleport(e ecs.Entity) error {
 	i, err := s.replicas.Require(e)
-	if err == nil {
+	if err == nil && !s.controls.Teleport(i) {
 		s.replicas.Teleport(i)
 	}
 	return err
@@ -128,5 +129,9 @@ func (s *Server) Forward(e ecs.Entity, w *interp.Waypoint) error {
 	if err != nil {
 		return err
 	}
+	if s.controls.Of(i) != nil {
+		return fmt.Errorf("entity %v has a controller, whose commands move it", systems.ID(e))
+	}
+	s.controls.StopEasing(i)
 	return s.replicas.Forward(i, w)
 }

@@ -8,7 +8,7 @@ import "github.com/driftless/driftless/ecs"
 // forgetHandles drops the entities from before a reset, which may name new ones now.
 func (s *Server) forgetHandles() {
 	for p := range s.peers.all {
-		p.player, p.focus, p.left = ecs.Entity{}, ecs.Entity{}, nil
+		p.player, p.focus, p.left, p.leftControlled = ecs.Entity{}, ecs.Entity{}, nil, nil
 	}
 	s.mail.forgetEntities()
 	s.needsPlayers = s.config.Relay

@@ -25,7 +25,7 @@ const (
 )
 
 // View is the world as one client drew it at a render tick: the entities that
-// it saw and did not own, from the waypoints that it was sent, on its own curve.
+// it saw and did not own or control, from the waypoints that it was sent, on its own curve.
 // It never extrapolates and leaves out correction. It is valid until the next
 // step, and reading it changes nothing.
 type View struct {
@@ -148,7 +148,7 @@ func (v *View) drawn(e ecs.Entity) send.Index {
 }
 
 func (v *View) owned(i send.Index) bool {
-	return v.peer.server.replicas.OwnedAt(i, v.peer.owner, timeline.Tick(v.Tick))
+	return v.peer.controls(i) || v.peer.server.replicas.OwnedAt(i, v.peer.owner, timeline.Tick(v.Tick))
 }
 
 func (v *View) sample(i send.Index) (interp.Sample, bool) {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/driftless/driftless/ecs"
+	"github.com/driftless/driftless/internal/control"
 	"github.com/driftless/driftless/internal/flow"
 	"github.com/driftless/driftless/internal/interest"
 	"github.com/driftless/driftless/internal/replica"
@@ -37,6 +38,7 @@ type Server struct {
 	mail     mailbox
 	replicas *replica.Set
 	relay    replica.Relay
+	controls *control.Set
 	places   *interest.Map[send.Index]
 	secrecy  send.Secrecy
 	// audiences holds the settings of each component.
@@ -123,6 +125,9 @@ func (s *Server) assemble(precision wire.Precision) {
 	})
 	s.replicaHolder = replica.Hold(s.replicas)
 	s.relay = replica.Relay{Set: s.replicas, Protected: replica.NewProtected(c.ServerVars, c.misuseLogger())}
+	s.controls = control.NewSet(&control.Config{
+		Replicas: s.replicas, Sender: s.sender, System: s.system, Stream: s.streamConfig.Interp, StepRate: c.StepRate, Logger: c.misuseLogger(),
+	})
 	if c.CheckPose != nil {
 		s.relay.Check = s.checkPose
 	}
@@ -158,6 +163,7 @@ func (s *Server) Update(w *ecs.Arche) {
 		return
 	}
 	s.draw()
+	s.controls.Publish()
 	s.replicas.Components.Capture()
 	if s.ticks.sendIsDue(s.schedule.Interval, began) {
 		s.send(began)

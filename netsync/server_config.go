@@ -25,6 +25,9 @@ type ServerConfig struct {
 	// MinSendRate is the fewest that a client can ask for: 5 by default. It
 	// gets SendRate divided by a whole number.
 	MinSendRate float64
+	// StepRate is how many commands a client makes in a second for what it controls: 60 by
+	// default, and from 10 to 240. It need not be the tick rate. See [Simulate].
+	StepRate float64
 	// FullRateRadius, if set, is how far from a client's focus entities have its whole
 	// rate. Beyond, it falls in halves with the square of the distance, down to about 2.5
 	// updates a second. A slower entity is drawn later by the difference of the intervals.
@@ -117,6 +120,7 @@ func (c *ServerConfig) withDefaults(tickRate float64) (d ServerConfig, err error
 		d = *c
 	}
 	d.SendRate = cmp.Or(d.SendRate, tickRate)
+	d.StepRate = cmp.Or(d.StepRate, 60)
 	d.MinSendRate = cmp.Or(d.MinSendRate, min(5, d.SendRate))
 	d.History = cmp.Or(d.History, time.Second)
 	d.Spread = max(cmp.Or(d.Spread, 25*time.Microsecond), 0)
@@ -125,6 +129,8 @@ func (c *ServerConfig) withDefaults(tickRate float64) (d ServerConfig, err error
 	switch {
 	case !(every > 0.999 && math.Abs(every-math.Round(every)) < 1e-6):
 		return d, fmt.Errorf("send rate is %v: it must be the tick rate of %v divided by a whole number", d.SendRate, tickRate)
+	case !(d.StepRate >= wire.MinStepRate && d.StepRate <= wire.MaxStepRate):
+		return d, fmt.Errorf("step rate is %v: it must be from %d to %d", d.StepRate, wire.MinStepRate, wire.MaxStepRate)
 	case !(d.MinSendRate > 0 && d.MinSendRate <= d.SendRate):
 		return d, fmt.Errorf("min send rate is %v: it must be above 0 and at most the send rate of %v", d.MinSendRate, d.SendRate)
 	case !(d.Radius >= 0 && d.Radius <= interp.MaxMagnitude):

@@ -21,6 +21,8 @@ const (
 	// leastInbox is how many lines may wait for the tick before the client has to, unless
 	// the poses of what it owns need more.
 	leastInbox = 256
+	// usualInbox is the room that an inbox always keeps: that of a tick's commands.
+	usualInbox = 16
 	pingSize   = 2
 	// maxPongs bounds the answers that wait for the tick. The last covers any others.
 	maxPongs = 8
@@ -78,6 +80,8 @@ type pong struct {
 type clientMessage struct {
 	wire.Message
 	at time.Time
+	// command is a copy of the message's.
+	command wire.Command
 }
 
 // welcome starts the connection with the server's first message. received is
@@ -95,7 +99,7 @@ func (c *serverConn) welcome(now time.Time, config *wire.Config, peerID, receive
 // connection closed, no more messages will come.
 func (c *serverConn) collect(inbox *[]clientMessage) (traffic Traffic, closed *CloseError) {
 	closed = c.closed()
-	*inbox = ws.Recycle(*inbox, 4)
+	*inbox = ws.Recycle(*inbox, usualInbox)
 	var room [maxPongs]pong
 	c.mu.Lock()
 	if len(c.inbox) > 0 {
@@ -236,7 +240,7 @@ func (c *serverConn) keep(m *wire.Message, at time.Time) error {
 	switch m.Type {
 	case wire.TypeTick:
 		return nil // every binary message starts with one, which means nothing here
-	case wire.TypeOwn, wire.TypePlayback, wire.TypeAck:
+	case wire.TypeOwn, wire.TypePlayback, wire.TypeAck, wire.TypeCommand:
 	case wire.TypeInput:
 		data = slices.Clone(m.Data)
 	case wire.TypeEvent:
@@ -261,7 +265,10 @@ func (c *serverConn) keep(m *wire.Message, at time.Time) error {
 	kept := &c.inbox[len(c.inbox)-1]
 	vars := append(kept.Vars[:0], m.Vars...)
 	kept.Message, kept.at = *m, at
-	kept.Vars, kept.Data = vars, data
+	kept.Vars, kept.Data, kept.Command = vars, data, nil
+	if m.Command != nil {
+		kept.command.CopyFrom(m.Command)
+	}
 	return nil
 }
 

@@ -67,6 +67,9 @@ func (p *Peer) resume(conn *serverConn, now time.Time) {
 	}
 	p.reader.Resume(read)
 	p.viewer.Refresh()
+	if p.controller != nil {
+		p.controller.Connected(float64(read))
+	}
 	if p.reader.Divisor() > 1 {
 		p.tellRate()
 	}
@@ -105,7 +108,10 @@ func (p *Peer) disconnect() {
 func (p *Peer) leave() {
 	s := p.server
 	s.config.Logger.Info("client left", "peer", p.ID(), "code", p.ending.Code, "reason", p.ending.Reason)
-	p.left = s.replicas.Left(p.owner)
+	p.left, p.leftControlled = s.replicas.Left(p.owner), p.Controlled()
+	if p.controller != nil {
+		p.controller.Release()
+	}
 	if s.replicas.World().Living(p.player) {
 		s.world.RemoveEntity(p.player)
 	}

@@ -18,6 +18,11 @@ func (p *Peer) look() {
 		p.viewer.X, p.viewer.Y = x, y
 	}
 	s.pinned = s.replicas.Pinned(s.pinned[:0], p.owner)
+	for i := range p.controller.Entities {
+		if s.sender.Has(i) {
+			s.pinned = append(s.pinned, i)
+		}
+	}
 	s.entering = p.glimpses(s.entering[:0])
 	var entered []send.Index
 	var left []int32

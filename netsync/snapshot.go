@@ -59,6 +59,9 @@ func (p *Peer) sendSnapshot(began time.Time) {
 	budget.Narrow, budget.Overloaded = conn.demand.Pressed(), conn.demand.Overloaded()
 	tick := float64(s.present())
 	conn.frame.Begin(s.buffer, tick, p.sequence.Acked())
+	if p.controller != nil && conn.features.Has(wire.Prediction) {
+		p.controller.Report(&conn.frame, tick) // first, so that a projectile is known before its keyframe
+	}
 	packed := p.reader.Pack(&conn.frame, &budget)
 	s.buffer = conn.frame.End()
 	p.count(Traffic{Snapshots: 1, Updates: uint64(packed.Waypoints)})

@@ -26,6 +26,9 @@ type Traffic struct {
 	Inputs uint64
 	// ClampedRewinds counts the views from [Peer.Rewind] that were clamped.
 	ClampedRewinds uint64
+	// Commands counts those that were run, and IdleSteps the steps that were run with none.
+	// DroppedCommands came too early, or after the grace.
+	Commands, IdleSteps, DroppedCommands uint64
 }
 
 func (t *Traffic) add(more Traffic) {
@@ -39,6 +42,9 @@ func (t *Traffic) add(more Traffic) {
 	t.DroppedEvents += more.DroppedEvents
 	t.Inputs += more.Inputs
 	t.ClampedRewinds += more.ClampedRewinds
+	t.Commands += more.Commands
+	t.IdleSteps += more.IdleSteps
+	t.DroppedCommands += more.DroppedCommands
 }
 
 // ServerStats is a server's state and its totals since it was made.
@@ -163,11 +169,18 @@ type ClientStats struct {
 	Tick float64
 	// Delay is what the clock aims at. See [interp.Clock.Delay].
 	Delay time.Duration
+	// Commands counts those that it has made, and Mispredictions the times that it had to run them
+	// again. Of those, Unexplained had the cause "impure" or "unknown", and so show a fault of the game's.
+	Commands, Mispredictions, Unexplained uint64
+	LastMisprediction                     Misprediction
 }
 
 // Stats returns the figures as of the last Update.
 func (c *Client) Stats() ClientStats {
 	stats := c.stats
 	stats.Delay = c.receiver.Clock().Delay()
+	if c.prediction.Client != nil {
+		stats.Commands = c.prediction.Commands
+	}
 	return stats
 }

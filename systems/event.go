@@ -36,11 +36,15 @@ const (
 	Granted
 	// Revoked says that it has been taken away again.
 	Revoked
+	// Confirmed says that the server has had a predicted effect or projectile too. Data is the server's.
+	Confirmed
+	// Cancelled says that it has not. A projectile then despawns.
+	Cancelled
 )
 
 // String returns the type's name in lower case.
 func (t EventType) String() string {
-	names := [...]string{"emitted", "spawned", "despawned", "shifted", "updated", "faulted", "granted", "revoked"}
+	names := [...]string{"emitted", "spawned", "despawned", "shifted", "updated", "faulted", "granted", "revoked", "confirmed", "cancelled"}
 	if int(t) < len(names) {
 		return names[t]
 	}
@@ -59,4 +63,6 @@ type Event struct {
 	Data  []byte
 	Delta mgl64.Vec3
 	Err   error
+	// Effect numbers a predicted effect or projectile, in each event about it. Otherwise it is 0.
+	Effect uint64
 }

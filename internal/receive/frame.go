@@ -43,6 +43,9 @@ func (r *Receiver) Events() []systems.Event {
 
 func (r *Receiver) step(renderTick float64) {
 	r.Restore()
+	if r.BeforeDrawing != nil && renderTick > never {
+		r.BeforeDrawing(renderTick)
+	}
 	r.system.SetRenderTick(renderTick)
 	r.controls.Update()
 	clear(r.events)
@@ -65,7 +68,7 @@ func (r *Receiver) step(renderTick float64) {
 
 // list completes an event, and says whether the game should see it.
 func (r *Receiver) list(event *systems.Event) bool {
-	if event.Type == systems.Emitted {
+	if event.Type == systems.Emitted && event.Effect == 0 {
 		r.pending = max(r.pending-eventSize-len(event.Data), 0)
 		if event.Entity.IsZero() { // it overtook the spawn
 			event.Entity = r.subject(event.ID, event.Tick).entityOrZero()

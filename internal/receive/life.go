@@ -19,6 +19,7 @@ type life struct {
 	earlier    *life
 	stage      stage
 	owned      bool
+	predicted  bool
 	// ownedIndex is the life's place in Receiver.owned, if it is listed there.
 	ownedIndex int
 

@@ -34,6 +34,9 @@ type Options struct {
 // Receiver applies messages to one world. Only the goroutine that steps the
 // world may use it, and not inside a query.
 type Receiver struct {
+	// BeforeDrawing, if set, is given the render tick of each frame that has one.
+	BeforeDrawing func(renderTick float64)
+
 	world    *ecs.Arche
 	system   *systems.InterpolationSystem
 	controls *driver.Controls[systems.Event]
@@ -123,6 +126,8 @@ func (r *Receiver) Apply(m *wire.Message) error {
 		err = r.scheduleEvent(m)
 	case wire.TypeTick:
 		err = r.tick(m)
+	case wire.TypeMisprediction:
+		r.record(m)
 	case wire.TypeShift:
 		err = r.system.Shift(m.Delta)
 	default:

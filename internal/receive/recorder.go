@@ -15,10 +15,11 @@ const flushSize = 1 << 20
 
 // recorder writes down the messages that were applied, as whole lines.
 type recorder struct {
-	to      io.Writer // nil when not recording
-	err     error
-	lines   []byte
-	started bool
+	to           io.Writer // nil when not recording
+	err          error
+	lines        []byte
+	started      bool
+	leastVersion int
 	// origin is the sum of the shifts recorded.
 	origin mgl64.Vec3
 }
@@ -49,7 +50,7 @@ func (r *Receiver) recordConfig(t wire.Type) {
 	}
 	config := r.config
 	config.Vars, config.Components = nil, r.components.declared
-	config.Version = config.NeededVersion()
+	config.Version = max(config.NeededVersion(), r.recorder.leastVersion)
 	for _, v := range r.system.Store().Variables() {
 		config.Vars = append(config.Vars, wire.Declaration{Name: v.Name(), Kind: v.Kind(), Latch: v.Latch()})
 	}

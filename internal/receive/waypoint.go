@@ -22,7 +22,9 @@ func (r *Receiver) waypoint(m *wire.Message) error {
 	if l == nil {
 		l = r.lives.add(m.ID, math.Inf(1))
 	}
-	if l.owned {
+	if l.owned && l.predicted {
+		return r.takeValues(l, m)
+	} else if l.owned {
 		return nil
 	}
 	r.record(m)

@@ -113,9 +113,8 @@ func (s *Set) capturePose(i send.Index, tick timeline.Tick, marks interp.Marks) 
 		s.stop(i, tick)
 		return
 	}
-	container := s.byID(s.world.Carrier(e))
 	w := interp.Waypoint{Tick: float64(tick), Marks: marks}
-	s.world.ReadPose(e, s.system.Origin(), container != send.None, s.sender.Log.Scaled(i), &w)
+	container := s.readPose(i, &w)
 	err := s.takeFromGame(i, &w, container)
 	if err == nil {
 		s.flags[i] &^= faulty

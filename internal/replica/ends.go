@@ -116,7 +116,7 @@ func (s *Set) Note(i send.Index) (Whereabouts, bool) {
 	n.hasPose = s.world.Transform(e) != nil && s.takesPose(i)
 	if n.hasPose {
 		n.pose = interp.Waypoint{}
-		s.world.ReadPose(e, s.system.Origin(), n.Container != send.None, s.sender.Log.Scaled(i), &n.pose)
+		n.Container = s.readPose(i, &n.pose)
 	}
 	s.noteValues(i, n)
 	s.Components.note(i)

@@ -36,16 +36,19 @@ type Config struct {
 type Set struct {
 	Directory
 	Components Components
-	world      access.World
-	time       *ecs.Time
-	system     *systems.InterpolationSystem
-	sender     *send.Sender
-	logger     *slog.Logger
-	reset      func()
+	// Sharer is nil unless a mesh has set it.
+	Sharer Sharer
+	world  access.World
+	time   *ecs.Time
+	system *systems.InterpolationSystem
+	sender *send.Sender
+	logger *slog.Logger
+	reset  func()
 
 	flags       []flags
 	authorities sparse.Table[send.Index, authority.Server[*Owner]]
 	trails      sparse.Table[send.Index, trail]
+	substitutes sparse.Table[send.Index, substitute]
 	pace        restamp.Pace
 	attention   attention
 	variables   []variable
@@ -66,6 +69,8 @@ const (
 	forwarded
 	// faulty: its pose was bad, and that has been logged.
 	faulty
+	// substituted: clients are not sent the pose that it has in the world.
+	substituted
 )
 
 // New returns an empty set.
@@ -201,6 +206,7 @@ func (s *Set) Drop(i send.Index) {
 	}
 	s.authorities.Delete(i)
 	s.trails.Delete(i)
+	s.substitutes.Delete(i)
 	s.slow.setsOff.Delete(i)
 	s.attention.forget(i)
 	s.flags[i] = 0

@@ -65,7 +65,7 @@ func (s *Set) MoveRate(i send.Index) float64 {
 // cadenceOf returns nil unless an entity is a slow mover, and the game is moving it.
 func (s *Set) cadenceOf(i send.Index) *cadence {
 	m := s.slow.movers.Find(i)
-	if m == nil || s.flags[i]&forwarded != 0 {
+	if m == nil || s.flags[i]&(forwarded|substituted) != 0 {
 		return nil
 	}
 	if a := s.authorities.Find(i); a != nil && a.State() != authority.ServerMoves && a.State() != authority.Reclaiming {

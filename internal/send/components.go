@@ -36,6 +36,7 @@ type Components struct {
 // Audience says which of the readers that see an entity get its component.
 type Audience uint8
 
+// The audiences.
 const (
 	Everyone Audience = iota
 	// Owner and Chosen are both up to [Reader.Allows]. For Owner, [Components.Reassign] counts too.

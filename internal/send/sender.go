@@ -29,8 +29,9 @@ type Sender struct {
 
 	clock     clock
 	precision wire.Precision
-	history   timeline.Ticks
-	pages     pages
+	// history is how long the past is kept, and reach how much of that a rewind may read.
+	history, reach timeline.Ticks
+	pages          pages
 	// groups starts with that of the full rate.
 	groups   []*RateGroup
 	rewinder rewinder
@@ -43,7 +44,7 @@ type Sender struct {
 
 // New returns a sender for a world that is at a tick.
 func New(config *Config, now timeline.Tick) *Sender {
-	s := &Sender{Entities: newEntities(), clock: newClock(config.Schedule, now), precision: config.Precision, history: config.History}
+	s := &Sender{Entities: newEntities(), clock: newClock(config.Schedule, now), precision: config.Precision, history: config.History, reach: config.History}
 	s.Log = Log{clock: &s.clock, pages: &s.pages, heads: make([]head, 1)}
 	s.Values = Values{clock: &s.clock, pages: &s.pages}
 	s.Components = Components{clock: &s.clock, pages: &s.pages}

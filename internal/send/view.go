@@ -35,7 +35,7 @@ func (r *Reader) Rewind(tick timeline.Tick, curve interp.Curve) View {
 // MoveTo puts the view at a tick, or at the nearest that the history reaches.
 func (v *View) MoveTo(tick timeline.Tick) {
 	v.Tick = tick
-	if newest, history := v.reader.group.announced, v.reader.sender.history; history > 0 && newest != timeline.NoSnapshot {
+	if newest, history := v.reader.group.announced, v.reader.sender.reach; history > 0 && newest != timeline.NoSnapshot {
 		oldest := newest.Plus(-min(history, maxHistorySends*v.group.interval()))
 		v.Tick = min(max(tick, oldest.Tick()), newest.Tick())
 	}
@@ -63,7 +63,7 @@ func (v *View) Saw(i Index) bool { return !v.reader.Loans.holds(i, v.Tick) && v.
 // Had reports whether the client had an entity in sight at the tick.
 func (v *View) Had(i Index) bool {
 	l, ok := v.reader.lifeAt(i, v.Tick, everything)
-	return v.reader.sender.history > 0 && ok && l.Holds(v.Tick)
+	return v.reader.sender.reach > 0 && ok && l.Holds(v.Tick)
 }
 
 // Named returns the entity that had a network id in the client's sight at the tick, or None.

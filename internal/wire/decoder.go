@@ -35,6 +35,8 @@ type Decoder struct {
 	parts parts
 	keys  keyDecoder
 
+	prediction predictionDecoder
+
 	r       bitReader
 	lines   LineDecoder
 	item    Item
@@ -199,6 +201,8 @@ func (d *Decoder) record(op uint64, visit func(*Message) error) error {
 		return d.parts.read(r)
 	case opKeys:
 		return d.readKeys(visit)
+	case opCommands, opState, opEffect:
+		return d.readPrediction(op, visit)
 	case opDespawn:
 		m.Reset(TypeDespawn)
 	case opEvent:

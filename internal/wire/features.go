@@ -15,13 +15,15 @@ const (
 	Drops
 	// Components has a server send the game's components, with [TypeComponent].
 	Components
+	// Prediction lets a client send commands, and has a server answer with states.
+	Prediction
 
 	// AllFeatures is what this build understands.
-	AllFeatures = Acks | Parts | Drops | Components
+	AllFeatures = Acks | Parts | Drops | Components | Prediction
 )
 
 // featureNames is in the order of the bits.
-var featureNames = []string{"acks", "parts", "drops", "components"}
+var featureNames = []string{"acks", "parts", "drops", "components", "prediction"}
 
 // Has reports whether the set has all of some features.
 func (f Features) Has(some Features) bool { return f&some == some }

@@ -18,6 +18,9 @@ const (
 	opLine
 	opPart
 	opKeys
+	opCommands
+	opState
+	opEffect
 )
 
 // Frame writes the binary messages of one direction of one connection. The zero
@@ -26,7 +29,8 @@ type Frame struct {
 	w    bitWriter
 	tick int64
 	ack  uint64
-	next int // the slot that the next update is for
+	line []byte // scratch
+	next int    // the slot that the next update is for
 }
 
 // Begin starts a message in buffer. The ack never falls.
@@ -65,7 +69,8 @@ func (f *Frame) Message(m *Message) {
 		return
 	default:
 		f.w.uint(opLine)
-		putBytes(&f.w, AppendLine(nil, m))
+		f.line = AppendLine(f.line[:0], m)
+		putBytes(&f.w, f.line)
 		return
 	}
 	f.w.uint(m.ID)

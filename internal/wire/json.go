@@ -61,6 +61,16 @@ func lineOf(t Type) lineType {
 		return lineType{"ack", readAck, writeAck}
 	case TypeDropped:
 		return lineType{"dropped", readDropped, writeDropped}
+	case TypeCommand:
+		return lineType{"command", readCommand, writeCommand}
+	case TypeControl:
+		return lineType{"control", readControl, writeControl}
+	case TypeState:
+		return lineType{"state", readState, writeState}
+	case TypeEffect:
+		return lineType{"effect", readEffect, writeEffect}
+	case TypeMisprediction:
+		return lineType{"misprediction", readMisprediction, writeMisprediction}
 	}
 	return lineType{}
 }

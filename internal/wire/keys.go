@@ -122,8 +122,7 @@ func (k *KeyWriter) Add(slot int, tick, span float64, before, after []int64) {
 func (f *Frame) Keys(k *KeyWriter) bool {
 	if k.count > 0 {
 		k.w.put(0, 1)
-		f.w.uint(opKeys)
-		putBytes(&f.w, k.w.align())
+		f.record(opKeys, &k.w)
 	}
 	return k.count > 0
 }

@@ -30,18 +30,19 @@ type Type uint8
 
 // The types of message, with the fields that each uses.
 const (
-	TypeNone      Type = iota // a blank line
-	TypeConfig                // Config; first in a stream
-	TypeWaypoint              // ID, Tick, HasPose, Pose, Container, Vars, Name (the kind), Data
-	TypeDespawn               // ID, Tick
-	TypeEvent                 // ID (0 for the world), Tick, Name, Data, Seq (from a client)
-	TypeTick                  // Tick, At, Seq (the last that the game has read)
-	TypeShift                 // Delta
-	TypeFrame                 // At if HasAt, or else Tick
-	TypeRewind                // Tick
-	TypeSettings              // Config; the settings changed while running
-	TypeReset                 // Config; a new timeline starts, with none of the old one's entities
-	TypeComponent             // ID, Tick, Key
+	TypeNone          Type = iota // a blank line
+	TypeConfig                    // Config; first in a stream
+	TypeWaypoint                  // ID, Tick, HasPose, Pose, Container, Vars, Name (the kind), Data
+	TypeDespawn                   // ID, Tick
+	TypeEvent                     // ID (0 for the world), Tick, Name, Data, Seq (from a client)
+	TypeTick                      // Tick, At, Seq (the last that the game has read)
+	TypeShift                     // Delta
+	TypeFrame                     // At if HasAt, or else Tick
+	TypeRewind                    // Tick
+	TypeSettings                  // Config; the settings changed while running
+	TypeReset                     // Config; a new timeline starts, with none of the old one's entities
+	TypeComponent                 // ID, Tick, Key
+	TypeMisprediction             // Misprediction; only in a recording
 
 	// These pass only between a server and a client.
 	TypeWelcome  // ID (the client's), Seq (the last that the server has had), Welcome
@@ -51,10 +52,14 @@ const (
 	TypePlayback // Playback
 	TypeAck      // Tick (of the last snapshot that the client has read)
 	TypeDropped  // Seq (of the last input or event that was dropped unread)
+	TypeCommand  // Command
+	TypeControl  // Control
+	TypeState    // State
+	TypeEffect   // Effect
 )
 
 // Message is one decoded message. A decoder fills the same one again and again,
-// so Vars, Data and Key are good only until the next is read.
+// so Vars, Data, Key, Command, State and Effect are good only until the next is read.
 type Message struct {
 	Type Type
 	// ID is the entity's network id.
@@ -88,6 +93,12 @@ type Message struct {
 	Config   *Config
 	Welcome  *Welcome
 	Playback *Playback
+
+	Command       *Command
+	Control       *Control
+	State         *State
+	Effect        *Effect
+	Misprediction *Misprediction
 }
 
 // Reset empties the message for another use, and keeps the memory of Vars.

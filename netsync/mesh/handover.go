@@ -43,8 +43,10 @@ func (w *Worker) handOver() {
 	w.subscribeAroundStrays()
 }
 
-// mustStay says whether a source is pinned, or owned by one of this worker's clients.
-func (w *Worker) mustStay(s *source) bool { return s.pinned || w.server.Owner(s.entity) != nil }
+// mustStay says whether a source is pinned, or is owned or controlled by one of this worker's clients.
+func (w *Worker) mustStay(s *source) bool {
+	return s.pinned || w.server.Owner(s.entity) != nil || w.server.Controller(s.entity) != nil
+}
 
 // destination returns the region that a source belongs with, and whether that is
 // another worker's.

@@ -111,6 +111,7 @@ func newWorker(world *ecs.World, config *Config) (*Worker, error) {
 		return nil, err
 	}
 	w.replicas = replica.Of(w.server)
+	w.replicas.Sharer = sharer{w}
 	w.feed = feed{sender: send.Of(w.server), shared: w.shared, worldPose: w.worldPose}
 	return w, nil
 }
@@ -173,22 +174,19 @@ func (w *Worker) Replicate(e ecs.Entity, spawn *netsync.Spawn) (uint64, error) {
 // Emit sends an event about one of this worker's entities to the workers and
 // clients that see it.
 func (w *Worker) Emit(e ecs.Entity, name string, data []byte) error {
-	s, err := w.source(e)
-	if err != nil {
+	if _, err := w.source(e); err != nil {
 		return err
 	}
 	if err := w.server.Emit(e, name, data); err != nil {
 		return err
 	}
-	tick := w.replicas.TickOf(w.replicas.Find(e))
-	m := wire.Message{Type: wire.TypeEvent, ID: s.ID, Tick: float64(tick), Name: name, Data: slices.Clone(data)}
-	w.emitted = append(w.emitted, emitted{s, m})
+	sharer{w}.Emitted(e, w.replicas.TickOf(w.replicas.Find(e)), name, data)
 	return nil
 }
 
 // Pin keeps an entity with this worker wherever it goes, or lets it go again.
 // The worker holds ghosts around a pinned entity too. An entity that a client
-// owns always stays, because the client's connection is to this worker.
+// owns or controls always stays, because the client's connection is to this worker.
 func (w *Worker) Pin(e ecs.Entity, pinned bool) error {
 	s, err := w.source(e)
 	if err == nil {

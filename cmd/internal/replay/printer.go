@@ -23,7 +23,12 @@ type printer struct {
 	rows  []row
 	named []*interp.Variable // by name
 	line  wire.Line
+	// mispredictions are those that the next frame lists.
+	mispredictions []*wire.Misprediction
 }
+
+// maxMispredictions bounds those of one frame. A client has one at most.
+const maxMispredictions = 64
 
 // row is one entity. A hidden state means that it has only variables.
 type row struct {
@@ -58,7 +63,19 @@ func (p *printer) frame(ticking bool) []byte {
 	}
 	p.begin(tick, ticking)
 	p.events()
+	p.listMispredictions()
 	return p.finish(tick, func(e ecs.Entity, v *interp.Variable) (interp.Value, bool) { return v.Sample(systems.ID(e), tick) })
+}
+
+func (p *printer) listMispredictions() {
+	if len(p.mispredictions) == 0 {
+		return
+	}
+	l := append(p.line.Key("mispredictions"), '[')
+	for _, m := range p.mispredictions {
+		l = append(append(l.Next(), '{').Misprediction(m), '}')
+	}
+	p.line, p.mispredictions = append(l, ']'), nil
 }
 
 func (p *printer) rewind(asked float64) []byte {

@@ -131,6 +131,8 @@ func (p *player) play(line []byte) error {
 		_, ticking := p.receiver.Clock().Newest()
 		_, _ = p.out.Write(p.printer.frame(ticking || !m.HasAt))
 		p.logFaults()
+	case wire.TypeMisprediction:
+		p.printer.mispredictions = append(p.printer.mispredictions[:min(len(p.printer.mispredictions), maxMispredictions-1)], m.Misprediction)
 	case wire.TypeRewind:
 		_, _ = p.out.Write(p.printer.rewind(m.Tick))
 	}

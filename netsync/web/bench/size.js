@@ -13,6 +13,8 @@ const AIM = 12_000;
 const CEILING = 17_500;
 /** What importing `Components` may add. */
 const COMPONENTS_CEILING = 2000;
+/** What importing `Prediction` may add. */
+const PREDICTION_CEILING = 12_000;
 
 /** Prints the sizes of some exports of a module, and returns the gzipped one. */
 function measure(title, module, names = CORE) {
@@ -29,6 +31,8 @@ bundle();
 const shipped = measure("the package", "driftless");
 measure("its plain sources", SOURCE);
 const added = measure("the package with components", "driftless", [...CORE, "Components"]) - shipped;
+const predicts = measure("the package with prediction", "driftless", [...CORE, "Prediction"]) - shipped;
 if (shipped > AIM) console.log(`the package is ${shipped - AIM} above the aim of ${AIM}`);
 if (shipped > CEILING) throw new Error(`the client has grown past ${CEILING} bytes`);
 if (added > COMPONENTS_CEILING) throw new Error(`components add more than ${COMPONENTS_CEILING} bytes`);
+if (predicts > PREDICTION_CEILING) throw new Error(`prediction adds more than ${PREDICTION_CEILING} bytes`);

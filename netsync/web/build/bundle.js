@@ -38,7 +38,7 @@ export function joinModules(only) {
   const outDir = mkdtempSync(join(tmpdir(), "driftless-"));
   try {
     const { code: modules, rivals } = label(SOURCE, { outDir }), entryPoints = [join(outDir, basename(SOURCE))], constants = {};
-    for (const [path, code] of modules) writeFileSync(join(outDir, basename(path)), code);
+    for (const [path, code] of modules) writeFileSync(join(outDir, basename(path)), only ? markPure(code) : code);
     if (only) writeFileSync((entryPoints[0] = join(outDir, "only.js")), `export { ${only} } from "./${basename(SOURCE)}";`);
     const [map, { text }] = buildSync({ ...OUTPUT, entryPoints, bundle: true, inject: [MATH], sourcemap: "external", write: false }).outputFiles;
     // An empty line takes each declaration's place, so the source map still holds.
@@ -48,10 +48,19 @@ export function joinModules(only) {
       constants[name] = `${new Function(`return ${arithmetic}`)()}`;
       return "";
     });
-    return { code: writePowers(code, constants), map: JSON.parse(map.text), constants, rivals };
+    const short = writePowers(code, constants);
+    return { code: only ? short : markPure(short), map: JSON.parse(map.text), constants, rivals };
   } finally {
     rmSync(outDir, { recursive: true });
   }
+}
+
+/**
+ * Lets a game's bundler drop the working memory of a module that the game does not use.
+ * @param {string} code
+ */
+function markPure(code) {
+  return code.replace(/^(var|const|export const) \w+ = \[?(new [A-Z]\w+|newPose|doubles)\(.*;$/gm, (line) => line.replace(/new [A-Z]\w+\(|newPose\(|doubles\(/g, "/* @__PURE__ */ $&"));
 }
 
 /**

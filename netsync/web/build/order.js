@@ -37,7 +37,8 @@ export function piecesOf(file) {
 export const parse = (code) => ts.createSourceFile("bundle.js", code, ts.ScriptTarget.Latest, true);
 
 /**
- * Returns the numbers of a bundle's lines, with its pieces first and in a given order. One that is not listed follows the one before it.
+ * Returns the numbers of a bundle's lines, with its pieces first and in a given order. Those that are not listed come
+ * last, so that a bundler that drops an extension leaves no gaps.
  * @param {string} code As esbuild prints it, with each declaration on lines of its own.
  * @param {string[]} order
  * @returns {number[]}
@@ -46,8 +47,7 @@ export function orderLines(code, order) {
   const file = parse(code), lineAt = (position) => file.getLineAndCharacterOfPosition(position).line;
   const range = (first, last) => Array.from({ length: last - first + 1 }, (_, i) => first + i);
   const sorted = (pieces) => {
-    let rank = -1;
-    const ranks = new Map(pieces.map((piece) => [piece, (rank = order.includes(piece.name) ? order.indexOf(piece.name) : rank)]));
+    const ranks = new Map(pieces.map((piece) => [piece, order.includes(piece.name) ? order.indexOf(piece.name) : order.length]));
     return pieces.toSorted((a, b) => ranks.get(a) - ranks.get(b));
   };
   const without = (lines, taken) => lines.filter((line) => !taken.includes(line));

@@ -17,17 +17,17 @@ const ROUND = 2500;
 /** In the minified code a label is its letter and one of the ideographs from here on, which the minifier leaves out of its counts. */
 const FIRST_MARK = 0x4e00;
 
-const joined = joinModules(CORE), labels = [...joined.rivals.keys()];
+const joined = joinModules(CORE), everything = joinModules(), labels = [...joined.rivals.keys()];
 const sizeOf = (code) => gzipSync(code, { level: 9 }).length;
 
 let seed = 1;
 const below = (limit) => (seed = (seed * 48271) % 2147483647) % limit;
 const oneOf = (list) => list[below(list.length)];
 
-/** Returns the code that a layout gives, once a game's bundler has minified it. */
+/** Returns the code that a layout gives, once a game's bundler has dropped the extensions and minified it. */
 function build(layout) {
   const run = (options) => buildSync({ ...options, format: "esm", charset: "utf8", write: false }).outputFiles[0].text;
-  const contents = run(arrange(joined, layout));
+  const contents = run(arrange(everything, layout)).replace(/^export \{[^}]*\}/m, `export { ${CORE} }`);
   return run({ stdin: { contents }, bundle: true, minify: true });
 }
 

@@ -11,7 +11,7 @@ import { World } from "./world.js";
 /** @import { Signal } from "./encoder.js" */
 /** @import { Entity } from "./entity.js" */
 /** @import { ClientOptions, Playback, Settings } from "./settings.js" */
-/** @import { FrameEvent } from "./world.js" */
+/** @import { FrameEvent } from "./events.js" */
 
 /** The close code of a server that shuts down. */
 const SHUTDOWN = 1001;
@@ -106,7 +106,7 @@ export class Client {
         if (fresh) address.searchParams.set("token", fresh);
         address.searchParams.set("tick", `${this.stats.tick}`);
         const reader = this.#reader();
-        for (const extension of options.use ?? []) extensions.get(extension)?.(reader, this.#world, address);
+        for (const extension of options.use ?? []) extensions.get(extension)?.(reader, this.#world, address, this.#send);
         this.#decoder = new Decoder(reader);
         return new WebSocket(address.href, "driftless.v1");
       },
@@ -135,11 +135,11 @@ export class Client {
   }
 
   /**
-   * The first entity that this client owns.
+   * The first entity that this client owns, or else the first that it controls.
    * @returns {Entity | undefined}
    */
   get player() {
-    return this.#world.owned[0]?.entity;
+    return this.#world.owned[0]?.entity ?? this.#world.controlled;
   }
 
   /** The tick that was last drawn, or null until a snapshot has been. */
@@ -176,7 +176,7 @@ export class Client {
     const world = this.#world, spare = this.#listed;
     // Never in a step between frames, or the game would write its next pose from the old origin.
     world.applyShifts();
-    this.#step(now);
+    this.#step((world.frameTime = now));
     // This comes last, so that the game has moved an entity before its first pose is sent.
     this.#owner.takeOver();
     this.#settle?.();
@@ -253,11 +253,11 @@ export class Client {
   }
 
   /** @param {string | Uint8Array<ArrayBuffer>} message */
-  #send(message) {
+  #send = (message) => {
     if (this.status !== "connected") return;
     this.stats.bytesSent += message.length;
     this.#connection.socket?.send(message);
-  }
+  };
 
   #configure() {
     const told = this.#told ?? {}, settings = settingsOf(told, { ...this.#playback, sendRate: this.#sendRate });

@@ -1,4 +1,4 @@
-import { extensions } from "./extension.js";
+import { extensions, nameFeature } from "./extension.js";
 import { COMPONENT } from "./format.js";
 import { KeyReader } from "./keys.js";
 import { blend, fill } from "./schema.js";
@@ -95,11 +95,11 @@ export class Components {
 
   constructor() {
     extensions.set(this, (reader, world, address) => {
-      const { line, tick } = reader;
+      const { line, tick, other } = reader;
       let keys = new KeyReader({});
       /** @type {Parameters<KeyReader["read"]>[2]} */
       const take = (id, name, schema, key) => this.#timelineOf(world.lives.at(id, key), name, schema)?.add(key);
-      address.searchParams.set("features", "components");
+      nameFeature(address, "components");
       reader.line = (said) => {
         if (said.type === "config") this.names = (keys = new KeyReader(said.components ?? {})).types.map(({ name }) => name);
         line(said);
@@ -107,7 +107,7 @@ export class Components {
       reader.tick = (frame, ack) => tick((keys.frame = frame), ack);
       reader.other = (code, bits, slots) => {
         if (code === COMPONENT) keys.read(bits, slots, take);
-        return code === COMPONENT;
+        return code === COMPONENT || !!other?.(code, bits, slots);
       };
     });
   }

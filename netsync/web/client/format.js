@@ -13,6 +13,9 @@ export const INPUT = 6;
 export const LINE = 7;
 export const PART = 8;
 export const COMPONENT = 9;
+export const COMMANDS = 10;
+export const STATE = 11;
+export const EFFECT = 12;
 
 // The flags of an item that are not marks of its waypoint.
 export const HAS_VARIABLES = 1;

@@ -44,8 +44,8 @@ export class Lives {
   }
 
   /** @param {number} id */
-  add(id, end = Infinity) {
-    const track = new Track(this.#planner, id), tracks = [...this.of(id), track];
+  add(id, end = Infinity, track = new Track(this.#planner, id)) {
+    const tracks = [...this.of(id), track];
     check(this.all.push(track) <= MAX_LIVES && tracks.length <= 4096, "there are too many entities");
     track.end = end;
     this.#byId.set(id, tracks.sort((a, b) => a.end - b.end));

@@ -12,18 +12,9 @@ import { NO_POSE, REST, TELEPORT } from "./waypoint.js";
 
 /** @import { Item } from "./decoder.js" */
 /** @import { Entity } from "./entity.js" */
+/** @import { FrameEvent } from "./events.js" */
 /** @import { Settings } from "./settings.js" */
 /** @import { Track } from "./track.js" */
-
-/**
- * Something that happened in a frame. `own` and `disown` say that an entity has
- * become this client's to move, or no longer is. A `fault` is an entity hidden
- * because its containers form a cycle or nest too deep, or an owned one whose
- * pose is not finite or too far out to send.
- * @typedef {{type: "spawn" | "despawn" | "own" | "disown" | "fault", tick: number, entity: Entity}
- *   | {type: "event", tick: number, id: number, entity: Entity | null, name: string, data: Uint8Array | null}
- *   | {type: "shift", tick: number, delta: number[], entity?: undefined}} FrameEvent
- */
 
 /** @typedef {{tick: number, event: FrameEvent, track: Track | null, size: number}} Entry */
 
@@ -56,10 +47,19 @@ export class World {
    * @type {Track[]}
    */
   owned = [];
+  /**
+   * An extension's first entity, and what it does in each step before any entity is drawn.
+   * @type {Entity | undefined}
+   */
+  controlled;
+  /** @type {(() => void) | undefined} */
+  beforeDrawing;
+  /** The local time of the game's last frame. A hidden tab has steps that are no frames. */
+  frameTime = 0;
   /** No frame is drawn below this tick. */
   least = -Infinity;
   /** @type {Track[]} */
-  #drawn = [];
+  drawn = [];
   /** @type {Track[]} */
   #bySlot = [];
   /** What waits for its tick, and the spawns that wait for a container. */
@@ -107,7 +107,7 @@ export class World {
     Object.assign(this.scene, { tick: -Infinity, containers: [], spare: null });
     this.lives = new Lives(this.#planner);
     this.entities.clear();
-    this.#drawn = [];
+    this.drawn = [];
     this.#bySlot = [];
     this.#agenda = [];
     this.#due = [];
@@ -275,9 +275,10 @@ export class World {
     scene.fade = Math.exp((scene.last - tick) / (settings.correction * settings.tickRate)) || 0;
     if (tick < scene.last) this.lives.all.forEach(forgetShown);
     if (this.#despawning.length) detachAtDespawns(scene, this.#despawning.splice(0), this.lives.all);
+    this.beforeDrawing?.();
     for (let i = 0; i < owned.length; i++) note(owned[i]);
     placeContainers(scene);
-    for (let i = 0, drawn = this.#drawn; i < drawn.length; i++) {
+    for (let i = 0, drawn = this.drawn; i < drawn.length; i++) {
       if (draw(scene, drawn[i])) this.report("fault", drawn[i]);
     }
   }
@@ -295,7 +296,7 @@ export class World {
   applyShifts() {
     if (!this.#shifts.length) return;
     for (const delta of this.#shifts.splice(0)) {
-      for (const position of [this.scene.origin, ...this.#drawn.map(({ entity }) => entity.position)]) {
+      for (const position of [this.scene.origin, ...this.drawn.map(({ entity }) => entity.position)]) {
         for (let i = 0; i < 3; i++) position[i] += delta[i];
       }
       this.events.push({ type: "shift", tick: this.scene.tick, delta });
@@ -313,7 +314,7 @@ export class World {
       this.#due.push(entry);
       if (!track || track.stage === GONE) continue;
       if (type === "spawn") {
-        if (!track.active) this.#drawn.push(track);
+        if (!track.active) this.drawn.push(track);
         track.active = true;
       } else {
         // Its final pose is the true one, with no correction.
@@ -348,7 +349,7 @@ export class World {
    * @param {Track} track
    */
   release(track) {
-    if (track.entity.owned) this.owned.splice(this.owned.indexOf(track), 1);
+    this.owned = this.owned.filter((other) => other !== track);
     track.entity.owned = false;
   }
 
@@ -390,6 +391,6 @@ export class World {
         this.events.push(event);
       }
     }
-    if (due.some(({ event }) => event.type === "despawn")) this.#drawn = this.#drawn.filter(({ active }) => active);
+    if (due.some(({ event }) => event.type === "despawn")) this.drawn = this.drawn.filter(({ active }) => active);
   }
 }

@@ -1,0 +1,26 @@
+package mesh
+
+import (
+	"slices"
+
+	"github.com/driftless/driftless/ecs"
+	"github.com/driftless/driftless/internal/timeline"
+	"github.com/driftless/driftless/internal/wire"
+	"github.com/driftless/driftless/netsync"
+)
+
+// sharer passes on to the other workers what the steps of controlled entities spawn and emit.
+type sharer struct{ worker *Worker }
+
+// Replicate is that of a [replica.Sharer].
+func (s sharer) Replicate(e ecs.Entity, kind string) (uint64, error) {
+	return s.worker.Replicate(e, &netsync.Spawn{Kind: kind})
+}
+
+// Emitted is that of a [replica.Sharer].
+func (s sharer) Emitted(e ecs.Entity, tick timeline.Tick, name string, data []byte) {
+	if about := s.worker.byEntity[e]; about != nil {
+		m := wire.Message{Type: wire.TypeEvent, ID: about.ID, Tick: float64(tick), Name: name, Data: slices.Clone(data)}
+		s.worker.emitted = append(s.worker.emitted, emitted{about, m})
+	}
+}

@@ -1,0 +1,186 @@
+package netsync_test
+
+import (
+	"encoding/binary"
+	"fmt"
+	"math"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/driftless/driftless/components"
+	"github.com/driftless/driftless/ecs"
+	"github.com/driftless/driftless/interp"
+	"github.com/driftless/driftless/netsync"
+	"github.com/driftless/driftless/systems"
+)
+
+type sniper struct{}
+
+// stepSniper says where it sees each other entity when it fires.
+func stepSniper(step *netsync.Step, _ *sniper, in orders) {
+	if !in.Fire {
+		return
+	}
+	for seen := range step.All("") {
+		data, _ := binary.Append(nil, binary.LittleEndian, seen.Transform.Position)
+		step.Emit(fmt.Sprint(seen.ID), data)
+	}
+}
+
+func TestAShotIsJudgedAgainstWhatTheShooterDrewEvenWhileStarved(t *testing.T) {
+	for n, name := range namedLinks {
+		s := newSea(t, netsync.ServerConfig{Curve: interp.Curve(n % 2)}, farOut, 6)
+		check(netsync.Simulate(s.Server, stepSniper))
+		s.join(linkNamed("wifi"), 60, nil).hop()
+		s.run(time.Second)
+		h := s.joinBare(linkNamed(name), 144, nil)
+		check(netsync.Predict(h.Client, stepSailor))
+		check(netsync.Predict(h.Client, stepSniper))
+		s.run(time.Second)
+		gun := s.NewEntity()
+		ecs.Set(s.Arche, gun, components.At(vec{}))
+		ecs.Set(s.Arche, gun, sniper{})
+		gunID := must(s.Server.Replicate(gun, nil))
+		check(s.Server.SetController(gun, s.Server.Peers()[1]))
+		s.run(time.Second)
+
+		type drawn struct {
+			vec
+			state     interp.State
+			corrected bool
+		}
+		frames, seen := 0, map[string][]drawn{}
+		h.before = func() {
+			frames++
+			fires := frames%5 == 0
+			check(netsync.SetInput(h.Client, h.entity(gunID), orders{Fire: fires}))
+			for _, id := range []uint64{s.shipID, s.liftID, s.idOf(0)} {
+				if e := h.entity(id); fires {
+					state, corrected := ecs.Get[components.InterpolationComponent](h.Arche, e).State, h.Client.Interpolation().Store().Correcting(systems.ID(e))
+					seen[fmt.Sprint(id)] = append(seen[fmt.Sprint(id)], drawn{h.place(e), state, corrected})
+				}
+			}
+			if frames%500 == 0 {
+				h.Stall(time.Duration(100+frames/500%5*100) * ms)
+			}
+		}
+		s.run(40 * time.Second)
+		h.before = nil
+		s.run(2 * time.Second)
+
+		worst, counts, corrections := 0.0, map[interp.State]int{}, []float64{}
+		for _, m := range s.polled(netsync.Effect) {
+			if len(seen[m.Name]) == 0 {
+				continue
+			}
+			var judged vec
+			must(binary.Decode(m.Data, binary.LittleEndian, &judged))
+			was := seen[m.Name][0]
+			seen[m.Name] = seen[m.Name][1:]
+			if was.corrected {
+				corrections = append(corrections, judged.Sub(was.vec).Len()) // a view leaves those out
+			} else {
+				worst, counts[was.state] = max(worst, judged.Sub(was.vec).Len()), counts[was.state]+1
+			}
+		}
+		slices.Sort(corrections)
+		t.Logf("%s: up to %.2g off in %v. In %d that were being corrected, the median is %.2g and the most %.2g",
+			name, worst, counts, len(corrections), corrections[len(corrections)/2], corrections[len(corrections)-1])
+		if worst > 0.001 || counts[interp.Extrapolated] == 0 || counts[interp.Held] == 0 || len(seen[fmt.Sprint(s.shipID)]) > 0 {
+			t.Error("that is too far, or too few")
+		}
+		h.faultless()
+	}
+}
+
+func TestAnEffectPlaysAtOnceAndOnlyOnceThoughItIsReplayed(t *testing.T) {
+	s := newSea(t, netsync.ServerConfig{}, vec{}, 7)
+	h, watcher := s.join(linkNamed("mobile"), 60, nil), s.join(linkNamed("clean"), 60, nil)
+	s.run(time.Second)
+	e, frames := s.sailors[s.indexOf(h)], 0
+	s.game = func() { ecs.Get[components.Container](s.Arche, e).Local.Position[0] += 0.01 }
+	h.before = func() {
+		frames++
+		h.orders.Fire = frames%10 == 0 && frames <= 200
+	}
+	h.after = func() {
+		if played := len(h.listed(systems.Emitted, "bang")); played != min(frames/10, 20) {
+			t.Fatalf("by frame %d, %d shots have been played", frames, played)
+		}
+	}
+	s.run(5 * time.Second)
+	serials := func(kind systems.EventType) (list []uint64) {
+		for _, event := range h.listed(kind, "bang") {
+			list = append(list, event.Effect)
+		}
+		return list
+	}
+	if h.told < 50 || !slices.Equal(serials(systems.Emitted), serials(systems.Confirmed)) || serials(systems.Cancelled) != nil {
+		t.Errorf("in %d replays, %v were played and %v confirmed", h.told, serials(systems.Emitted), serials(systems.Confirmed))
+	}
+	heard := watcher.listed(systems.Emitted, "bang")
+	if len(heard) != 20 || heard[19].Data[0] != 20 || heard[0].Entity != watcher.entity(first(s.Server.ID(e))) || len(s.polled(netsync.Effect)) != 20 {
+		t.Errorf("the watcher has heard %v, and the game has polled %d", heard, len(s.polled(netsync.Effect)))
+	}
+}
+
+func TestWhatTheServerNeverDidIsCancelled(t *testing.T) {
+	s := newSea(t, netsync.ServerConfig{}, vec{}, 8)
+	h := s.join(linkNamed("clean"), 60, nil)
+	s.run(time.Second)
+	me := h.me()
+	check(s.Server.SetController(s.sailors[0], nil))
+	h.orders.Fire = true
+	s.run(2 * time.Second)
+	shells := h.listed(systems.Spawned, "shell")
+	if len(h.listed(systems.Cancelled, "bang")) != 1 || len(h.listed(systems.Cancelled, "shell")) != 1 || len(shells) != 1 || h.Alive(shells[0].Entity) {
+		t.Errorf("the client has listed %v", h.events[4:])
+	}
+	if len(h.listed(systems.Revoked, "sailor")) != 1 || h.playing() || h.Has(me, ecs.ComponentID[sailor](h.Arche)) || len(s.shells) > 0 {
+		t.Error("it still has its sailor, or the server has a shell")
+	}
+}
+
+func TestAProjectileStaysOneEntityAndNeverGoesBack(t *testing.T) {
+	for _, name := range namedLinks {
+		s := newSea(t, netsync.ServerConfig{}, farOut, 9)
+		h, watcher := s.join(linkNamed(name), 60, nil), s.join(linkNamed("clean"), 60, nil)
+		s.run(2 * time.Second)
+		var shell ecs.Entity
+		var places []vec
+		h.orders.Fire = true
+		h.after = func() {
+			if shell = h.listed(systems.Spawned, "shell")[0].Entity; h.Client.Kind(shell) != "shell" {
+				t.Fatalf("its kind is %q", h.Client.Kind(shell))
+			}
+			places = append(places, h.place(shell))
+		}
+		muzzle := -1.0
+		watcher.after = func() {
+			if spawns := watcher.listed(systems.Spawned, "shell"); muzzle < 0 && len(spawns) > 0 {
+				muzzle = watcher.place(spawns[0].Entity).Sub(watcher.place(watcher.entity(s.idOf(s.indexOf(h))))).Len()
+			}
+		}
+		s.run(3 * time.Second)
+		least, most, way := math.Inf(1), 0.0, places[1].Sub(places[0]).Normalize()
+		for n := 1; n < len(places); n++ {
+			speed := places[n].Sub(places[n-1]).Dot(way) * 60
+			least, most = min(least, speed), max(most, speed)
+		}
+		t.Logf("%s: its speed is from %.1f to %.1f, and a watcher first sees it %.2f from the shooter", name, least, most, muzzle)
+		id := first(s.Server.ID(s.shells[0]))
+		if least < shellSpeed/3 || most > 1.2*shellSpeed || muzzle < 0 || muzzle > 2 {
+			t.Error("those are out of bounds")
+		}
+		if len(h.listed(systems.Spawned, "shell")) != 1 || h.entity(id) != shell || ecs.Get[components.InterpolationComponent](h.Arche, shell) == nil {
+			t.Errorf("the server's shell is %v, and the predicted one %v", h.entity(id), shell)
+		}
+		h.after = nil
+		check(s.Server.Despawn(s.shells[0]))
+		if s.run(time.Second); h.Alive(shell) {
+			t.Error("it has not despawned")
+		}
+		h.faultless()
+	}
+}
