@@ -17,7 +17,7 @@ import { orderLines } from "./order.js";
 import { BUILT, LAYOUT, MATH, SHORT_NAMES, SOURCE } from "./paths.js";
 
 /** A constant that is a number, or arithmetic on earlier constants, as esbuild prints one at the top level of a bundle. */
-const CONSTANT = /^var ([A-Z][A-Z_\d]*) = ([-\d.e *|A-Z_]+);$/gm;
+const CONSTANT = /^var ([A-Z][A-Z_\d]*) = ([-\d.e */|A-Z_]+);$/gm;
 
 const OUTPUT = { format: "esm", outfile: BUILT, sourcesContent: false };
 
@@ -48,7 +48,7 @@ export function joinModules(only) {
       constants[name] = `${new Function(`return ${arithmetic}`)()}`;
       return "";
     });
-    const short = writePowers(code, constants);
+    const short = dropZeros(writePowers(code, constants), constants);
     return { code: only ? short : markPure(short), map: JSON.parse(map.text), constants, rivals };
   } finally {
     rmSync(outDir, { recursive: true });
@@ -74,6 +74,15 @@ function writePowers(code, constants) {
     const exponent = Math.round(Math.log2(+constants[name])), power = `(2**${exponent})`;
     return exponent > 16 && 2 ** exponent === +constants[name] && power.length <= name.length ? power.padEnd(name.length) : name;
   });
+}
+
+/**
+ * Blanks an offset of zero in an index, as in `row[at + X]`, which a minifier must keep in case `at` is a string.
+ * @param {string} code
+ * @param {Record<string, string>} constants
+ */
+function dropZeros(code, constants) {
+  return code.replace(/(?<=\[\w+) \+ ([A-Z][A-Z_\d]*)(?= \+|\])/g, (term, name) => (constants[name] === "0" ? " ".repeat(term.length) : term));
 }
 
 /**

@@ -20,7 +20,8 @@ const FIRST_MARK = 0x4e00;
 const joined = joinModules(CORE), everything = joinModules(), labels = [...joined.rivals.keys()];
 const sizeOf = (code) => gzipSync(code, { level: 9 }).length;
 
-let seed = 1;
+/** It follows from the layout, so that another run makes other trials. */
+let seed = sizeOf(readFileSync(LAYOUT));
 const below = (limit) => (seed = (seed * 48271) % 2147483647) % limit;
 const oneOf = (list) => list[below(list.length)];
 

@@ -83,7 +83,7 @@ export class Connection {
   open() {
     const attempt = this.#ended, token = this.#token;
     if (typeof token === "function") {
-      Promise.resolve().then(token)
+      new Promise((resolve) => resolve(token()))
         .then((fresh) => attempt === this.#ended && this.#connect(fresh))
         .catch((cause) => attempt === this.#ended && this.end(new ConnectionError(BROKEN, "", { cause })));
     } else {

@@ -58,7 +58,7 @@ export class Encoder {
    */
   waypoint(id, marks, point, variables) {
     const bits = this.#bits.uint(KEYFRAME).uint(0).uint(id).uint(0).uint(0);
-    bits.uint((point ? marks | HAS_FORM | HAS_CONTAINER : NO_POSE) | (variables.length ? HAS_VARIABLES : 0));
+    bits.uint((point ? marks | (HAS_FORM | HAS_CONTAINER) : NO_POSE) | (variables.length ? HAS_VARIABLES : 0));
     if (point) {
       bits.put(point.form, 3).uint(point.container);
       for (const part of point.parts) bits.int(part);

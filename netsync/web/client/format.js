@@ -50,5 +50,5 @@ export function wellFormed(holds) {
  */
 export function stepsOf({ precision = 0.001, rotation_bits: bits = 11 }) {
   wellFormed(precision >= 1e-9 && precision <= 1000 && bits >= 6 && bits <= 24);
-  return [1 / precision, (2 ** (bits - 1) - 1) * Math.SQRT2, (2 ** (bits + 7) - 1) * Math.SQRT2];
+  return [1 / precision, (2 ** (bits - 1) - 1) * Math.sqrt(2), (2 ** (bits + 7) - 1) * Math.sqrt(2)];
 }

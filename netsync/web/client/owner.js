@@ -1,8 +1,8 @@
 import { quantise } from "./encoder.js";
 import { readPlacement, writePlacement } from "./entity.js";
-import { MAX_PART } from "./format.js";
+import { MAX_PART, wellFormed } from "./format.js";
 import { copy, newPose, normalise, place, ZERO } from "./pose.js";
-import { check, isBounded, isVector } from "./settings.js";
+import { isBounded, isVector } from "./settings.js";
 import { SHOWN } from "./track.js";
 import { REST, SCALE, TELEPORT } from "./waypoint.js";
 
@@ -48,7 +48,7 @@ export class Owner {
 
   /** @param {Line} line */
   own({ id = 0, tick = 0, epoch = 0, pos, rot = [0, 0, 0, 1], container }) {
-    check(isBounded(tick) && (!pos || isVector(pos)) && isVector(rot, 4) && rot.some(Boolean), "an own has a bad pose");
+    wellFormed(isBounded(tick) && (!pos || isVector(pos)) && isVector(rot, 4) && rot.some((part) => part));
     // Its keyframe came first, so one that cannot be found has gone.
     const track = this.#world.lives.at(id, { tick }), before = this.holdings.get(id);
     if (!track) return;

@@ -245,7 +245,7 @@ export class World {
    */
   #schedule(event, track, data) {
     const size = 256 + (data?.length ?? 0);
-    check((this.#pending += size) <= MAX_PENDING, "there are too many events waiting");
+    check((this.#pending += size) <= MAX_PENDING, "there are too many events");
     if (event.tick < (this.#agenda.at(-1)?.tick ?? -Infinity)) this.#sorted = false;
     this.#agenda.push({ tick: event.tick, event, track, size });
   }
