@@ -33,6 +33,8 @@ type runCommand struct {
 	Visible   int     `group:"Load" placeholder:"N" help:"About how many entities each client sees. Default: all."`
 	Radius    float64 `group:"Load" default:"50" help:"How far a client sees, with --visible."`
 	Churn     float64 `group:"Load" placeholder:"SHARE" help:"The share of clients and entities replaced each second, such as 0.01."`
+	Predict   bool    `group:"Load" help:"The server moves the players by their commands, and they predict that. They walk, jump, and board and leave a turning ship."`
+	Pushes    int     `group:"Load" placeholder:"N" help:"With --predict, the server shoves each player this many times."`
 	Variables bool    `group:"Load" help:"Send speed, direction, sprinting and an animation cycle too, as the default scene does."`
 
 	Movement movementFlags `embed:"" set:"pattern=wander"`
@@ -57,6 +59,7 @@ Examples:
 	headless run --clients 500 --visible 100 --ramp --duration 5s
 	headless run --link mobile --virtual --duration 1h
 	headless run --motion flight.csv --entities 100 --json
+	headless run --predict --pushes 3 --link wifi --virtual
 	headless run --workers 4
 	headless run --url ws://127.0.0.1:7777/ws --clients 200`
 }
@@ -109,7 +112,7 @@ func (r *runCommand) scenario(c *console, line *kong.Context) (*load.Scenario, e
 	s := &load.Scenario{
 		Duration: r.Duration, Seed: r.Seed, Virtual: r.Virtual, URL: r.URL, Token: r.Client.Token,
 		Clients: r.Clients, Entities: r.Entities, Ships: r.Ships, Pattern: r.Movement.Pattern, Variables: r.Variables,
-		Visible: r.Visible, Radius: r.Radius, Churn: r.Churn, Workers: r.Workers,
+		Visible: r.Visible, Radius: r.Radius, Churn: r.Churn, Workers: r.Workers, Predict: r.Predict, Pushes: r.Pushes,
 		TickRate: r.Server.TickRate, SendRate: cmp.Or(r.Server.SendRate, r.Server.TickRate), Precision: r.Server.Precision,
 		Curve: r.Server.curve(), Protocol: r.Client.protocol(), Thresholds: r.Thresholds,
 		Delay: map[string]interp.Delay{"safe": interp.Safe, "fixed": interp.Fixed}[r.Delay],
@@ -128,7 +131,7 @@ func (r *runCommand) scenario(c *console, line *kong.Context) (*load.Scenario, e
 		s.Clients = 100
 	case r.Workers > 0 && r.Entities == 0 && r.Ships == 0:
 		s.Entities, s.Ships = 50*r.Workers, r.Workers
-	case !unsized:
+	case !unsized || r.Predict:
 	case s.Motion != nil && r.URL != "":
 		s.Clients = len(s.Motion.Tracks)
 	case s.Motion != nil:
@@ -139,6 +142,12 @@ func (r *runCommand) scenario(c *console, line *kong.Context) (*load.Scenario, e
 			s.Clients = 2
 		}
 		s.Variables = s.Variables || s.Cast
+	}
+	if r.Predict && s.Clients == 0 && !given(line, "clients") {
+		s.Clients = 4
+	}
+	if r.Predict && s.Ships == 0 && !given(line, "ships") {
+		s.Ships = max(r.Workers, 1)
 	}
 	switch {
 	case r.Virtual && (r.Ramp || r.Echo):

@@ -47,6 +47,8 @@ func startHost(r *run) (*host, error) {
 
 func (h *host) keepTicking() {
 	first, joined := h.now(), uint64(0)
+	var fresh []*netsync.Peer
+	h.joined = func(p *netsync.Peer) { fresh = append(fresh, p) }
 	timer := time.NewTimer(0)
 	defer timer.Stop()
 	for tick := 1.0; ; tick++ {
@@ -62,12 +64,12 @@ func (h *host) keepTicking() {
 		}
 		if stats := h.server.Stats(); stats.Joined > joined {
 			joined = stats.Joined
-			for _, m := range h.server.Poll() {
-				if m.Type == netsync.Joined {
-					h.offsets.Store(m.Peer.ID(), first+m.Peer.Stats().SendOffset)
-				}
-			}
+			h.poll()
 		}
+		for _, p := range fresh {
+			h.offsets.Store(p.ID(), first+p.Stats().SendOffset)
+		}
+		fresh = nil
 		timer.Reset(first + seconds(tick/h.TickRate) - h.now())
 	}
 }

@@ -54,7 +54,7 @@ func newObserver(r *run, world *ecs.World, client *netsync.Client) *observer {
 		container:     ecs.ComponentID[components.Container](world.Arche),
 		interpolation: ecs.ComponentID[components.InterpolationComponent](world.Arche),
 	}
-	if r.Clients <= maxListedPlayers {
+	if r.Clients <= maxListedPlayers && !r.Predict {
 		o.players = make([]accuracy, r.Clients)
 	}
 	world.AddSystem(client, ecs.SystemFunc(o.update))

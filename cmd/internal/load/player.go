@@ -66,6 +66,9 @@ func (s *Scenario) adopt(ctx context.Context) error {
 }
 
 func (ps *players) dial(ctx context.Context, n int) (socket, error) {
+	if ps.Predict && n < ps.Clients {
+		return ps.dialSailor(ctx, n)
+	}
 	conn, err := probe.Dial(ctx, ps.url, ps.header(), ps.Link.Dialer(ps.Seed*MaxClients+uint64(n)))
 	if err != nil {
 		return nil, err

@@ -36,7 +36,7 @@ func (r *run) inRealTime(ctx context.Context, result *Result) (err error) {
 	emptyMemory, empty := memoryInUse(), r.readGauges()
 	f := &fleet{run: r, dial: ps.dial}
 	defer f.stop()
-	if err := f.launch(ctx, max(r.Clients, 1)); err != nil {
+	if err := f.launch(ctx, r.sockets()); err != nil {
 		return err
 	}
 	firstMemory := r.settledMemory(ctx)

@@ -61,6 +61,7 @@ type Result struct {
 	Echo    *EchoResult `json:"echo,omitempty"`
 
 	Mesh *MeshResult `json:"mesh,omitempty"`
+	*PredictionResult
 
 	Plots     []*Plot  `json:"-"`
 	Moments   []Moment `json:"-"`

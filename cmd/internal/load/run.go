@@ -33,6 +33,11 @@ func Run(ctx context.Context, s *Scenario) (*Result, error) {
 	if err := play(r, ctx, result); err != nil {
 		return nil, err
 	}
+	if s.Predict {
+		if err := r.logbook.sumUp(result); err != nil {
+			return nil, err
+		}
+	}
 	result.Interrupted = ctx.Err() != nil
 	s.judge(result)
 	return result, nil
@@ -48,6 +53,7 @@ type run struct {
 	heap func() float64
 
 	truth   truth
+	logbook logbook
 	latency *stopwatch
 	// began and ended bound the time that counts. They are zero until then.
 	began, ended atomic.Int64

@@ -55,6 +55,9 @@ type Scenario struct {
 	Churn float64
 	// Workers, if any, split the world. They share the clients, entities and ships.
 	Workers int
+	// Predict has the server move the players by their commands, and shove each of them Pushes times.
+	Predict bool
+	Pushes  int
 
 	TickRate, SendRate, Precision float64
 	Link                          nettest.Link
@@ -97,7 +100,7 @@ func (s *Scenario) Validate() error {
 	if s.limitsSight() {
 		visible = s.Visible
 	}
-	if s.Virtual {
+	if s.Virtual || s.Predict {
 		most = maxVirtualSightings
 	}
 	switch {
@@ -115,7 +118,7 @@ func (s *Scenario) Validate() error {
 	if _, err := bots.Pattern(s.Pattern, [3]float64{}, 0); err != nil {
 		return err
 	}
-	return cmp.Or(s.Link.Validate(), s.Thresholds.validate())
+	return cmp.Or(s.validatePrediction(), s.Link.Validate(), s.Thresholds.validate())
 }
 
 // population counts the entities that move.
@@ -127,11 +130,22 @@ func (s *Scenario) population() int {
 	return n
 }
 
+// sockets counts the connections beside the observer's. One only times the snapshots, if no light player does.
+func (s *Scenario) sockets() int {
+	if s.Predict {
+		return s.Clients + 1
+	}
+	return max(s.Clients, 1)
+}
+
 func (s *Scenario) interval() time.Duration { return seconds(1 / s.SendRate) }
 
 // warmUp is how long the clocks and queues settle before anything counts.
 func (s *Scenario) warmUp() time.Duration {
 	crowd := min(time.Duration(s.population())*2*time.Millisecond, time.Second)
+	if s.Predict {
+		crowd += time.Second + 4*s.Link.Latency // a player has to ask to be a sailor
+	}
 	return 6*s.interval() + 6*s.Link.Latency + crowd
 }
 

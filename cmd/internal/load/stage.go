@@ -24,7 +24,10 @@ type stage struct {
 	ids      map[*bots.Bot]uint64
 	turnover turnover
 	shifts   int
-	err      error
+	// pusher is nil unless the run predicts, and joined unless it is in real time.
+	pusher *pusher
+	joined func(*netsync.Peer)
+	err    error
 }
 
 func (s *Scenario) serverConfig() *netsync.ServerConfig {
@@ -48,6 +51,13 @@ func newStage(r *run, world *ecs.World, server *netsync.Server) (*stage, error) 
 	}
 	s := &stage{run: r, server: server, crowd: bots.NewCrowd(world, server), ids: map[*bots.Bot]uint64{}}
 	world.AddSystem(ecs.SystemFunc(s.update), s.crowd, server)
+	if r.Predict {
+		marina, err := bots.NewMarina(world, server)
+		if err != nil {
+			return nil, err
+		}
+		s.pusher = &pusher{run: r, marina: marina, server: server}
+	}
 	if r.Cast {
 		for _, b := range bots.Cast() {
 			s.add(b, true)
@@ -78,9 +88,24 @@ func (s *stage) update(w *ecs.Arche) {
 		s.truth.retire(s.ids[b], s.now())
 		s.add(b, false)
 	})
-	if s.Cast && ecs.TimeOf(w).Elapsed.Seconds() >= float64(s.shifts*shiftEvery+1) {
+	if s.Predict {
+		s.poll()
+		s.pusher.push()
+	}
+	if (s.Cast || s.Predict) && ecs.TimeOf(w).Elapsed.Seconds() >= float64(s.shifts*shiftEvery+1) {
 		s.shifts++
 		s.err = cmp.Or(s.err, s.server.Interpolation().Shift(shiftDelta(s.shifts)))
+	}
+}
+
+func (s *stage) poll() {
+	for _, m := range s.server.Poll() {
+		if m.Type == netsync.Joined && s.joined != nil {
+			s.joined(m.Peer)
+		}
+		if s.Predict {
+			s.pusher.marina.Take(m)
+		}
 	}
 }
 

@@ -91,6 +91,9 @@ func (s *Scenario) judge(r *Result) {
 		c.add("lost_entities", float64(m.Lost), new(0.0))
 		c.add("owned_twice", float64(m.OwnedTwice), new(0.0))
 	}
+	if p := r.PredictionResult; p != nil {
+		c.add("unexplained_mispredictions", float64(p.Unexplained), new(0.0))
+	}
 	c = append(c, s.deliveryChecks(r.LatencyP99, r.DroppedClients)...)
 	r.Checks, r.OK = c, c.ok() && r.Samples > 0
 	if r.Samples == 0 {

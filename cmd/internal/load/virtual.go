@@ -28,6 +28,14 @@ type virtualPlayer struct {
 	id    uint64
 }
 
+// err is the pilot's. A predicted player has none, and tells the logbook.
+func (p *virtualPlayer) err() error {
+	if p.pilot == nil {
+		return nil
+	}
+	return p.pilot.Err()
+}
+
 func (r *run) inVirtualTime(ctx context.Context, result *Result) error {
 	world := ecs.NewWorld(r.TickRate)
 	defer world.Close()
@@ -60,7 +68,7 @@ func (r *run) inVirtualTime(ctx context.Context, result *Result) error {
 	r.sumUp(result, o, s.traffic(), s.traffic().minus(before))
 	for _, p := range s.players {
 		if p != nil {
-			s.err = cmp.Or(s.err, p.pilot.Err())
+			s.err = cmp.Or(s.err, p.err())
 		}
 	}
 	return cmp.Or(s.err, stage.failure(), o.err, connection.Leave())
@@ -86,12 +94,19 @@ func (s *simulation) replace(n int) {
 	if p := s.players[n]; p != nil {
 		s.departed = s.departed.plus(trafficOf(p.Client))
 		s.truth.retire(p.id, s.now())
-		s.players[n], s.err = nil, cmp.Or(s.err, p.pilot.Err(), p.Leave())
+		s.players[n], s.err = nil, cmp.Or(s.err, p.err(), p.Leave())
 	}
 	world := ecs.NewWorld(s.SendRate)
+	if s.Predict {
+		world = ecs.NewWorld(frameRate)
+	}
 	connection, err := s.join(world, nil)
 	if err != nil {
 		s.err = cmp.Or(s.err, err)
+		return
+	}
+	if s.Predict {
+		s.players[n], s.err = &virtualPlayer{Connection: connection}, cmp.Or(s.err, s.sail(n, world, connection.Client))
 		return
 	}
 	path := truePath{Bot: s.bot(groupPlayers, n), player: n + 1, born: s.now()}

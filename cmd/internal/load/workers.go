@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/driftless/driftless/cmd/internal/bots"
 	"github.com/driftless/driftless/cmd/internal/region"
 	"github.com/driftless/driftless/ecs"
 	"github.com/driftless/driftless/internal/broker"
@@ -82,6 +83,7 @@ type station struct {
 	// first and last are its statistics at the ends of the time that counts.
 	first, last mesh.Stats
 	counted     int
+	pusher      pusher
 }
 
 // acrossWorkers runs the workers in this process, on an embedded NATS server.
@@ -114,7 +116,7 @@ func (r *run) acrossWorkers(ctx context.Context, result *Result) (err error) {
 	defer func() { err = cmp.Or(err, stopObserver()) }()
 	f := &fleet{run: r, dial: func(ctx context.Context, n int) (socket, error) { return stations[n%r.Workers].dial(ctx, n) }}
 	defer f.stop()
-	if err := f.launch(ctx, max(r.Clients, 1)); err != nil {
+	if err := f.launch(ctx, r.sockets()); err != nil {
 		return err
 	}
 	traffic := func() (sum traffic) {
@@ -145,7 +147,7 @@ func (r *run) acrossWorkers(ctx context.Context, result *Result) (err error) {
 func (r *run) openStation(ctx context.Context, url string, n int) (*station, error) {
 	config := mesh.Config{URL: url, Grid: r.grid(), Region: n, Server: *r.serverConfig()}
 	config.Server.Relay = false
-	if n == 0 { // the observer sees the whole of the neighbouring regions
+	if n == 0 || r.Predict { // the observer sees the whole of the neighbouring regions, and sailors roam them
 		config.Reach = regionSize
 	}
 	game, err := region.Join(ctx, r.TickRate, config)
@@ -155,6 +157,9 @@ func (r *run) openStation(ctx context.Context, url string, n int) (*station, err
 	s := &station{Game: game, players: players{run: r, host: &host{}}}
 	share := func(total int) int { return (total + n) / r.Workers }
 	paths, err := game.Populate(share(r.Entities), share(r.Ships), rand.New(rand.NewPCG(r.Seed, uint64(n))))
+	if err == nil && r.Predict {
+		err = s.openMarina()
+	}
 	if err == nil {
 		s.host.site, err = openSite(game.Worker.Server())
 	}
@@ -167,6 +172,14 @@ func (r *run) openStation(ctx context.Context, url string, n int) (*station, err
 	}
 	s.url = s.host.url
 	return s, nil
+}
+
+func (s *station) openMarina() error {
+	marina, err := bots.NewMarina(s.World, s.Worker.Server())
+	marina.Home, s.Marina = s.Anchorage(), marina
+	s.AddSystem(ecs.SystemFunc(func(*ecs.Arche) { s.pusher.push() }))
+	s.pusher = pusher{run: s.run, marina: marina, server: s.Worker.Server()}
+	return err
 }
 
 func (s *station) keepTicking(ctx context.Context, ticks *stopwatch) {

@@ -27,6 +27,8 @@ type Game struct {
 	Halted bool
 	// Joined, if set, is told of each new client.
 	Joined func(*netsync.Peer)
+	// Marina, if set, hears the clients' messages.
+	Marina *bots.Marina
 
 	grid                         mesh.Grid
 	center                       mgl64.Vec3
@@ -77,12 +79,8 @@ func (g *Game) Populate(walkers, ships int, dice *rand.Rand) (map[uint64]*bots.B
 		return e
 	}
 	ashore := func(p interp.Pose, _ float64) interp.Pose { return p }
-	corner := g.center
-	for axis := range 2 {
-		corner[axis] -= math.Copysign(g.grid.Size/2, corner[axis])
-	}
 	for range ships {
-		voyage := sail(dice, corner)
+		voyage := sail(dice, g.Anchorage())
 		ship := add("ship", voyage, ecs.Entity{}, ashore)
 		for _, c := range deck() {
 			add("passenger", c, ship, func(p interp.Pose, t float64) interp.Pose { return voyage.at(t).Place(p) })
@@ -143,6 +141,9 @@ func (g *Game) update(w *ecs.Arche) {
 // seatPlayers gives each client an entity, in the middle of the region.
 func (g *Game) seatPlayers() {
 	for _, m := range g.Worker.Server().Poll() {
+		if g.Marina != nil {
+			g.Marina.Take(m)
+		}
 		switch m.Type {
 		case netsync.Joined:
 			e := g.NewEntity(g.transform)
@@ -158,4 +159,13 @@ func (g *Game) seatPlayers() {
 			delete(g.players, m.Peer)
 		}
 	}
+}
+
+// Anchorage returns the corner of the region that its ships sail round, which is the one nearest to the world's middle.
+func (g *Game) Anchorage() mgl64.Vec3 {
+	corner := g.center
+	for axis := range 2 {
+		corner[axis] -= math.Copysign(g.grid.Size/2, corner[axis])
+	}
+	return corner
 }

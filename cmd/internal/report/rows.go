@@ -22,6 +22,9 @@ func rowsOf(r *load.Result) []row {
 	if r.Crossings+r.Shifts+r.Teleports > 0 {
 		add("events", "%d crossings, %d shifts, %d teleports", r.Crossings, r.Shifts, r.Teleports)
 	}
+	if p := r.PredictionResult; p != nil {
+		add("prediction", "%d commands of %s bytes, %d mispredictions, %d unexplained", p.Commands, figure(p.BytesPerCommand), p.Mispredictions, p.Unexplained)
+	}
 	add("error", "rms %s, worst %s; when not starved, worst %s and %s°",
 		distance(r.ErrorRMS), distance(r.ErrorMax), distance(r.SteadyErrorMax), figure(r.SteadyAngleMax*180/math.Pi))
 	add("smoothness", "%s%% starved, %s%% glitches, of %d samples", figure(r.StarvedPercent), figure(r.GlitchPercent), r.Samples)
