@@ -9,15 +9,15 @@ import { createInterface } from "node:readline";
 
 let binary = process.env.HEADLESS;
 
-export function headless() {
-  if (!binary) {
-    const directory = mkdtempSync(join(tmpdir(), "driftless-"));
-    process.on("exit", () => rmSync(directory, { recursive: true }));
-    binary = join(directory, "headless.exe");
-    execFileSync("go", ["build", "-o", binary, "./cmd/headless"], { cwd: new URL("../../../", import.meta.url) });
-  }
-  return binary;
+/** Builds one of the module's commands, and returns the binary's path. */
+export function build(command) {
+  const directory = mkdtempSync(join(tmpdir(), "driftless-")), path = join(directory, "command.exe");
+  process.on("exit", () => rmSync(directory, { recursive: true }));
+  execFileSync("go", ["build", "-o", path, command], { cwd: new URL("../../../", import.meta.url) });
+  return path;
 }
+
+export const headless = () => (binary ||= build("./cmd/headless"));
 
 /** Starts `headless serve` on loopback. It stops by itself in five minutes, should a test never say so. */
 export async function serve(flags = [], port = 0) {
