@@ -145,7 +145,15 @@ func (s *serveCommand) relay(log *slog.Logger) (*ecs.World, *netsync.Server, err
 		if err != nil {
 			return nil, nil, err
 		}
-		world.AddSystem(crowd)
+		marina, err := bots.NewMarina(world, server)
+		if err != nil {
+			return nil, nil, err
+		}
+		world.AddSystem(crowd, ecs.SystemFunc(func(*ecs.Arche) {
+			for _, m := range server.Poll() {
+				marina.Take(m)
+			}
+		}))
 	}
 	world.AddSystem(server)
 	return world, server, nil

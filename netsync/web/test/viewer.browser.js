@@ -194,3 +194,36 @@ test("at phone width nothing sticks out, and a tap steers", async (t) => {
   await page.locator("#entity").selectOption({ index: 1 });
   assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 320);
 });
+
+test("the server can move the player, which is predicted or not, and shoved", async (t) => {
+  const page = await open(t);
+  await page.getByLabel("The server").click({ noWaitAfter: true });
+  await until(page, () => globalThis.viewer?.prediction?.controlled.length === 1);
+  await page.getByLabel("Mobile").check();
+  await page.locator("#map").focus();
+  /** Returns for how many milliseconds a key is down before the player is drawn going its way. */
+  const lagOf = (code, sign) => page.evaluate(async ([code, sign]) => {
+    const { position } = viewer.client.player, from = position[1], start = await new Promise(requestAnimationFrame);
+    dispatchEvent(new KeyboardEvent("keydown", { code }));
+    let frames = 0, now;
+    for (; (position[1] - from) * sign < 0.01; frames++) now = await new Promise(requestAnimationFrame);
+    dispatchEvent(new KeyboardEvent("keyup", { code }));
+    return { frames, milliseconds: now - start };
+  }, [code, sign]);
+  const stands = () => until(page, () => {
+    const y = viewer.client.player.position[1];
+    globalThis.still = Math.abs(y - globalThis.lastY) < 1e-4 ? globalThis.still + 1 : 0;
+    globalThis.lastY = y;
+    return globalThis.still > 40;
+  });
+  await stands();
+  assert.ok((await lagOf("KeyW", 1)).frames <= 3);
+  await page.getByRole("group", { name: "Prediction" }).getByLabel("Off").check();
+  await stands();
+  assert.ok((await lagOf("KeyS", -1)).milliseconds > 150);
+
+  await page.getByRole("group", { name: "Prediction" }).getByLabel("On").check();
+  await page.getByRole("button", { name: "Shove the player" }).click();
+  await page.getByText(/Body\.\w+\[\d\] was .* Cause: server/).waitFor();
+  assert.equal(await page.evaluate(() => viewer.prediction.stats.unexplained), 0);
+});

@@ -4,6 +4,7 @@ import { Charts } from "./charts.js";
 import { connectControls } from "./controls.js";
 import { listenForGestures } from "./gestures.js";
 import { axesOf, covers, placed, spotOf } from "./ground.js";
+import { Helm } from "./helm.js";
 import { Inspector } from "./inspector.js";
 import { Keyboard } from "./keyboard.js";
 import { socketThrough, Weather } from "./link.js";
@@ -22,7 +23,8 @@ const PAN_SPEED = 600;
 const ZOOM_STEP = 1.3;
 
 const weather = new Weather(), components = new Components(), token = new URLSearchParams(location.search).get("token") ?? undefined;
-const client = new Client("ws", { token, use: [components], WebSocket: socketThrough(weather) });
+const helm = new Helm(), use = helm.prediction ? [components, helm.prediction] : [components];
+const client = new Client("ws", { token, use, WebSocket: socketThrough(weather) });
 const canvas = find("#map", HTMLCanvasElement), follow = find("#follow", HTMLInputElement);
 const camera = new Camera(), trails = new Trails(), pilot = new Pilot(), charts = new Charts();
 const map = new WorldMap(canvas, camera, client, trails), inspector = new Inspector(client, components), messages = new Messages(client);
@@ -35,6 +37,7 @@ find("#zoom-out", HTMLElement).addEventListener("click", zoomOut);
 find("#fit", HTMLElement).addEventListener("click", fit);
 listenForGestures(canvas, camera, { tap, drag: () => (follow.checked = false) });
 connectControls(client, weather);
+helm.connect(client);
 // Leaving for good takes the player out of the other tabs at once.
 addEventListener("pagehide", ({ persisted }) => persisted || client.close());
 
@@ -65,7 +68,10 @@ function handle(event) {
     }
   } else if (event.type !== "event") {
     inspector.outdated = true;
-    if (event.type === "own" && event.entity.id === client.id && !arrived.has(event.entity)) pilot.arrive(client);
+    if (event.type === "own" && event.entity.id === client.id && !arrived.has(event.entity)) {
+      pilot.arrive(client);
+      if (helm.prediction) client.input("sail");
+    }
     if (event.type === "own") arrived.add(event.entity);
     if (event.type !== "despawn") return;
     trails.forget(event.entity);
@@ -83,7 +89,9 @@ function frame(now) {
   camera.width = canvas.clientWidth;
   camera.height = canvas.clientHeight;
   if (panning) camera.pan(-direction.x * PAN_SPEED * seconds, direction.y * PAN_SPEED * seconds);
-  pilot.steer(client, panning ? { x: 0, y: 0 } : direction, seconds);
+  const way = pilot.wayOf(client, panning ? { x: 0, y: 0 } : direction);
+  if (helm.sailor) helm.steer(way);
+  else pilot.steer(client, way, seconds);
   client.update(now).forEach(handle);
 
   const entities = placed(client), followed = follow.checked && (inspector.selected ?? client.player);
@@ -94,8 +102,9 @@ function frame(now) {
   charts.follow(client, entities, now);
   inspector.paint(now);
   messages.paint(now);
+  helm.paint(components);
 }
 requestAnimationFrame(frame);
 
 // For the browser's console.
-Object.assign(globalThis, { viewer: { client, camera } });
+Object.assign(globalThis, { viewer: { client, camera, prediction: helm.prediction } });

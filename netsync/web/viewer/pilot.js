@@ -29,6 +29,22 @@ export class Pilot {
   }
 
   /**
+   * Returns the keys' direction, or else the way to the destination.
+   * @param {Client} client
+   * @param {Point} direction
+   * @returns {Point}
+   */
+  wayOf(client, direction) {
+    if (direction.x || direction.y) this.destination = null;
+    if (!this.destination || !client.player) return direction;
+    const here = spotOf(axesOf(client), client.player);
+    const x = this.destination.x - here.x, y = this.destination.y - here.y, distance = Math.hypot(x, y);
+    if (distance < SPEED * EASE) this.destination = null;
+    return this.destination ? { x: x / distance, y: y / distance } : direction;
+  }
+
+  /**
+   * Moves a player that the client owns.
    * @param {Client} client
    * @param {Point} direction
    * @param {number} seconds since the last frame
@@ -37,12 +53,6 @@ export class Pilot {
     const { player } = client, axes = axesOf(client), velocity = this.#velocity;
     if (!player) return;
     const here = spotOf(axes, player);
-    if (direction.x || direction.y) this.destination = null;
-    if (this.destination) {
-      const x = this.destination.x - here.x, y = this.destination.y - here.y, distance = Math.hypot(x, y);
-      if (distance < SPEED * EASE) this.destination = null;
-      else direction = { x: x / distance, y: y / distance };
-    }
     const share = 1 - Math.exp(-seconds / EASE);
     velocity.x += (direction.x * SPEED - velocity.x) * share;
     velocity.y += (direction.y * SPEED - velocity.y) * share;
