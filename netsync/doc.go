@@ -9,6 +9,7 @@
 //   - [Server.Poll] gives joins, leaves, inputs and events. [Server.Emit] sends events,
 //     and [Peer.Reply] one that does not wait for the render tick.
 //   - [Server.SetOwner] lets a client move an entity.
+//   - [Simulate] and [Server.SetController] have the server move one by a client's commands, with a [Step] function.
 //   - [ServerConfig.Radius], [ServerConfig.Visible] and [Peer.SetFocus] decide who sees what.
 //   - [Peer.Rewind] shows the world as a client drew it, and [RewoundComponent] its components.
 //   - [Limits], [ServerConfig.Authenticate] and [ServerConfig.Origins] keep it safe.
@@ -20,6 +21,7 @@
 //   - [Client.Events] lists each frame's spawns, despawns, events and shifts.
 //   - [ReceiveComponent] puts a component on its entities, and [NewestComponent] reads ahead.
 //   - [Client.Player] and [Client.Owned] are the entities that it moves itself.
+//   - [Predict] and [SetInput] run the server's step function at once, for those that it controls.
 //   - [Client.Input] and [Client.Emit] reach the server's game.
 //   - [Playback] chooses the delay, the curve and the rate.
 //
