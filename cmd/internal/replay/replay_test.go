@@ -129,3 +129,12 @@ func FuzzReplay(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, input string) { checkSound(t, parse(t, play(t, input, nil).out)) })
 }
+
+func TestAMispredictionIsListedInTheNextFrameAlone(t *testing.T) {
+	const keys = `"command":9,"id":1,"field":"Body.Position[0]","predicted":1.5,"actual":2,"cause":"server"}`
+	got := play(t, `{"type":"misprediction",`+keys+"\n"+glide+`{"type":"frame","render_tick":2}`, nil)
+	first, second, _ := strings.Cut(got.out, "\n")
+	if !strings.Contains(first, `"mispredictions":[{`+keys+"]") || second != glided || got.log != "" {
+		t.Errorf("%+v", got)
+	}
+}
