@@ -72,6 +72,7 @@ type tab struct {
 	next struct {
 		Client                int
 		Now                   float64
+		Delay                 float64 // if not 0, it is a fixed one, in seconds
 		Got                   []carried
 		Cut, Hidden, Disabled bool
 		Inputs                map[string]any
@@ -92,7 +93,8 @@ type tab struct {
 	}
 	events []tabEvent
 	orders orders
-	after  func()
+	// after runs after each frame that has a player, and afterAny after every frame.
+	after, afterAny func()
 }
 
 func (s *sea) openTab(node *nodeProcess, link nettest.Link, framesPerSecond float64) *tab {
@@ -116,6 +118,9 @@ func (s *sea) openTab(node *nodeProcess, link nettest.Link, framesPerSecond floa
 		}
 		if b.events = append(b.events, b.last.Events...); b.after != nil && b.last.Player != 0 {
 			b.after()
+		}
+		if b.afterAny != nil {
+			b.afterAny()
 		}
 	}))
 	return b

@@ -184,3 +184,34 @@ func TestAProjectileStaysOneEntityAndNeverGoesBack(t *testing.T) {
 		h.faultless()
 	}
 }
+
+type lookout struct{ Sightings int }
+
+func stepLookout(step *netsync.Step, l *lookout, _ orders) {
+	for range step.All("shell") {
+		l.Sightings++
+	}
+}
+
+func TestBothEndsStopSeeingADespawnedEntityInTheSameCommand(t *testing.T) {
+	for _, name := range namedLinks {
+		s := newSea(t, netsync.ServerConfig{}, vec{}, 36)
+		check(netsync.Simulate(s.Server, stepLookout))
+		h := s.join(linkNamed(name), 60, nil)
+		check(netsync.Predict(h.Client, stepLookout))
+		s.run(time.Second)
+		ecs.Set(s.Arche, s.ship, lookout{})
+		check(s.Server.SetController(s.ship, s.Server.Peers()[0]))
+		s.run(2 * time.Second)
+		s.game = func() {
+			if h.orders.Fire = !h.orders.Fire; len(s.shells) > 2 {
+				check(s.Server.Despawn(s.shells[0]))
+				s.shells = s.shells[1:]
+			}
+		}
+		if s.run(10 * time.Second); ecs.Get[lookout](s.Arche, s.ship).Sightings == 0 {
+			t.Error("the lookout has seen nothing")
+		}
+		h.faultless()
+	}
+}

@@ -35,7 +35,8 @@ func (r *Reader) Path(id uint64, tick, from timeline.Tick, horizon timeline.Pres
 	if !ok {
 		return Path{}, false
 	}
-	if horizon <= max(l.lastIn, l.supply.until) {
+	// The despawn is in the next snapshot after lastIn, as is any last keyframe.
+	if horizon <= l.lastIn {
 		l.Until = timeline.Forever
 	}
 	l.supply.endAt(horizon)
