@@ -355,3 +355,15 @@ func TestNodesShotIsJudgedAgainstWhatItDrewEvenWhileStarved(t *testing.T) {
 	}
 	b.faultless(t)
 }
+
+func TestNodeKeepsNoProjectileThatEndedAtOnce(t *testing.T) {
+	s := newSea(t, netsync.ServerConfig{}, vec{}, 35)
+	b := s.openTab(startNode(t), linkNamed("wifi"), 60)
+	s.run(2 * time.Second)
+	s.endShellsAtOnce(func(s *sea, e ecs.Entity) { s.RemoveEntity(e) })
+	b.orders.Fire, b.next.Watch = true, []string{"shell"}
+	if s.run(500 * ms); len(b.listed("confirm", "shell")) != 1 || len(b.listed("despawn", "shell")) != 1 || len(b.last.Drawn) > 0 {
+		t.Errorf("it has listed %v, and draws %v", b.events, b.last.Drawn)
+	}
+	b.faultless(t)
+}

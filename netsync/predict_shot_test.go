@@ -185,6 +185,34 @@ func TestAProjectileStaysOneEntityAndNeverGoesBack(t *testing.T) {
 	}
 }
 
+func TestAProjectileThatEndsAtOnceDoesNotFlyOn(t *testing.T) {
+	for name, end := range map[string]func(*sea, ecs.Entity){
+		"Despawn":      func(s *sea, e ecs.Entity) { check(s.Server.Despawn(e)) },
+		"RemoveEntity": func(s *sea, e ecs.Entity) { s.RemoveEntity(e) },
+	} {
+		s := newSea(t, netsync.ServerConfig{}, vec{}, 35)
+		h := s.join(linkNamed("wifi"), 60, nil)
+		s.run(2 * time.Second)
+		s.endShellsAtOnce(end)
+		h.orders.Fire = true
+		s.run(500 * ms)
+		if shells := h.listed(systems.Confirmed, "shell"); len(shells) != 1 || h.Alive(shells[0].Entity) {
+			t.Errorf("half a second after %s, the client still has its shell, or has not confirmed it: %v", name, shells)
+		}
+		h.faultless()
+	}
+}
+
+// endShellsAtOnce has the game end each shell in the tick that it polls it.
+func (s *sea) endShellsAtOnce(end func(*sea, ecs.Entity)) {
+	s.game = func() {
+		for _, e := range s.shells {
+			end(s, e)
+		}
+		s.shells = nil
+	}
+}
+
 type lookout struct{ Sightings int }
 
 func stepLookout(step *netsync.Step, l *lookout, _ orders) {

@@ -48,8 +48,16 @@ type controlled struct {
 // NewController returns a client that controls nothing yet.
 func (s *Set) NewController(peer uint64, reader *send.Reader, now time.Time) *Controller {
 	c := &Controller{Host: predict.NewHost(s.StepRate, &s.stepper), Peer: peer, set: s, reader: reader, turnedAt: now}
-	c.Impure = s.reportImpure
+	c.Impure, c.Vanished = s.reportImpure, c.vanished
 	return c
+}
+
+func (c *Controller) vanished(id uint64) bool {
+	if _, lives := c.set.entityOf(id); lives {
+		return false
+	}
+	_, sent := c.reader.Path(id, timeline.Never, timeline.Never, c.reader.Sent())
+	return !sent
 }
 
 // Entities yields those that the client controls, in the order that it got them.

@@ -59,6 +59,8 @@ type Host struct {
 	Pawns []*HostedPawn
 	// Impure is told of a step that gave two results.
 	Impure func(Difference)
+	// Vanished reports whether the entity with an id has been removed, and the client is sent nothing of it.
+	Vanished func(id uint64) bool
 	// Commands, IdleSteps and Dropped are counted until the owner resets them.
 	Commands, IdleSteps, Dropped uint64
 

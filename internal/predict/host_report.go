@@ -60,12 +60,20 @@ func (h *Host) Report(f *wire.Frame, snapshot float64) {
 	for n := range h.effects {
 		if e := &h.effects[n]; e.in > snapshot {
 			e.in = snapshot
-			f.Effect(&h.writer, &e.Effect)
+			h.writeEffect(f, &e.Effect, snapshot)
 		}
 	}
 	f.State(&h.writer, s)
 	h.causes = 0
 	if h.idle {
 		h.idleSince = min(h.idleSince, snapshot)
+	}
+}
+
+// writeEffect also ends a projectile that would get no despawn, or the client's own would fly on.
+func (h *Host) writeEffect(f *wire.Frame, effect *wire.Effect, snapshot float64) {
+	f.Effect(&h.writer, effect)
+	if effect.Spawned != 0 && h.Vanished(effect.Spawned) {
+		f.Message(&wire.Message{Type: wire.TypeDespawn, ID: effect.Spawned, Tick: snapshot})
 	}
 }
