@@ -367,3 +367,22 @@ func TestNodeKeepsNoProjectileThatEndedAtOnce(t *testing.T) {
 	}
 	b.faultless(t)
 }
+
+func TestNodeKeepsAnEffectThoughAStallTurnsItsCommandIntoAnIdleStep(t *testing.T) {
+	s := newSea(t, netsync.ServerConfig{}, vec{}, 37)
+	check(netsync.Simulate(s.Server, stepDrummer))
+	b := s.openTab(startNode(t), linkNamed("wifi"), 60)
+	s.run(time.Second)
+	ecs.Set(s.Arche, s.ship, drummer{})
+	check(s.Server.SetController(s.ship, s.Server.Peers()[0]))
+	s.run(2 * time.Second)
+	b.Stall(1500 * ms)
+	s.run(800 * ms)
+	b.orders.Fire = true
+	s.run(3 * time.Second)
+	// The tab may be one beat ahead of the server.
+	played, want := len(b.listed("event", "beat")), ecs.Get[drummer](s.Arche, s.ship).Steps/10
+	if played < want || played > want+1 || len(b.listed("cancel", "beat")) > 0 || len(b.listed("cancel", "bang")) != 1 {
+		t.Errorf("for %d beats and a shot that never was, it has listed %v", want, b.events)
+	}
+}

@@ -243,3 +243,58 @@ func TestBothEndsStopSeeingADespawnedEntityInTheSameCommand(t *testing.T) {
 		h.faultless()
 	}
 }
+
+type drummer struct{ Steps int }
+
+// stepDrummer emits whatever its input, so its idle steps do too.
+func stepDrummer(step *netsync.Step, d *drummer, _ orders) {
+	if d.Steps++; d.Steps%10 == 0 {
+		step.Emit("beat", nil)
+	}
+}
+
+func TestAnEffectPlaysOnceThoughAStallTurnsItsCommandIntoAnIdleStep(t *testing.T) {
+	for _, length := range []time.Duration{1100 * ms, 1500 * ms, 3 * time.Second} {
+		s := newSea(t, netsync.ServerConfig{}, vec{}, 37)
+		check(netsync.Simulate(s.Server, stepDrummer))
+		h := s.join(linkNamed("wifi"), 60, nil)
+		check(netsync.Predict(h.Client, stepDrummer))
+		s.run(time.Second)
+		ecs.Set(s.Arche, s.ship, drummer{})
+		check(s.Server.SetController(s.ship, s.Server.Peers()[0]))
+		s.run(2 * time.Second)
+		h.Stall(length)
+		s.run(800 * ms)
+		h.orders.Fire = true
+		s.run(length + 2*time.Second)
+		played, want := len(h.listed(systems.Emitted, "beat")), ecs.Get[drummer](h.Arche, h.entity(s.shipID)).Steps/10
+		if cancelled := len(h.listed(systems.Cancelled, "beat")); played != want || cancelled > 0 {
+			t.Errorf("over a stall of %v, %d beats were played as %d, and %d cancelled", length, want, played, cancelled)
+		}
+		if len(h.listed(systems.Cancelled, "bang")) != 1 || len(h.listed(systems.Cancelled, "shell")) != 1 {
+			t.Errorf("a shot in a stall of %v has not been cancelled", length)
+		}
+	}
+}
+
+func TestAnEffectPlaysOnceThoughControlIsTakenAndGivenInOneTick(t *testing.T) {
+	s := newSea(t, netsync.ServerConfig{}, vec{}, 41)
+	check(netsync.Simulate(s.Server, stepDrummer))
+	h := s.join(linkNamed("mobile"), 60, nil)
+	check(netsync.Predict(h.Client, stepDrummer))
+	s.run(time.Second)
+	s.regiveDrummer()
+	if cancelled := h.listed(systems.Cancelled, "beat"); len(cancelled) > 0 || len(h.listed(systems.Confirmed, "beat")) == 0 {
+		t.Errorf("%d beats have been cancelled, or none confirmed", len(cancelled))
+	}
+}
+
+// regiveDrummer makes the ship a drummer, and again and again takes its control and gives it back.
+func (s *sea) regiveDrummer() {
+	ecs.Set(s.Arche, s.ship, drummer{})
+	for range 10 {
+		check(s.Server.SetController(s.ship, nil))
+		check(s.Server.SetController(s.ship, s.Server.Peers()[0]))
+		s.run(550 * ms)
+	}
+}

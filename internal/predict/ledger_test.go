@@ -13,7 +13,7 @@ func TestEachEffectIsPlayedOnceAndThenSettledOnce(t *testing.T) {
 		story += fmt.Sprintln([]string{"played", "confirmed", "cancelled"}[v], e.Name, e.Serial)
 	}}
 	bang, shell := wire.Effect{Number: 1, ID: 7, Name: "bang"}, wire.Effect{Number: 2, ID: 7, Name: "shell"}
-	l.play([]Effect{{Effect: bang}, {Effect: bang}, {Effect: shell, Projectile: &Projectile{}}})
+	l.ran(2, []Effect{{Effect: bang}, {Effect: bang}, {Effect: shell, Projectile: &Projectile{}}})
 	l.Confirm(&bang)
 	l.Confirm(&wire.Effect{Number: 1, ID: 7, Name: "unforeseen"})
 	l.Confirm(&wire.Effect{Number: 1, ID: 7, Name: "shell", Spawned: 9}) // of another command, so it spawns as any entity

@@ -204,7 +204,7 @@ func (p *Predictor) makeCommand(number int64, stamp wire.Stamp) {
 		}
 		p.run(p.newest)
 		p.keep(p.newest)
-		p.Ledger.play(p.Stepper.Effects)
+		p.Ledger.ran(p.newest, p.Stepper.Effects)
 		p.Stepper.Effects = p.Stepper.Effects[:0]
 	}
 	view.drawnFrom = nil

@@ -2,7 +2,6 @@ package predict
 
 import (
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/driftless/driftless/internal/wire"
@@ -73,7 +72,7 @@ func (p *Predictor) reconcile() {
 	changed := p.reassign()
 	p.heard, p.waiting, p.acked, s.Causes = false, s.Idle, s.Number, 0
 	if afresh {
-		p.Ledger.cancel(math.MaxInt64, 0)
+		p.Ledger.doubt()
 		p.pacer.set(s)
 		p.newest, p.sent = s.Number, s.Number
 	}
@@ -161,7 +160,8 @@ func (p *Predictor) reassign() bool {
 		return false
 	}
 	for _, pawn := range p.Pawns {
-		if !slices.Contains(controls, pawn.Control) {
+		// An entity that is given again at once has the same steps, so its effects may yet be confirmed.
+		if !slices.ContainsFunc(controls, func(control uint32) bool { return p.declared[control].ID == pawn.ID }) {
 			p.Ledger.cancel(-1, pawn.ID)
 		}
 	}

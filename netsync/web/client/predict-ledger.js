@@ -10,7 +10,11 @@
  * @property {Required<Projectile> | null} projectile
  * @property {number} spawned The id that the server has given the projectile, or 0.
  * @property {number} serial It counts the effects that the client has played.
+ * @property {boolean} [doubted] Its command has been dropped, and the step of that number has yet to run anew.
  */
+
+/** @type {(a: Effect, b: Effect) => boolean} */
+const matches = (a, b) => a.number === b.number && a.id === b.id && a.name === b.name && !a.projectile === !(b.projectile || b.spawned);
 
 /**
  * Matches the effects that a client has played with the server's. Two are the same if they have
@@ -31,10 +35,12 @@ export class Ledger {
   }
 
   /**
-   * Takes an effect of a command that has been run for the first time.
+   * Takes an effect of a step that is no replay. If it is a doubted one, that stands, and is not played again.
    * @param {Effect} effect
    */
   play(effect) {
+    const known = this.#open.find((open) => open.doubted && matches(open, effect));
+    if (known) return void (known.doubted = false);
     effect.serial = ++this.#serial;
     this.#open.push(effect);
     this.#tell("event", effect);
@@ -46,14 +52,31 @@ export class Ledger {
    * @param {Effect} effect
    */
   confirm(effect) {
-    const { number, id, name, data, spawned } = effect;
-    let place = this.#open.findIndex((open) => open.number === number && open.id === id && open.name === name && !open.projectile === !spawned);
+    const { data, spawned } = effect;
+    let place = this.#open.findIndex((open) => matches(open, effect));
     if (place < 0 && spawned) return;
     if (place < 0) {
       place = this.#open.length;
       this.play(effect);
     }
     this.#tell("confirm", Object.assign(this.#open.splice(place, 1)[0], { data, spawned }));
+  }
+
+  /** Says that the commands of the open effects have been dropped. Idle steps take their numbers, and may have the same effects. */
+  doubt() {
+    for (const effect of this.#open) effect.doubted = true;
+  }
+
+  /**
+   * Cancels the doubted effects that a step which is no replay has not had.
+   * @param {number} number
+   */
+  ran(number) {
+    for (let place = 0; place < this.#open.length;) {
+      const effect = this.#open[place];
+      if (effect.doubted && effect.number <= number) this.#tell("cancel", this.#open.splice(place, 1)[0]);
+      else place++;
+    }
   }
 
   /**

@@ -171,6 +171,7 @@ export class Predictor {
         if (skipped) this.broken = this.stampAt(this.newest).set(stamp).skipped = true;
         this.run(this.newest);
         this.keep(this.newest);
+        this.ledger.ran(this.newest);
       }
     } finally {
       // The game's step may have thrown.

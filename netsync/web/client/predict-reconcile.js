@@ -55,7 +55,7 @@ export function reconcile(predictor) {
   predictor.acked = number;
   report.causes = 0;
   if (afresh) {
-    predictor.ledger.cancel(Infinity);
+    predictor.ledger.doubt();
     pacer.set(report);
     predictor.newest = predictor.sent = number;
   }
@@ -139,7 +139,8 @@ function reassign({ report: { controls }, declared, view, ledger }) {
   let same = declared.size === controls.length && view.pawns.length === controls.length;
   for (let n = 0; same && n < controls.length; n++) same = view.pawns[n].control === controls[n];
   if (same) return false;
-  for (const { control, id } of view.pawns) if (!controls.includes(control)) ledger.cancel(-1, id);
+  // An entity that is given again at once has the same steps, so its effects may yet be confirmed.
+  for (const { id } of view.pawns) if (!controls.some((control) => declared.get(control)?.id === id)) ledger.cancel(-1, id);
   for (const control of declared.keys()) if (!controls.includes(control)) declared.delete(control);
   view.pawns = controls.map((control) => /** @type {Pawn} */ (declared.get(control)));
   return true;

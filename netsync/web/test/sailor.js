@@ -54,3 +54,7 @@ export function hull({ body, seconds }, state, { Throttle, Rudder }) {
 export function sniper(step, _, { Fire }) {
   if (Fire) for (const { id, position } of step.all()) step.emit(`${id}`, Float64Array.from(position));
 }
+
+export function drummer(step, state) {
+  if (++state.Steps % 10 === 0) step.emit("beat");
+}

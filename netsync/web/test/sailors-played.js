@@ -5,14 +5,15 @@ import { createInterface } from "node:readline";
 import { mock } from "node:test";
 
 import { Client, Components, Prediction } from "../client/driftless.js";
-import { hull, sailor, sniper } from "./sailor.js";
+import { drummer, hull, sailor, sniper } from "./sailor.js";
 
 mock.timers.enable({ apis: ["setTimeout", "setInterval"] });
 
 class Hand {
   now = 0;
+  delay = 0;
   sent = [];
-  prediction = new Prediction({ sailor, hull, sniper });
+  prediction = new Prediction({ sailor, hull, sniper, drummer });
   /** Every entity that has been listed, so that Go can tell whether two are the same object. */
   known = new Map();
 
@@ -39,7 +40,7 @@ class Hand {
     return this.known.get(entity) ?? 0;
   }
 
-  frame({ Now, Got, Cut, Hidden, Inputs, Watch, Disabled }) {
+  frame({ Now, Got, Cut, Hidden, Inputs, Watch, Disabled, Delay }) {
     const { client, prediction } = this;
     if (Cut) {
       this.socket.listeners.close({ code: 1006, reason: "" });
@@ -52,6 +53,7 @@ class Hand {
     }
     this.now = Now;
     prediction.enabled = !Disabled;
+    if (Delay !== this.delay) client.setPlayback({ delay: "fixed", interp: (this.delay = Delay) });
     for (const entity of prediction.controlled) if (Inputs[entity.kind]) prediction.setInput(entity, Inputs[entity.kind]);
     const events = Hidden ? [] : client.update(Now).map(({ type, name, entity, effect }) => ({ type, name: name ?? entity?.kind, effect, entity: this.numberOf(entity) }));
     const drawn = [...client.entities.values()].filter(({ kind }) => Watch.includes(kind)).map((entity) => ({
