@@ -251,3 +251,43 @@ func TestAClientWithAnotherStepIsToldSo(t *testing.T) {
 		t.Error("a client that predicts nothing does not watch, with its sailor idle")
 	}
 }
+
+func TestControlThatIsTakenAndGivenInOneTickIsListed(t *testing.T) {
+	s := newSea(t, netsync.ServerConfig{}, vec{}, 38)
+	h := s.join(linkNamed("wifi"), 60, nil)
+	s.run(time.Second)
+	h.after = func() {
+		if !h.playing() {
+			t.Fatal("a frame has no player")
+		}
+	}
+	check(s.Server.SetController(s.sailors[0], nil))
+	check(s.Server.SetController(s.sailors[0], s.Server.Peers()[0]))
+	s.run(time.Second)
+	// The input starts from zero again, and only these events tell a game to set it.
+	if granted, revoked := len(h.listed(systems.Granted, "sailor")), len(h.listed(systems.Revoked, "sailor")); granted != 2 || revoked != 1 {
+		t.Errorf("it has been granted %d times, and revoked %d", granted, revoked)
+	}
+}
+
+func TestAPlayerThatRespawnsUnderItsIDLeavesTheOldBodyBehind(t *testing.T) {
+	s := newSea(t, netsync.ServerConfig{}, vec{}, 39)
+	s.ashore = true
+	h := s.join(linkNamed("mobile"), 60, nil)
+	s.run(2 * time.Second)
+	old, id, e := h.me(), s.idOf(0), s.NewEntity()
+	check(s.Server.Despawn(s.sailors[0]))
+	ecs.Set(s.Arche, e, components.At(vec{100, 0, -2}))
+	ecs.Set(s.Arche, e, sailor{Grounded: true})
+	must(s.Server.Replicate(e, &netsync.Spawn{Kind: "sailor", ID: id}))
+	check(s.Server.SetController(e, s.Server.Peers()[0]))
+	h.after = func() {
+		if h.Alive(old) && ecs.Get[components.Transform](h.Arche, old) != nil && h.place(old)[0] != 0 {
+			t.Fatalf("the old body is drawn at %v", h.place(old))
+		}
+	}
+	s.run(2 * time.Second)
+	if granted, revoked := len(h.listed(systems.Granted, "sailor")), len(h.listed(systems.Revoked, "sailor")); granted != 2 || revoked != 1 || h.place(h.me())[0] != 100 {
+		t.Errorf("it has been granted %d times and revoked %d, and is at %v", granted, revoked, h.place(h.me()))
+	}
+}

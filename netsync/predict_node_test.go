@@ -386,3 +386,14 @@ func TestNodeKeepsAnEffectThoughAStallTurnsItsCommandIntoAnIdleStep(t *testing.T
 		t.Errorf("for %d beats and a shot that never was, it has listed %v", want, b.events)
 	}
 }
+
+func TestNodeSaysThatControlWasTakenAndGivenInOneTick(t *testing.T) {
+	s := newSea(t, netsync.ServerConfig{}, vec{}, 38)
+	check(netsync.Simulate(s.Server, stepDrummer))
+	b := s.openTab(startNode(t), linkNamed("wifi"), 60)
+	s.run(time.Second)
+	s.regiveDrummer()
+	if len(b.listed("own", "ship")) != 10 || len(b.listed("disown", "ship")) != 9 || len(b.listed("own", "sailor")) != 1 || len(b.listed("cancel", "beat")) > 0 {
+		t.Errorf("it has listed %v", b.events)
+	}
+}

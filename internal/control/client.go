@@ -151,7 +151,7 @@ func (c *Client) controls(p *puppet) bool {
 func (c *Client) Find(e ecs.Entity) (*predict.PredictedPawn, *Rule) {
 	for _, p := range c.puppets {
 		if p.entity == e && c.controls(p) {
-			return c.pawnOf(p.ID), p.rule
+			return p.pawn, p.rule
 		}
 	}
 	return nil, nil

@@ -16,7 +16,8 @@ import (
 type puppet struct {
 	*predict.Avatar
 	entity ecs.Entity
-	// rule is set while it is controlled.
+	// pawn and rule are set while it is controlled.
+	pawn *predict.PredictedPawn
 	rule *Rule
 	// A projectile has the serial of its effect.
 	serial uint64
@@ -38,12 +39,17 @@ func (c *Client) Draw(renderTick, seconds float64) {
 	c.tick = renderTick
 	c.Stepper.View.Configure(&config)
 	c.Frame(&predict.Frame{Seconds: seconds, Stamp: wire.Stamp{Tick: renderTick, Horizon: c.Tape.Horizon(), Curve: config.Curve, Extrapolation: config.Extrapolation}})
+	for _, p := range c.puppets {
+		if p.pawn != nil && !c.follows(p) {
+			c.revoke(p)
+		}
+	}
 	for _, pawn := range c.Pawns {
 		c.takeOver(pawn)
 	}
 	// A crossing needs this frame's places of the containers, which may be predicted too.
 	for _, p := range c.puppets {
-		if p.Crosses(c.pawnOf(p.ID)) {
+		if p.Crosses(p.pawn) {
 			c.crossing = append(c.crossing, p)
 		} else {
 			c.draw(p, seconds)
@@ -56,15 +62,25 @@ func (c *Client) Draw(renderTick, seconds float64) {
 	c.sweep()
 }
 
+// follows reports whether a puppet's pawn is still the client's, and still that of its entity. An id gets a
+// new pawn each time that control is given, and may have gone to a new entity.
+func (c *Client) follows(p *puppet) bool {
+	latest, _ := c.receiver.Latest(p.ID)
+	return p.pawn == c.pawnOf(p.ID) && p.entity == latest
+}
+
 // takeOver gives a pawn its puppet, once its entity has spawned.
 func (c *Client) takeOver(pawn *predict.PredictedPawn) {
 	p := c.puppetOf(pawn.ID)
-	if p != nil && p.rule != nil {
+	if p != nil && p.pawn != nil {
 		return
 	}
 	e, spawned := c.receiver.Entity(pawn.ID)
 	if latest, _ := c.receiver.Latest(pawn.ID); !spawned || e != latest {
 		return
+	}
+	if p != nil && p.entity != e {
+		p.done, p = true, nil // it is the id's last life
 	}
 	if p == nil {
 		if c.receiver.Predict(e, true) != nil {
@@ -73,7 +89,7 @@ func (c *Client) takeOver(pawn *predict.PredictedPawn) {
 		p = &puppet{Avatar: &predict.Avatar{ID: pawn.ID}, entity: e}
 		c.puppets = append(c.puppets, p)
 	}
-	p.rule = c.Rules.of(&pawn.Pawn)
+	p.pawn, p.rule = pawn, c.Rules.of(&pawn.Pawn)
 	c.list(systems.Event{Type: systems.Granted, Entity: e, ID: pawn.ID, Name: c.receiver.Kind(e)})
 }
 
@@ -82,14 +98,7 @@ func (c *Client) draw(p *puppet, seconds float64) {
 		p.done = true
 		return
 	}
-	pawn := c.pawnOf(p.ID)
-	if p.rule != nil && (pawn == nil || pawn.Rule != &p.rule.Rule) {
-		c.revoke(p)
-	}
-	if p.rule == nil {
-		pawn = nil
-	}
-	outcome := p.Draw(pawn, c.Broken, seconds, &c.Stepper.View, c)
+	outcome := p.Draw(p.pawn, c.Broken, seconds, &c.Stepper.View, c)
 	if outcome == predict.Returned {
 		c.handBack(p) // which starts from the last frame's pose
 		return
@@ -102,16 +111,16 @@ func (c *Client) draw(p *puppet, seconds float64) {
 		c.world.WritePose(p.entity, container, c.system.Origin(), &pose)
 	}
 	switch {
-	case pawn != nil:
-		c.writeState(p, pawn)
+	case p.pawn != nil:
+		c.writeState(p)
 	case outcome == predict.Lost:
 		_ = c.receiver.Apply(&wire.Message{Type: wire.TypeDespawn, ID: p.ID, Tick: c.tick}) // the id is known
 		p.done = true
 	}
 }
 
-func (c *Client) writeState(p *puppet, pawn *predict.PredictedPawn) {
-	id, state := p.rule.Component, pawn.State[predict.BodyParts:]
+func (c *Client) writeState(p *puppet) {
+	id, state := p.rule.Component, p.pawn.State[predict.BodyParts:]
 	if c.world.Has(p.entity, id) {
 		p.rule.Write(c.world.Get(p.entity, id), state)
 	} else {
@@ -123,7 +132,7 @@ func (c *Client) revoke(p *puppet) {
 	if id := p.rule.Component; !c.receiver.Receives(id) && c.world.Living(p.entity) && c.world.Has(p.entity, id) {
 		c.world.Remove(p.entity, id)
 	}
-	p.rule = nil
+	p.pawn, p.rule = nil, nil
 	c.list(systems.Event{Type: systems.Revoked, Entity: p.entity, ID: p.ID, Name: c.receiver.Kind(p.entity)})
 }
 

@@ -32,6 +32,11 @@ export class Puppets {
    * @type {Entity[]}
    */
   controlled = [];
+  /**
+   * The pawn of each of those. An entity gets a new one each time that control is given.
+   * @type {Pawn[]}
+   */
+  #pawns = [];
   #world;
   #view;
   #planner;
@@ -86,17 +91,19 @@ export class Puppets {
   }
 
   #listControlled() {
-    const world = this.#world, before = this.controlled, { pawns } = this.#view;
+    const world = this.#world, before = this.controlled, pawnsBefore = this.#pawns, { pawns } = this.#view;
     let count = 0, same = true;
     for (const pawn of pawns) {
       const track = this.#trackOf(pawn);
-      if (track) same &&= before[count++] === track.entity;
+      if (track) same &&= pawnsBefore[count] === pawn && before[count++] === track.entity;
     }
     if (same && count === before.length) return;
+    this.#pawns = pawns.filter((pawn) => this.#trackOf(pawn) !== null);
     this.controlled = pawns.flatMap((pawn) => this.#trackOf(pawn)?.entity ?? []);
     world.controlled = this.controlled[0];
-    for (const entity of before) if (!this.controlled.includes(entity)) world.events.push({ type: "disown", tick: world.scene.tick, entity });
-    for (const entity of this.controlled) if (!before.includes(entity)) world.events.push({ type: "own", tick: world.scene.tick, entity });
+    const kept = before.filter((entity, n) => this.controlled[this.#pawns.indexOf(pawnsBefore[n])] === entity);
+    for (const entity of before) if (!kept.includes(entity)) world.events.push({ type: "disown", tick: world.scene.tick, entity });
+    for (const entity of this.controlled) if (!kept.includes(entity)) world.events.push({ type: "own", tick: world.scene.tick, entity });
   }
 
   /** @param {Pawn} pawn */
