@@ -3,6 +3,7 @@ package netsync_test
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -289,5 +290,53 @@ func TestAPlayerThatRespawnsUnderItsIDLeavesTheOldBodyBehind(t *testing.T) {
 	s.run(2 * time.Second)
 	if granted, revoked := len(h.listed(systems.Granted, "sailor")), len(h.listed(systems.Revoked, "sailor")); granted != 2 || revoked != 1 || h.place(h.me())[0] != 100 {
 		t.Errorf("it has been granted %d times and revoked %d, and is at %v", granted, revoked, h.place(h.me()))
+	}
+}
+
+// teleportsAndHandovers are the orders in which a game may teleport a player, and take or give its control.
+var teleportsAndHandovers = []string{
+	"take wait teleport give", "take wait give teleport", "take wait teleport tick give", "take teleport give", "take give teleport",
+	"teleport take", "take teleport", "teleport tick take", "teleport tick take tick give", "teleport take give",
+}
+
+// enact does one of those to the first sailor, whose teleport is to x = 500.
+func (s *sea) enact(script string) {
+	for word := range strings.FieldsSeq(script) {
+		switch e := s.sailors[0]; word {
+		case "take":
+			check(s.Server.SetController(e, nil))
+		case "give":
+			check(s.Server.SetController(e, s.Server.Peers()[0]))
+		case "teleport":
+			ecs.Get[components.Transform](s.Arche, e).Position[0] = 500
+			check(s.Server.Teleport(e))
+		case "tick":
+			s.run(50 * ms)
+		case "wait":
+			s.run(2 * time.Second)
+		}
+	}
+	s.run(2 * time.Second)
+}
+
+func TestATeleportIsOneJumpThoughControlChangesWithIt(t *testing.T) {
+	for n := range len(teleportsAndHandovers) * 2 {
+		script, delay := teleportsAndHandovers[n/2], []time.Duration{100 * ms, 300 * ms}[n%2]
+		s := newSea(t, netsync.ServerConfig{}, vec{}, 40)
+		s.ashore = true
+		h := s.join(linkNamed("wifi"), 60, &netsync.ClientConfig{Playback: netsync.Playback{Clock: interp.ClockConfig{Delay: interp.Fixed, Interp: delay}}})
+		s.run(time.Second)
+		watcher := s.join(linkNamed("clean"), 60, nil)
+		s.run(time.Second)
+		var paths [2][]float64
+		for n, c := range []*hand{h, watcher} {
+			c.after = func() { paths[n] = append(paths[n], math.Round(c.place(c.entity(s.idOf(0)))[0])) }
+		}
+		s.enact(script)
+		for n, path := range paths {
+			if path = slices.Compact(path); !slices.Equal(path, []float64{0, 500}) {
+				t.Errorf("after %q with a delay of %v, client %d draws it at %v", script, delay, n, path)
+			}
+		}
 	}
 }

@@ -397,3 +397,20 @@ func TestNodeSaysThatControlWasTakenAndGivenInOneTick(t *testing.T) {
 		t.Errorf("it has listed %v", b.events)
 	}
 }
+
+func TestNodeKeepsATeleportOneJumpThoughControlChangesWithIt(t *testing.T) {
+	node := startNode(t)
+	for _, script := range teleportsAndHandovers {
+		s := newSea(t, netsync.ServerConfig{}, vec{}, 40)
+		s.ashore = true
+		b := s.openTab(node, linkNamed("wifi"), 60)
+		b.next.Delay = 0.3
+		s.run(4 * time.Second)
+		var path []float64
+		b.afterAny = func() { path = append(path, math.Round(b.drawn(int64(s.idOf(0))).Position[0])) }
+		s.enact(script)
+		if path = slices.Compact(path); !slices.Equal(path, []float64{0, 500}) {
+			t.Errorf("after %q it is drawn at %v", script, path)
+		}
+	}
+}

@@ -59,16 +59,23 @@ func (a *Avatar) Draw(pawn *PredictedPawn, broken bool, seconds float64, view *V
 	if a.projectile != nil && pawn == nil {
 		return a.fly(seconds, view)
 	}
-	if pawn != nil && a.pawn == nil {
+	if pawn == nil {
+		return a.fallBack(seconds, view, hulls)
+	}
+	if a.pawn == nil {
 		// It sets off from where the waypoints have it in this very frame.
 		if received, ok := view.Received(a.ID); ok {
 			a.easer.Follow(received, a.easer.teleports, seconds, correctionSeconds, hulls)
 		}
-		a.easer.teleports, a.projectile, seconds = pawn.Teleports, nil, 0
+		a.projectile, seconds = nil, 0
 		a.easer.Break(takeSeconds)
 	}
-	if pawn == nil {
-		return a.fallBack(seconds, view, hulls)
+	if a.pawn != pawn {
+		// A new pawn counts teleports afresh, so only the waypoints tell of one on the way to it.
+		a.easer.Recount(pawn.Teleports)
+		if _, jumps := view.landing(a.ID); jumps {
+			a.easer = Easer{}
+		}
 	}
 	if broken {
 		a.easer.Break(correctionSeconds)
@@ -81,6 +88,11 @@ func (a *Avatar) fallBack(seconds float64, view *View, hulls Places) Outcome {
 	received, ok := view.Received(a.ID)
 	if !ok {
 		return Returned
+	}
+	if landing, jumps := view.landing(a.ID); jumps {
+		// It may have shown the teleport already, so it waits at the far end for the waypoints.
+		a.pawn, a.easer, a.Place = nil, Easer{}, landing
+		return Stays
 	}
 	if a.pawn != nil {
 		a.pawn = nil

@@ -83,6 +83,20 @@ func (v *View) Received(id uint64) (Place, bool) {
 	return Place{}, false
 }
 
+// landing returns where an entity's last teleport ends, if the stamp has yet to reach that.
+func (v *View) landing(id uint64) (Place, bool) {
+	path := &v.paths.probe
+	if !v.paths.source.Read(id, v.stamp.Tick, v.stamp.Tick, v.stamp.Horizon, path) {
+		return Place{}, false
+	}
+	for n := len(path.Points) - 1; n >= 0 && path.Points[n].Tick > v.stamp.Tick; n-- {
+		if p := &path.Points[n]; p.Marks&interp.Teleport != 0 {
+			return Place{interp.Pose{Position: p.Position, Rotation: p.Rotation}, p.Carrier}, true
+		}
+	}
+	return Place{}, false
+}
+
 // drawn returns an entity's path, sampled at the stamp, or nil.
 func (v *View) drawn(id uint64) *loadedPath {
 	p := v.paths.load(id, v.stamp.Tick)

@@ -1,4 +1,4 @@
-import { normalise } from "./pose.js";
+import { copy, normalise } from "./pose.js";
 import { align, Place } from "./predict-body.js";
 import { Easer } from "./predict-easer.js";
 
@@ -30,8 +30,11 @@ const truth = new Place();
 export class Avatar {
   #easer = new Easer();
   place = this.#easer.shown;
-  /** It last followed a pawn, and not the waypoints. */
-  #predicted = false;
+  /**
+   * What it last followed, or null for the waypoints.
+   * @type {Pawn | null}
+   */
+  #pawn = null;
   #projectile;
   /** A projectile has flown for some seconds. It has gone a share of the way to its waypoints, which takes some in all. */
   #age = 0;
@@ -73,15 +76,19 @@ export class Avatar {
   draw(pawn, broken, seconds, view, hulls) {
     const easer = this.#easer;
     if (!pawn) return this.#projectile ? this.#fly(this.#projectile, seconds, view) : this.#fallBack(seconds, view, hulls);
-    if (!this.#predicted) {
+    if (!this.#pawn) {
       // It sets off from where the waypoints have it in this very frame.
       const received = view.received(this.id);
       if (received) easer.follow(received, easer.teleports, seconds, CORRECTION_SECONDS, hulls);
-      easer.teleports = pawn.teleports;
       easer.break(TAKE_SECONDS);
       this.#projectile = null;
-      this.#predicted = true;
       seconds = 0;
+    }
+    if (this.#pawn !== pawn) {
+      // A new pawn counts teleports afresh, so only the waypoints tell of one on the way to it.
+      easer.teleports = pawn.teleports;
+      if (view.landing(this.id)) easer.begun = false;
+      this.#pawn = pawn;
     }
     if (broken) easer.break(CORRECTION_SECONDS);
     easer.follow(pawn.place, pawn.teleports, seconds, CORRECTION_SECONDS, hulls);
@@ -96,8 +103,16 @@ export class Avatar {
   #fallBack(seconds, view, hulls) {
     const easer = this.#easer, received = view.received(this.id);
     if (!received) return RETURNED;
-    if (this.#predicted) easer.break(RETURN_SECONDS);
-    this.#predicted = false;
+    if (this.#pawn) easer.break(RETURN_SECONDS);
+    this.#pawn = null;
+    const landing = view.landing(this.id);
+    if (landing) {
+      // It may have shown the teleport already, so it waits at the far end for the waypoints.
+      easer.begun = false;
+      copy(this.place.pose, landing.pose);
+      this.place.container = landing.carrier;
+      return STAYS;
+    }
     // The waypoints cross smoothly by themselves, so a crossing takes no time of its own.
     easer.follow(received, easer.teleports, seconds, Number.MIN_VALUE, hulls);
     return easer.settled ? RETURNED : STAYS;

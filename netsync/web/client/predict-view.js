@@ -2,7 +2,7 @@ import { copy, doubles, IDENTITY, localise, multiply, newPose, place as placeIn,
 import { Body, Place, readBody } from "./predict-body.js";
 import { GLANCE, Paths } from "./predict-paths.js";
 import { MAX_HOLDS, roundStamp, Stamp, STAMP_STEPS } from "./predict-wire.js";
-import { MAX_DEPTH } from "./waypoint.js";
+import { MAX_DEPTH, TELEPORT } from "./waypoint.js";
 
 /** @import { Pose } from "./pose.js" */
 /** @import { Path } from "./predict-paths.js" */
@@ -94,6 +94,16 @@ export class View {
    */
   received(id) {
     return this.#drawn(id)?.place ?? null;
+  }
+
+  /**
+   * Returns the point at which an entity's last teleport ends, if the stamp has yet to reach that.
+   * @param {number} id
+   */
+  landing(id) {
+    const { tick, horizon } = this.stamp, points = this.paths.tape.at(id, tick, horizon)?.points ?? [];
+    for (let n = points.length - 1; n >= 0 && points[n].tick > tick; n--) if (points[n].marks & TELEPORT) return points[n];
+    return null;
   }
 
   /** @param {number} id */
