@@ -81,7 +81,7 @@ func loadMotion(path string, o motion.Options, c *console) (*motion.Motion, erro
 		return nil, err
 	}
 	for _, note := range m.Notes {
-		fmt.Fprintf(c.err, "headless: %s: %s\n", path, note)
+		c.say(path + ": " + note)
 	}
 	return m, nil
 }

@@ -10,6 +10,8 @@ import (
 	"syscall"
 
 	"github.com/alecthomas/kong"
+
+	"github.com/driftless/driftless/internal/textfile"
 )
 
 // Exit statuses.
@@ -34,6 +36,12 @@ type commands struct {
 type console struct {
 	in       io.Reader
 	out, err io.Writer
+}
+
+// say prints an error, a warning or a note as one line. The message may hold a
+// file's name or a server's words, which must not reach a terminal raw.
+func (c *console) say(message string) {
+	fmt.Fprintln(c.err, "headless:", textfile.Printable(message))
 }
 
 // errReported fails a command that has already said why.
@@ -72,12 +80,12 @@ func execute(ctx context.Context, args []string, c *console) int {
 		return 0
 	}
 	if err != nil {
-		fmt.Fprintf(c.err, "headless: %v (see headless --help)\n", err)
+		c.say(err.Error() + " (see headless --help)")
 		return statusUsage
 	}
 	if err := command.Run(); err != nil {
 		if !errors.Is(err, errReported) {
-			fmt.Fprintf(c.err, "headless: %v\n", err)
+			c.say(err.Error())
 		}
 		return statusFailed
 	}

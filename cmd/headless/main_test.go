@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -88,6 +89,19 @@ func TestBadInputGetsOneLineThatNamesIt(t *testing.T) {
 		}
 		if o := headless(t.Context(), args...); o.status == 0 || o.out != "" || strings.Count(o.err, "\n") != 1 || !strings.Contains(o.err, want) {
 			t.Errorf("%s: %+v, want one line with %q", line, o, want)
+		}
+	}
+}
+
+func TestControlCharactersInANameAreShownAsEscapes(t *testing.T) {
+	const name, shown = "a\x1b[2J\r\nb.csv", `a\x1b[2J\r\nb.csv`
+	lines := [][]string{{"inspect", name}, {"inspect", "one.csv", name}, {"replay", name}, {"run", "--motion", name}, {"run", "--link", name}}
+	if runtime.GOOS != "windows" { // where no file can have such a name
+		lines = append(lines, []string{"inspect", fileWith(t, name, "Title\nt,x,y\n0,1,2\n")})
+	}
+	for _, args := range lines {
+		if o := headless(t.Context(), args...); !strings.Contains(o.err, shown) || strings.Count(o.err, "\n") != 1 || strings.ContainsAny(o.out+o.err, "\x1b\r") {
+			t.Errorf("%q prints %q and %q", args, o.out, o.err)
 		}
 	}
 }
