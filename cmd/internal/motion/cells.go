@@ -16,6 +16,23 @@ const (
 // split appends a line's trimmed cells to cells, leaving out empty ones at the
 // end. open reports a quoted cell that goes on in the next line.
 func (s separator) split(cells []string, line string) (_ []string, open bool) {
+	cells, open = s.splitAll(cells, line)
+	for len(cells) > 0 && cells[len(cells)-1] == "" {
+		cells = cells[:len(cells)-1]
+	}
+	return cells, open
+}
+
+// width counts a line's cells, with the empty ones at its end.
+func (s separator) width(line string) int {
+	if s == spaces {
+		line = strings.TrimSpace(line)
+	}
+	cells, _ := s.splitAll(nil, line)
+	return len(cells)
+}
+
+func (s separator) splitAll(cells []string, line string) (_ []string, open bool) {
 	for {
 		if s == spaces {
 			line = strings.TrimLeftFunc(line, unicode.IsSpace)
@@ -31,8 +48,7 @@ func (s separator) split(cells []string, line string) (_ []string, open bool) {
 			end = strings.IndexFunc(line, unicode.IsSpace)
 		}
 		if end < 0 {
-			cells = append(cells, strings.TrimSpace(quoted+line))
-			break
+			return append(cells, strings.TrimSpace(quoted+line)), open
 		}
 		cells = append(cells, strings.TrimSpace(quoted+line[:end]))
 		line = line[end:]
@@ -40,10 +56,6 @@ func (s separator) split(cells []string, line string) (_ []string, open bool) {
 			line = line[1:]
 		}
 	}
-	for len(cells) > 0 && cells[len(cells)-1] == "" {
-		cells = cells[:len(cells)-1]
-	}
-	return cells, open
 }
 
 // unquote reads up to the closing quote, in which a doubled quote is a quote.

@@ -45,11 +45,16 @@ func (c *columns) String() string {
 	return strings.Join(parts, ", ")
 }
 
+// has reports whether a column, counted from 1, has a role.
+func (c *columns) has(number int) bool {
+	return slices.ContainsFunc(c[:], func(c column) bool { return c.number == number })
+}
+
 // unused returns the names in a header that have no role.
-func (c *columns) unused(header []string) (names []string) {
-	for i, name := range header {
-		if name != "" && !slices.ContainsFunc(c[:], func(c column) bool { return c.number == i+1 }) {
-			names = append(names, quote(name))
+func (c *columns) unused(headings []heading) (names []string) {
+	for i, h := range headings {
+		if h.name != "" && !c.has(i+1) {
+			names = append(names, quote(h.name))
 		}
 	}
 	return names
@@ -67,58 +72,23 @@ func namesPosition(cells []string, o *Options) bool {
 	return named(roleX) && named(roleY)
 }
 
-// nameColumns gives each role the column that the options name, or else the
-// one whose name fits it best. names is nil for a file with no header.
-func nameColumns(names []string, o *Options) (columns, error) {
-	var c columns
-	headings := make([]heading, len(names))
-	for i, name := range names {
-		headings[i] = readHeading(name)
-	}
+// newColumns gives each role its first candidate.
+func newColumns(found candidates, headings []heading, o *Options) (columns, error) {
 	at := func(i int) column {
-		if i >= len(names) {
+		if i >= len(headings) {
 			return column{number: i + 1}
 		}
-		return column{i + 1, names[i], headings[i].unit}
+		return column{number: i + 1, name: headings[i].name, unit: headings[i].unit}
 	}
-	for r := range roleNanos {
-		choice, given := o.Columns[roleNames[r]]
-		if !given || choice == "" {
-			continue
-		}
-		i := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, choice) })
-		if n, err := strconv.Atoi(choice); i < 0 && err == nil {
-			i = n - 1
-		}
-		if i < 0 {
-			return c, fmt.Errorf("--columns %s=%s names no column: give a name from the header or a number from 1", roleNames[r], choice)
-		}
-		c[r] = at(i)
-		if i < len(names) {
-			headings[i].fit = 0
+	var c columns
+	for r := range roleQuaternion {
+		if len(found[r]) > 0 {
+			c[r] = at(found[r][0])
 		}
 	}
 	var numbered []column
-	for r := range roles {
-		if _, given := o.Columns[roleNames[r]]; given {
-			continue
-		}
-		best, rival := 0, column{}
-		for i, h := range headings {
-			switch {
-			case h.role != r || h.fit == 0:
-			case r == roleQuaternion:
-				numbered = append(numbered, at(i))
-			case h.fit > best:
-				best, c[r], rival = h.fit, at(i), column{}
-			case h.fit == best:
-				rival = at(i)
-			}
-		}
-		// Several clocks all tell the time, so the first will do.
-		if rival.found() && r != roleTime && r != roleFrame && r != roleNanos {
-			return c, fmt.Errorf("%v and %v could both be %s: choose with --columns %[3]s=NAME, or by number with %[3]s=%d", c[r], rival, roleNames[r], c[r].number)
-		}
+	for _, i := range found[roleQuaternion] {
+		numbered = append(numbered, at(i))
 	}
 	c.settleClock()
 	return c, c.settleRotation(numbered, o)
@@ -151,7 +121,9 @@ func (c *columns) settleRotation(numbered []column, o *Options) error {
 		return nil
 	}
 	// Columns such as rot_x with no w are angles in an unknown order, and unused.
-	if some := cmp.Or(q[:3]...); strings.ContainsAny(some.name, "qQ") && !c[roleYaw].found() {
+	some := cmp.Or(q[:3]...)
+	saysQuaternion := slices.ContainsFunc(splitWords(some.name), func(w string) bool { return w == "q" || strings.HasPrefix(w, "quat") })
+	if saysQuaternion && !c[roleYaw].found() {
 		return fmt.Errorf("%v is part of a quaternion, but there is no q%s: name it with --columns q%[2]s=NAME, or leave it out with --columns qx=,qy=,qz=",
 			some, axisWords[missing])
 	}

@@ -18,7 +18,7 @@ func (t *table) finish() (*Motion, error) {
 	if n := len(t.clock.times); n > t.rows {
 		return nil, fmt.Errorf("%d rows, but %s holds %d times: it needs one for each row", t.rows, t.options.Times, n)
 	}
-	m := &Motion{Tracks: t.tracks, Format: t.format, Columns: t.columns.String(), Unused: t.columns.unused(t.header), Rotation: "none"}
+	m := &Motion{Tracks: t.tracks, Format: t.format, Columns: t.columns.String(), Unused: t.columns.unused(t.headings), Rotation: "none"}
 	var err error
 	m.Seconds, m.Clock, err = t.settleTimes()
 	if err != nil {
@@ -57,6 +57,14 @@ func (t *table) finish() (*Motion, error) {
 	note(t.lost, "with no position")
 	note(t.totals, "of totals")
 	note(t.comments, "with a comment mark in front; remove the mark if it is part of an id")
+	if t.unnamed.count > 0 {
+		m.Notes = append(m.Notes, fmt.Sprintf("line %d: left out the unnamed columns after column %d, which hold something in %s", t.unnamed.first, t.width, plural(t.unnamed.count, "row")))
+	}
+	for r := roleX; r <= roleZ; r++ {
+		if c := t.columns[r]; c.found() && c.number <= len(t.headings) && t.headings[c.number-1].isRotation() {
+			m.Notes = append(m.Notes, fmt.Sprintf("--columns takes %s from %v, whose name says that it is part of a rotation", roleNames[r], c))
+		}
+	}
 	if n := len(t.unturned); n > 0 {
 		m.Notes = append(m.Notes, fmt.Sprintf("found no rotation for %d of the entities", n))
 	}

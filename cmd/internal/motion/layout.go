@@ -14,11 +14,15 @@ type layout struct {
 	separator separator
 	mark      mark
 	columns   columns
-	header    []string
+	// header is the row of names, and headerRows has its labels and units too.
+	header     []string
+	headerRows [][]string
+	headings   []heading
 	// matrix is the column, from 1, at which a 3×4 pose matrix starts, or 0.
 	matrix int
-	// width is the most cells that a row may have.
-	width int
+	// width is how many cells a row may fill. A header, or a first row, that ends
+	// in empty cells has room for fullWidth.
+	width, fullWidth int
 	// start is the index of the first line after the titles and the header.
 	start  int
 	titles []int // the numbers of the lines above that are not comments
@@ -33,41 +37,55 @@ func findLayout(head []line, o *Options) (*layout, error) {
 	l.start = headerAt + 1
 	first := slices.IndexFunc(head[l.start:], func(ln line) bool { return l.isData(ln, headerAt < 0) }) + l.start
 	if first < l.start {
-		if headerAt >= 0 {
-			return l, l.name(head[headerAt], o)
+		if headerAt < 0 {
+			return nil, head[0].fault(errors.New("no rows of numbers: a motion file has a time and a position in each row"))
 		}
-		return nil, head[0].fault(errors.New("no rows of numbers: a motion file has a time and a position in each row"))
+		l.readHeader(head[:headerAt], nil)
+		return l, head[headerAt].fault(l.name(nil, o))
 	}
 	cells, _ := l.separator.split(nil, head[first].text)
 	if headerAt < 0 {
-		// A row of words, as wide as the data, is a header in an unknown tongue.
 		l.start = first
-		if first > 0 {
-			if above, _ := l.separator.split(nil, head[first-1].text); len(above) == len(cells) && !slices.Contains(above[1:], "") && !head[first-1].isComment() {
-				headerAt, l.header = first-1, above
-			}
+		if first > 0 && l.isForeignHeader(head[first-1], head[first]) {
+			headerAt = first - 1
+			l.header, _ = l.separator.split(nil, head[headerAt].text)
 		}
 	}
-	for _, ln := range head[:max(l.start, 0)] {
+	for _, ln := range head[:l.start] {
 		if !ln.isComment() && (headerAt < 0 || ln.number != head[headerAt].number) {
 			l.titles = append(l.titles, ln.number)
 		}
 	}
-	l.width = len(l.header)
 	switch {
 	case commented && l.separator == spaces: // the comment may go on in prose
 		l.width = len(cells)
 	case commented || headerAt < 0:
-		l.width = max(l.width, len(cells))
+		l.width, l.fullWidth = max(len(l.header), len(cells)), l.separator.width(head[first].text)
+	default:
+		l.width, l.fullWidth = len(l.header), l.separator.width(head[headerAt].text)
 	}
 	l.mark = findMark(head[first:], l.separator, o)
-	if headerAt < 0 && o.Columns["x"] == "" {
+	if x, _ := o.column(roleX); headerAt < 0 && x == "" {
 		return l, head[first].fault(l.recognise(cells, o))
 	}
-	if headerAt >= 0 && l.start < first {
-		l.readUnits(head[l.start])
+	if headerAt >= 0 {
+		labels := l.readHeader(head[:headerAt], head[l.start:first])
+		l.titles = slices.DeleteFunc(l.titles, func(number int) bool { return slices.Contains(labels, number) })
 	}
-	return l, l.name(head[max(headerAt, 0)], o)
+	return l, head[max(headerAt, 0)].fault(l.name(head[first:], o))
+}
+
+// isForeignHeader takes a row of words, as wide as the first row of data, for a
+// header in an unknown tongue.
+func (l *layout) isForeignHeader(ln, first line) bool {
+	names, _ := l.separator.split(nil, ln.text)
+	cells, _ := l.separator.split(nil, first.text)
+	if ln.isComment() || len(names) == 0 || slices.Contains(names[1:], "") {
+		return false
+	}
+	endsUnnamed := len(names) >= 3 && l.separator.width(ln.text) == l.separator.width(first.text) &&
+		len(names) < len(cells) && countFigures(cells[len(names):]) == 0
+	return len(names) == len(cells) || endsUnnamed
 }
 
 // findHeader returns the index of the last line that names a position before
@@ -129,29 +147,22 @@ func (l *layout) isData(ln line, strict bool) bool {
 	return figures >= 2
 }
 
-// readUnits takes a row of words below the header as the columns' units.
-func (l *layout) readUnits(ln line) {
-	cells, _ := l.separator.split(nil, ln.text)
-	if ln.isComment() || countFigures(cells) > 0 {
-		return
-	}
-	l.start++
-	l.titles = append(l.titles, ln.number)
-	for i, cell := range cells[:min(len(cells), len(l.header))] {
-		if unit := units[strings.ToLower(strings.Trim(cell, "[]() "))]; unit != "" && readHeading(l.header[i]).unit == "" {
-			l.header[i] += " [" + unit + "]"
-		}
-	}
-}
-
-// name takes the columns from the header and the options.
-func (l *layout) name(at line, o *Options) (err error) {
-	l.columns, err = nameColumns(l.header, o)
+// name takes the columns from the headings and the options. rows are the first
+// samples.
+func (l *layout) name(rows []line, o *Options) error {
+	found, err := findCandidates(l.headings, o)
 	if err != nil {
-		return at.fault(err)
+		return err
+	}
+	if err := l.doubt(found, rows); err != nil {
+		return err
+	}
+	l.columns, err = newColumns(found, l.headings, o)
+	if err != nil {
+		return err
 	}
 	if !l.columns[roleX].found() || !l.columns[roleY].found() {
-		return at.fault(errNoPosition)
+		return errNoPosition
 	}
 	switch x := strings.ToLower(l.columns[roleX].name); {
 	case x == "tx" && l.columns[roleQW].found():

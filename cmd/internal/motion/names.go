@@ -74,16 +74,38 @@ type heading struct {
 	// columns, the best fit takes it.
 	fit  int
 	unit string
+	// own is the column's own name, and name has the labels above it in front.
+	own, name string
+	// body is what the labels say of whose column it is, as in "Drone 2".
+	body string
+	// bare is set if own is an axis and no more, as X is.
+	bare bool
 }
+
+// plainFit is the least fit of a name that has only its role's own words.
+const plainFit = 3
+
+// isPose reports a column of a position or a rotation.
+func (h heading) isPose() bool { return h.fit > 0 && h.role >= roleX && h.role != roleNanos }
+
+func (h heading) isRotation() bool { return h.fit > 0 && h.role >= roleQX && h.role <= roleRoll }
 
 // readHeading understands names such as x, pos_x, xCenter, "Time (ms)" and
 // q_RS_w, in any letter case.
 func readHeading(name string) heading {
+	words, unit := wordsAndUnit(name)
+	h := classify(words, unit)
+	h.unit, h.own, h.name = unit, name, name
+	h.bare = len(words) == 1 && slices.Contains(axisWords, words[0])
+	return h
+}
+
+// wordsAndUnit takes a name apart. One that is as long as prose has neither.
+func wordsAndUnit(name string) (words []string, unit string) {
 	if len(name) > 200 {
-		return heading{}
+		return nil, ""
 	}
 	name = norm.NFKC.String(name)
-	var unit string
 	if m := bracketPattern.FindStringSubmatch(name); m != nil {
 		inside := strings.ToLower(strings.TrimSpace(m[1]))
 		unit = units[inside]
@@ -91,14 +113,11 @@ func readHeading(name string) heading {
 			name = strings.Replace(name, m[0], " ", 1)
 		}
 	}
-	words := splitWords(name)
+	words = splitWords(name)
 	if last := len(words) - 1; last >= 0 && units[words[last]] != "" {
 		unit, words = units[words[last]], words[:last]
 	}
-	words = slices.DeleteFunc(words, func(w string) bool { return w == "in" })
-	h := classify(words, unit)
-	h.unit = unit
-	return h
+	return slices.DeleteFunc(words, func(w string) bool { return w == "in" }), unit
 }
 
 // splitWords splits a name at punctuation, at capitals, and between two known

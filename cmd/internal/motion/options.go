@@ -34,6 +34,12 @@ type Options struct {
 	Columns    map[string]string `placeholder:"ROLE=COLUMN,..." mapsep:"," help:"Columns by name or number, such as time=1,x=east,y=north. Roles: id, time, date, frame, x, y, z, qx, qy, qz, qw, yaw, pitch, roll."`
 }
 
+// column returns what --columns says of a role, and whether it says anything.
+func (o *Options) column(r role) (choice string, given bool) {
+	choice, given = o.Columns[roleNames[r]]
+	return choice, given
+}
+
 func (o *Options) check() error {
 	if o.Rate != 0 && !(o.Rate >= 1e-6 && o.Rate <= 1e6) {
 		return fmt.Errorf("--rate is %v: it must be from 0.000001 to 1000000 frames a second", o.Rate)

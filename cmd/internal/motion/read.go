@@ -78,7 +78,7 @@ func (t *table) read(r io.Reader) (*Motion, error) {
 			return nil, err
 		}
 		before := t.rows
-		if err := t.add(ln.number, cells); err != nil {
+		if err := t.add(ln, cells); err != nil {
 			return nil, ln.fault(err)
 		}
 		if t.rows == before {

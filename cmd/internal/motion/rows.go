@@ -30,7 +30,9 @@ type table struct {
 	unturned map[string]int
 	// These are the rows left out, for the notes.
 	lost, totals, headers, comments tally
-	notes                           []string
+	// unnamed are the rows with cells past the last column that has a name.
+	unnamed tally
+	notes   []string
 }
 
 // A tally counts rows and remembers the first.
@@ -44,7 +46,8 @@ func (t *tally) add(number int) {
 }
 
 // add reads one row.
-func (t *table) add(number int, cells []string) error {
+func (t *table) add(ln line, cells []string) error {
+	number := ln.number
 	if t.leavesOut(number, cells) {
 		return nil
 	}
@@ -53,8 +56,8 @@ func (t *table) add(number int, cells []string) error {
 		return fmt.Errorf("more than %d rows: cut the file into parts", maxRows)
 	}
 	c := &t.columns
-	if len(cells) > t.width || t.separator == spaces && len(cells) < t.width {
-		return fmt.Errorf("%d cells where %d are expected: the row is broken, or a cell with a separator in it needs quotes", len(cells), t.width)
+	if err := t.checkWidth(ln, cells); err != nil {
+		return err
 	}
 	if len(cells) >= max(c[roleX].number, c[roleY].number)-2 && t.isLost(cells) {
 		t.lost.add(number)
@@ -99,6 +102,25 @@ func (t *table) add(number int, cells []string) error {
 	return nil
 }
 
+// checkWidth refuses a row whose cells may have slipped from their columns.
+func (t *table) checkWidth(ln line, cells []string) error {
+	width := len(cells)
+	switch {
+	case width == t.width || width < t.width && t.separator != spaces:
+		return nil
+	case width > t.width && t.fullWidth > t.width:
+		// Its empty cells count too, or a stray separator would pass where all
+		// the lines end in one.
+		if width = t.separator.width(ln.text); width <= t.fullWidth {
+			if !t.columns.has(len(cells)) {
+				t.unnamed.add(ln.number)
+			}
+			return nil
+		}
+	}
+	return fmt.Errorf("%d cells where %d are expected: the row is broken, or a cell with a separator in it needs quotes", width, max(t.width, t.fullWidth))
+}
+
 // leavesOut counts a row of totals, or the header over again, as joined files have.
 func (t *table) leavesOut(number int, cells []string) bool {
 	first := slices.IndexFunc(cells, func(cell string) bool { return cell != "" })
@@ -106,7 +128,7 @@ func (t *table) leavesOut(number int, cells []string) bool {
 	case first < 0:
 	case cells[first][0] <= '9':
 		return false
-	case slices.EqualFunc(cells, t.header, strings.EqualFold):
+	case slices.ContainsFunc(t.headerRows, func(row []string) bool { return slices.EqualFunc(cells, row, strings.EqualFold) }):
 		t.headers.add(number)
 	case slices.Contains([]string{"total", "totals", "grand total", "sum", "average", "mean"}, strings.ToLower(strings.TrimSuffix(cells[first], ":"))):
 		t.totals.add(number)
