@@ -73,10 +73,10 @@ func unquote(text string) (cell, rest string, open bool) {
 }
 
 // uncomment returns the text of a comment line, and whether it is one. A
-// spreadsheet may have put the comment in quotes.
+// spreadsheet may have put the comment in quotes. Any other line comes back
+// whole, since a tab at its start stands for an empty cell.
 func uncomment(line string) (string, bool) {
-	line = strings.TrimLeftFunc(line, unicode.IsSpace)
-	text, quoted := strings.CutPrefix(line, `"`)
+	text, quoted := strings.CutPrefix(strings.TrimLeftFunc(line, unicode.IsSpace), `"`)
 	for _, mark := range []string{"#", "%", "//"} {
 		if strings.HasPrefix(text, mark) && !isSpreadsheetError(text) {
 			text = strings.TrimLeft(text, mark)

@@ -89,12 +89,13 @@ func withLabels(headings []heading, cells []string) []heading {
 		if strings.HasPrefix(cell, "Unnamed: ") { // pandas's word for an empty cell
 			cell = ""
 		}
-		if cell != "" && cell != label && i > 0 && i < len(headings) && h.follows(headings[i-1]) {
+		starts := cell != "" && cell != label
+		if starts && i > 0 && i < len(headings) && h.follows(headings[i-1]) {
 			return nil
 		}
 		label = cmp.Or(cell, label)
 		switch {
-		case h.name == "":
+		case h.name == "" && starts:
 			labelled[i] = readHeading(cell)
 		case h.isPose() && label != "":
 			labelled[i] = h.under(label)
@@ -165,12 +166,13 @@ func speaksOfColumns(cells []string, headings []heading) bool {
 			below = headings[i]
 		}
 		words, _ := wordsAndUnit(cell)
+		repeated := i > 0 && cell == cells[i-1]
 		switch above := readHeading(cell); {
-		case below.name == "" && above.fit >= plainFit:
+		case below.name == "" && !repeated && above.fit >= plainFit:
 			return true
 		case !below.isPose():
 			foreign = foreign || cell != "" && below.fit > 0 && (above.fit < plainFit || above.role != below.role)
-		case slices.ContainsFunc(words, isMeasure) && i > 0 && cell == cells[i-1]:
+		case slices.ContainsFunc(words, isMeasure) && repeated:
 			return true
 		case len(words) == 1 && isMeasure(words[0]):
 			alone = true

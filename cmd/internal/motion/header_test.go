@@ -43,22 +43,25 @@ func TestTheRowsAboveTheNamesSayWhatColumnsMeasure(t *testing.T) {
 	const labels = ",,Rotation,Rotation,Rotation,Rotation,Position,Position,Position\n"
 	const merged = ",,Rotation,,,,Position,,\n"
 	for name, text := range map[string]string{
-		"repeated":    labels + names + turningRows,
-		"merged":      merged + names + turningRows,
-		"semicolons":  strings.ReplaceAll(merged+names+turningRows, ",", ";"),
-		"spaces":      strings.ReplaceAll("n,t"+labels[1:]+names+turningRows, ",", " "),
-		"commented":   "#" + merged + names + turningRows,
-		"with a body": ",,Car A Orientation,,,,Car A Position (mm)\n" + names + turningRows,
-		"names above": "Frame,Time,Quaternion,,,,Location,,\n,,x,y,z,w,x,y,z\n" + turningRows,
-		"pandas":      labels + ",,x,y,z,w,x,y,z\nframe,time,,,,,,,\n" + turningRows,
-		"with units":  merged + names + ",s,,,,,m,m,m\n" + turningRows,
-		"joined":      merged + names + strings.Replace(turningRows, "\n", "\n"+merged+names, 1),
-		"one is bare": merged + "Frame,Time,X,Y,Z,W,PosX,PosY,PosZ\n" + turningRows,
-		"body below":  merged + ",,Car,,,,Car\n" + names + turningRows,
-		"w first":     ",Position,,,Velocity,,Rotation\nt,x,y,z,x,y,w,x,y,z\n0,5,1,2,9,9,1,0,0,0\n0.5,6,1,2,9,9,.7071,0,0,.7071\n",
-		"angles":      ",Speed,,Position,,,Rotation (deg)\nt,x,y,x,y,z,yaw\n0,9,9,5,1,2,0\n0.5,9,9,6,1,2,90\n",
+		"repeated":     labels + names + turningRows,
+		"merged":       merged + names + turningRows,
+		"semicolons":   strings.ReplaceAll(merged+names+turningRows, ",", ";"),
+		"spaces":       strings.ReplaceAll("n,t"+labels[1:]+names+turningRows, ",", " "),
+		"commented":    "#" + merged + names + turningRows,
+		"with a body":  ",,Car A Orientation,,,,Car A Position (mm)\n" + names + turningRows,
+		"names above":  "Frame,Time,Quaternion,,,,Location,,\n,,x,y,z,w,x,y,z\n" + turningRows,
+		"pandas":       labels + ",,x,y,z,w,x,y,z\nframe,time,,,,,,,\n" + turningRows,
+		"with units":   merged + names + ",s,,,,,m,m,m\n" + turningRows,
+		"joined":       merged + names + strings.Replace(turningRows, "\n", "\n"+merged+names, 1),
+		"a lost frame": merged + names + turningRows + "2,1,,,,,,,\n",
+		"tabs":         strings.ReplaceAll(merged+names+turningRows, ",", "\t"),
+		"an index":     strings.ReplaceAll(merged+names[len("Frame"):]+turningRows, ",", "\t"),
+		"one is bare":  merged + "Frame,Time,X,Y,Z,W,PosX,PosY,PosZ\n" + turningRows,
+		"body below":   merged + ",,Car,,,,Car\n" + names + turningRows,
+		"w first":      ",Position,,,Velocity,,Rotation\nt,x,y,z,x,y,w,x,y,z\n0,5,1,2,9,9,1,0,0,0\n0.5,6,1,2,9,9,.7071,0,0,.7071\n",
+		"angles":       ",Speed,,Position,,,Rotation (deg)\nt,x,y,x,y,z,yaw\n0,9,9,5,1,2,0\n0.5,9,9,6,1,2,90\n",
 		"a whole export": "Format Version,1.23,Take Name,hop,Capture Frame Rate,2,Rotation Type,Quaternion,Length Units,Meters\n\n" +
-			",Type" + strings.Repeat(",Rigid Body", 8) + "\n,Name" + strings.Repeat(",Car", 8) + "\n,ID" + strings.Repeat(",1", 8) + "\n" +
+			",Type" + strings.Repeat(",Rigid Body", 8) + "\n,Name" + strings.Repeat(",Drone", 8) + "\n,ID" + strings.Repeat(",1", 8) + "\n" +
 			strings.Replace(labels, "\n", ",Mean Marker Error\n", 1) + "Frame,Time (Seconds),X,Y,Z,W,X,Y,Z,\n" + strings.ReplaceAll(turningRows, "\n", ",0.001\n"),
 	} {
 		t.Run(name, func(t *testing.T) { expect(t, text, Options{}, turning) })

@@ -59,7 +59,7 @@ func (t *table) add(ln line, cells []string) error {
 	if err := t.checkWidth(ln, cells); err != nil {
 		return err
 	}
-	if len(cells) >= max(c[roleX].number, c[roleY].number)-2 && t.isLost(cells) {
+	if t.isLost(cells) && t.separator.width(ln.text) >= max(c[roleX].number, c[roleY].number)-2 {
 		t.lost.add(number)
 		return nil
 	}
