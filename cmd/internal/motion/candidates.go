@@ -20,11 +20,11 @@ func findCandidates(headings []heading, o *Options) (candidates, error) {
 	var given [roles]bool
 	free := indexes(headings)
 	var err error
-	for r := range roleQuaternion {
+	for r := range roleLat {
 		var choice string
 		choice, given[r] = o.column(r)
 		if c[r], err = findChoice(headings, choice); err != nil {
-			return c, fmt.Errorf("--columns %s=%s %w", roleNames[r], choice, err)
+			return c, fmt.Errorf("--columns %s=%s %w", o.roleName(r), choice, err)
 		}
 		if len(c[r]) == 1 {
 			free = slices.DeleteFunc(free, func(i int) bool { return i == c[r][0] })

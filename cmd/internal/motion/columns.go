@@ -14,6 +14,8 @@ type column struct {
 	number int // from 1
 	name   string
 	unit   string
+	// coordinate is set if it holds latitudes or longitudes.
+	coordinate coordinate
 }
 
 func (c column) found() bool { return c.number > 0 }
@@ -60,8 +62,8 @@ func (c *columns) unused(headings []heading) (names []string) {
 	return names
 }
 
-// namesPosition reports whether a row names an x and a y column, by its own
-// words or by those in the options.
+// namesPosition reports whether a row names x and y, or latitude and longitude,
+// by its own words or by those in the options.
 func namesPosition(cells []string, o *Options) bool {
 	named := func(r role) bool {
 		return slices.ContainsFunc(cells, func(name string) bool {
@@ -69,7 +71,7 @@ func namesPosition(cells []string, o *Options) bool {
 			return h.fit > 0 && h.role == r || name != "" && !isFigure(name) && strings.EqualFold(name, o.Columns[roleNames[r]])
 		})
 	}
-	return named(roleX) && named(roleY)
+	return (named(roleX) || named(roleLon)) && (named(roleY) || named(roleLat))
 }
 
 // newColumns gives each role its first candidate.
@@ -78,11 +80,11 @@ func newColumns(found candidates, headings []heading, o *Options) (columns, erro
 		if i >= len(headings) {
 			return column{number: i + 1}
 		}
-		return column{number: i + 1, name: headings[i].name, unit: headings[i].unit}
+		return column{number: i + 1, name: headings[i].name, unit: headings[i].unit, coordinate: headings[i].coordinate}
 	}
 	var c columns
 	for r := range roleQuaternion {
-		if len(found[r]) > 0 {
+		if len(found[r]) > 0 && r != roleLat && r != roleLon {
 			c[r] = at(found[r][0])
 		}
 	}
@@ -91,6 +93,7 @@ func newColumns(found candidates, headings []heading, o *Options) (columns, erro
 		numbered = append(numbered, at(i))
 	}
 	c.settleClock()
+	c.settleCoordinates(o)
 	return c, c.settleRotation(numbered, o)
 }
 

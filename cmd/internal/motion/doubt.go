@@ -11,15 +11,15 @@ import (
 // which in a capture of many markers are hundreds, it gives by number.
 const maxNamed = 4
 
-// inDoubt reports a role that several columns could take. Several clocks all
-// tell the time, so the first will do, and a numbered quaternion has four.
+// inDoubt reports a role of a sample that several columns could take. Several
+// clocks all tell the time, so the first will do.
 func (c *candidates) inDoubt(r role) bool {
-	return len(c[r]) > 1 && !slices.Contains([]role{roleTime, roleFrame, roleNanos, roleQuaternion}, r)
+	return len(c[r]) > 1 && r <= roleRoll && r != roleTime && r != roleFrame
 }
 
 // doubt returns one error for all the roles in doubt, with flags that settle
 // them all, or nil. rows are the first samples.
-func (l *layout) doubt(c candidates, rows []line) error {
+func (l *layout) doubt(c candidates, rows []line, o *Options) error {
 	var doubts, byName []string
 	namesDiffer := true
 	for r := range roles {
@@ -34,14 +34,14 @@ func (l *layout) doubt(c candidates, rows []line) error {
 			}
 			columns = append(columns, text)
 		}
-		doubts = append(doubts, roleNames[r]+" could be column "+strings.Join(columns, " or "))
-		byName = append(byName, roleNames[r]+"=NAME")
+		doubts = append(doubts, o.roleName(r)+" could be column "+strings.Join(columns, " or "))
+		byName = append(byName, o.roleName(r)+"=NAME")
 		namesDiffer = namesDiffer && !strings.EqualFold(l.headings[c[r][0]].name, l.headings[c[r][1]].name)
 	}
 	if doubts == nil {
 		return nil
 	}
-	remedy := "by number with --columns " + strings.Join(l.suggest(c, rows), " or --columns ")
+	remedy := "by number with --columns " + strings.Join(l.suggest(c, rows, o), " or --columns ")
 	if namesDiffer {
 		remedy += ", or by name with --columns " + strings.Join(byName, ",")
 	}
@@ -50,7 +50,7 @@ func (l *layout) doubt(c candidates, rows []line) error {
 
 // suggest returns values of --columns that leave no doubt: one for each of the
 // first two positions. Columns that hold a quaternion are never a position.
-func (l *layout) suggest(c candidates, rows []line) (flags []string) {
+func (l *layout) suggest(c candidates, rows []line, o *Options) (flags []string) {
 	quaternion := l.findBareQuaternion(c, rows)
 	positions := slices.DeleteFunc(slices.Clone(c[roleX]), func(i int) bool { return slices.Contains(quaternion, i) })
 	if len(positions) == 0 {
@@ -61,7 +61,7 @@ func (l *layout) suggest(c candidates, rows []line) (flags []string) {
 		for r := range roles {
 			switch {
 			case c.inDoubt(r):
-				parts = append(parts, fmt.Sprintf("%s=%d", roleNames[r], l.companion(x, c[r], quaternion)+1))
+				parts = append(parts, fmt.Sprintf("%s=%d", o.roleName(r), l.companion(x, c[r], quaternion)+1))
 			case quaternion != nil && r >= roleQX && r <= roleQZ:
 				parts = append(parts, fmt.Sprintf("%s=%d", roleNames[r], quaternion[r-roleQX]+1))
 			}

@@ -18,7 +18,11 @@ func (t *table) finish() (*Motion, error) {
 	if n := len(t.clock.times); n > t.rows {
 		return nil, fmt.Errorf("%d rows, but %s holds %d times: it needs one for each row", t.rows, t.options.Times, n)
 	}
-	m := &Motion{Tracks: t.tracks, Format: t.format, Columns: t.columns.String(), Unused: t.columns.unused(t.headings), Rotation: "none"}
+	fromDegrees := t.columns[roleX].coordinate != ""
+	if fromDegrees {
+		t.tracks, t.unfixed = dropUnfixed(t.tracks)
+	}
+	m := &Motion{Tracks: t.tracks, fromDegrees: fromDegrees, Format: t.format, Columns: t.columns.String(), Unused: t.columns.unused(t.headings), Rotation: "none"}
 	var err error
 	m.Seconds, m.Clock, err = t.settleTimes()
 	if err != nil {
@@ -44,39 +48,15 @@ func (t *table) finish() (*Motion, error) {
 	}
 	sortByID(m.Tracks)
 
+	t.noteRows(repeats, filled)
+	t.noteOptions(m.Clock)
+	if m.fromDegrees {
+		t.note(t.columns.toMetres(m.Tracks))
+	}
+	if note := markTeleports(m.Tracks, t.options.TeleportDistance); note != "" {
+		t.note(note)
+	}
 	m.Notes = t.notes
-	note := func(rows tally, what string) {
-		if rows.count > 0 {
-			m.Notes = append(m.Notes, fmt.Sprintf("line %d: left out %s %s", rows.first, plural(rows.count, "row"), what))
-		}
-	}
-	if len(t.titles) > 0 {
-		note(tally{len(t.titles), t.titles[0]}, "of titles or units above the samples")
-	}
-	note(t.headers, "with the header over again")
-	note(t.lost, "with no position")
-	note(t.totals, "of totals")
-	note(t.comments, "with a comment mark in front; remove the mark if it is part of an id")
-	if t.unnamed.count > 0 {
-		m.Notes = append(m.Notes, fmt.Sprintf("line %d: left out the unnamed columns after column %d, which hold something in %s", t.unnamed.first, t.width, plural(t.unnamed.count, "row")))
-	}
-	for r := roleX; r <= roleZ; r++ {
-		if c := t.columns[r]; c.found() && c.number <= len(t.headings) && t.headings[c.number-1].isRotation() {
-			m.Notes = append(m.Notes, fmt.Sprintf("--columns takes %s from %v, whose name says that it is part of a rotation", roleNames[r], c))
-		}
-	}
-	if n := len(t.unturned); n > 0 {
-		m.Notes = append(m.Notes, fmt.Sprintf("found no rotation for %d of the entities", n))
-	}
-	if repeats > 0 {
-		m.Notes = append(m.Notes, fmt.Sprintf("left out %s that a later row with the same entity and time replaces", plural(repeats, "row")))
-	}
-	if filled > 0 {
-		m.Notes = append(m.Notes, fmt.Sprintf("kept the entity's last height in %s with no z", plural(filled, "row")))
-	}
-	if t.options.Rate != 0 && !strings.HasPrefix(m.Clock, "frames") {
-		m.Notes = append(m.Notes, "--rate is not used: the file has times of its own")
-	}
 	return m, nil
 }
 

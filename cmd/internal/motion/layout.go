@@ -28,7 +28,7 @@ type layout struct {
 	titles []int // the numbers of the lines above that are not comments
 }
 
-var errNoPosition = errors.New("no x and y columns: give the file a header such as time,x,y,z, or name them with --columns time=1,x=2,y=3")
+var errNoPosition = errors.New("no x and y columns: give the file a header such as time,x,y,z or time,lat,lon, or name them with --columns time=1,x=2,y=3")
 
 // findLayout works out a file's layout from its first lines that are not blank.
 func findLayout(head []line, o *Options) (*layout, error) {
@@ -150,11 +150,12 @@ func (l *layout) isData(ln line, strict bool) bool {
 // name takes the columns from the headings and the options. rows are the first
 // samples.
 func (l *layout) name(rows []line, o *Options) error {
+	useCoordinates(l.headings, o)
 	found, err := findCandidates(l.headings, o)
 	if err != nil {
 		return err
 	}
-	if err := l.doubt(found, rows); err != nil {
+	if err := l.doubt(found, rows, o); err != nil {
 		return err
 	}
 	l.columns, err = newColumns(found, l.headings, o)

@@ -21,12 +21,16 @@ type Motion struct {
 	Unused []string
 	// Notes lists what was left out or filled in.
 	Notes []string
+
+	fromDegrees bool // whether the positions were latitudes and longitudes
 }
 
 // Track is one entity's samples, in order of time. It is never empty.
 type Track struct {
 	ID      string
 	Samples []Sample
+	// Teleports has, in order, the times of the samples that the entity jumps to.
+	Teleports []float64
 }
 
 // Sample is a pose at a time, in seconds from the file's first sample.
@@ -44,11 +48,22 @@ func (m *Motion) Samples() int {
 	return n
 }
 
-// Bounds returns the corners of the box that holds every sample.
-func (m *Motion) Bounds() (low, high mgl64.Vec3) {
-	low = m.Tracks[0].Samples[0].Position
-	high = low
+// Teleports counts the teleports of all tracks.
+func (m *Motion) Teleports() int {
+	n := 0
 	for _, t := range m.Tracks {
+		n += len(t.Teleports)
+	}
+	return n
+}
+
+// Bounds returns the corners of the box that holds every sample.
+func (m *Motion) Bounds() (low, high mgl64.Vec3) { return bounds(m.Tracks...) }
+
+func bounds(tracks ...Track) (low, high mgl64.Vec3) {
+	low = tracks[0].Samples[0].Position
+	high = low
+	for _, t := range tracks {
 		for _, s := range t.Samples {
 			for axis, v := range s.Position {
 				low[axis], high[axis] = min(low[axis], v), max(high[axis], v)
@@ -56,6 +71,12 @@ func (m *Motion) Bounds() (low, high mgl64.Vec3) {
 		}
 	}
 	return low, high
+}
+
+// extent is the diagonal of the box that holds the track.
+func (t *Track) extent() float64 {
+	low, high := bounds(*t)
+	return high.Sub(low).Len()
 }
 
 // Rate returns the usual number of samples a second in a track, or 0 if no
@@ -67,8 +88,14 @@ func (m *Motion) Rate() float64 {
 	return 0
 }
 
+// Leg counts the teleports up to and at a time.
+func (t *Track) Leg(seconds float64) int {
+	return sort.Search(len(t.Teleports), func(i int) bool { return t.Teleports[i] > seconds })
+}
+
 // At returns the pose at a time, on a straight line between the two samples
-// around it. Before the first sample and after the last it stands still.
+// around it. Before the first sample, after the last, and between the two ends
+// of a teleport it stands still.
 func (t *Track) At(seconds float64) interp.Pose {
 	s := t.Samples
 	next := sort.Search(len(s), func(i int) bool { return s[i].Time > seconds })
@@ -76,6 +103,9 @@ func (t *Track) At(seconds float64) interp.Pose {
 		return s[max(next-1, 0)].Pose
 	}
 	a, b := &s[next-1], &s[next]
+	if t.Leg(a.Time) != t.Leg(b.Time) {
+		return a.Pose
+	}
 	part := (seconds - a.Time) / (b.Time - a.Time)
 	end := b.Rotation.Scale(math.Copysign(1, a.Rotation.Dot(b.Rotation)))
 	return interp.Pose{

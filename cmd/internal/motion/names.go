@@ -26,12 +26,15 @@ const (
 	roleYaw
 	rolePitch
 	roleRoll
+	roleLat
+	roleLon
 	roleNanos      // the fraction of a second, beside whole seconds, as ROS writes it
 	roleQuaternion // a part of a quaternion, known by its number alone
+	roleAltitude   // z, beside a latitude and a longitude
 	roles
 )
 
-var roleNames = [roles]string{"id", "time", "date", "frame", "x", "y", "z", "qx", "qy", "qz", "qw", "yaw", "pitch", "roll", "nanoseconds", "quaternion"}
+var roleNames = [roles]string{"id", "time", "date", "frame", "x", "y", "z", "qx", "qy", "qz", "qw", "yaw", "pitch", "roll", "lat", "lon", "nanoseconds", "quaternion", "altitude"}
 
 // The words of which column names are made.
 var (
@@ -44,13 +47,17 @@ var (
 	idWords       = strings.Fields("id uid uuid identifier")
 	ordinalWords  = strings.Fields("no nr num number index idx name")
 	yawWords      = strings.Fields("yaw heading psi theta")
+	latWords      = strings.Fields("lat latitude")
+	lonWords      = strings.Fields("lon lng long longitude")
+	altitudeWords = strings.Fields("alt altitude ele elevation height")
 	// angleWords leave out pitch, which is also what a ball is played on.
 	angleWords = strings.Fields("angle angles ang euler roll")
 	// otherWords make a column something else than a pose, a time or an id.
 	otherWords = strings.Fields("v vel velocity speed a acc accel acceleration b bias d delta diff rate gyro angular omega twist " +
 		"scale size std sd var cov covariance sigma err error force mag dir direction zone total count type class prev next")
 
-	vocabulary = slices.Concat([]string{"r"}, axisWords, positionWords, rotationWords, timeWords, frameWords, entityWords, idWords, ordinalWords, yawWords, angleWords, otherWords)
+	vocabulary = slices.Concat([]string{"r"}, axisWords, positionWords, rotationWords, timeWords, frameWords, entityWords, idWords, ordinalWords, yawWords, angleWords, otherWords,
+		latWords, lonWords, []string{"gps"})
 
 	// units maps the spellings of a unit to the one that the flags use.
 	units = map[string]string{
@@ -60,7 +67,7 @@ var (
 		"ns": "ns", "nsec": "ns", "nsecs": "ns", "nanos": "ns", "nanosec": "ns", "nanosecond": "ns", "nanoseconds": "ns",
 		"min": "min", "minutes": "min", "h": "h", "hours": "h", "days": "days",
 		"rad": "rad", "radians": "rad", "deg": "deg", "degrees": "deg", "°": "deg",
-		"m": "m", "meters": "m", "metres": "m", "cm": "cm", "mm": "mm", "km": "km", "ft": "ft",
+		"m": "m", "meters": "m", "metres": "m", "cm": "cm", "mm": "mm", "km": "km", "ft": "ft", "feet": "ft",
 	}
 
 	bracketPattern = regexp.MustCompile(`[\[(]([^\])]*)[\])]`)
@@ -80,6 +87,8 @@ type heading struct {
 	body string
 	// bare is set if own is an axis and no more, as X is.
 	bare bool
+	// coordinate is set for a latitude or a longitude.
+	coordinate coordinate
 }
 
 // plainFit is the least fit of a name that has only its role's own words.
@@ -97,6 +106,9 @@ func readHeading(name string) heading {
 	h := classify(words, unit)
 	h.unit, h.own, h.name = unit, name, name
 	h.bare = len(words) == 1 && slices.Contains(axisWords, words[0])
+	if h.fit > 0 {
+		h.coordinate = map[role]coordinate{roleLat: latitude, roleLon: longitude}[h.role]
+	}
 	return h
 }
 
@@ -164,6 +176,7 @@ func classify(words []string, unit string) heading {
 		}
 		return heading{role: r, fit: base}
 	}
+	isLength := metresIn[unit] > 0
 	switch {
 	case len(words) == 0 && secondsIn[unit] > 0:
 		if unit == "ns" {
@@ -204,6 +217,12 @@ func classify(words []string, unit string) heading {
 		return fit(roleTime, 1, timeWords, []string{"date"})
 	case has("date"):
 		return fit(roleDate, 1, []string{"date"})
+	case has(latWords...) && !isLength:
+		return fit(roleLat, 1, latWords)
+	case has(lonWords...) && !isLength:
+		return fit(roleLon, 1, lonWords)
+	case has(altitudeWords...) && !has("accuracy") && (unit == "" || isLength):
+		return fit(roleAltitude, 1+count([]string{"alt", "altitude"}), altitudeWords)
 	case has(entityWords...) && count(entityWords, ordinalWords) == len(words):
 		return fit(roleID, 1, entityWords)
 	case len(words) == 1 && has("name"):

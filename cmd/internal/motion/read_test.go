@@ -229,6 +229,8 @@ func FuzzRead(f *testing.F) {
 	f.Add("# t tx ty tz qx qy qz qw\n0 1 2 3 0 0 0 1\n1 1 2 3 0 0 1 0\n", 0.0)
 	f.Add("1 0 0 1 0 1 0 2 0 0 1 3\n0 -1 0 4 1 0 0 5 0 0 1 6\n", 10.0)
 	f.Add("date,time,x,y\n1/2/2024,10:00:00.5 pm +01:00,1,2\n", 0.0)
+	f.Add(",Car,,,,Ball\n,Rotation,,,,Position\nt,X,Y,Z,W,X,Y,Z,,\n0,0,0,0,1,5,1,2,a\n", 0.0)
+	f.Add("t,lat,lon,alt,heading\n0,0,0,,0\n1,45°1'N,7.5 W,3,1\n2,45,-7,3,1\n3,45,-7,3,1\n", 0.0)
 	f.Fuzz(func(t *testing.T, text string, rate float64) {
 		o := Options{Rate: rate}
 		if o.check() != nil {

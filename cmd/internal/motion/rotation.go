@@ -3,6 +3,7 @@ package motion
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/go-gl/mathgl/mgl64"
 )
@@ -51,10 +52,19 @@ func (t *table) settleAngles() (unit string, err error) {
 	if unit == "deg" {
 		scale = math.Pi / 180
 	}
+	// A compass counts clockwise from north, and yaw anticlockwise from east.
+	compass := t.columns[roleX].coordinate == longitude && slices.Contains(splitWords(yaw.name), "heading")
+	if compass {
+		unit += ", with the heading clockwise from north"
+	}
 	for _, track := range t.tracks {
 		for i := range track.Samples {
 			r := &track.Samples[i].Rotation
-			*r = mgl64.AnglesToQuat(r.V[0]*scale, r.V[1]*scale, r.V[2]*scale, mgl64.ZYX)
+			angles := r.V.Mul(scale)
+			if compass { // and its pitch is positive with the nose up
+				angles[0], angles[1] = math.Pi/2-angles[0], -angles[1]
+			}
+			*r = mgl64.AnglesToQuat(angles[0], angles[1], angles[2], mgl64.ZYX)
 		}
 	}
 	return unit, nil

@@ -32,6 +32,8 @@ type table struct {
 	lost, totals, headers, comments tally
 	// unnamed are the rows with cells past the last column that has a name.
 	unnamed tally
+	// unfixed counts the rows at 0°, 0° that were left out.
+	unfixed int
 	notes   []string
 }
 
@@ -70,7 +72,11 @@ func (t *table) add(ln line, cells []string) error {
 			s.Position[2] = math.NaN()
 			continue
 		}
-		v, err := t.number(col, cells)
+		read := t.number
+		if col.coordinate != "" {
+			read = t.degrees
+		}
+		v, err := read(col, cells)
 		if err != nil {
 			return err
 		}

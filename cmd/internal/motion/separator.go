@@ -42,12 +42,12 @@ func (s separator) count(lines []line) (numbers, runs int) {
 	return numbers, runs
 }
 
-// isFigure reports whether a cell is a number or a time, in any spelling.
+// isFigure reports whether a cell is a number, an angle or a time, in any spelling.
 func isFigure(cell string) bool {
 	if _, err := point.parse(cell); err == nil {
 		return true
 	}
-	return len(cell) < 64 && strings.ContainsAny(cell, "0123456789") && !strings.ContainsAny(cell, ";|\t") && isDateOrClock(cell)
+	return len(cell) < 64 && strings.ContainsAny(cell, "0123456789") && !strings.ContainsAny(cell, ";|\t") && (isDateOrClock(cell) || isDegrees(cell))
 }
 
 func countFigures(cells []string) int {
