@@ -15,6 +15,10 @@ var (
 	errNoTimes = errors.New("give the frames a second with --rate HZ, or a file of times with --times FILE")
 )
 
+// kitti360Rate is the frames a second of KITTI-360, whose poses each begin with
+// the number of their frame.
+const kitti360Rate = 10
+
 // A clock is where the rows' times come from: a column, a file of times, or
 // with neither the order of each entity's rows.
 type clock struct {
@@ -142,10 +146,30 @@ func (t *table) timeUnit(first, step float64, whole bool) (float64, string, erro
 	if spreadsheetDays := first > 25_000 && first < 75_000 && step > 0 && step < 9e-4; spreadsheetDays {
 		return 0, "", fmt.Errorf("times from %v in steps of %.3g may be a spreadsheet's dates: say with --time-unit days, or --time-unit s", first, step)
 	}
-	if typed := t.rows <= 20 && step <= 10; step >= 4 && typed {
-		t.notes = append(t.notes, "took the times to be seconds; --time-unit gives another unit")
-	} else if step >= 4 {
-		return 0, "", fmt.Errorf("the times go in steps of %.6g and have no unit: give it with --time-unit s, ms, us or ns", step)
+	return t.guessUnit(step, whole && first < 1e8)
+}
+
+// guessUnit settles times that have no unit and are no dates. counted says that
+// they are small whole numbers, as those of frames are.
+func (t *table) guessUnit(step float64, counted bool) (float64, string, error) {
+	// A short table with a header was most likely typed, and typed in seconds.
+	typed := t.rows <= 20 && step <= 10
+	const orFrames = "if they are frame numbers, give the frames a second with --rate HZ"
+	switch {
+	case counted && t.matrix > 1 && t.clock.column.found() && step <= 10:
+		t.note(fmt.Sprintf("took column %d for frame numbers at %d a second, as KITTI-360 has them; --rate HZ gives another rate, and --time-unit s reads them as seconds",
+			t.clock.column.number, kitti360Rate))
+		return 1.0 / kitti360Rate, fmt.Sprintf("frames, %d a second", kitti360Rate), nil
+	case step >= 4 && !typed:
+		err := fmt.Errorf("the times go in steps of %.6g and have no unit: give it with --time-unit s, ms, us or ns", step)
+		if counted {
+			err = fmt.Errorf("%w; %s", err, orFrames)
+		}
+		return 0, "", err
+	case counted && step > 0 && (!typed || t.header == nil || t.format != "table"):
+		t.note("took the times, which are whole numbers, to be seconds; --time-unit gives a unit, or " + orFrames)
+	case step >= 4:
+		t.note("took the times to be seconds; --time-unit gives another unit")
 	}
 	return 1, "s", nil
 }
