@@ -108,7 +108,8 @@ func ease(part float64) float64 {
 
 // Recorded returns the nth of count paths through a motion file. Each track is
 // used in turn, and the copies of one start evenly spread over the file. At
-// its end the file plays backwards, so that there is no jump.
+// its end the file plays backwards, so that there is no jump but the
+// file's own teleports.
 func Recorded(m *motion.Motion, n, count int) Path {
 	tracks := len(m.Tracks)
 	track, copies := &m.Tracks[n%tracks], (count+tracks-1)/tracks
@@ -117,6 +118,6 @@ func Recorded(m *motion.Motion, n, count int) Path {
 		if m.Seconds > 0 {
 			t = math.Abs(math.Remainder(start+t, 2*m.Seconds))
 		}
-		return Place{Pose: track.At(t)}
+		return Place{Pose: track.At(t), Leg: track.Leg(t)}
 	}
 }

@@ -2,6 +2,7 @@ package bots
 
 import (
 	"math"
+	"slices"
 	"testing"
 
 	"github.com/go-gl/mathgl/mgl64"
@@ -44,6 +45,24 @@ func TestThePatternsMoveAsTheirNamesSay(t *testing.T) {
 		if got != want[i] {
 			t.Errorf("bot %d, %s: got %+v, want %+v", i, bot.Kind, got, want[i])
 		}
+	}
+}
+
+func TestARecordedTeleportIsOneInBothDirections(t *testing.T) {
+	sample := func(seconds, x float64) motion.Sample { return motion.Sample{Time: seconds, Pose: at(x, 0, 0).Pose} }
+	track := motion.Track{Samples: []motion.Sample{sample(0, 0), sample(1, 1), sample(2, 500), sample(3, 501)}, Teleports: []float64{2}}
+	w := Walker{Bot: &Bot{Path: Recorded(&motion.Motion{Seconds: 3, Tracks: []motion.Track{track}}, 0, 1)}}
+	var teleports []float64
+	for seconds := 0.0; seconds < 6; seconds += 0.25 {
+		before := w.Place.Position
+		if w.Advance(seconds) {
+			teleports = append(teleports, seconds)
+		} else if w.Place.Position.Sub(before).Len() > 0.25 {
+			t.Errorf("at %v s it glides from %v to %v", seconds, before, w.Place.Position)
+		}
+	}
+	if !slices.Equal(teleports, []float64{2, 4.25}) {
+		t.Errorf("it teleports at %v s, want 2 and 4.25", teleports)
 	}
 }
 
