@@ -78,6 +78,9 @@ func TestBadInputGetsOneLineThatNamesIt(t *testing.T) {
 		"run --virtual --url ws://127.0.0.1:0": "--url",
 		"inspect BROKEN.gone":                  "broken.csv.gone: ",
 		"inspect WHOLE --time-unit weeks":      "ms, us",
+		"inspect WHOLE --precision 0":          "--precision is 0",
+		"inspect WHOLE --teleport-distance=-1": "--teleport-distance is -1",
+		"inspect WHOLE --columns lat=2,x=3":    "use one pair",
 		"serve --listen 127.0.0.1:99999":       "--listen",
 		"serve --var hp=colour":                "number vector",
 		"serve --tick-rate nan":                "--tick-rate",
@@ -103,6 +106,26 @@ func TestControlCharactersInANameAreShownAsEscapes(t *testing.T) {
 		if o := headless(t.Context(), args...); !strings.Contains(o.err, shown) || strings.Count(o.err, "\n") != 1 || strings.ContainsAny(o.out+o.err, "\x1b\r") {
 			t.Errorf("%q prints %q and %q", args, o.out, o.err)
 		}
+	}
+}
+
+func TestInspectWarnsOfACoarsePrecision(t *testing.T) {
+	file := fileWith(t, "drive.csv", "t,x,y\n0,8.5,47.25\n1,8.5,47.2503\n")
+	if o := headless(t.Context(), "inspect", file); o.status != 0 || !strings.Contains(o.err, "drive.csv: a precision of 0.001 is coarse") {
+		t.Errorf("in degrees: %+v", o)
+	}
+	for _, remedy := range []string{"--precision=0.000001", "--columns=lon=x,lat=y"} {
+		if o := headless(t.Context(), "inspect", file, remedy); o.status != 0 || strings.Contains(o.err, "coarse") {
+			t.Errorf("%s: %+v", remedy, o)
+		}
+	}
+}
+
+func TestInspectCountsTeleports(t *testing.T) {
+	file := fileWith(t, "respawn.csv", "t,x,y\n0,0,0\n1,1,0\n2,2,0\n3,500,0\n4,501,0\n")
+	found, off := decoded[inspection](t, "inspect", file), decoded[inspection](t, "inspect", file, "--teleport-distance", "0")
+	if found.Teleports != 1 || off.Teleports != 0 {
+		t.Errorf("got %d teleports, and %d with none asked for", found.Teleports, off.Teleports)
 	}
 }
 
