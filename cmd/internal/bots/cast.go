@@ -15,6 +15,8 @@ type Bot struct {
 	Path Path
 	// Ship is the bot that carries this one while its path says Aboard.
 	Ship *Bot
+	// ReportsVelocity has a [Crowd] send the bot's velocities with its poses.
+	ReportsVelocity bool
 }
 
 // Cast returns one bot of each pattern and a ferry, within 40 units of the

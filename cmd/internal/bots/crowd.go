@@ -88,6 +88,9 @@ func (c *Crowd) move(m *member) error {
 			*container = components.Container{Entity: m.ship, Local: m.Local}
 		}
 	}
+	if m.ReportsVelocity {
+		ecs.Set(c.world.Arche, m.entity, m.velocity())
+	}
 	if teleported {
 		if err := c.server.Teleport(m.entity); err != nil {
 			return err

@@ -27,21 +27,25 @@ func (c *Crowd) measureBerths() {
 }
 
 // Harbour fills a server with the viewer's demonstration: two ferries and their
-// docks, drones that fly fast and bend hard, and bots that stop and teleport.
-// It returns the crowd to schedule.
+// docks, drones and a gull that fly fast and bend hard, and bots that stop and
+// teleport. It returns the crowd to schedule.
 func Harbour(world *ecs.World, server *netsync.Server) (*Crowd, error) {
 	homes := []mgl64.Vec3{{-22, -17, 0}, {22, -11, 0}}
 	ferries := [][]*Bot{Ferry(homes[0], 0), Ferry(homes[1], 0.3)}
 	cast := append(slices.Concat(ferries...),
 		&Bot{Kind: "drone", Path: flight(0, 0, 33, 17, 2, 11)},
 		&Bot{Kind: "drone", Path: flight(-3, 15, 20, 5, 3, 9)},
-		&Bot{Kind: "drone", Path: flight(22, 3, 7, 6, 2, 4.5)},
 		&Bot{Kind: "stop", Path: moved(stop, -24, -6)},
 		&Bot{Kind: "teleport", Path: moved(blink, -6, -17)},
 		// These hold the corners, so that the viewer's first fit is the same at any moment.
 		&Bot{Kind: "buoy", Path: moved(turn, -36, 19)},
 		&Bot{Kind: "buoy", Path: moved(turn, 36, -20)},
 	)
+	for _, b := range cast {
+		b.ReportsVelocity = true
+	}
+	// The gull reports none, so that estimated and reported extrapolation differ too.
+	cast = append(cast, &Bot{Kind: "gull", Path: flight(22, 3, 7, 6, 2, 4.5)})
 	crowd := NewCrowd(world, server)
 	for _, b := range cast {
 		if _, err := crowd.Add(b, false); err != nil {
