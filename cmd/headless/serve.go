@@ -187,7 +187,7 @@ func (s *serveCommand) routes(server *netsync.Server) *http.ServeMux {
 	figures := promhttp.HandlerFor(registry, promhttp.HandlerOpts{MaxRequestsInFlight: 4, DisableCompression: true})
 
 	mux := http.NewServeMux()
-	mux.Handle("/ws", server)
+	mux.Handle("/ws", explainRefusals(server))
 	mux.Handle("/", web.Viewer())
 	mux.HandleFunc("GET /metrics", func(w http.ResponseWriter, r *http.Request) {
 		if s.Token != "" {
