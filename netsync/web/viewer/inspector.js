@@ -38,6 +38,11 @@ export class Inspector {
   #prompt = this.#choice.options[0];
   #details = find("#details", HTMLElement);
   #writtenAt = -Infinity;
+  /**
+   * The entity for which the panel last scrolled to the inspector.
+   * @type {Entity | undefined}
+   */
+  #revealed;
   /** The entities, or their names, have changed since they were listed. */
   outdated = true;
 
@@ -67,6 +72,8 @@ export class Inspector {
     this.#writtenAt = now;
     if (this.outdated) this.#listChoices();
     if (entity) this.#write(entity, waypoints);
+    if (entity && entity !== this.#revealed) find("#inspector", HTMLElement).scrollIntoView({ block: "nearest" });
+    this.#revealed = entity;
   }
 
   #listChoices() {
