@@ -1,6 +1,7 @@
 import { blank, colours, find, setText } from "./page.js";
 
 /** @import { Client, Entity } from "../client/driftless.js" */
+/** @import { Arrivals } from "./arrivals.js" */
 
 /** A chart has this many points, each of this many milliseconds. */
 const POINTS = 100;
@@ -11,6 +12,8 @@ const SMOOTHING = 5;
 class Chart {
   /** @type {number[]} */
   #values = [];
+  /** @type {number[]} */
+  #targets = [];
   #canvas;
   #figure;
   #style;
@@ -25,17 +28,27 @@ class Chart {
     this.#style = style;
   }
 
-  /** @param {number} value */
-  add(value) {
-    const values = this.#values, { colour, least, format } = this.#style, { context, width, height } = blank(this.#canvas);
+  /**
+   * @param {number} value
+   * @param {number} [target] is drawn as a dashed line. A chart has one with every value, or with none.
+   */
+  add(value, target) {
+    const values = this.#values, targets = this.#targets, { colour, least, format } = this.#style, { context, width, height } = blank(this.#canvas);
     if (values.push(value) > POINTS) values.shift();
+    if (target !== undefined && targets.push(target) > POINTS) targets.shift();
     setText(this.#figure, format(value));
-    const top = Math.max(least, ...values) * 1.25, xOf = (/** @type {number} */ i) => width - ((values.length - 1 - i) * width) / (POINTS - 1);
+    const top = Math.max(least, ...values, ...targets) * 1.25, xOf = (/** @type {number} */ i) => width - ((values.length - 1 - i) * width) / (POINTS - 1);
+    /** @type {(points: number[], strokeStyle: string, dashes: number[]) => void} */
+    const plot = (points, strokeStyle, dashes) => {
+      context.beginPath();
+      points.forEach((point, i) => context.lineTo(xOf(i), (height - 1) * (1 - point / top)));
+      context.setLineDash(dashes);
+      Object.assign(context, { strokeStyle, lineWidth: 1.5 }).stroke();
+    };
     context.fillStyle = colours.line;
     context.fillRect(0, height - 1, width, 1);
-    context.beginPath();
-    values.forEach((point, i) => context.lineTo(xOf(i), (height - 1) * (1 - point / top)));
-    Object.assign(context, { strokeStyle: colour, lineWidth: 1.5 }).stroke();
+    plot(targets, colours.muted, [2, 4]);
+    plot(values, colour, []);
     context.lineTo(width, height);
     context.lineTo(xOf(0), height);
     const wash = (context.fillStyle = context.createLinearGradient(0, 0, 0, height));
@@ -55,6 +68,13 @@ export class Charts {
   #tally = { samples: 0, depth: 0, starved: 0 };
   /** @type {{at: number, bytes: number}[]} */
   #received = [];
+  #target = find("#chart-delay small", HTMLElement);
+  #arrivals;
+
+  /** @param {Arrivals} arrivals */
+  constructor(arrivals) {
+    this.#arrivals = arrivals;
+  }
 
   /**
    * @param {Client} client
@@ -71,7 +91,8 @@ export class Charts {
     }
     if (client.renderTick === null || now - (received.at(-1)?.at ?? -Infinity) < PERIOD) return;
     if (received.push({ at: now, bytes: client.stats.bytesReceived }) > SMOOTHING + 1) received.shift();
-    this.#delay.add(client.delay * 1000);
+    this.#delay.add(this.#arrivals.delayInForce(now) * 1000, client.delay * 1000);
+    setText(this.#target, `target ${(client.delay * 1000).toFixed(0)}`);
     this.#buffer.add(tally.depth / tally.samples || 0);
     this.#starved.add((100 * tally.starved) / tally.samples || 0);
     this.#bandwidth.add((client.stats.bytesReceived - received[0].bytes) / (now - received[0].at) || 0);

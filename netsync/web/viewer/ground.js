@@ -24,6 +24,26 @@ export function spotOf([a, b], { position, rotation: q }) {
 }
 
 /**
+ * Returns a point on the ground as seen from a spot: x is ahead of it, and y to its left.
+ * @param {Spot} spot
+ * @param {Point} point
+ */
+export function toLocal({ x, y, heading }, point) {
+  const cos = Math.cos(heading), sin = Math.sin(heading);
+  return { x: (point.x - x) * cos + (point.y - y) * sin, y: (point.y - y) * cos - (point.x - x) * sin };
+}
+
+/**
+ * Undoes {@link toLocal}.
+ * @param {Spot} spot
+ * @param {Point} local
+ */
+export function toGround({ x, y, heading }, local) {
+  const cos = Math.cos(heading), sin = Math.sin(heading);
+  return { x: x + local.x * cos - local.y * sin, y: y + local.x * sin + local.y * cos };
+}
+
+/**
  * Returns an entity's length and width, unless it is a marker.
  * @param {number[]} axes
  * @param {Entity} entity
@@ -37,10 +57,12 @@ export const sizeOf = (axes, entity) => SIZES.get(entity.kind)?.map((size, i) =>
  * @param {Point} point
  */
 export function covers(axes, entity, point, margin = 0) {
-  const size = sizeOf(axes, entity), { x, y, heading } = spotOf(axes, entity), cos = Math.cos(heading), sin = Math.sin(heading);
-  const along = (point.x - x) * cos + (point.y - y) * sin, across = (point.y - y) * cos - (point.x - x) * sin;
-  return !!size && Math.abs(along) < size[0] / 2 + margin && Math.abs(across) < size[1] / 2 + margin;
+  const size = sizeOf(axes, entity), { x, y } = toLocal(spotOf(axes, entity), point);
+  return !!size && Math.abs(x) < size[0] / 2 + margin && Math.abs(y) < size[1] / 2 + margin;
 }
+
+/** @param {Entity} entity */
+export const isBoardable = ({ kind, container, state }) => kind === "ship" && !container && state !== "hidden";
 
 /** @param {Entity} entity */
 export const nameOf = ({ owned, kind, id }) => (owned ? "you" : `${kind || "entity"} ${id}`);

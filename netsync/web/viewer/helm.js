@@ -1,9 +1,13 @@
 import { Prediction } from "../client/driftless.js";
 import { find, setText } from "./page.js";
 import { stepSailor } from "./sailor.js";
+import { sendOrExplain } from "./send.js";
 
 /** @import { Client, Components, Entity } from "../client/driftless.js" */
 /** @import { Point } from "./ground.js" */
+
+/** The seconds that are allowed for a command to reach the server and wait its turn, and for the result to come back. */
+const COMMAND_TRIP = 0.45;
 
 /** The panel for a player that the server moves. */
 export class Helm {
@@ -20,7 +24,7 @@ export class Helm {
     const { prediction } = this;
     find(`#helm [name=mover][value=${prediction ? "server" : "you"}]`, HTMLInputElement).checked = true;
     find("#served", HTMLElement).hidden = !prediction;
-    find("#shove", HTMLElement).addEventListener("click", () => client.status === "connected" && client.input("shove"));
+    find("#shove", HTMLElement).addEventListener("click", () => sendOrExplain(client, find("#helm .problem", HTMLElement), () => client.input("shove")));
     this.#panel.addEventListener("input", () => {
       const choices = new FormData(this.#panel), address = new URL(location.href);
       if (prediction) prediction.enabled = choices.get("prediction") === "on";
@@ -35,6 +39,14 @@ export class Helm {
    */
   get sailor() {
     return this.prediction?.controlled[0];
+  }
+
+  /**
+   * Returns about how many seconds pass before steering shows, which is none unless prediction is off.
+   * @param {Client} client
+   */
+  lag(client) {
+    return this.sailor && !this.prediction?.enabled ? client.delay + COMMAND_TRIP : 0;
   }
 
   /** @param {Point} direction */

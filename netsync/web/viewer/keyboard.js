@@ -6,25 +6,35 @@ const DIRECTIONS = new Map([
   ["ArrowUp", [0, 1]], ["ArrowLeft", [-1, 0]], ["ArrowDown", [0, -1]], ["ArrowRight", [1, 0]],
 ]);
 
+/** @param {EventTarget | null} target */
+const isTextField = (target) => target instanceof HTMLInputElement && target.type === "text";
+
 /** Follows the keys that steer and pan, and runs the others' commands. */
 export class Keyboard {
   /** @type {Set<string>} */
   #held = new Set();
   /** Shift is down, so the direction is the camera's. */
   panning = false;
+  /** The focus was last moved by Tab, and not by a pointer. */
+  #tabbed = true;
 
-  /** @param {Record<string, () => void>} commands by the key's character */
-  constructor(commands) {
+  /**
+   * @param {HTMLElement} map
+   * @param {Record<string, () => void>} commands by the key's character
+   */
+  constructor(map, commands) {
+    addEventListener("pointerdown", () => (this.#tabbed = false));
     addEventListener("keydown", (event) => {
       const { target, code, key } = event;
       this.panning = event.shiftKey;
-      // A text field keeps every key, and any other control its arrows.
-      const typing = target instanceof HTMLSelectElement || (target instanceof HTMLInputElement && target.type === "text");
-      if (typing || (target instanceof HTMLInputElement && code.startsWith("Arrow")) || event.ctrlKey || event.metaKey || event.altKey) return;
+      if (key === "Tab") this.#tabbed = true;
+      if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing || this.#controlKeeps(event)) return;
       if (DIRECTIONS.has(code)) this.#held.add(code);
       else if (Object.hasOwn(commands, key)) commands[key]();
       else return;
       event.preventDefault();
+      // Escape leaves a text field. A clicked control loses the focus too, since some browsers change a list in spite of preventDefault.
+      if (isTextField(target) || !this.#tabbed) map.focus({ preventScroll: true });
     });
     addEventListener("keyup", (event) => {
       this.panning = event.shiftKey;
@@ -38,5 +48,16 @@ export class Keyboard {
     const [x, y] = [0, 1].map((axis) => [...this.#held].reduce((sum, code) => sum + (DIRECTIONS.get(code)?.[axis] ?? 0), 0));
     const length = Math.hypot(x, y) || 1;
     return { x: x / length, y: y / length };
+  }
+
+  /**
+   * Says whether a key is for the control that has the focus. Escape never is. A text field keeps every
+   * other key. The other controls keep theirs only for a visitor who came to them by Tab.
+   * @param {KeyboardEvent} event
+   */
+  #controlKeeps({ target, code, key }) {
+    if (key === "Escape") return false;
+    if (isTextField(target)) return true;
+    return this.#tabbed && (target instanceof HTMLSelectElement || (target instanceof HTMLInputElement && code.startsWith("Arrow")));
   }
 }

@@ -59,8 +59,9 @@ function lane(weather) {
 /**
  * Returns a WebSocket class whose traffic goes through the weather.
  * @param {Weather} weather
+ * @param {() => void} delivered is called after each message has been read
  */
-export function socketThrough(weather) {
+export function socketThrough(weather, delivered) {
   return class extends WebSocket {
     #up = lane(weather);
     #down = lane(weather);
@@ -78,7 +79,10 @@ export function socketThrough(weather) {
      * @type {WebSocket["addEventListener"]}
      */
     addEventListener = (/** @type {string} */ type, /** @type {EventListener} */ listener) => {
-      super.addEventListener(type, (event) => this.#down(() => listener(event)));
+      super.addEventListener(type, (event) => this.#down(() => {
+        listener(event);
+        if (type === "message") delivered();
+      }));
     };
   };
 }

@@ -1,6 +1,6 @@
 import { axesOf, nameOf, sizeOf, spotOf } from "./ground.js";
 import { blank, colours } from "./page.js";
-import { ARROW, hull, pier } from "./shapes.js";
+import { ARROW, BOW, hull, pier } from "./shapes.js";
 import { TRAIL_SPAN } from "./trails.js";
 
 /** @import { Client, Entity } from "../client/driftless.js" */
@@ -12,7 +12,7 @@ import { TRAIL_SPAN } from "./trails.js";
  * What a frame shows beside the entities.
  * @typedef {object} Overlay
  * @property {Entity | undefined} selected
- * @property {Point | null} destination
+ * @property {Point | undefined} destination
  * @property {Map<Entity, {text: string}>} speech
  */
 
@@ -178,7 +178,7 @@ export class WorldMap {
    */
   #reach(axes, entity) {
     const size = this.#pixels(axes, entity), radius = entity.kind === "passenger" || entity.container ? 0.5 : 0.75;
-    return size ? Math.max(...size) * 0.68 : Math.max(this.#camera.scale * radius, 8 * radius);
+    return size ? Math.max(...size) * BOW : Math.max(this.#camera.scale * radius, 8 * radius);
   }
 
   /**
@@ -226,13 +226,17 @@ export class WorldMap {
    * @param {string} text
    */
   #label(point, reach, text) {
-    const context = this.#context, { x, y } = this.#camera.toScreen(point), width = context.measureText(text).width + 14, top = y - reach - 29;
+    const context = this.#context, camera = this.#camera, anchor = camera.toScreen(point);
+    if (anchor.x < 0 || anchor.x > camera.width || anchor.y < 0 || anchor.y > camera.height) return;
+    // The label stays whole: it moves in from the map's edge, and is squeezed if it is wider than the map.
+    const width = Math.min(context.measureText(text).width + 14, camera.width);
+    const x = Math.min(Math.max(anchor.x, width / 2), camera.width - width / 2), top = Math.max(anchor.y - reach - 29, 0);
     context.beginPath();
     context.roundRect(x - width / 2, top, width, 19, 9.5);
     context.fillStyle = `${colours.sea}d9`;
     context.fill();
     context.fillStyle = colours.text;
     context.textAlign = "center";
-    context.fillText(text, x, top + 13);
+    context.fillText(text, x, top + 13, width - 14);
   }
 }

@@ -3,12 +3,15 @@
 /** A marker, two units long. */
 export const ARROW = new Path2D("M1.2 0L-.8 .85Q-.3 0 -.8 -.85Z");
 
+/** How far a bow reaches from the middle of its deck, as a share of the deck's length. */
+export const BOW = 0.68;
+
 /**
  * A hull around a deck.
  * @param {number[]} size the deck's length and width
  */
 export function hull([length, width], inset = 0) {
-  const stern = inset - length / 2, bow = length * 0.68 - 2 * inset, beam = width / 2 - inset, corner = beam * 0.45, path = new Path2D();
+  const stern = inset - length / 2, bow = length * BOW - 2 * inset, beam = width / 2 - inset, corner = beam * 0.45, path = new Path2D();
   path.moveTo(bow, 0);
   path.bezierCurveTo(bow - length * 0.14, beam * 0.8, length * 0.3, beam, length * 0.1, beam);
   path.arcTo(stern, beam, stern, 0, corner);
