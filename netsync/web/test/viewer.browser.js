@@ -4,38 +4,11 @@
 /* global viewer */
 
 import assert from "node:assert/strict";
-import { after, before, test } from "node:test";
+import { test } from "node:test";
 
 import { WebSocket } from "ws";
 
-import { launch } from "./chromium.js";
-import { serve } from "./headless.js";
-
-// Servers outlast the pages, which would log errors as they reconnect.
-const servers = [];
-const start = async (...args) => servers[servers.push(await serve(...args)) - 1];
-
-let browser, server;
-before(async () => ([browser, server] = await Promise.all([launch(), start(["--demo"])])));
-after(() => Promise.all([browser?.close(), ...servers.map(({ stop }) => stop())]));
-
-const until = (page, condition, argument) => page.waitForFunction(condition, argument, { timeout: 30_000 });
-const live = (page) => until(page, () => globalThis.viewer?.client.player && viewer.client.settings.sendRate === 5);
-
-/** Opens the viewer. The test fails if the page logs an error, or asks any other host for anything. */
-async function open(t, { from = server, query = "", expected = /^$/, ready = live, ...options } = {}) {
-  const context = await browser.newContext({ viewport: { width: 1000, height: 640 }, ...options }), page = await context.newPage(), faults = [];
-  page.on("console", (message) => ["error", "warning"].includes(message.type()) && !expected.test(message.text()) && faults.push(message.text()));
-  page.on("pageerror", (error) => faults.push(error.stack));
-  page.on("request", (request) => request.url().startsWith(from.page) || faults.push(request.url()));
-  t.after(async () => {
-    await context.close();
-    assert.deepEqual(faults, []);
-  });
-  await page.goto(from.page + query);
-  await ready(page);
-  return page;
-}
+import { live, open, start, until } from "./viewer-page.js";
 
 /** Returns what the page drew in some frames in a row. It can press a button in the middle. */
 const film = (page, count, button) => page.evaluate(async ([count, button]) => {
@@ -137,15 +110,22 @@ test("the page says that it is disconnected, and recovers when the server restar
   await page.getByText(/^Live/).waitFor();
 });
 
-test("a token in the page's address is passed on, and its lack is explained", async (t) => {
-  const guarded = await start(["--token", "secret"]);
-  await open(t, { from: guarded, expected: /WebSocket connection/, ready: (page) => page.getByText("?token=").waitFor() });
-  await open(t, { from: guarded, query: "?token=secret" });
+test("a token in the page's address is passed on, and each refusal is told apart", async (t) => {
+  const guarded = await start(["--token", "secret", "--max-clients", "1"]);
+  const says = (text) => (page) => page.locator("#status").getByText(text).waitFor();
+  const admitted = await open(t, { from: guarded, query: "?token=secret" });
+  const page = await open(t, { from: guarded, ready: says(/^The server wants a token/) });
+  await page.goto(`${guarded.page}?token=wrong`);
+  await says(/^The server refuses this token/)(page);
+  await page.goto(`${guarded.page}?token=secret`);
+  await says(/^Refused: the server is full/)(page);
+  await admitted.goto("about:blank");
+  await live(page);
 });
 
 test("the controls act at once, and an entity shows its buffer", async (t) => {
   const page = await open(t);
-  for (const label of ["Linear", "Off", "Safe", "All", "Mobile"]) await page.getByLabel(label, { exact: true }).check();
+  for (const label of ["Linear", "Off", "Safe", "All", "Mobile"]) await page.locator("#settings").getByLabel(label, { exact: true }).check();
   await until(page, () => viewer.client.settings.sendRate === 20);
   const { curve, extrapolate, delay } = await page.evaluate(() => viewer.client.settings);
   assert.deepEqual([curve, extrapolate, delay], ["linear", "off", "safe"]);
@@ -189,7 +169,9 @@ test("what others say is shown as text", async (t) => {
 
 test("at phone width nothing sticks out, and a tap steers", async (t) => {
   const page = await open(t, { viewport: { width: 320, height: 640 }, hasTouch: true, isMobile: true });
-  await page.touchscreen.tap(200, 75);
+  // Nothing flies this far north.
+  const { x, y } = await page.evaluate(() => viewer.camera.toScreen({ x: 10, y: 27 }));
+  await page.touchscreen.tap(x, y);
   await until(page, () => viewer.client.player.position[1] > 10);
   await page.locator("#entity").selectOption({ index: 1 });
   assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 320);
