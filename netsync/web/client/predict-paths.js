@@ -84,13 +84,13 @@ export class Paths {
   }
 
   /** @param {Stamp} stamp */
-  aim({ horizon, curve, extrapolate }) {
+  aim({ horizon, drawnCurve, extrapolation }) {
     const { settings } = this.#scene;
-    if (horizon === this.#horizon && curve === settings.curve && extrapolate === settings.extrapolate) return;
+    if (horizon === this.#horizon && drawnCurve === settings.curve && extrapolation === settings.extrapolate) return;
     for (; this.#count; this.#count--) this.#byId.delete(this.#loaded[this.#count - 1].id);
     this.#horizon = horizon;
-    settings.curve = curve;
-    settings.extrapolate = extrapolate;
+    settings.curve = drawnCurve;
+    settings.extrapolate = extrapolation;
   }
 
   /**

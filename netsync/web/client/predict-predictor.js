@@ -29,7 +29,7 @@ export class Predictor {
   /** @type {Map<number, Pawn>} */
   declared = new Map();
   /** @type {Stamp[]} */
-  history = [];
+  stamps = [];
   pacer = new Pacer();
   /** How many commands have been made. */
   commands = 0;
@@ -101,7 +101,7 @@ export class Predictor {
 
   /** @param {number} number */
   stampAt(number) {
-    return this.history[number % this.history.length];
+    return this.stamps[number % this.stamps.length];
   }
 
   /**
@@ -115,8 +115,8 @@ export class Predictor {
     view.paths.use(settings);
     now.tick = tick;
     now.horizon = tape.horizon;
-    now.curve = settings.curve;
-    now.extrapolate = settings.extrapolate;
+    now.drawnCurve = settings.curve;
+    now.extrapolation = settings.extrapolate;
     this.pacer.pass(seconds);
     this.#unsentFor += seconds;
     this.broken = false;
@@ -130,7 +130,7 @@ export class Predictor {
   }
 
   #makeCommands() {
-    const { clock, rate } = this.pacer, room = this.acked + this.history.length - 4, now = this.#now, drawn = this.#drawn;
+    const { clock, rate } = this.pacer, room = this.acked + this.stamps.length - 4, now = this.#now, drawn = this.#drawn;
     const first = Math.max(this.newest + 1, this.current - Math.floor(LONGEST_CATCH_UP * rate) + 1, this.resumeAt);
     if (this.waiting || first > room) for (const pawn of this.view.pawns) pawn.latch.drop();
     const due = this.current + +(first === this.current + 1 && this.#pressed());

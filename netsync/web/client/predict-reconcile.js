@@ -38,10 +38,10 @@ export function declare(predictor, control, step) {
   if (!declared.size) {
     pacer.rate = rate;
     predictor.stepper.seconds = 1 / rate;
-    predictor.history = Array.from({ length: Math.floor(HISTORY_SECONDS * rate) + 4 }, () => new Stamp());
+    predictor.stamps = Array.from({ length: Math.floor(HISTORY_SECONDS * rate) + 4 }, () => new Stamp());
   }
   if (known) known.told.fill(0);
-  else declared.set(control.control, new Pawn(control, step, predictor.history.length));
+  else declared.set(control.control, new Pawn(control, step, predictor.stamps.length));
 }
 
 /** @param {Predictor} predictor */

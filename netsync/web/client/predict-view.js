@@ -120,12 +120,12 @@ export class View {
    * @returns {number}
    */
   #tickOf(path, tick) {
-    const point = /** @type {Point} */ (path.points.at(-1)), newest = point.tick, { holds, extrapolate } = this.stamp, { tickRate, tape } = this.paths;
+    const point = /** @type {Point} */ (path.points.at(-1)), newest = point.tick, { holds, extrapolation } = this.stamp, { tickRate, tape } = this.paths;
     if (tick <= newest || path.rests) return tick;
     if (path.end < Infinity) return newest;
     for (const hold of holds) if (hold.id === path.id) return Math.min(tick, newest + Math.min(hold.reach, LONGEST_REACH * tickRate));
     const usual = Math.min(tick, newest + USUAL_REACH * tickRate);
-    if (!this.addsHolds || holds.length === MAX_HOLDS || extrapolate === "off") return usual;
+    if (!this.addsHolds || holds.length === MAX_HOLDS || extrapolation === "off") return usual;
     const reach = roundStamp(Math.min(tape.reachFrom(path.id, point), LONGEST_REACH * tickRate));
     if (Math.abs(Math.min(tick, newest + reach) - usual) < 1 / STAMP_STEPS) return usual;
     holds.push({ id: path.id, reach });

@@ -25,9 +25,9 @@ export class Stamp {
   tick = -Infinity;
   horizon = -Infinity;
   /** @type {Settings["curve"]} */
-  curve = "linear";
+  drawnCurve = "linear";
   /** @type {Settings["extrapolate"]} */
-  extrapolate = "reported";
+  extrapolation = "reported";
   /**
    * For how many ticks it guessed the starved entities for which that was not as long as usual.
    * @type {{id: number, reach: number}[]}
@@ -40,11 +40,11 @@ export class Stamp {
    * Takes all but the holds of another.
    * @param {Stamp} other
    */
-  set({ tick, horizon, curve, extrapolate }) {
+  set({ tick, horizon, drawnCurve, extrapolation }) {
     this.tick = tick;
     this.horizon = horizon;
-    this.curve = curve;
-    this.extrapolate = extrapolate;
+    this.drawnCurve = drawnCurve;
+    this.extrapolation = extrapolation;
     this.holds.length = 0;
     this.skipped = false;
     return this;
@@ -93,7 +93,7 @@ export class CommandWriter {
    * @param {Stamp} stamp
    */
   #stamp(bits, stamp) {
-    const { curve, extrapolate, holds } = stamp;
+    const { drawnCurve, extrapolation, holds } = stamp;
     const horizon = Math.round(stamp.horizon * TICK_STEPS), whole = Math.floor((horizon - this.#horizon) / TICK_STEPS), rest = horizon - this.#horizon - whole * TICK_STEPS;
     bits.int(whole).put(+(rest > 0), 1).put(rest, rest && 8);
     const tick = Math.round(stamp.tick * STAMP_STEPS), stride = tick - this.#tick, miss = stride - this.#stride;
@@ -103,7 +103,7 @@ export class CommandWriter {
     this.#tick = tick;
     this.#stride = stride < 0 || stride > LONGEST_STRIDE ? 0 : stride;
 
-    const style = +(curve === "smooth") + 2 * ["reported", "estimated", "off"].indexOf(extrapolate), unusual = style !== this.#style || holds.length > 0;
+    const style = +(drawnCurve === "smooth") + 2 * ["reported", "estimated", "off"].indexOf(extrapolation), unusual = style !== this.#style || holds.length > 0;
     bits.put(+unusual, 1);
     if (unusual) bits.put((this.#style = style), 3).uint(holds.length);
     for (const { id, reach } of holds) bits.uint(id).uint(Math.round(reach * STAMP_STEPS));
