@@ -163,9 +163,13 @@ linters:
             - {pkg: github.com/nats-io, desc: only netsync/mesh links NATS}
             - {pkg: github.com/prometheus, desc: only netsync/metrics links Prometheus}
         internal:
-          files: ["**/internal/**", "!**/cmd/**", "!**/examples/**", "!$test"]
+          files: ["**/internal/**", "!**/cmd/**", "!**/examples/**", "!**/internal/loadsim/*.go", "!**/internal/loadsim/command/*.go", "!$test"]
           deny:
             - {pkg: github.com/driftless/driftless/netsync, desc: no part points back at Server or Peer}
+        measure:
+          list-mode: strict
+          files: ["**/internal/loadsim/measure/*.go", "!$test"]
+          allow: [$gostd, github.com/go-gl/mathgl, github.com/HdrHistogram/hdrhistogram-go]
         broker:
           files: ["**/netsync/**", "!$test"]
           deny:

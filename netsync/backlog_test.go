@@ -75,6 +75,7 @@ func TestAnAcceptedBurstOfSmallEventsAboutAnEntityArrives(t *testing.T) {
 
 // The game does what the manual says: it emits a refused event again in a later tick.
 func TestABurstThatIsRetriedArrives(t *testing.T) {
+	skipIfShort(t)
 	for name, c := range map[string]struct {
 		bits   float64
 		chunks int
@@ -229,6 +230,7 @@ func TestTheGamesEventsGoBeforeANeighboursLargeOne(t *testing.T) {
 }
 
 func TestManyTalkersAtTheDefaultRateDropNoReader(t *testing.T) {
+	skipIfShort(t)
 	s := newSquare(100, netsync.ServerConfig{Relay: true}, nil, 1)
 	left := s.pollEachTick()
 	reader := s.join(netsync.ClientConfig{}, narrowLink(256e3))

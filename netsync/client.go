@@ -17,6 +17,7 @@ import (
 	"github.com/driftless/driftless/internal/driver"
 	"github.com/driftless/driftless/internal/receive"
 	"github.com/driftless/driftless/internal/session"
+	"github.com/driftless/driftless/internal/tap"
 	"github.com/driftless/driftless/internal/wire"
 	"github.com/driftless/driftless/systems"
 )
@@ -64,11 +65,12 @@ type ClientConfig struct {
 // steps the world.
 type Client struct {
 	clientSeat
-	config   ClientConfig
-	world    access.World
-	time     *ecs.Time
-	system   *systems.InterpolationSystem
-	receiver *receive.Receiver
+	clientHatch //nolint:unused // driver.Open reads it
+	config      ClientConfig
+	world       access.World
+	time        *ecs.Time
+	system      *systems.InterpolationSystem
+	receiver    *receive.Receiver
 	// gameVars are the variables that the game declared before any server did.
 	gameVars []wire.Declaration
 	secret   string // names the session
@@ -96,11 +98,13 @@ type Client struct {
 	stamper    authority.Stamper
 	stats      ClientStats
 	prediction prediction
+	tap        *tap.Tap
+	light      light
 
 	// These are made once, so that decoding and sending allocate nothing.
-	visit     func(*wire.Message) error
-	visitRows func(*wire.Snapshot) error
-	item      [1]wire.Item
+	visit, visitTapped func(*wire.Message) error
+	visitRows          func(*wire.Snapshot) error
+	item               [1]wire.Item
 	// arrived is when the message being decoded did.
 	arrived time.Duration
 }
@@ -134,7 +138,8 @@ func NewClient(world *ecs.World, config *ClientConfig) (*Client, error) {
 	c.clientSeat = driver.NewSeat(func() { driver.NoticeReset(c.system) })
 	c.owned = authority.NewClient(c.receiver)
 	c.start = c.config.Now()
-	c.visit, c.visitRows = c.apply, c.applyRows
+	c.tap = driver.Open(c)
+	c.visit, c.visitTapped, c.visitRows = c.apply, c.sift, c.applyRows
 	return c, nil
 }
 
@@ -162,11 +167,11 @@ func (c *Client) Update(w *ecs.Arche) {
 		driver.ControlsOf(c.system).Update()
 		return
 	}
-	if c.rendering {
+	if c.rendering && !c.light.glanced {
 		c.takeOver()
 	}
 	c.prediction.now = now
-	c.renderTick, c.rendering = c.receiver.Frame(now)
+	c.renderTick, c.rendering = c.frame(now)
 	if c.Connected() {
 		c.reportPlayback(now)
 		c.sendPoses(now)

@@ -44,6 +44,9 @@ func (c *Client) post(m wire.Message) (uint64, error) {
 	if err != nil {
 		return 0, err
 	}
+	if c.tap.Listener != nil {
+		c.tap.Listener.Posted(numbered.Seq)
+	}
 	if c.Connected() {
 		c.conn.sendLine(numbered)
 	}

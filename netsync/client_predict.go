@@ -67,6 +67,7 @@ func Predict[S, I any](c *Client, step func(step *Step, state *S, input I)) erro
 		c.prediction.Client = control.NewClient(&c.world, c.system, c.receiver)
 		c.prediction.Mispredicted, c.receiver.BeforeDrawing = c.mispredicted, c.drawPredicted
 	}
+	c.tap.Predicts = true
 	return c.prediction.Rules.Add(rule)
 }
 
@@ -109,7 +110,14 @@ func (c *Client) drawPredicted(renderTick float64) {
 }
 
 func (c *Client) sendCommands() {
-	if p := &c.prediction; p.Client != nil && p.Due() {
+	p := &c.prediction
+	if p.Client == nil {
+		return
+	}
+	if c.tap.Listener != nil && len(p.Pawns) > 0 {
+		c.tap.Listener.Commanded(p.Newest())
+	}
+	if p.Due() {
 		c.conn.beginMessage(0)
 		p.Send(&c.conn.frame)
 		c.conn.sendMessage()

@@ -48,13 +48,7 @@ func (c *Client) readInbox() error {
 	c.receiver.Restore()
 	snapshots := c.stats.Snapshots
 	for range conn.waiting() {
-		p, at := conn.next()
-		c.arrived = at.Sub(c.start)
-		conn.decoder.Rows = c.visitRows
-		if c.owned.HandingBack() {
-			conn.decoder.Rows = nil // so that applyWaypoint sees each waypoint
-		}
-		if err := decode(&conn.decoder, p, c.visit); err != nil {
+		if err := c.readMessage(conn.next()); err != nil {
 			return err
 		}
 	}
@@ -71,6 +65,9 @@ func (c *Client) readInbox() error {
 // applyRows takes a run of plain updates at once.
 func (c *Client) applyRows(rows *wire.Snapshot) error {
 	c.stats.Updates += uint64(len(rows.IDs))
+	if c.tap.Listener != nil {
+		c.tap.Listener.Rows(rows)
+	}
 	if c.prediction.Client != nil {
 		c.prediction.NoteRows(rows)
 	}
@@ -94,6 +91,9 @@ func (c *Client) apply(m *wire.Message) error {
 		c.stats.Tick = m.Tick
 		c.stats.Snapshots++
 		c.outbox.Ack(m.Seq)
+		if c.tap.Blind() {
+			return nil
+		}
 		// The clock needs this client's time of arrival, and a recording has no acks.
 		m.At, m.HasAt, m.Seq = c.arrived, true, 0
 		return c.receiver.Apply(m)

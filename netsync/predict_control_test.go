@@ -31,6 +31,7 @@ func (s *sea) giveHelm(h *hand) {
 }
 
 func TestPassengersFollowThePredictedHullOnTheHelmsmansScreen(t *testing.T) {
+	skipIfShort(t)
 	for _, name := range namedLinks {
 		s := newSea(t, netsync.ServerConfig{}, farOut, 10)
 		helmsman, passenger := s.join(linkNamed(name), 60, nil).hop(), s.join(linkNamed(name), 60, nil).hop()

@@ -29,6 +29,7 @@ func stepSniper(step *netsync.Step, _ *sniper, in orders) {
 }
 
 func TestAShotIsJudgedAgainstWhatTheShooterDrewEvenWhileStarved(t *testing.T) {
+	skipIfShort(t)
 	for n, name := range namedLinks {
 		s := newSea(t, netsync.ServerConfig{Curve: interp.Curve(n % 2)}, farOut, 6)
 		check(netsync.Simulate(s.Server, stepSniper))

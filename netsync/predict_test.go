@@ -66,6 +66,7 @@ func TestAThousandBoardingsOfATurningShipAreAllPredicted(t *testing.T) {
 }
 
 func TestAPressShowsInTheNextFrameAndCountsOnce(t *testing.T) {
+	skipIfShort(t)
 	for _, rate := range []float64{30, 60, 75, 144, 240} {
 		s := newSea(t, netsync.ServerConfig{}, vec{}, 1)
 		s.ashore = true
@@ -103,6 +104,7 @@ func TestAPressShowsInTheNextFrameAndCountsOnce(t *testing.T) {
 }
 
 func TestASteadyWalkIsDrawnAtOneSpeed(t *testing.T) {
+	skipIfShort(t)
 	for _, rate := range []float64{30, 50, 60, 75, 144, 240} {
 		s := newSea(t, netsync.ServerConfig{}, farOut, 2)
 		s.ashore = true
@@ -207,6 +209,7 @@ func TestNoCrossingIsAJump(t *testing.T) {
 }
 
 func TestAWatcherSeesAnEvenWalkWhateverThePlayersLink(t *testing.T) {
+	skipIfShort(t)
 	for _, name := range namedLinks {
 		frames, off := 0, 0
 		for seed := range uint64(4) {

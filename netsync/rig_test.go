@@ -42,6 +42,13 @@ func must[T any](v T, err error) T {
 	return v
 }
 
+// skipIfShort is for a long test with one goroutine, in which the race detector has nothing to find.
+func skipIfShort(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it is long")
+	}
+}
+
 func check(err error) {
 	if err != nil {
 		panic(err)

@@ -20,9 +20,6 @@ import (
 	"github.com/gorilla/websocket"
 
 	"github.com/driftless/driftless/ecs"
-	"github.com/driftless/driftless/internal/probe"
-	"github.com/driftless/driftless/internal/wire"
-	"github.com/driftless/driftless/interp"
 	"github.com/driftless/driftless/netsync"
 	"github.com/driftless/driftless/systems"
 )
@@ -152,19 +149,6 @@ func TestCloseFramesCarryTheirReasonsOverLoopback(t *testing.T) {
 	}
 	if _, response, _ := websocket.DefaultDialer.Dial(address, nil); response.StatusCode != http.StatusServiceUnavailable {
 		t.Errorf("after shutting down the answer is %d", response.StatusCode)
-	}
-}
-
-func TestAProbeMovesAndSeesOverLoopback(t *testing.T) {
-	address, _ := serve(t, newHost(netsync.ServerConfig{Relay: true}), httptest.NewServer)
-	c := must(probe.Dial(t.Context(), address, nil, nil))
-	defer c.Close()
-	for tick, echoed := 0.0, false; !echoed && tick < 1200; tick++ {
-		must(c.Move(&interp.Waypoint{Tick: tick, Position: vec{1, 2, 3}, Rotation: interp.ZUp.Yaw(0)}, nil))
-		must(c.Read(func(m *wire.Message) { echoed = echoed || m.ID == c.Welcome.ID && m.Pose.Position == vec{1, 2, 3} }))
-		if tick == 1199 {
-			t.Error("its pose never came back")
-		}
 	}
 }
 

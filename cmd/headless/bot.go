@@ -8,7 +8,8 @@ import (
 	"time"
 
 	"github.com/driftless/driftless/cmd/internal/bots"
-	"github.com/driftless/driftless/cmd/internal/outfile"
+	"github.com/driftless/driftless/internal/loadsim/command"
+	"github.com/driftless/driftless/internal/outfile"
 	"github.com/driftless/driftless/netsync"
 )
 
@@ -16,13 +17,14 @@ import (
 const maxBots = 2000
 
 type botCommand struct {
-	URL      string        `default:"ws://127.0.0.1:7777/ws" help:"The relay to join."`
-	Count    int           `placeholder:"N" help:"How many clients. Default: one, or one for each entity of a motion file."`
-	Duration time.Duration `placeholder:"TIME" help:"Leave after this long. Default: stay until Ctrl-C."`
-	Record   string        `placeholder:"FILE" help:"Write what the first client received, for replay."`
-	Quiet    bool          `help:"Log only warnings and errors."`
-	Client   clientFlags   `embed:""`
-	Movement movementFlags `embed:"" set:"pattern=circle"`
+	URL      string              `default:"ws://127.0.0.1:7777/ws" help:"The relay to join."`
+	Count    int                 `placeholder:"N" help:"How many clients. Default: one, or one for each entity of a motion file."`
+	Duration time.Duration       `placeholder:"TIME" help:"Leave after this long. Default: stay until Ctrl-C."`
+	Record   string              `placeholder:"FILE" help:"Write what the first client received, for replay."`
+	Quiet    bool                `help:"Log only warnings and errors."`
+	Client   command.ClientFlags `embed:""`
+	Wire     protocolFlag        `embed:""`
+	Movement movementFlags       `embed:"" set:"pattern=circle"`
 }
 
 func (*botCommand) Help() string {
@@ -41,15 +43,15 @@ func (b *botCommand) Run(ctx context.Context, c *console) error {
 	if err != nil {
 		return err
 	}
-	link, err := b.Client.link()
+	link, err := b.Client.ReadLink()
 	if err != nil {
 		return err
 	}
-	if err := distinctFiles("", b.Record, b.Movement.Motion, b.Movement.Reading.Times, b.Client.Link); err != nil {
+	if err := outfile.Distinct("", b.Record, b.Movement.Motion, b.Movement.Reading.Times, b.Client.Link); err != nil {
 		return err
 	}
 	party := &bots.Party{URL: b.URL, Players: players, Config: netsync.ClientConfig{
-		Protocol: b.Client.protocol(), Token: b.Client.Token, Dialer: link.Dialer(1), Logger: newLogger(c, b.Quiet),
+		Protocol: b.Wire.protocol(), Token: b.Client.Token, Dialer: link.Dialer(1), Logger: newLogger(c, b.Quiet),
 	}}
 	ctx, cancel, err := lasting(ctx, b.Duration)
 	if err != nil {

@@ -66,9 +66,9 @@ func (i *inspectCommand) Run(_ context.Context, c *console) error {
 	}
 	found.Min, found.Max = m.Bounds()
 	if i.JSON {
-		return json.NewEncoder(c.out).Encode(found)
+		return json.NewEncoder(c.Out).Encode(found)
 	}
-	_, err = fmt.Fprintf(c.out, `format     %s
+	_, err = fmt.Fprintf(c.Out, `format     %s
 columns    %s
 unused     %s
 times      %s

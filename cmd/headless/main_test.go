@@ -22,7 +22,7 @@ type outcome struct {
 
 func headless(ctx context.Context, args ...string) outcome {
 	var out, errs strings.Builder
-	status := execute(ctx, args, &console{in: strings.NewReader(""), out: &out, err: &errs})
+	status := execute(ctx, args, strings.NewReader(""), &out, &errs)
 	return outcome{status, out.String(), errs.String()}
 }
 
@@ -46,7 +46,7 @@ func fileWith(t *testing.T, name, text string) string {
 }
 
 func TestEveryCommandHasHelpWithExamples(t *testing.T) {
-	for _, command := range []string{"", "run", "serve", "bot", "worker", "inspect", "replay"} {
+	for _, command := range []string{"", "run", "merge", "serve", "bot", "worker", "inspect", "replay"} {
 		o := headless(t.Context(), strings.Fields(command+" --help")...)
 		if o.status != 0 || !strings.Contains(o.out, "Examples:") {
 			t.Errorf("%s --help: %+v", command, o)
@@ -58,33 +58,40 @@ func TestBadInputGetsOneLineThatNamesIt(t *testing.T) {
 	broken := fileWith(t, "broken.csv", "t,x,y\n0,1,2\n1,oops,2\n")
 	whole := fileWith(t, "whole.csv", "t,x,y\n0,1,2\n")
 	for line, want := range map[string]string{
-		"--nonsense":                           "--nonsense",
-		"run --clients 1000000":                "--clients is 1000000",
-		"run --clients 10000":                  "--visible",
-		"run --workers 65":                     "--workers is 65",
-		"run --workers 4 --virtual":            "cannot go with --virtual",
-		"run --duration 0s":                    "--duration",
-		"run --send-rate 7":                    "rate",
-		"run --pattern dance":                  "circle, stroll",
-		"run --link dialup":                    "clean, wifi",
-		"run --link loss=lots":                 "1% or 0.01",
-		"run --link BROKEN":                    "broken.csv: line 2",
-		"run --motion BROKEN":                  "broken.csv: line 3",
-		"run --motion WHOLE --report WHOLE":    "named twice",
-		"run --rate 30":                        "--send-rate",
-		"run --max-error=-1":                   "--max-error",
-		"run --report BROKEN/page.html":        "cannot write",
-		"run --virtual --ramp":                 "--virtual",
-		"run --virtual --url ws://127.0.0.1:0": "--url",
-		"inspect BROKEN.gone":                  "broken.csv.gone: ",
-		"inspect WHOLE --time-unit weeks":      "ms, us",
-		"inspect WHOLE --precision 0":          "--precision is 0",
-		"inspect WHOLE --teleport-distance=-1": "--teleport-distance is -1",
-		"inspect WHOLE --columns lat=2,x=3":    "use one pair",
-		"serve --listen 127.0.0.1:99999":       "--listen",
-		"serve --var hp=colour":                "number vector",
-		"serve --tick-rate nan":                "--tick-rate",
-		"bot --count 1000000":                  "--count",
+		"--nonsense":                             "--nonsense",
+		"run --clients 1000000":                  "--clients is 1000000",
+		"run --clients 10000":                    "--visible",
+		"run --workers 65":                       "--workers is 65",
+		"run --workers 4 --virtual":              "cannot go with --virtual",
+		"run --duration 0s":                      "--duration",
+		"run --send-rate 7":                      "rate",
+		"run --pattern dance":                    "circle, stroll",
+		"run --link dialup":                      "clean, wifi",
+		"run --link loss=lots":                   "1% or 0.01",
+		"run --link BROKEN":                      "broken.csv: line 2",
+		"run --motion BROKEN":                    "broken.csv: line 3",
+		"run --motion WHOLE --report WHOLE":      "named twice",
+		"run --rate 30":                          "--send-rate",
+		"run --max-error=-1":                     "--max-error",
+		"run --report BROKEN/page.html":          "cannot write",
+		"run --virtual --ramp":                   "--virtual",
+		"run --virtual --url ws://127.0.0.1:0":   "--url",
+		"run --stall 2s":                         "--virtual",
+		"run --virtual --stall 2s --stall-at 1m": "--stall-at is 1m0s",
+		"run --share 1/2":                        "--url",
+		"run --share 3/2":                        "such as 2/4",
+		"merge BROKEN":                           "broken.csv: it is not what a run prints",
+		"merge WHOLE --report WHOLE":             "named twice",
+		"replay WHOLE --report WHOLE":            "named twice",
+		"inspect BROKEN.gone":                    "broken.csv.gone: ",
+		"inspect WHOLE --time-unit weeks":        "ms, us",
+		"inspect WHOLE --precision 0":            "--precision is 0",
+		"inspect WHOLE --teleport-distance=-1":   "--teleport-distance is -1",
+		"inspect WHOLE --columns lat=2,x=3":      "use one pair",
+		"serve --listen 127.0.0.1:99999":         "--listen",
+		"serve --var hp=colour":                  "number vector",
+		"serve --tick-rate nan":                  "--tick-rate",
+		"bot --count 1000000":                    "--count",
 	} {
 		args := strings.Fields(line)
 		for i := range args {

@@ -2,14 +2,18 @@ package main
 
 import (
 	"context"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
-	"github.com/driftless/driftless/cmd/internal/load"
+	"github.com/driftless/driftless/ecs"
+	"github.com/driftless/driftless/internal/loadsim/measure"
+	"github.com/driftless/driftless/netsync"
 )
 
 // lenient has thresholds that no busy machine can pass by being slow.
@@ -45,11 +49,11 @@ func TestAThresholdDecidesTheExitStatus(t *testing.T) {
 func TestAMotionFilePlaysAloneAndIsRecordedAndReported(t *testing.T) {
 	file := fileWith(t, "walk.csv", "id,t (s),x,y\n1,0,0,0\n1,9,9,0\n2,0,5,5\n2,9,5,14\n")
 	page, recording := filepath.Join(t.TempDir(), "run.html"), filepath.Join(t.TempDir(), "run.jsonl")
-	r := decoded[load.Result](t, "run", "--virtual", "--duration=2s", "--motion", file, "--report", page, "--record", recording, "--token=hush")
-	if r.Entities != 2 || r.Clients != 0 || r.ErrorMax > 0.001 || r.Samples != 2*120 {
+	r := decoded[measure.Result](t, "run", "--virtual", "--duration=2s", "--motion", file, "--report", page, "--record", recording, "--token=hush")
+	if r.Entities != 2 || r.Clients != 0 || r.ErrorMax.Value > 0.001 || r.Samples != 2*120 {
 		t.Errorf("got %+v", r)
 	}
-	if html, _ := os.ReadFile(page); strings.Count(string(html), "<svg") != 6 || strings.Contains(string(html), "hush") {
+	if html, _ := os.ReadFile(page); strings.Count(string(html), "<svg") < 7 || strings.Contains(string(html), "hush") {
 		t.Errorf("the page has %d charts, or shows the token", strings.Count(string(html), "<svg"))
 	}
 	if o := headless(t.Context(), "replay", recording); o.status != 0 || strings.Count(o.out, `"id":2`) < 120 {
@@ -62,6 +66,65 @@ func TestAnInterruptedRunStillReports(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 	defer cancel()
 	if o := headless(ctx, "run", "--duration=1h"); !strings.Contains(o.out, "bytes per update") || !strings.HasSuffix(o.out, "(interrupted)\n") {
+		t.Errorf("%+v", o)
+	}
+}
+
+// game serves a world on loopback until the test ends.
+func game(t *testing.T, config *netsync.ServerConfig) (url string) {
+	world := ecs.NewWorld(20)
+	server, err := netsync.NewServer(world, config)
+	if err != nil {
+		t.Fatal(err)
+	}
+	world.AddSystem(server)
+	site := httptest.NewServer(server)
+	var ticking sync.WaitGroup
+	ticking.Go(func() { _ = world.Run(t.Context()) })
+	t.Cleanup(func() {
+		ticking.Wait()
+		_ = server.Shutdown(context.Background())
+		site.Close()
+	})
+	return "ws" + strings.TrimPrefix(site.URL, "http")
+}
+
+func TestRunAndBotSayThatAGamesServerIsNoRelay(t *testing.T) {
+	t.Parallel()
+	url := game(t, nil)
+	if o := headless(t.Context(), lenient("run", "--url", url, "--clients=2")...); o.status != 1 || !strings.Contains(o.out, "not a relay") || strings.Contains(o.out, "0 mm") {
+		t.Errorf("%+v", o)
+	}
+	if o := headless(t.Context(), "bot", "--url", url, "--duration=1s", "--quiet"); !strings.Contains(o.err, "not a relay") {
+		t.Errorf("%+v", o)
+	}
+}
+
+func TestTwoSharesOfALoadMerge(t *testing.T) {
+	t.Parallel()
+	url, outcomes := game(t, &netsync.ServerConfig{Relay: true}), make([]outcome, 2)
+	var shares sync.WaitGroup
+	for n, share := range []string{"1/2", "2/2"} {
+		shares.Go(func() {
+			outcomes[n] = headless(t.Context(), lenient("run", "--url", url, "--clients=5", "--share", share, "--json")...)
+		})
+	}
+	shares.Wait()
+	// The second is saved as PowerShell does.
+	wide := []byte{0xff, 0xfe}
+	for _, b := range []byte(strings.ReplaceAll(outcomes[1].out, "\n", "\r\n")) {
+		wide = append(wide, b, 0)
+	}
+	page := filepath.Join(t.TempDir(), "load.html")
+	o := headless(t.Context(), "merge", fileWith(t, "1.json", outcomes[0].out), fileWith(t, "2.json", string(wide)), "--report", page)
+	if html, _ := os.ReadFile(page); o.err != "" || !strings.Contains(o.out, "5 clients") || !strings.Contains(o.out, "ok    latency_p99_ms") || !strings.Contains(string(html), "<svg") {
+		t.Errorf("%+v, from %.300v", o, outcomes)
+	}
+}
+
+func TestARunWarnsOfAPrecisionThatHidesAFilesPath(t *testing.T) {
+	file := fileWith(t, "tiny.csv", "t (s),x,y\n0,0,0\n1,0.002,0\n2,0.002,0.003\n")
+	if o := headless(t.Context(), "--virtual", "--motion", file); !strings.Contains(o.out, "give --precision") {
 		t.Errorf("%+v", o)
 	}
 }

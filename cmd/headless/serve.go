@@ -98,7 +98,7 @@ func (s *serveCommand) host(ctx context.Context, c *console, log *slog.Logger, s
 		cancel()
 	}()
 	secure := map[bool]string{true: "s"}[s.TLSCert != ""]
-	fmt.Fprintf(c.out, "listening on ws%[1]s://%[2]s/ws\nthe viewer is at http%[1]s://%[2]s/\n", secure, listener.Addr())
+	fmt.Fprintf(c.Out, "listening on ws%[1]s://%[2]s/ws\nthe viewer is at http%[1]s://%[2]s/\n", secure, listener.Addr())
 
 	_ = run(ctx) // the context has ended, or the caller knows what failed
 	closing, stop := context.WithTimeout(context.Background(), shutdownTime)
@@ -211,5 +211,5 @@ func lasting(ctx context.Context, d time.Duration) (context.Context, context.Can
 }
 
 func newLogger(c *console, quiet bool) *slog.Logger {
-	return slog.New(slog.NewTextHandler(c.err, &slog.HandlerOptions{Level: map[bool]slog.Level{true: slog.LevelWarn}[quiet]}))
+	return slog.New(slog.NewTextHandler(c.Err, &slog.HandlerOptions{Level: map[bool]slog.Level{true: slog.LevelWarn}[quiet]}))
 }

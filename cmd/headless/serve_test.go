@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/driftless/driftless/cmd/internal/load"
+	"github.com/driftless/driftless/internal/loadsim/measure"
 )
 
 // background starts a command, and returns the lines that it prints and a
@@ -18,7 +18,7 @@ func background(t *testing.T, args ...string) (lines *bufio.Scanner, stop func()
 	reader, writer := io.Pipe()
 	status := make(chan int, 1)
 	go func() {
-		status <- execute(ctx, args, &console{out: writer, err: writer})
+		status <- execute(ctx, args, nil, writer, writer)
 		writer.Close()
 	}()
 	return bufio.NewScanner(reader), func() int {
@@ -70,8 +70,8 @@ func TestTheTokenGuardsTheSocketAndTheMetrics(t *testing.T) {
 			t.Errorf("%s with a wrong token: %+v", command, o)
 		}
 	}
-	r := decoded[load.Result](t, lenient("run", "--url", url, "--token=secret", "--variables")...)
-	if r.Clients != 2 || r.Players[0].Samples == 0 || r.Players[1].Samples == 0 || r.LatencyMax == 0 {
+	r := decoded[measure.Result](t, lenient("run", "--url", url, "--token=secret", "--variables")...)
+	if r.Clients != 2 || r.Players[0].Samples == 0 || r.Players[1].Samples == 0 || r.LatencyMax.Value == 0 {
 		t.Errorf("got %+v", r)
 	}
 

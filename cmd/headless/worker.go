@@ -78,7 +78,7 @@ func (w *workerCommand) Run(ctx context.Context, c *console) error {
 		return err
 	}
 	s := game.Worker.Stats()
-	fmt.Fprintf(c.out, "region %d ends with %d entities and %d ghosts; %d came and %d went; %d gaps, %d malformed messages\n",
+	fmt.Fprintf(c.Out, "region %d ends with %d entities and %d ghosts; %d came and %d went; %d gaps, %d malformed messages\n",
 		w.Region, s.Entities, s.Ghosts, s.Granted, s.Revoked, s.Gaps, s.Malformed)
 	return game.Err()
 }

@@ -14,13 +14,13 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nkeys"
 
-	"github.com/driftless/driftless/cmd/internal/load"
 	"github.com/driftless/driftless/internal/broker"
+	"github.com/driftless/driftless/internal/loadsim/measure"
 )
 
 func TestRunWithWorkersLosesNothing(t *testing.T) {
 	// A loaded machine may be late, but that is no fault of the workers.
-	r := decoded[load.Result](t, "run", "--workers", "4", "--clients", "2", "--ships", "20", "--duration", "1500ms",
+	r := decoded[measure.Result](t, "run", "--workers", "4", "--clients", "2", "--ships", "20", "--duration", "1500ms",
 		"--max-latency", "1h", "--max-starved", "100", "--max-error", "1000")
 	if m := r.Mesh; m == nil || m.Columns != 2 || m.Handovers == 0 || m.Lost+m.OwnedTwice != 0 || m.Malformed != 0 || r.Entities != 102 || r.Updates == 0 {
 		t.Fatalf("%+v, %+v", r, r.Mesh)

@@ -1,6 +1,6 @@
 // Package driver lets what drives a system reach more of it than the system exports.
 //
-// A system embeds a [Seat] or a [Port] under an unexported name. Neither has an
+// A system embeds a [Seat], a [Port] or a [Hatch] under an unexported name. None has an
 // exported field or method, so the system gains none.
 package driver
 

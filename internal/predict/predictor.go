@@ -258,6 +258,9 @@ func (p *Predictor) try(number int64) (differs bool) {
 	return differs
 }
 
+// Newest returns the number of the last command that has been made.
+func (p *Predictor) Newest() int64 { return p.newest }
+
 // Due reports whether it is time to send commands.
 func (p *Predictor) Due() bool {
 	return len(p.Pawns) > 0 && max(p.sent, p.acked) < p.newest && (p.urgent || p.unsentFor >= batchSeconds)

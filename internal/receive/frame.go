@@ -28,6 +28,17 @@ func (r *Receiver) Frame(now time.Duration) (renderTick float64, ok bool) {
 	return renderTick, ok
 }
 
+// Glance is [Receiver.Frame] that only runs the clock and BeforeDrawing. What it leaves undrawn and unlisted waits for the next frame.
+func (r *Receiver) Glance(now time.Duration) (renderTick float64, ok bool) {
+	renderTick, ok = r.clock.Advance(now)
+	if ok && r.BeforeDrawing != nil {
+		r.BeforeDrawing(renderTick)
+	}
+	clear(r.events)
+	r.events = r.events[:0]
+	return renderTick, ok
+}
+
 // FrameAt steps the world to a render tick of the caller's choice.
 func (r *Receiver) FrameAt(renderTick float64) {
 	r.step(renderTick)

@@ -21,9 +21,8 @@ type Decoder struct {
 	Rows func(*Snapshot) error
 	// Slots, if set, bounds the slots more tightly than [MaxSlots].
 	Slots int
-	// Tally, if set, counts the poses of binary messages in place of Rows and
-	// visit. The poses are decoded to their quantised integers, and no further.
-	Tally *uint64
+	// Sieve, if set, leaves some entities' waypoints out of Rows and visit.
+	Sieve *Sieve
 
 	precision Precision
 	vars      []Declaration
@@ -100,7 +99,7 @@ func (d *Decoder) Binary(data []byte, visit func(*Message) error) error {
 	}
 	err := d.deliver(visit)
 	for next := uint64(0); err == nil; {
-		if d.wantsRows() {
+		if d.Rows != nil {
 			next, err = d.readPlainUpdates(next)
 			if err != nil {
 				break
@@ -151,28 +150,29 @@ func (d *Decoder) update(index uint64, visit func(*Message) error) error {
 		return fmt.Errorf("an update is for slot %d, which has had no keyframe", index)
 	}
 	s := &d.slots[index]
-	if flags&^(flagTick|flagForm) != 0 || !d.wantsRows() {
-		return d.items(s, flags, "", nil, visit)
+	if flags&^(flagTick|flagForm) != 0 || d.Rows == nil || d.Sieve.at(index) != nil {
+		return d.items(index, flags, "", nil, visit)
 	}
 	d.r.item(&s.Track, d.tick, flags, 0, &d.item)
 	d.addRow(s)
 	return d.r.check()
 }
 
-func (d *Decoder) items(s *slot, flags uint64, kind string, data []byte, visit func(*Message) error) error {
+func (d *Decoder) items(index, flags uint64, kind string, data []byte, visit func(*Message) error) error {
+	s := &d.slots[index]
 	for {
 		d.r.item(&s.Track, d.tick, flags, len(d.vars), &d.item)
 		if err := d.r.check(); err != nil {
 			return err
 		}
-		if d.Tally == nil {
+		if left := d.Sieve.at(index); left != nil {
+			d.Sieve.keep(left, &d.item)
+		} else {
 			d.item.Message(s.id, &d.precision, d.vars, &d.message)
 			d.message.Name, d.message.Data = kind, data
 			if err := visit(&d.message); err != nil {
 				return err
 			}
-		} else if d.item.HasPose {
-			*d.Tally++
 		}
 		if flags&flagMore == 0 {
 			d.r.scratch = d.r.scratch[:0]
@@ -246,7 +246,10 @@ func (d *Decoder) keyframe(visit func(*Message) error) error {
 		d.slots = append(d.slots, make([]slot, missing)...)
 	}
 	d.slots[index] = slot{id: id}
-	return d.items(&d.slots[index], r.uint(), kind, data, visit)
+	if d.Sieve != nil {
+		d.Sieve.keyframe(int(index), id, kind, data, float64(d.tick)*TickStep)
+	}
+	return d.items(index, r.uint(), kind, data, visit)
 }
 
 // Index returns where a variable stands among the declarations, or -1.

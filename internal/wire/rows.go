@@ -25,8 +25,6 @@ type rows struct {
 	snapshot     Snapshot
 }
 
-func (d *Decoder) wantsRows() bool { return d.Rows != nil || d.Tally != nil }
-
 // readPlainUpdates is the fast path for consecutive updates that have no flag but
 // the tick's. It returns the next slot, and leaves room for one more row.
 //
@@ -34,12 +32,12 @@ func (d *Decoder) wantsRows() bool { return d.Rows != nil || d.Tally != nil }
 // of range or cut short, and leaves that one to bitReader.item.
 func (d *Decoder) readPlainUpdates(next uint64) (uint64, error) {
 	const plain, ownTick = 0b11, 0b1011 // opUpdate, then the flags
-	if d.rows == nil && d.Tally == nil {
+	if d.rows == nil {
 		d.rows = &rows{}
 	}
 	data, at := d.r.data, d.r.at
 	for ; ; next++ {
-		if d.Tally == nil && d.rows.count == rowsAtOnce {
+		if d.rows.count == rowsAtOnce {
 			if err := d.flush(); err != nil {
 				return next, err
 			}
@@ -89,7 +87,11 @@ func (d *Decoder) readPlainUpdates(next uint64) (uint64, error) {
 		if uint64((p[0]+maxPart)|(p[1]+maxPart)|(p[2]+maxPart)|(p[3]+maxPart)|(p[4]+maxPart)|(p[5]+maxPart)) >= 2*maxPart {
 			return next, errPartRange
 		}
-		d.addRow(s)
+		if d.Sieve.at(next) != nil {
+			d.Sieve.waypoints++
+		} else {
+			d.addRow(s)
+		}
 	}
 	d.r.at = at
 	return next, nil
@@ -124,10 +126,6 @@ var codeSizes = func() (sizes [1 << codeSizeBits]uint8) {
 }()
 
 func (d *Decoder) addRow(s *slot) {
-	if d.Tally != nil {
-		*d.Tally++
-		return
-	}
 	r := d.rows
 	i := uint(r.count) % rowsAtOnce
 	r.count++

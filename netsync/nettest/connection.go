@@ -8,6 +8,7 @@ import (
 	"github.com/gorilla/websocket"
 
 	"github.com/driftless/driftless/ecs"
+	"github.com/driftless/driftless/internal/driver"
 	"github.com/driftless/driftless/netsync"
 )
 
@@ -21,6 +22,7 @@ type Connection struct {
 	harness  *Harness
 	world    *ecs.World
 	link     Link
+	token    string
 	random   *rand.Rand
 	loop     *loop
 	down, up *pipe
@@ -48,7 +50,7 @@ func (h *Harness) Join(world *ecs.World, config *netsync.ClientConfig, link Link
 	if err != nil {
 		return nil, err
 	}
-	c := &Connection{Client: client, harness: h, world: world, link: link, random: rand.New(rand.NewPCG(h.random.Uint64(), 0))}
+	c := &Connection{Client: client, harness: h, world: world, link: link, token: clientConfig.Token, random: rand.New(rand.NewPCG(h.random.Uint64(), 0))}
 	if err := c.Reconnect(); err != nil {
 		return nil, err
 	}
@@ -124,7 +126,7 @@ func (c *Connection) Cut() {
 func (c *Connection) Reconnect() error {
 	c.Cut()
 	near, hello := c.Client.Connect()
-	far, err := c.harness.Server.Accept(hello)
+	far, err := c.accept(hello)
 	if err != nil {
 		near.Put(netsync.Packet{Type: netsync.ClosePacket, Code: websocket.CloseAbnormalClosure}, c.harness.Now())
 		return err
@@ -135,6 +137,15 @@ func (c *Connection) Reconnect() error {
 	c.down.back, c.up.back = c.up, c.down
 	c.harness.fromServer = append(c.harness.fromServer, c.down)
 	return nil
+}
+
+func (c *Connection) accept(hello netsync.Hello) (*netsync.Line, error) {
+	if authenticate := *driver.Open(c.harness); authenticate != nil {
+		if err := authenticate(c.token, &hello); err != nil {
+			return nil, err
+		}
+	}
+	return c.harness.Server.Accept(hello)
 }
 
 // Leave closes the client for good, and stops stepping its world.

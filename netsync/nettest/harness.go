@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/driftless/driftless/ecs"
+	"github.com/driftless/driftless/internal/driver"
 	"github.com/driftless/driftless/netsync"
 )
 
@@ -17,14 +18,19 @@ type Harness struct {
 	// that move things.
 	Server *netsync.Server
 
-	scheduler scheduler
-	loop      *loop
-	random    *rand.Rand
-	stepped   map[*ecs.World]bool
-	running   bool
+	harnessHatch //nolint:unused // driver.Open reads it
+	scheduler    scheduler
+	loop         *loop
+	random       *rand.Rand
+	stepped      map[*ecs.World]bool
+	running      bool
 	// fromServer has a pipe for each line that the server may still write to.
 	fromServer []*pipe
 }
+
+// harnessHatch holds what a load simulation does in place of a handshake: given a client's token, it
+// says who that is, or refuses it. It exports nothing.
+type harnessHatch = driver.Hatch[func(token string, hello *netsync.Hello) error] //nolint:unused // driver.Open reads it
 
 // NewHarness makes a server for a world. The config may be nil, and its Now is
 // replaced by the virtual clock. The seed decides every delay and loss.

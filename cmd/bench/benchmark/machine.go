@@ -1,12 +1,9 @@
 package benchmark
 
 import (
-	"os"
-	"os/exec"
-	"regexp"
 	"runtime"
-	"strings"
 
+	hardware "github.com/driftless/driftless/internal/machine"
 	"github.com/driftless/driftless/interp"
 )
 
@@ -23,24 +20,5 @@ func thisMachine() (machine, error) {
 	if err != nil {
 		return machine{}, err
 	}
-	return machine{cpuName(), runtime.GOMAXPROCS(0), store.Kernel(), runtime.Version()}, nil
-}
-
-func cpuName() string {
-	name := os.Getenv("PROCESSOR_IDENTIFIER")
-	switch runtime.GOOS {
-	case "linux":
-		info, _ := os.ReadFile("/proc/cpuinfo")
-		if match := regexp.MustCompile(`(?m)^model name\s*:(.*)$`).FindSubmatch(info); match != nil {
-			name = string(match[1])
-		}
-	case "darwin":
-		brand, _ := exec.Command("sysctl", "-n", "machdep.cpu.brand_string").Output()
-		name = string(brand)
-	}
-	name = strings.TrimSpace(name)
-	if name != "" {
-		return name
-	}
-	return "an unnamed " + runtime.GOARCH + " processor"
+	return machine{hardware.Processor(), runtime.GOMAXPROCS(0), store.Kernel(), runtime.Version()}, nil
 }

@@ -8,7 +8,7 @@ import (
 	"runtime"
 	"slices"
 
-	"github.com/driftless/driftless/cmd/internal/chart"
+	"github.com/driftless/driftless/internal/chart"
 )
 
 // printer writes a heading, and then each size's results as they come.

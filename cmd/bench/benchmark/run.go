@@ -7,7 +7,7 @@ import (
 	"runtime"
 	"runtime/pprof"
 
-	"github.com/driftless/driftless/cmd/internal/outfile"
+	"github.com/driftless/driftless/internal/outfile"
 )
 
 func (o *options) run(ctx context.Context, out io.Writer) (err error) {

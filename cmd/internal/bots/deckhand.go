@@ -30,29 +30,27 @@ type Deckhand struct {
 	err     error
 }
 
-// NewDeckhand schedules a client that has not yet been updated, and a deckhand who steers it.
+// NewDeckhand is for a client that has not yet been updated.
 func NewDeckhand(world *ecs.World, client *netsync.Client, dice *rand.Rand) (*Deckhand, error) {
 	d := &Deckhand{world: world, client: client, dice: dice}
-	world.AddSystem(client, ecs.SystemFunc(d.update))
 	return d, netsync.Predict(client, StepSailor)
 }
 
-// Err returns the first error that steering met.
-func (d *Deckhand) Err() error { return d.err }
-
-func (d *Deckhand) update(w *ecs.Arche) {
+// Steer gives the orders for the client's next frame.
+func (d *Deckhand) Steer() error {
+	w := d.world.Arche
 	for _, event := range d.client.Events() {
 		d.note(event)
 	}
 	me, ok := d.client.Player()
 	if !ok || !w.Has(me, ecs.ComponentID[Sailor](w)) || len(d.ships) == 0 {
-		return
+		return d.err
 	}
 	if ship := ecs.Get[components.Container](w, me).Entity; ship != d.aboard {
 		d.aboard = ship
 		d.Crossings++
 	}
-	d.err = cmp.Or(d.err, netsync.SetInput(d.client, me, d.orders(me, 1/ecs.TimeOf(w).TickRate)))
+	return cmp.Or(d.err, netsync.SetInput(d.client, me, d.orders(me, 1/ecs.TimeOf(w).TickRate)))
 }
 
 func (d *Deckhand) note(event systems.Event) {

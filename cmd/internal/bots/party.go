@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/go-gl/mathgl/mgl64"
 
@@ -15,7 +17,11 @@ import (
 	"github.com/driftless/driftless/systems"
 )
 
-const frameRate = 60
+const (
+	frameRate = 60
+	// longestGrant is how long after its first frame a relay's client has its player, with much to spare.
+	longestGrant = 2 * time.Second
+)
 
 // Party is some clients of a relay, each with a player to move.
 type Party struct {
@@ -27,6 +33,9 @@ type Party struct {
 	joined int
 	// announced holds the ids of the remote players that have been logged.
 	announced sync.Map
+	// granted says that some client has been given a player.
+	granted atomic.Bool
+	warning sync.Once
 }
 
 // errOver tells the end of a party from the failure of one of its clients.
@@ -57,7 +66,16 @@ func (p *Party) Play(ctx context.Context) error {
 	if p.joined == 0 {
 		return errors.New("no answer from the server in the time given")
 	}
+	p.warnUnlessGranted()
 	return nil
+}
+
+func (p *Party) warnUnlessGranted() {
+	if !p.granted.Load() {
+		p.warning.Do(func() {
+			p.Config.Logger.Warn("no bot has been given a player to move, so the server is not a relay: to play a game of your own, write its bot with netsync/load")
+		})
+	}
 }
 
 // Joined returns how many clients got a connection.
@@ -76,9 +94,17 @@ func (p *Party) join(ctx context.Context, bot *Bot, fail func(error)) (*ecs.Worl
 		return nil, nil, err
 	}
 	pilot := NewPilot(client, bot)
-	still := map[uint64]remote{}
+	still, drawn := map[uint64]remote{}, 0
 	world.AddSystem(pilot, client, ecs.SystemFunc(func(w *ecs.Arche) {
 		p.announce(w, client, still)
+		if _, ok := client.Player(); ok {
+			p.granted.Store(true)
+		} else if _, drawing := client.RenderTick(); drawing {
+			drawn++
+		}
+		if drawn == int(longestGrant.Seconds()*frameRate) {
+			p.warnUnlessGranted()
+		}
 		if err := cmp.Or(client.Err(), pilot.Err()); err != nil {
 			fail(err)
 		}

@@ -25,8 +25,6 @@ type Game struct {
 	Worker *mesh.Worker
 	// Halted keeps the bots where they are.
 	Halted bool
-	// Joined, if set, is told of each new client.
-	Joined func(*netsync.Peer)
 	// Marina, if set, hears the clients' messages.
 	Marina *bots.Marina
 
@@ -150,9 +148,6 @@ func (g *Game) seatPlayers() {
 			g.players[m.Peer] = e
 			if _, err := g.Worker.Replicate(e, &netsync.Spawn{Kind: "player", Owner: m.Peer}); err != nil {
 				m.Peer.Kick(err.Error())
-			}
-			if g.Joined != nil {
-				g.Joined(m.Peer)
 			}
 		case netsync.Left:
 			g.RemoveEntity(g.players[m.Peer])

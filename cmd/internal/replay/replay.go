@@ -24,6 +24,8 @@ type Job struct {
 	// and warning.
 	Out, Log  io.Writer
 	Overrides Overrides
+	// Study, if set, takes the frames in place of Out.
+	Study *Study
 }
 
 // player is a job under way.
@@ -92,8 +94,11 @@ func newPlayer(j *Job) (*player, error) {
 	p := &player{Job: j, out: bufio.NewWriterSize(j.Out, 64<<10), empty: true}
 	p.lines = textfile.NewReader(flushFirst{j.In, p.out}, wire.MaxLine)
 	p.decoder.Unknown = func(key string) { p.log("warning: unknown key %q is ignored, here and from now on", key) }
-	p.receiver = receive.New(world.Arche, system, &receive.Options{Rewind: true})
+	p.receiver = receive.New(world.Arche, system, &receive.Options{Rewind: j.Study == nil})
 	p.printer = printer{world: world.Arche, system: system, receiver: p.receiver}
+	if j.Study != nil {
+		j.Study.start(world.Arche, system, p.receiver)
+	}
 	// The overrides hold for input with no config too.
 	return p, p.apply(&wire.Message{Type: wire.TypeSettings, Config: &wire.Config{}})
 }
@@ -113,7 +118,7 @@ func (f flushFirst) Read(p []byte) (int, error) {
 }
 
 func (p *player) log(format string, args ...any) {
-	fmt.Fprintf(p.Log, "%s: line %d: %s\n", p.Name, p.lines.Number(), fmt.Sprintf(format, args...))
+	fmt.Fprintln(p.Log, textfile.Printable(fmt.Sprintf("%s: line %d: %s", p.Name, p.lines.Number(), fmt.Sprintf(format, args...))))
 }
 
 func (p *player) play(line []byte) error {
@@ -122,6 +127,9 @@ func (p *player) play(line []byte) error {
 		return err
 	}
 	p.empty = false
+	if p.Study != nil {
+		return p.study(m)
+	}
 	if err := p.apply(m); err != nil {
 		return err
 	}
@@ -135,6 +143,18 @@ func (p *player) play(line []byte) error {
 		p.printer.mispredictions = append(p.printer.mispredictions[:min(len(p.printer.mispredictions), maxMispredictions-1)], m.Misprediction)
 	case wire.TypeRewind:
 		_, _ = p.out.Write(p.printer.rewind(m.Tick))
+	}
+	return nil
+}
+
+func (p *player) study(m *wire.Message) error {
+	p.Study.before(m)
+	if err := p.apply(m); err != nil {
+		return err
+	}
+	p.Study.after(m)
+	if m.Type == wire.TypeFrame {
+		p.logFaults()
 	}
 	return nil
 }

@@ -1,8 +1,0 @@
-//go:build !unix
-
-package load
-
-import "time"
-
-// processorTime is not measured on this system, so reports leave it out.
-func processorTime() time.Duration { return 0 }

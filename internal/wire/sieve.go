@@ -1,0 +1,189 @@
+package wire
+
+import (
+	"slices"
+
+	"github.com/driftless/driftless/interp"
+)
+
+// A Sieve makes a client light. It lets the first few entities of each kind through, and any that the
+// client moves or that carries another. The rest are decoded to their integers, and no further.
+//
+// Set it as the [Decoder.Sieve] of each connection of one session, and pass each message through [Sieve.Sift].
+type Sieve struct {
+	perKind int
+	// known reports whether the client has an entity that has not despawned.
+	known func(id uint64) bool
+
+	// passed lists the ids that have each kind's places, and wanted those that need none.
+	passed map[string][]uint64
+	wanted map[uint64]bool
+	byID   map[uint64]*leftOut
+	bySlot []*leftOut
+	// waypoints counts those that were left out since the last TakeCount.
+	waypoints uint64
+}
+
+// leftOut is what it takes, beside its slot, to let an entity through later.
+type leftOut struct {
+	id    uint64
+	kind  string
+	data  []byte
+	slot  int
+	since float64
+	scale *[3]float32
+	vars  []Setting
+	keys  []Key
+}
+
+// NewSieve returns a sieve with so many places for each kind.
+func NewSieve(perKind int, known func(id uint64) bool) *Sieve {
+	return &Sieve{perKind: perKind, known: known, passed: map[string][]uint64{}, wanted: map[uint64]bool{}, byID: map[uint64]*leftOut{}}
+}
+
+// Reconnect is for the session's next connection, whose slots start afresh.
+func (s *Sieve) Reconnect() { s.bySlot = nil }
+
+// TakeCount returns how many waypoints have been left out since the last call.
+func (s *Sieve) TakeCount() uint64 {
+	count := s.waypoints
+	s.waypoints = 0
+	return count
+}
+
+// at returns the entity in a slot if it is left out. The sieve may be nil.
+func (s *Sieve) at(slot uint64) *leftOut {
+	if s == nil || slot >= uint64(len(s.bySlot)) {
+		return nil
+	}
+	return s.bySlot[slot]
+}
+
+// keyframe decides for the entity that takes a slot. Its kind is empty if the client has read that before.
+func (s *Sieve) keyframe(slot int, id uint64, kind string, data []byte, tick float64) {
+	if missing := slot + 1 - len(s.bySlot); missing > 0 {
+		s.bySlot = append(s.bySlot, make([]*leftOut, missing)...)
+	}
+	if old := s.bySlot[slot]; old != nil && old.id != id && old.slot == slot && s.byID[old.id] == old {
+		delete(s.byID, old.id)
+	}
+	left := s.byID[id]
+	if left != nil && s.wanted[id] {
+		delete(s.byID, id)
+		left = nil
+	}
+	if left == nil && !s.admits(id, kind) {
+		left = &leftOut{id: id, kind: kind, data: slices.Clone(data)}
+		s.byID[id] = left
+	}
+	if left != nil {
+		left.slot, left.since = slot, tick
+	}
+	s.bySlot[slot] = left
+}
+
+func (s *Sieve) admits(id uint64, kind string) bool {
+	if s.wanted[id] || s.known(id) {
+		return true
+	}
+	passed := s.passed[kind]
+	if len(passed) == s.perKind {
+		passed = slices.DeleteFunc(passed, func(id uint64) bool { return !s.known(id) || s.wanted[id] })
+	}
+	hasRoom := len(passed) < s.perKind
+	if hasRoom {
+		s.passed[kind] = append(passed, id)
+	}
+	return hasRoom
+}
+
+// keep takes the place of a visit, for a waypoint of an entity that is left out.
+func (s *Sieve) keep(left *leftOut, it *Item) {
+	s.waypoints++
+	if it.HasPose && it.Scale != [3]float32{} {
+		left.scale = new(it.Scale)
+	}
+	for _, setting := range it.Vars {
+		if n := slices.IndexFunc(left.vars, func(old Setting) bool { return old.Index == setting.Index }); n >= 0 {
+			left.vars[n] = setting
+		} else {
+			left.vars = append(left.vars, setting)
+		}
+	}
+}
+
+func (l *leftOut) keepKey(key *Key) {
+	n := slices.IndexFunc(l.keys, func(old Key) bool { return old.Type == key.Type })
+	if n < 0 {
+		n, l.keys = len(l.keys), append(l.keys, Key{})
+	}
+	if key.Removed {
+		l.keys[n].SetWhole(key.Type, nil)
+	} else {
+		l.keys[n].SetWhole(key.Type, key.Words)
+	}
+}
+
+// Sift gives visit a message of the decoder's, unless it is about an entity that is left out.
+// If the message needs such an entity, visit is first given that as it is now.
+func (s *Sieve) Sift(d *Decoder, m *Message, visit func(*Message) error) error {
+	var needed uint64
+	switch m.Type {
+	case TypeWaypoint:
+		needed = m.Container
+	case TypeOwn:
+		needed = m.ID
+	case TypeControl:
+		needed = m.Control.ID
+	case TypeEffect:
+		needed = m.Effect.Spawned
+	case TypeEvent:
+		if s.byID[m.ID] != nil {
+			return nil
+		}
+	case TypeComponent:
+		if left := s.byID[m.ID]; left != nil {
+			left.keepKey(m.Key)
+			return nil
+		}
+	case TypeDespawn:
+		delete(s.wanted, m.ID)
+		if left := s.byID[m.ID]; left != nil && m.Tick >= left.since {
+			delete(s.byID, m.ID)
+			return nil
+		}
+	}
+	if err := s.recall(d, needed, visit); err != nil {
+		return err
+	}
+	return visit(m)
+}
+
+// recall lets an entity through from now on. One that has yet to come will be.
+func (s *Sieve) recall(d *Decoder, id uint64, visit func(*Message) error) error {
+	if id == 0 || s.wanted[id] {
+		return nil
+	}
+	s.wanted[id] = true
+	left := s.byID[id]
+	if left == nil || s.at(uint64(left.slot)) != left {
+		return nil
+	}
+	delete(s.byID, id)
+	s.bySlot[left.slot] = nil
+
+	track := &d.slots[left.slot].Track
+	item := Item{Point: Point{Parts: track.parts, Subticks: track.tick, Container: track.container, Form: track.form}, HasPose: track.started, Vars: left.vars}
+	item.Marks = markIf(track.resting, interp.Rest)
+	if left.scale != nil {
+		item.Scale, item.Marks = *left.scale, item.Marks|interp.HasScale
+	}
+	m := &Message{}
+	item.Message(id, &d.precision, d.vars, m)
+	m.Name, m.Data = left.kind, left.data
+	err := s.Sift(d, m, visit)
+	for n := 0; err == nil && n < len(left.keys); n++ {
+		err = visit(&Message{Type: TypeComponent, ID: id, Tick: item.Tick(), Key: &left.keys[n]})
+	}
+	return err
+}
