@@ -74,6 +74,9 @@ func TestTheTokenGuardsTheSocketAndTheMetrics(t *testing.T) {
 	if r.Clients != 2 || r.Players[0].Samples == 0 || r.Players[1].Samples == 0 || r.LatencyMax.Value == 0 {
 		t.Errorf("got %+v", r)
 	}
+	if bare := decoded[measure.Result](t, lenient("run", "--url", url, "--token=secret")...); bare.BytesUp.Value > 0.85*r.BytesUp.Value {
+		t.Errorf("a client sends %v bytes a second with variables, and %v without", r.BytesUp, bare.BytesUp)
+	}
 
 	client := http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
 	for query, want := range map[string]int{"": http.StatusUnauthorized, "?token=secret": http.StatusOK} {

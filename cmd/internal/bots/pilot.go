@@ -11,6 +11,9 @@ import (
 // Pilot is the system that moves a client's player along a path. Schedule it
 // before the client. The path's time is the world's.
 type Pilot struct {
+	// NoGait has it send poses alone, whatever variables the server has.
+	NoGait bool
+
 	client    *netsync.Client
 	variables *variables
 	walker    Walker
@@ -39,7 +42,7 @@ func (p *Pilot) Update(w *ecs.Arche) {
 	if !ok {
 		return
 	}
-	if !p.walker.started {
+	if !p.walker.started && !p.NoGait {
 		p.variables = findVariables(p.client.Interpolation())
 	}
 	teleported := p.walker.Advance(secondsOf(w))

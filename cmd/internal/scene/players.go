@@ -13,6 +13,7 @@ func (p *play) pilot(b *loadsim.Bot) (func() error, error) {
 		path.sightings = &p.players[b.Number]
 	}
 	pilot, clock := bots.NewPilot(b.Client, path.Bot), ecs.TimeOf(b.World.Arche)
+	pilot.NoGait = !p.Variables
 	b.World.AddSystem(pilot)
 	var id uint64
 	b.Left = func() { p.truth.retire(id, p.run.Now()) }
