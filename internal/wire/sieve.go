@@ -6,8 +6,9 @@ import (
 	"github.com/driftless/driftless/interp"
 )
 
-// A Sieve makes a client light. It lets the first few entities of each kind through, and any that the
-// client moves or that carries another. The rest are decoded to their integers, and no further.
+// A Sieve makes a client light. It has a few places for each kind of entity, and lets through those that
+// have one, and any that the client moves or that carries another. The rest are decoded to their
+// integers, and no further. A place that comes free goes to one of them with the next snapshot.
 //
 // Set it as the [Decoder.Sieve] of each connection of one session, and pass each message through [Sieve.Sift].
 type Sieve struct {
@@ -15,9 +16,13 @@ type Sieve struct {
 	// known reports whether the client has an entity that has not despawned.
 	known func(id uint64) bool
 
-	// passed lists the ids that have each kind's places, and wanted those that need none.
-	passed map[string][]uint64
+	// placed has the kind of each id that has a place, and taken counts them. vacant lists the kinds whose places have come free.
+	placed map[uint64]string
+	taken  map[string]int
+	vacant []string
+	// wanted has the ids that need no place.
 	wanted map[uint64]bool
+	// byID keeps an entity until its despawn, which may come after another has taken its slot.
 	byID   map[uint64]*leftOut
 	bySlot []*leftOut
 	// waypoints counts those that were left out since the last TakeCount.
@@ -30,7 +35,6 @@ type leftOut struct {
 	kind  string
 	data  []byte
 	slot  int
-	since float64
 	scale *[3]float32
 	vars  []Setting
 	keys  []Key
@@ -38,7 +42,10 @@ type leftOut struct {
 
 // NewSieve returns a sieve with so many places for each kind.
 func NewSieve(perKind int, known func(id uint64) bool) *Sieve {
-	return &Sieve{perKind: perKind, known: known, passed: map[string][]uint64{}, wanted: map[uint64]bool{}, byID: map[uint64]*leftOut{}}
+	return &Sieve{
+		perKind: perKind, known: known,
+		placed: map[uint64]string{}, taken: map[string]int{}, wanted: map[uint64]bool{}, byID: map[uint64]*leftOut{},
+	}
 }
 
 // Reconnect is for the session's next connection, whose slots start afresh.
@@ -60,12 +67,9 @@ func (s *Sieve) at(slot uint64) *leftOut {
 }
 
 // keyframe decides for the entity that takes a slot. Its kind is empty if the client has read that before.
-func (s *Sieve) keyframe(slot int, id uint64, kind string, data []byte, tick float64) {
+func (s *Sieve) keyframe(slot int, id uint64, kind string, data []byte, _ float64) {
 	if missing := slot + 1 - len(s.bySlot); missing > 0 {
 		s.bySlot = append(s.bySlot, make([]*leftOut, missing)...)
-	}
-	if old := s.bySlot[slot]; old != nil && old.id != id && old.slot == slot && s.byID[old.id] == old {
-		delete(s.byID, old.id)
 	}
 	left := s.byID[id]
 	if left != nil && s.wanted[id] {
@@ -77,24 +81,46 @@ func (s *Sieve) keyframe(slot int, id uint64, kind string, data []byte, tick flo
 		s.byID[id] = left
 	}
 	if left != nil {
-		left.slot, left.since = slot, tick
+		left.slot = slot
+		s.offer(left.kind) // a place may have come free while it had no slot
 	}
 	s.bySlot[slot] = left
 }
 
 func (s *Sieve) admits(id uint64, kind string) bool {
-	if s.wanted[id] || s.known(id) {
-		return true
+	_, placed := s.placed[id]
+	return placed || s.wanted[id] || s.known(id) || s.place(id, kind)
+}
+
+// place gives an entity a place, if its kind has one free.
+func (s *Sieve) place(id uint64, kind string) bool {
+	if s.taken[kind] >= s.perKind {
+		return false
 	}
-	passed := s.passed[kind]
-	if len(passed) == s.perKind {
-		passed = slices.DeleteFunc(passed, func(id uint64) bool { return !s.known(id) || s.wanted[id] })
+	s.placed[id] = kind
+	s.taken[kind]++
+	return true
+}
+
+// vacate frees an entity's place, if it has one.
+func (s *Sieve) vacate(id uint64) {
+	kind, placed := s.placed[id]
+	if !placed {
+		return
 	}
-	hasRoom := len(passed) < s.perKind
-	if hasRoom {
-		s.passed[kind] = append(passed, id)
+	delete(s.placed, id)
+	s.taken[kind]--
+	if s.taken[kind] == 0 {
+		delete(s.taken, kind)
 	}
-	return hasRoom
+	s.offer(kind)
+}
+
+// offer has the next snapshot fill a kind's places, if any are free.
+func (s *Sieve) offer(kind string) {
+	if s.taken[kind] < s.perKind && !slices.Contains(s.vacant, kind) {
+		s.vacant = append(s.vacant, kind)
+	}
 }
 
 // keep takes the place of a visit, for a waypoint of an entity that is left out.
@@ -129,6 +155,11 @@ func (l *leftOut) keepKey(key *Key) {
 func (s *Sieve) Sift(d *Decoder, m *Message, visit func(*Message) error) error {
 	var needed uint64
 	switch m.Type {
+	case TypeTick:
+		if err := visit(m); err != nil {
+			return err
+		}
+		return s.refill(d, visit)
 	case TypeWaypoint:
 		needed = m.Container
 	case TypeOwn:
@@ -148,7 +179,8 @@ func (s *Sieve) Sift(d *Decoder, m *Message, visit func(*Message) error) error {
 		}
 	case TypeDespawn:
 		delete(s.wanted, m.ID)
-		if left := s.byID[m.ID]; left != nil && m.Tick >= left.since {
+		s.vacate(m.ID)
+		if s.byID[m.ID] != nil {
 			delete(s.byID, m.ID)
 			return nil
 		}
@@ -165,10 +197,41 @@ func (s *Sieve) recall(d *Decoder, id uint64, visit func(*Message) error) error 
 		return nil
 	}
 	s.wanted[id] = true
-	left := s.byID[id]
-	if left == nil || s.at(uint64(left.slot)) != left {
-		return nil
+	s.vacate(id)
+	if left := s.byID[id]; s.inSlot(left) {
+		return s.letThrough(d, left, visit)
 	}
+	return nil
+}
+
+// refill gives the free places to entities that were left out, in the order of their slots.
+func (s *Sieve) refill(d *Decoder, visit func(*Message) error) error {
+	for len(s.vacant) > 0 {
+		kind := s.vacant[0]
+		s.vacant = slices.Delete(s.vacant, 0, 1)
+		for _, left := range s.bySlot {
+			if left == nil || left.kind != kind || !s.inSlot(left) {
+				continue
+			}
+			if !s.place(left.id, kind) {
+				break
+			}
+			if err := s.letThrough(d, left, visit); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// inSlot reports whether an entity is still left out, and this connection has its pose. It may be nil.
+func (s *Sieve) inSlot(left *leftOut) bool {
+	return left != nil && s.at(uint64(left.slot)) == left && s.byID[left.id] == left
+}
+
+// letThrough gives visit an entity that was left out, as it is now.
+func (s *Sieve) letThrough(d *Decoder, left *leftOut, visit func(*Message) error) error {
+	id := left.id
 	delete(s.byID, id)
 	s.bySlot[left.slot] = nil
 

@@ -19,7 +19,7 @@ type Game struct {
 	// A predicted step sees no others, so it must cover those that the step depends on.
 	Sight int
 	// Seat returns a bot's room and token, each time that it joins. The room takes the place of {room} in
-	// --url, or else names a world of its own. --rooms and --token do without it.
+	// --url, or else names a world of its own. --rooms and --token do without it. It is called from any goroutine.
 	Seat func(bot int) (room, token string, err error)
 
 	// World fills a room's world, and schedules its systems and the server. Without it, a run needs --url.
@@ -31,8 +31,8 @@ type Game struct {
 
 // Bot is one client, which is scheduled in its world after the game's function has returned.
 //
-// It is a real client that decodes all it is sent, and predicts in every frame. To stay light it draws only the
-// first few entities of each kind, beside its own and their containers, and draws and lists events ten times a second.
+// It is a real client that decodes all it is sent, and predicts in every frame. To stay light it draws only a
+// few entities of each kind, beside its own and their containers, and lists no event about any other. It draws and lists events ten times a second.
 // The first bot draws everything in every frame, and is the observer whose picture the report checks.
 type Bot struct {
 	// Number counts from 0, over all the processes that share the load. A bot that replaces another has the same.
