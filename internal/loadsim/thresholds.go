@@ -14,7 +14,7 @@ type Thresholds struct {
 	MaxRMS         *float64       `name:"max-rms" placeholder:"UNITS" help:"RMS error over all frames. Default: none."`
 	MaxStarved     *float64       `placeholder:"PERCENT" help:"Starved samples. Default: 10, or none with --link."`
 	MaxLatency     *time.Duration `placeholder:"TIME" help:"The 99th percentile of latency. Default: two send intervals, or with --link a median within a second of the link's own."`
-	MaxStaleness   *time.Duration `placeholder:"TIME" help:"The 99th percentile of the age of a client's newest snapshot. Default: a second more than the latency's, or none with --link."`
+	MaxStaleness   *time.Duration `placeholder:"TIME" help:"The 99th percentile of the age of a client's newest snapshot. Default: a second more than the latency's, or with --link a median within a second and a send interval of the link's own."`
 	MaxAck         *time.Duration `placeholder:"TIME" help:"The 99th percentile of the time from an input or a command to its acknowledgement. Default: none."`
 	MaxTick        *time.Duration `placeholder:"TIME" help:"The 99th percentile of the server's tick time. Default: none."`
 	MaxBytes       *float64       `placeholder:"BYTES" help:"Bytes per update. Default: none."`
@@ -54,13 +54,17 @@ func (r *Run) latencyLimit() *float64 {
 	return cmp.Or(inMilliseconds(r.Thresholds.MaxLatency), r.withNoLink(2*measure.Milliseconds(r.interval())))
 }
 
+// usualLatencyLimit bounds the median on a link.
+func (r *Run) usualLatencyLimit() time.Duration {
+	return time.Second + 2*(r.Link.Latency+r.Link.Jitter)
+}
+
 // deliveryRules are those that an echo server can be held to as well.
 func (r *Run) deliveryRules() []measure.Rule {
 	rules := []measure.Rule{measure.NewRule("latency_p99_ms", "max-latency", r.latencyLimit())}
 	if r.latencyLimit() == nil {
 		// A bad link makes some snapshots late. If it makes most of them, the game does not fit it.
-		own := 2 * (r.Link.Latency + r.Link.Jitter)
-		rules = append(rules, measure.Rule{Name: "latency_p50_ms", Limit: measure.Of(measure.Milliseconds(time.Second + own))})
+		rules = append(rules, measure.Rule{Name: "latency_p50_ms", Limit: measure.Of(measure.Milliseconds(r.usualLatencyLimit()))})
 	}
 	return append(rules, measure.Rule{Name: "dropped_clients", Limit: measure.Of(float64(r.Thresholds.MaxDropped))})
 }
@@ -83,6 +87,10 @@ func (r *Run) rules(result *measure.Result) []measure.Rule {
 		measure.NewRule("error_rms", "max-rms", t.MaxRMS), starved, measure.NewRule("bytes_per_update", "max-bytes", t.MaxBytes), tick,
 		measure.NewRule("ack_p99_ms", "max-ack", inMilliseconds(t.MaxAck)),
 		measure.NewRule("staleness_p99_ms", "max-staleness", inMilliseconds(t.MaxStaleness), staleness),
+	}
+	if r.Link != (nettest.Link{}) && t.MaxStaleness == nil {
+		// Latency is of the snapshots that came, so it would pass a server that has stopped.
+		rules = append(rules, measure.Rule{Name: "staleness_p50_ms", Limit: measure.Of(measure.Milliseconds(r.usualLatencyLimit() + r.interval()))})
 	}
 	if r.predicts.Load() {
 		rules = append(rules, measure.Rule{Name: "unexplained_mispredictions", Limit: measure.Of(float64(t.MaxUnexplained))})

@@ -137,3 +137,12 @@ func TestAGamesErrorsEndTheRunWithOneLine(t *testing.T) {
 		}
 	}
 }
+
+func TestARunOnALinkFailsIfNothingComesForMostOfIt(t *testing.T) {
+	for _, held := range []string{"server", "link"} {
+		r := measured(t, Game{Bot: chatty, World: lakeOf(1, nil)}, "--virtual --clients 3 --link wifi --stall 1m --stall-at 1s --stall-in "+held)
+		if !slices.Equal(r.Failures(), []string{"staleness_p50_ms"}) {
+			t.Errorf("with the %s held up, %v failed", held, r.Failures())
+		}
+	}
+}

@@ -66,8 +66,8 @@ func (r *Result) figure(name string) Figure {
 	figures := map[string]Figure{
 		"steady_error_max": r.SteadyErrorMax, "error_rms": r.ErrorRMS, "starved_percent": r.StarvedPercent,
 		"bytes_per_update": r.BytesPerUpdate, "tick_p99_ms": r.TickP99, "latency_p50_ms": r.LatencyP50, "latency_p99_ms": r.LatencyP99,
-		"ack_p99_ms": r.AckP99, "staleness_p99_ms": r.StalenessP99, "generator_late_p99_ms": r.GeneratorLate,
-		"unseen_entities": r.Unseen, "dropped_clients": Of(float64(r.DroppedClients)),
+		"ack_p99_ms": r.AckP99, "staleness_p50_ms": r.StalenessP50, "staleness_p99_ms": r.StalenessP99,
+		"generator_late_p99_ms": r.GeneratorLate, "unseen_entities": r.Unseen, "dropped_clients": Of(float64(r.DroppedClients)),
 	}
 	if r.Prediction != nil {
 		figures["unexplained_mispredictions"] = Of(float64(r.Unexplained))
