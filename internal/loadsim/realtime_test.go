@@ -3,6 +3,7 @@ package loadsim
 import (
 	"context"
 	"errors"
+	"slices"
 	"testing"
 	"time"
 
@@ -118,6 +119,19 @@ func TestTheSharesOfALoadHaveEachClientOnce(t *testing.T) {
 	for n := range 10 {
 		if seen[n] != 1 || len(seen) != 10 {
 			t.Fatal(seen)
+		}
+	}
+}
+
+func TestTheGeneratorIsJudgedOnlyIfItStepsSomeBot(t *testing.T) {
+	for clients, want := range map[int]bool{1: false, 2: true} {
+		r := newRun(&Scenario{Clients: clients})
+		r.game = &Game{}
+		result := &measure.Result{}
+		result.Rules = r.rules(result)
+		result.Judge()
+		if got := slices.Contains(result.Failures(), "generator_late_p99_ms"); got != want {
+			t.Errorf("with %d clients and no samples, %v failed", clients, result.Failures())
 		}
 	}
 }

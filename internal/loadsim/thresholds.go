@@ -97,7 +97,11 @@ func (r *Run) rules(result *measure.Result) []measure.Rule {
 	}
 	if !r.Virtual && r.game.Spectator == nil {
 		// Bots that run late send less than players would, so the server has had an easier time.
-		rules = append(rules, measure.NewRule("generator_late_p99_ms", "max-latency", cmp.Or(r.latencyLimit(), new(2*measure.Milliseconds(r.interval())))))
+		late := measure.NewRule("generator_late_p99_ms", "max-latency", cmp.Or(r.latencyLimit(), new(2*measure.Milliseconds(r.interval()))))
+		if r.ownClients() == 1 {
+			late.Unless = "the only bot is the observer, which keeps its own time"
+		}
+		rules = append(rules, late)
 	}
 	return append(rules, r.deliveryRules()...)
 }
