@@ -72,3 +72,12 @@ func (s *silence) hear(arrived, interval time.Duration, server *hitches) {
 		}
 	}
 }
+
+// unbrokenWithin returns how much of a stretch lies in a silence that has not ended, and so is no hitch yet.
+func (s *silence) unbrokenWithin(from, to, interval time.Duration) time.Duration {
+	last := time.Duration(s.newest.Load())
+	if last == 0 || s.listeners.Load() < leastForSilence {
+		return 0
+	}
+	return max(to-max(last+interval, from), 0)
+}

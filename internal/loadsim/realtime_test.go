@@ -135,3 +135,14 @@ func TestTheGeneratorIsJudgedOnlyIfItStepsSomeBot(t *testing.T) {
 		}
 	}
 }
+
+func TestAServerElsewhereThatNeverSpeaksAgainIsBlamed(t *testing.T) {
+	for listeners, want := range map[int64]measure.Cause{1: measure.NoCause, leastForSilence: measure.Server} {
+		r := newRun(&Scenario{URL: "ws://127.0.0.1:0/ws"})
+		r.silence.listeners.Store(listeners)
+		r.silence.hear(5*time.Second, r.interval(), &r.server)
+		if before, after := r.blame(3*time.Second, 4*time.Second), r.blame(5050*ms, 8*time.Second); before != measure.NoCause || after != want {
+			t.Errorf("with %d listeners, the cause is %s before the silence and %s in it", listeners, before, after)
+		}
+	}
+}

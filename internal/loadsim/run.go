@@ -168,7 +168,7 @@ func (r *Run) count(ctx context.Context, pass func(time.Duration)) float64 {
 func (r *Run) blame(from, to time.Duration) measure.Cause {
 	// What was late at one end is felt at the other somewhat later.
 	earlier := from - 2*r.Link.Latency - 4*r.interval()
-	generator, server := r.generator.within(earlier, to), r.server.within(earlier, to)
+	generator, server := r.generator.within(earlier, to), r.server.within(earlier, to)+r.silence.unbrokenWithin(earlier, to, r.interval())
 	hasLink := r.Virtual || r.URL != "" || r.Link != nettest.Link{}
 	switch {
 	case hasLink && max(generator, server) < max((to-from)/2, r.interval()/2):
