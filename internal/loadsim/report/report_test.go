@@ -85,3 +85,10 @@ func TestAnEntityThatNeverMovesIsNotPlotted(t *testing.T) {
 		t.Error(plots)
 	}
 }
+
+func TestAStallWithNoKnownErrorClaimsNoJump(t *testing.T) {
+	got := describeMoment(measure.Moment{Time: 1, Stall: 9000, Cause: measure.Server, Entity: 4, Kind: "bird"})
+	if want := "at 0:01.0, a stall of 9 s, caused by the server's tick: entity 4 (bird) was held up"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

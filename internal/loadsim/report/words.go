@@ -128,7 +128,8 @@ func describeMoment(m measure.Moment) string {
 	if m.Entity != 0 && m.Error > 0 {
 		return text + ": " + off
 	} else if m.Entity != 0 {
-		return text + ": " + entityOf(m) + " jumped"
+		// Either it was drawn where it should be, or the stall never ended and its true place is unknown.
+		return text + ": " + entityOf(m) + " was held up"
 	}
 	return text
 }
