@@ -2,6 +2,7 @@ package loadsim
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -17,7 +18,7 @@ type Plan struct {
 	Echo bool
 }
 
-// Play runs a scenario by the plan.
+// Play runs a scenario by the plan. If an error ends a ramp or an echo, it returns the result so far too.
 func (p Plan) Play(ctx context.Context, s *Scenario) (*measure.Result, error) {
 	var best *measure.Result
 	var stream *Stream
@@ -31,11 +32,20 @@ func (p Plan) Play(ctx context.Context, s *Scenario) (*measure.Result, error) {
 		}
 		return measure.RampStep{OK: r.OK, LatencyP99: r.LatencyP99, Limit: limitOf(r)}, nil
 	})
-	if err != nil {
+	cutShort := ctx.Err() != nil && errors.Is(err, context.Canceled)
+	switch {
+	case best == nil && cutShort:
+		return nil, errors.New("interrupted before the first client had joined")
+	case best == nil:
 		return nil, err
+	case cutShort:
+		err = nil
+	case err != nil:
+		best.OK = false
+		best.Note("The ramp ended before it had found the ceiling: %v.", err)
 	}
 	best.Ramp, best.Ceiling, best.Interrupted = steps, ceiling, ctx.Err() != nil
-	if p.Echo && ctx.Err() == nil {
+	if p.Echo && ctx.Err() == nil && err == nil {
 		best.Echo, err = p.playEcho(ctx, s, stream, best)
 	}
 	return best, err

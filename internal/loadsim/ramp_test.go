@@ -1,10 +1,17 @@
 package loadsim
 
 import (
+	"context"
+	"errors"
+	"math"
 	"slices"
+	"strings"
 	"testing"
+	"time"
 
+	"github.com/driftless/driftless/ecs"
 	"github.com/driftless/driftless/internal/loadsim/measure"
+	"github.com/driftless/driftless/netsync"
 )
 
 func TestARampDoublesAndThenHalvesTheGap(t *testing.T) {
@@ -32,5 +39,49 @@ func TestOneHiccupDoesNotEndARamp(t *testing.T) {
 	})
 	if held != 400 || err != nil {
 		t.Errorf("it found %d, %v", held, err)
+	}
+}
+
+// rampUntil climbs from one client in virtual time, until a run of so many ends with an error before it has begun.
+func rampUntil(ctx context.Context, clients int, end func() error) (*measure.Result, error) {
+	return Plan{Ramp: true}.Play(ctx, &Scenario{
+		Clients: 1, Duration: time.Second, Virtual: true, Thresholds: Thresholds{MaxStarved: new(math.Inf(1))},
+		NewGame: func(r *Run) (*Game, error) {
+			if r.Clients == clients {
+				return nil, end()
+			}
+			return &Game{
+				Bot: func(*Bot) (func() error, error) { return nil, nil },
+				World: func(_ string, world *ecs.World, server *netsync.Server) error {
+					world.AddSystem(server)
+					return nil
+				},
+			}, nil
+		},
+	})
+}
+
+func TestARampThatAnErrorEndsKeepsItsStepsAndFails(t *testing.T) {
+	dead := errors.New("connection refused")
+	r, err := rampUntil(t.Context(), 8, func() error { return dead })
+	if !errors.Is(err, dead) || r == nil || r.OK || r.Ceiling != 4 || len(r.Ramp) != 3 || !strings.Contains(strings.Join(r.Notes, ""), dead.Error()) {
+		t.Errorf("%+v, %v", r, err)
+	}
+}
+
+func TestARampThatIsInterruptedWhileConnectingGivesTheReportSoFar(t *testing.T) {
+	interruptAt := func(clients int) (*measure.Result, error) {
+		ctx, cancel := context.WithCancel(t.Context())
+		defer cancel()
+		return rampUntil(ctx, clients, func() error {
+			cancel()
+			return refusal{ctx.Err()}
+		})
+	}
+	if r, err := interruptAt(8); err != nil || !r.OK || !r.Interrupted || r.Ceiling != 4 {
+		t.Errorf("%+v, %v", r, err)
+	}
+	if r, err := interruptAt(1); r != nil || err == nil || !strings.Contains(err.Error(), "interrupted before") {
+		t.Errorf("%+v, %v", r, err)
 	}
 }
