@@ -74,6 +74,25 @@ func (list Moments) With(m Moment) Moments {
 	return list[:min(len(list), listedMoments)]
 }
 
+// withShared is With for another observer's moment. A stall of the server's that both have seen is listed once, with the larger error.
+func (list Moments) withShared(m Moment) Moments {
+	n := slices.IndexFunc(list, m.sharesStallWith)
+	if n < 0 {
+		return list.With(m)
+	}
+	longest := max(m.Stall, list[n].Stall)
+	if list[n].Error >= m.Error {
+		m = list[n]
+	}
+	m.Stall = longest
+	return slices.Delete(slices.Clone(list), n, n+1).With(m)
+}
+
+func (m Moment) sharesStallWith(other Moment) bool {
+	overlap := max(m.Time, other.Time) < min(m.Time+m.Stall/1000, other.Time+other.Stall/1000)
+	return overlap && m.Cause == Server && other.Cause == Server
+}
+
 // Wants reports whether a moment with no stall, and so large an error of an entity's, would be listed.
 func (list Moments) Wants(entity uint64, size float64) bool {
 	for _, m := range list {

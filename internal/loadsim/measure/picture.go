@@ -70,7 +70,7 @@ func (p *Picture) merge(other *Picture, later time.Duration) {
 	p.Delays.merge(&other.Delays, later)
 	p.Shortfalls.merge(&other.Shortfalls, later)
 	for _, m := range other.Moments {
-		p.Moments = p.Moments.With(m.delayed(later.Seconds()))
+		p.Moments = p.Moments.withShared(m.delayed(later.Seconds()))
 	}
 }
 

@@ -3,6 +3,7 @@ package measure
 import (
 	"encoding/json"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -60,5 +61,16 @@ func TestOnlyAWholeLoadMerges(t *testing.T) {
 		if _, err := Merge(shares); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
+	}
+}
+
+func TestAStallOfTheServerThatEachShareSawIsListedOnce(t *testing.T) {
+	first, second := share(t, 1, 2, 0, nil), share(t, 2, 2, time.Second, nil)
+	first.Share.Tally.Picture.Moments = Moments{{Time: 3, Stall: 610, Error: 1, Cause: Server}, {Time: 7, Stall: 200, Cause: Server}}
+	second.Share.Tally.Picture.Moments = Moments{{Time: 2.25, Stall: 600, Error: 2, Cause: Server}, {Time: 6, Stall: 100, Cause: Link}}
+	r, err := Merge([]*Result{first, second})
+	want := Moments{{Time: 3.25, Stall: 610, Error: 2, Cause: Server}, {Time: 7, Stall: 200, Cause: Server}, {Time: 7, Stall: 100, Cause: Link}}
+	if err != nil || !slices.Equal(r.Moments, want) {
+		t.Errorf("%+v, %v", r.Moments, err)
 	}
 }
