@@ -11,6 +11,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/driftless/driftless/components"
 	"github.com/driftless/driftless/ecs"
 	"github.com/driftless/driftless/internal/loadsim/measure"
 	"github.com/driftless/driftless/netsync"
@@ -144,5 +145,23 @@ func TestARunOnALinkFailsIfNothingComesForMostOfIt(t *testing.T) {
 		if !slices.Equal(r.Failures(), []string{"staleness_p50_ms"}) {
 			t.Errorf("with the %s held up, %v failed", held, r.Failures())
 		}
+	}
+}
+
+func TestAnEntityThatMovesUntilItIsRemovedIsNotStarved(t *testing.T) {
+	r := measured(t, Game{Bot: chatty, World: func(room string, world *ecs.World, server *netsync.Server) error {
+		pond := &lake{World: world, server: server}
+		duck := pond.add("duck", nil)
+		world.AddSystem(ecs.SystemFunc(func(w *ecs.Arche) {
+			ecs.Get[components.Transform](w, duck).Position[0]++
+			if ecs.TimeOf(w).Tick%8 == 0 {
+				world.RemoveEntity(duck)
+				duck = pond.add("duck", nil)
+			}
+		}))
+		return lakeOf(1, nil)(room, world, server)
+	}}, "--virtual --clients 1")
+	if r.StarvedPercent != measure.Of(0) || slices.ContainsFunc(r.Moments, func(m measure.Moment) bool { return m.Cause != measure.NoCause }) {
+		t.Errorf("%v%% were starved, in %+v", r.StarvedPercent.Value, r.Moments)
 	}
 }

@@ -39,7 +39,7 @@ func (s *Study) before(m *wire.Message) {
 // after takes a line that has been applied.
 func (s *Study) after(m *wire.Message) {
 	switch m.Type {
-	case wire.TypeWaypoint:
+	case wire.TypeWaypoint, wire.TypeDespawn:
 		s.observer.Line(m)
 	case wire.TypeTick:
 		s.arrived = m.At

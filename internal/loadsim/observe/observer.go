@@ -2,6 +2,7 @@ package observe
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
 
@@ -73,17 +74,25 @@ type Observer struct {
 	// others counts the entities in sight that are not in own.
 	others int
 	own    map[ecs.Entity]bool
+	// despawns has the tick of each that has come, by id, until it is drawn.
+	despawns map[uint64]float64
 }
 
 // New returns an observer that fills in a picture.
 func New(c *Config, picture *measure.Picture) *Observer {
-	o := &Observer{screen: newScreen(c.World, c.System), truth: c.Truth, picture: picture, byID: map[uint64]*watch{}, own: map[ecs.Entity]bool{}}
+	o := &Observer{
+		screen: newScreen(c.World, c.System), truth: c.Truth, picture: picture,
+		byID: map[uint64]*watch{}, own: map[ecs.Entity]bool{}, despawns: map[uint64]float64{},
+	}
 	o.finder = finder{config: *c, picture: picture, pulse: &o.pulse}
 	return o
 }
 
 // Line takes a message that the client is about to apply.
 func (o *Observer) Line(m *wire.Message) {
+	if m.Type == wire.TypeDespawn {
+		o.despawns[m.ID] = m.Tick
+	}
 	if w := o.byID[m.ID]; w != nil && m.Type == wire.TypeWaypoint && m.HasPose {
 		w.expect(m.Tick, m.Pose.Marks)
 	}
@@ -127,10 +136,12 @@ func (o *Observer) Frame(f *Frame) {
 	if !f.Ticking {
 		return
 	}
+	maps.DeleteFunc(o.despawns, func(_ uint64, tick float64) bool { return tick <= f.Tick })
 	o.finder.began = f.Now - f.Elapsed
 	var samples, starved, depth, moving uint64
 	troubled := stall.length > 0
 	for _, w := range o.watches {
+		_, w.leaving = o.despawns[w.id]
 		s := w.look(&o.screen, f, &o.pulse, stall.own)
 		if s == nil || !f.Counts {
 			continue

@@ -30,6 +30,8 @@ type watch struct {
 	// newest is the tick of the last waypoint, and stopping says that it is a rest.
 	newest   float64
 	stopping bool
+	// leaving says that its despawn has come, so that it waits for no more waypoints.
+	leaving bool
 	// skippedUntil is its first waypoint after the last stretch that the server skipped. A relayed one is later than its snapshot.
 	skippedUntil float64
 
@@ -130,7 +132,7 @@ func (w *watch) look(screen *screen, f *Frame, pulse *pulse, afterGap bool) *sam
 	guessed := state == interp.Extrapolated || state == interp.Held
 	s := sample{
 		at: f.Now, tick: f.Tick, waited: pulse.waited, drawn: drawn.Position, counts: f.Counts, afterGap: afterGap,
-		starved: guessed && f.Tick > w.newest, correcting: screen.correcting(w.entity),
+		starved: guessed && f.Tick > w.newest && !w.leaving, correcting: screen.correcting(w.entity),
 	}
 	s.steady = !guessed && !afterGap && s.waited == 0 && !s.correcting && screen.carriedSteadily(w.entity) && f.Tick <= pulse.tick
 	if w.path != nil {
