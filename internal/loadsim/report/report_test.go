@@ -92,3 +92,17 @@ func TestAStallWithNoKnownErrorClaimsNoJump(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestARampInWhichNothingGaveWayClaimsNoCeiling(t *testing.T) {
+	got := rampAnswer(&measure.Result{Ceiling: 40, Ramp: []measure.RampStep{{Clients: 20, OK: true}, {Clients: 40, OK: true}}})
+	if want := "40 clients hold. No more were tried."; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestLateWaypointsWithNoErrorNameNoEntity(t *testing.T) {
+	got := describeMoment(measure.Moment{Time: 1, Seconds: 0.5, Cause: measure.Link, Entity: 4})
+	if want := "at 0:01.0, late waypoints for 500 ms, caused by the link"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

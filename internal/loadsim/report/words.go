@@ -96,6 +96,8 @@ func rampAnswer(r *measure.Result) string {
 	}
 	if least != nil {
 		answer += fmt.Sprintf(" At %d, what gave way was %s.", least.Clients, least.Limit)
+	} else {
+		answer += " No more were tried."
 	}
 	if r.Echo != nil {
 		answer += fmt.Sprintf(" Bare sockets hold %d.", r.Echo.Ceiling)
@@ -127,7 +129,7 @@ func describeMoment(m measure.Moment) string {
 	}
 	if m.Entity != 0 && m.Error > 0 {
 		return text + ": " + off
-	} else if m.Entity != 0 {
+	} else if m.Entity != 0 && m.Stall > 0 {
 		// Either it was drawn where it should be, or the stall never ended and its true place is unknown.
 		return text + ": " + entityOf(m) + " was held up"
 	}
