@@ -18,7 +18,7 @@ const TYPES = { ".js": "text/javascript", ".wasm": "application/wasm" };
 export async function openSite(t, { flags = [], files = {} } = {}) {
   const relay = await serve(flags), links = new Set(), queries = [];
   const server = createServer(async ({ url }, response) => {
-    const file = /^\/client\/\w+\.js$/.test(url) ? new URL(`..${url}`, import.meta.url) : files[url];
+    const file = /^\/client\/[\w-]+\.js$/.test(url) ? new URL(`..${url}`, import.meta.url) : files[url];
     response.setHeader("Content-Type", TYPES[extname(url)] ?? "text/html");
     response.end(file ? await readFile(file) : "<!doctype html><title>A game</title>");
   });
