@@ -1,12 +1,12 @@
-import { copy, doubles, ZERO } from "./pose.js";
+import { copy, doubles } from "./pose.js";
 import { distance } from "./snap.js";
 import { CONVERTED, REST } from "./waypoint.js";
 
 /** @import { Segment } from "./segment.js" */
 /** @import { Waypoint } from "./waypoint.js" */
 
-/** How much the velocity must change, as a share of the larger, to count as a stop or a bounce. */
-export const KINK_RATIO = 0.7;
+/** The square of how much the velocity must change, as a share of the larger, to count as a stop or a bounce. */
+const KINK_SQUARED = 0.49;
 
 // Under a steady acceleration, the velocities at a curve's ends differ from its slope by
 // equal and opposite amounts. A landing, or a slide into a wall, makes them lopsided.
@@ -72,22 +72,30 @@ function limit(velocity, slope, i) {
 }
 
 /**
+ * Says whether a path breaks between two velocities. It sums its own squares, since
+ * `distance` returns a boxed number wherever the engine does not inline it.
+ * @param {number[]} a
+ * @param {number[]} b
+ */
+export const kinks = (a, b) =>
+  (a[0] - b[0]) ** 2 + (a[1] - b[1]) ** 2 + (a[2] - b[2]) ** 2 > KINK_SQUARED * Math.max(a[0] ** 2 + a[1] ** 2 + a[2] ** 2, b[0] ** 2 + b[1] ** 2 + b[2] ** 2);
+
+/**
  * If the path breaks between two legs, limits a velocity on every axis.
  * @param {number[]} velocity
  * @param {Leg} leg
  * @param {Leg} previous
  */
 function limitAtKink(velocity, { slope }, previous) {
-  const kinks = previous.span && distance(slope, previous.slope) > KINK_RATIO * Math.max(distance(slope, ZERO), distance(previous.slope, ZERO));
-  for (let i = 0; kinks && i < 3; i++) limit(velocity, slope, i);
+  if (previous.span && kinks(slope, previous.slope)) for (let i = 0; i < 3; i++) limit(velocity, slope, i);
 }
 
 /**
  * Limits both ends of the current leg on each axis that has met a surface.
- * @param {boolean} reported Both velocities are. One then lies along the surface, at any angle.
+ * @param {number[] | null} reported Not null if both velocities are. One then lies along the surface, at any angle.
  */
 function stopAtContacts(reported) {
-  const { slope } = current, size = distance(slope, ZERO);
+  const { slope } = current, size = Math.sqrt(slope[0] ** 2 + slope[1] ** 2 + slope[2] ** 2);
   if (reported && distance(leave, arrive) > SHARP_BEND * size) {
     // A cubic bends only one way while neither end differs more than twice as much as the other.
     const early = distance(leave, slope), late = distance(arrive, slope), larger = early > late ? leave : arrive;
@@ -107,8 +115,8 @@ function stopAtContacts(reported) {
 }
 
 /**
- * Writes the velocity with which the curve reaches a waypoint, and says whether
- * a leg leads there.
+ * Writes the velocity with which the curve reaches a waypoint, and returns the
+ * one from which a leg leads there, or null.
  * @param {number[]} out
  * @param {Waypoint | null} waypoint
  */
@@ -119,7 +127,7 @@ export function endVelocity(out, waypoint) {
     tangent(out, before, earlier);
     limitAtKink(out, before, earlier);
   }
-  return !!start;
+  return start;
 }
 
 /**
@@ -141,7 +149,7 @@ export function curve(segment, start, reportedStart, reportedEnd) {
   if (reportedEnd) copy(arrive, reportedEnd);
   limitAtKink(leave, current, before);
   limitAtKink(arrive, current, before);
-  stopAtContacts(!!(reportedStart && reportedEnd));
+  stopAtContacts(reportedStart && reportedEnd);
   for (let i = 0; i < 3; i++) {
     const early = leave[i] - rate[i], late = arrive[i] - rate[i];
     rate[i] = leave[i];

@@ -2,7 +2,7 @@
 // into a wall. What tells them apart is that the player's path has had kinks that are
 // large beside its speed. So each track notes its kinks as its waypoints come.
 
-import { KINK_RATIO } from "./curve.js";
+import { kinks } from "./curve.js";
 import { copy, doubles, ZERO } from "./pose.js";
 import { distance } from "./snap.js";
 import { REST, TELEPORT } from "./waypoint.js";
@@ -46,10 +46,10 @@ export function learn(track, a, b) {
   const { habit } = track;
   for (let i = 0; i < 3; i++) slope[i] = (b.pose[i] - a.pose[i]) / (b.tick - a.departure);
   const size = distance(slope, habit.slope);
-  const kinks = habit.known && size > KINK_RATIO * Math.max(distance(slope, ZERO), distance(habit.slope, ZERO));
-  const jumps = b.marks & TELEPORT || a.container !== b.container || (kinks && b.breaks);
+  const kinked = habit.known && kinks(slope, habit.slope);
+  const jumps = b.marks & TELEPORT || a.container !== b.container || (kinked && b.breaks);
   fadeKink(track);
-  if (kinks && !jumps && size > habit.left) {
+  if (kinked && !jumps && size > habit.left) {
     habit.size = size;
     habit.tick = b.tick;
   }
