@@ -102,6 +102,7 @@ func (r *firingRange) fly(t *testing.T, f arrowFlight) (first, last float64) {
 }
 
 func TestAnArrowFliesFromTheBowToTheWall(t *testing.T) {
+	skipIfShort(t)
 	ends := map[string]func(*firingRange, ecs.Entity){"removed": emitAndRemove, "despawned": despawnAndNoMore, "pooled": emitAndPark}
 	for name, end := range ends {
 		for _, rate := range []float64{20, 5} {

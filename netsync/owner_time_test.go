@@ -97,6 +97,7 @@ func below(t *testing.T, what string, got, most float64) {
 }
 
 func TestAnOwnersSpeedSurvivesEveryChangeOfItsFrameRate(t *testing.T) {
+	skipIfShort(t)
 	rates := []float64{30, 45, 58, 60, 75, 120, 144}
 	for _, from := range rates {
 		for n, to := range rates {
@@ -153,6 +154,7 @@ func TestAServersPauseIsNoSpeed(t *testing.T) {
 }
 
 func TestAStalledOwnerDoesNotRunBackwards(t *testing.T) {
+	skipIfShort(t)
 	for _, curve := range []interp.Curve{interp.Linear, interp.Smooth} {
 		for _, length := range []time.Duration{300 * ms, 600 * ms, 1500 * ms, 3 * time.Second} {
 			for name, stall := range map[string]func(*race){
@@ -221,6 +223,7 @@ func TestAFormerOwnerSeesARespawnAsAJump(t *testing.T) {
 }
 
 func TestAFormerOwnerSeesNoRollBackInAnyOrder(t *testing.T) {
+	skipIfShort(t)
 	for _, rates := range [][2]float64{{20, 20}, {60, 20}, {60, 60}, {30, 10}} {
 		for _, order := range []string{"move, take", "take, move", "move, send, take"} {
 			for phase := range 6 {

@@ -193,6 +193,7 @@ func (h *hand) roughness(id uint64) func() float64 {
 }
 
 func TestNoCrossingIsAJump(t *testing.T) {
+	skipIfShort(t)
 	for _, name := range namedLinks {
 		s := newSea(t, netsync.ServerConfig{}, farOut, 4)
 		p, watcher := s.join(linkNamed(name), 60, nil).hop(), s.join(linkNamed("clean"), 60, nil)

@@ -50,6 +50,7 @@ func harbour(r *rig) (ids []uint64, cycle *systems.Var[float64]) {
 }
 
 func TestRewindAgreesWithWhatTheClientDrew(t *testing.T) {
+	skipIfShort(t)
 	for name, playback := range map[string]netsync.Playback{
 		"linear":        {},
 		"smooth":        {Motion: &interp.Config{Curve: interp.Smooth, Extrapolation: interp.Estimated}},
