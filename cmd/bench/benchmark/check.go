@@ -42,7 +42,7 @@ func (t *trail) at(tick float64) (interp.Pose, bool) {
 
 func (w *workload) expected(slot int32) (interp.Pose, bool) {
 	if w.rests(slot) {
-		return w.poses[slot], true
+		return w.poses[slot], w.probes[slot].n > 0 && w.probes[slot].points[0].tick <= w.renderTick
 	}
 	pose, ok := w.probes[slot].at(w.renderTick)
 	if ship := w.shipOf(slot); ship >= 0 && ok {
@@ -54,8 +54,8 @@ func (w *workload) expected(slot int32) (interp.Pose, bool) {
 
 // check holds what a variant has drawn to poses worked out apart from all of
 // them, so that a fast wrong answer cannot win.
-func (w *workload) check(v variant) error {
-	slack, checked := max(w.slack, 2e-5), 0
+func (w *workload) check(v variant, slack float64) error {
+	checked := 0
 	for slot := range w.probes {
 		want, ok := w.expected(slot)
 		if !ok {

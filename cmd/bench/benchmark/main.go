@@ -33,7 +33,7 @@ type options struct {
 	Variant    []string      `placeholder:"NAME" enum:"${variants}" help:"Only these of ${variants}. The serve scenarios have only driftless."`
 	Rounds     int           `default:"7" help:"How many times each variant is timed."`
 	Frames     int           `placeholder:"N" help:"Frames in a round, a multiple of 6. By default enough for some tens of milliseconds."`
-	Age        time.Duration `default:"10m" help:"Simulated time before churn is timed, up to 1h."`
+	Age        time.Duration `default:"10m" help:"How much churn there has been before it is timed, up to 1h. It is simulated at thirty times the pace."`
 	Systems    bool          `help:"Time each system of the schedule too."`
 	JSON       bool          `xor:"format" help:"Print a JSON object for each variant."`
 	Benchstat  bool          `xor:"format" help:"Print benchstat's format."`

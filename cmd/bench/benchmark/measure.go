@@ -97,7 +97,11 @@ func (o *options) enter(ctx context.Context, s *scenario, n int, name string) (*
 	if isBaseline(name) {
 		s = s.baseline()
 	}
-	if period := s.burst * framesPerTick; period > 0 {
+	period := s.burst * framesPerTick
+	if s.mixed && o.Frames == 0 {
+		period = frameRate // each round has one late snapshot
+	}
+	if period > 0 {
 		c.framesPerRound = (c.framesPerRound + period - 1) / period * period
 	}
 	var err error
@@ -119,8 +123,12 @@ func (o *options) enter(ctx context.Context, s *scenario, n int, name string) (*
 	return c, c.trial.check()
 }
 
+// age replaces as many entities as a time would, in a thirtieth of its frames.
 func (c *contender) age(ctx context.Context, d time.Duration) error {
-	tenth := int(d.Seconds()*tickRate/10) * framesPerTick
+	const haste = 30
+	input := c.trial.(*drawing).input
+	input.haste = haste
+	tenth := int(d.Seconds()*tickRate/10/haste) * framesPerTick
 	if _, err := c.run(ctx, tenth); err != nil {
 		return err
 	}
@@ -130,7 +138,9 @@ func (c *contender) age(ctx context.Context, d time.Duration) error {
 	}
 	// This is in bytes until finish knows what they are a share of.
 	c.MemoryGrowth = new(heap() - young)
-	return nil
+	input.haste = 0
+	_, err := c.run(ctx, frameRate)
+	return err
 }
 
 // frames is how long some frames took, and the longest of them.

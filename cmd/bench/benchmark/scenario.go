@@ -25,6 +25,10 @@ type scenario struct {
 	server bool
 
 	shuffled, ships, resting, churn, wire bool
+	// mixed is the world of a real game. Its snapshots come from a server, and one a second is late.
+	mixed bool
+	// seconds is about how long it takes at its own sizes, to say how long is left.
+	seconds float64
 	// depth, if set, makes a frame one Shift, over buffers of that many waypoints.
 	depth int
 }
@@ -33,6 +37,10 @@ const defaultSize = 100_000
 
 var scenarios = []scenario{
 	{name: "moving", about: "every entity moves and turns", sizes: []int{1000, 10_000, 100_000, 1_000_000}},
+	{
+		name: "game", about: "a real client's frame: binary snapshots, the smooth curve, rest, ships, variables, churn and late snapshots",
+		config: interp.Config{Curve: interp.Smooth}, wire: true, mixed: true, slack: 0.3,
+	},
 	{name: "shuffled", about: "waypoints are pushed one by one, in random order", shuffled: true},
 	{name: "smooth", about: "the smooth curve", config: interp.Config{Curve: interp.Smooth}, slack: 0.02},
 	{
@@ -73,10 +81,11 @@ const (
 	parallel    = "parallel"
 	textbook    = "textbook"
 	handwritten = "handwritten"
+	arrays      = "arrays"
 	floor       = "floor"
 )
 
-var allVariants = []string{driftless, pureGo, parallel, textbook, handwritten, floor}
+var allVariants = []string{driftless, pureGo, parallel, textbook, handwritten, arrays, floor}
 
 // variants returns the variants to run: those of the asked ones that the scenario
 // has, or its usual ones if none are asked for.
@@ -90,13 +99,13 @@ func (s *scenario) variants(asked []string) []string {
 		return asked
 	case s.churn || s.depth > 0:
 		return []string{driftless, textbook, floor}
-	case s.name == "moving" || s.shuffled:
+	case s.name == "moving" || s.shuffled || s.mixed:
 		return allVariants
 	}
 	return []string{driftless, pureGo, parallel, textbook, floor}
 }
 
-// baseline returns what the textbook, handwritten and floor variants run. They
+// baseline returns what the textbook, handwritten, arrays and floor variants run. They
 // know only straight lines in the world, so that is mostly "moving".
 func (s *scenario) baseline() *scenario {
 	if s.shuffled || s.depth > 0 {

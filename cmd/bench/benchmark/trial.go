@@ -45,10 +45,14 @@ func (d *drawing) prepare() error {
 func (d *drawing) step() error { return d.variant.step() }
 
 func (d *drawing) check() error {
-	if _, isFloor := d.variant.(*streaming); isFloor {
+	slack := max(d.input.slack, 2e-5)
+	switch d.variant.(type) {
+	case *streaming:
 		return nil // the floor computes no poses
+	case *plainArrays:
+		slack = 1e-4 // a normalised lerp is up to 0.000022 rad off across 10°
 	}
-	return d.input.check(d.variant)
+	return d.input.check(d.variant, slack)
 }
 
 func (d *drawing) warmUp() int { return d.input.warmUp() }

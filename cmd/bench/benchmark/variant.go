@@ -17,13 +17,17 @@ type variant interface {
 	transform(slot int32) interp.Transform
 }
 
-func isBaseline(name string) bool { return name == textbook || name == handwritten || name == floor }
+func isBaseline(name string) bool {
+	return name == textbook || name == handwritten || name == arrays || name == floor
+}
 
 func newVariant(name string, w *workload, extend func(*ecs.World)) (variant, error) {
 	config := w.config
 	switch name {
 	case textbook, handwritten:
 		return newTextbook(w, name == handwritten), nil
+	case arrays:
+		return newPlainArrays(w), nil
 	case floor:
 		return newFloor(w), nil
 	case pureGo:
@@ -34,5 +38,5 @@ func newVariant(name string, w *workload, extend func(*ecs.World)) (variant, err
 	if w.wire {
 		return newReceiving(w, &config, extend)
 	}
-	return newGame(w, &config, extend)
+	return newFeeding(w, &config, extend)
 }

@@ -18,6 +18,8 @@ const (
 	shipEvery = 10
 	// One in this many moves in a resting world.
 	moverEvery = 20
+	// Of so many in a game, the first is a ship. The next 30% ride it, and the 30% after those rest.
+	gameGroup = 30
 )
 
 // workload makes a scenario's input, frame by frame, the same for every variant.
@@ -45,6 +47,8 @@ type workload struct {
 	updates [][]interp.Pose
 	// owed is the fraction of a replacement that is due.
 	owed float64
+	// haste, if set, is how many times as often entities are replaced.
+	haste float64
 }
 
 // move takes an entity along a helix: each update turns it and its step.
@@ -89,20 +93,28 @@ func (w *workload) spawn(slot int32) {
 
 // shipOf returns the slot that a slot rides in, or -1.
 func (w *workload) shipOf(slot int32) int32 {
+	if place := slot % gameGroup; w.mixed && place > 0 && place <= gameGroup*3/10 {
+		return slot - place
+	}
 	if !w.ships || slot%shipEvery == 0 {
 		return -1
 	}
 	return slot - slot%shipEvery
 }
 
-func (w *workload) rests(slot int32) bool { return w.resting && slot%moverEvery != 0 }
+func (w *workload) rests(slot int32) bool {
+	if w.mixed {
+		return slot%gameGroup > gameGroup*3/10 && slot%gameGroup <= gameGroup*6/10
+	}
+	return w.resting && slot%moverEvery != 0
+}
 
 func (w *workload) sends(slot int32, tick int) bool {
 	if w.churn {
 		every := [...]int{1, 2, 1, 4}[uint32(slot)*2654435761>>30]
 		return (tick+int(slot))%every == 0
 	}
-	return tick == 0 || !w.rests(slot)
+	return tick == 0 || w.mixed || !w.rests(slot)
 }
 
 // next makes the input for the next frame.
@@ -117,7 +129,7 @@ func (w *workload) next() {
 	switch {
 	case w.frame%framesPerTick == 0 && (w.depth == 0 || tick < w.depth):
 		w.send(tick)
-	case w.frame%framesPerTick == 1 && w.churn:
+	case w.frame%framesPerTick == 1 && (w.churn || w.mixed):
 		w.replace()
 	}
 }
@@ -132,8 +144,10 @@ func (w *workload) send(tick int) {
 		if w.resting && tick == 0 {
 			w.marks = append(w.marks, 0)
 		}
-		if w.rests(slot) {
+		if w.rests(slot) && !w.mixed { // a server finds that out by itself
 			w.marks[slot] = interp.Rest
+		}
+		if w.rests(slot) {
 			continue
 		}
 		p, m := &w.poses[slot], &w.moves[slot]
@@ -160,10 +174,13 @@ func (w *workload) send(tick int) {
 }
 
 func (w *workload) replace() {
-	w.owed += 0.01 * float64(len(w.poses)) / tickRate
+	w.owed += 0.01 * float64(len(w.poses)) / tickRate * max(w.haste, 1)
 	for w.owed >= 1 {
 		w.owed--
 		slot := w.dice.Int32N(int32(len(w.poses)))
+		if w.mixed && slot%gameGroup == 0 {
+			slot = min(slot+1, int32(len(w.poses)-1)) // ships stay
+		}
 		w.spawn(slot)
 		w.replaced = append(w.replaced, slot)
 		if t := w.probes[slot]; t != nil {
@@ -181,6 +198,9 @@ func (w *workload) shifting() (mgl64.Vec3, bool) {
 // warmUp returns how many frames it takes to reach the steady state. It is even,
 // and a whole number of ticks.
 func (w *workload) warmUp() int {
+	if w.mixed {
+		return (60 + len(w.poses)/4000*2) * framesPerTick // and the clock has met late snapshots
+	}
 	if w.wire {
 		return (20 + len(w.poses)/4000*2) * framesPerTick // the server rations its keyframes
 	}

@@ -11,8 +11,8 @@ import (
 	"github.com/driftless/driftless/systems"
 )
 
-// game uses driftless as a game with its own transport does.
-type game struct {
+// feeding uses driftless as a game with its own transport does.
+type feeding struct {
 	*workload
 	world       *ecs.World
 	system      *systems.InterpolationSystem
@@ -28,14 +28,14 @@ type game struct {
 }
 
 // feed is the game's system that hands over the waypoints.
-type feed struct{ *game }
+type feed struct{ *feeding }
 
-func newGame(w *workload, config *interp.Config, extend func(*ecs.World)) (*game, error) {
+func newFeeding(w *workload, config *interp.Config, extend func(*ecs.World)) (*feeding, error) {
 	system, err := systems.NewInterpolationSystem(config)
 	if err != nil {
 		return nil, err
 	}
-	g := &game{workload: w, world: ecs.NewWorld(frameRate), system: system}
+	g := &feeding{workload: w, world: ecs.NewWorld(frameRate), system: system}
 	g.transformID = ecs.ComponentID[components.Transform](g.world.Arche)
 	ids := []ecs.ID{ecs.ComponentID[components.InterpolationComponent](g.world.Arche), g.transformID}
 	if w.ships {
@@ -59,7 +59,7 @@ func populate(builder *arche.Builder, n int) []ecs.Entity {
 	return entities
 }
 
-func (g *game) prepare() error {
+func (g *feeding) prepare() error {
 	g.arrived = 0
 	if len(g.senders) == 0 {
 		return nil
@@ -81,7 +81,7 @@ func (g *game) prepare() error {
 	return nil
 }
 
-func (g *game) step() error {
+func (g *feeding) step() error {
 	if delta, ok := g.shifting(); ok {
 		return g.system.Shift(delta)
 	}
@@ -117,8 +117,8 @@ func (f feed) oneByOne(b *interp.Batch) {
 	}
 }
 
-func (g *game) transform(slot int32) interp.Transform {
+func (g *feeding) transform(slot int32) interp.Transform {
 	return *(*components.Transform)(g.world.Get(g.entities[slot], g.transformID))
 }
 
-func (g *game) schedule() *ecs.World { return g.world }
+func (g *feeding) schedule() *ecs.World { return g.world }
