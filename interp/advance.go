@@ -55,12 +55,12 @@ func (s *Store) planPopped(index uint32, t *track, tick float64, g *segment) {
 func (s *Store) remember(index uint32, t *track, g *segment) {
 	t.flags &^= cached | slept
 	switch {
-	case t.is(fading | carries):
-	case g.state == Resting && g.container == ID{} && g.until == math.Inf(1):
+	case t.is(carries) || s.constrains(t, g):
+	case g.state == Resting && !t.is(fading) && g.container == ID{} && g.until == math.Inf(1):
 		t.mode = modeAsleep
 		t.flags |= slept
 		return
-	case !t.is(started) && t.mode != modePaused:
+	case !t.is(started|fading) && t.mode != modePaused:
 		// The render tick will soon reach the first waypoint, so the segment is not
 		// worth caching.
 		t.mode = modeStale
@@ -70,6 +70,7 @@ func (s *Store) remember(index uint32, t *track, g *segment) {
 			s.setBend(index, t, g)
 		}
 		t.mode = modeLine
+		s.fadingLines.note(t)
 		if g.container != (ID{}) {
 			t.mode |= modeAboard
 		}

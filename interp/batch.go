@@ -66,18 +66,37 @@ func (s *Store) PushBatch(b *Batch) error {
 	var first error
 	var w Waypoint
 	to, job := &s.pool.workers[0].appender, s.newAppendJob(b)
-	for i := 0; i < len(b.IDs); i++ {
-		if plain {
-			i = s.appendRows(to, &job, i, len(b.IDs))
-			if i == len(b.IDs) {
-				break
-			}
+	for i, plainUntil := 0, 0; i < len(b.IDs); i++ {
+		if plainUntil <= i {
+			plainUntil = b.plainUntil(i)
+		}
+		if i < plainUntil {
+			i = s.appendRows(to, &job, i, plainUntil)
+		}
+		if i == len(b.IDs) {
+			break
 		}
 		if err := s.pushRow(b, i, &w); first == nil {
 			first = err
 		}
 	}
 	return first
+}
+
+// plainUntil returns the first row, from a given one on, with a scale or a velocity, or else the batch's length.
+func (b *Batch) plainUntil(from int) int {
+	end := len(b.IDs)
+	if len(b.Scales)+len(b.Velocities)+len(b.AngularVelocities) == 0 {
+		return end
+	}
+	for i := from; i < end; i++ {
+		for _, column := range [...][]mgl64.Vec3{b.Velocities, b.AngularVelocities, b.Scales} {
+			if len(column) > 0 && column[i] != (mgl64.Vec3{}) {
+				return i
+			}
+		}
+	}
+	return end
 }
 
 // pushRow pushes one row. w is working memory, and must be zero in the fields for

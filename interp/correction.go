@@ -17,6 +17,15 @@ type correction struct {
 // constants. The weight is rescaled so that it reaches exactly zero then.
 const fadedOut = 0.000911882
 
+// fadeOn moves a correction on by one update, and reports whether any of it is left.
+func (c *correction) fadeOn(fade, quickFade float64) bool {
+	if c.quick {
+		fade = quickFade
+	}
+	c.left *= fade
+	return c.left > fadedOut
+}
+
 func (c *correction) apply(p vec, q quat) (vec, quat) {
 	weight := (c.left - fadedOut) * (1 / (1 - fadedOut))
 	turn := c.turn.times(weight)
@@ -187,13 +196,7 @@ func (s *Store) corrected(index uint32, t *track, g *segment) (vec, quat) {
 	if !t.is(fading) {
 		return position, rotation
 	}
-	c := s.corrections.at(index)
-	if c.quick {
-		c.left *= s.quickFade
-	} else {
-		c.left *= s.fade
-	}
-	if c.left > fadedOut {
+	if c := s.corrections.at(index); c.fadeOn(s.fade, s.quickFade) {
 		return c.apply(position, rotation)
 	}
 	t.flags &^= fading

@@ -35,8 +35,8 @@ func (s *Store) Explain(id ID) Explanation {
 	e := Explanation{ID: id, RenderTick: s.tick, Correcting: s.Correcting(id), Variables: map[string][]TimedValue{}}
 	for _, v := range s.variables {
 		if series := v.of(id); series != nil {
-			for _, k := range series.keys[series.first:] {
-				e.Variables[v.name] = append(e.Variables[v.name], TimedValue{k.tick, k.value})
+			for i := int(series.first); i < len(series.keys); i++ {
+				e.Variables[v.name] = append(e.Variables[v.name], TimedValue{series.keys[i].tick, series.value(i)})
 			}
 		}
 	}

@@ -30,6 +30,9 @@ func (s *Store) Audit() error {
 			live[n.page>>pageBits] += n.room()
 		}
 	}
+	for n := 0; s.sheet.inUse && n < len(s.sheet.pages); n++ {
+		live[s.sheet.pages[n].first>>pageBits] += s.sheet.pages[n].room()
+	}
 	unused, totalLive, allocated := 0, 0, 0
 	for p := range live {
 		totalLive += int(live[p])
@@ -55,4 +58,14 @@ func (s *Store) Audit() error {
 		return fmt.Errorf("%d pages are unused and %d are listed so", unused, listed)
 	}
 	return nil
+}
+
+// InOrder counts the entities whose newest record lies right after that of the index before.
+func (s *Store) InOrder() (count int) {
+	for i := 1; i < len(s.tracks); i++ {
+		if s.tracks[i].newest == s.tracks[i-1].newest+1 {
+			count++
+		}
+	}
+	return count
 }

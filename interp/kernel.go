@@ -15,16 +15,24 @@ func (s *Store) Kernel() string {
 }
 
 func (s *Store) lineKernel(job *lineJob) {
-	if s.rules.vector {
-		drawLinesAVX2(job)
-		if job.left.n > 0 {
-			drawPlannedAVX2(job)
-		}
-		if job.aboard.n > 0 {
-			placeAboardAVX2(job)
-		}
-	} else {
+	if !s.rules.vector {
 		drawLines(job)
+		if s.fadingLines.now {
+			job.drawn = job.drawnRows()
+			fadeLines(job)
+		}
+		return
+	}
+	drawLinesAVX2(job)
+	if s.fadingLines.now && job.left.n < len(job.ids) {
+		job.drawn = job.drawnRows()
+		fadeLinesAVX2(job)
+	}
+	if job.left.n > 0 {
+		drawPlannedAVX2(job)
+	}
+	if job.aboard.n > 0 {
+		placeAboardAVX2(job)
 	}
 }
 

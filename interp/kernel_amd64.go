@@ -117,6 +117,9 @@ func blendLinesAVX2(job *lineList)
 //go:noescape
 func blendCurvesAVX2(job *lineList)
 
+//go:noescape
+func fadeLinesAVX2(job *lineJob)
+
 // noteAboardAVX2 adds the passengers that have been blended to job.aboard.
 //
 //go:noescape

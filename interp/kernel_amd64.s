@@ -110,7 +110,7 @@ ends:
 	VSUBPD         Y1, Y2, Y2
 	VSUBPD         Y1, Y0, Y1
 	VDIVPD         Y2, Y1, Y1
-	VMOVUPD        Y1, 7448(AX)
+	VMOVUPD        Y1, 7464(AX)
 	ADDQ           R8, DI
 	VBROADCASTSD   280(BX), Y1
 	VMOVHPD        344(BX), X1, X1
@@ -127,7 +127,7 @@ ends:
 	VSUBPD         Y1, Y2, Y2
 	VSUBPD         Y1, Y0, Y1
 	VDIVPD         Y2, Y1, Y1
-	VMOVUPD        Y1, 7480(AX)
+	VMOVUPD        Y1, 7496(AX)
 	ADDQ           R8, DI
 	JNZ            pop
 	IMUL3Q         $0x50, R9, DX
@@ -158,71 +158,71 @@ ends:
 	PREFETCHT0     2368(SI)
 	PREFETCHT0     2432(SI)
 	PREFETCHT0     2496(SI)
-	VBROADCASTSD   7448(AX), Y1
+	VBROADCASTSD   7464(AX), Y1
 	VMOVUPD        (SI), Y2
 	VSUBPD         (BX), Y2, Y2
 	VFMADD213PD    (BX), Y1, Y2
-	VADDPD         8104(AX), Y2, Y2
+	VADDPD         8120(AX), Y2, Y2
 	VMOVUPD        Y2, (DX)
 	VBROADCASTF128 32(BX), Y1
 	VBROADCASTF128 32(SI), Y2
-	VBROADCASTSD   7480(AX), Y3
+	VBROADCASTSD   7496(AX), Y3
 	VMOVUPD        256(SI), Y4
 	VSUBPD         256(BX), Y4, Y4
 	VFMADD213PD    256(BX), Y3, Y4
-	VADDPD         8104(AX), Y4, Y4
+	VADDPD         8120(AX), Y4, Y4
 	VMOVUPD        Y4, 320(DX)
 	VINSERTF128    $0x01, 288(BX), Y1, Y1
 	VINSERTF128    $0x01, 288(SI), Y2, Y2
 	VMULPS         Y1, Y2, Y3
-	VBROADCASTSD   7456(AX), Y4
+	VBROADCASTSD   7472(AX), Y4
 	VMOVUPD        64(SI), Y5
 	VSUBPD         64(BX), Y5, Y5
 	VFMADD213PD    64(BX), Y4, Y5
-	VADDPD         8104(AX), Y5, Y5
+	VADDPD         8120(AX), Y5, Y5
 	VMOVUPD        Y5, 80(DX)
 	VBROADCASTF128 96(BX), Y4
 	VBROADCASTF128 96(SI), Y5
-	VBROADCASTSD   7488(AX), Y6
+	VBROADCASTSD   7504(AX), Y6
 	VMOVUPD        320(SI), Y7
 	VSUBPD         320(BX), Y7, Y7
 	VFMADD213PD    320(BX), Y6, Y7
-	VADDPD         8104(AX), Y7, Y7
+	VADDPD         8120(AX), Y7, Y7
 	VMOVUPD        Y7, 400(DX)
 	VINSERTF128    $0x01, 352(BX), Y4, Y4
 	VINSERTF128    $0x01, 352(SI), Y5, Y5
 	VMULPS         Y4, Y5, Y6
 	VHADDPS        Y6, Y3, Y3
-	VBROADCASTSD   7464(AX), Y6
+	VBROADCASTSD   7480(AX), Y6
 	VMOVUPD        128(SI), Y7
 	VSUBPD         128(BX), Y7, Y7
 	VFMADD213PD    128(BX), Y6, Y7
-	VADDPD         8104(AX), Y7, Y7
+	VADDPD         8120(AX), Y7, Y7
 	VMOVUPD        Y7, 160(DX)
 	VBROADCASTF128 160(BX), Y6
 	VBROADCASTF128 160(SI), Y7
-	VBROADCASTSD   7496(AX), Y8
+	VBROADCASTSD   7512(AX), Y8
 	VMOVUPD        384(SI), Y9
 	VSUBPD         384(BX), Y9, Y9
 	VFMADD213PD    384(BX), Y8, Y9
-	VADDPD         8104(AX), Y9, Y9
+	VADDPD         8120(AX), Y9, Y9
 	VMOVUPD        Y9, 480(DX)
 	VINSERTF128    $0x01, 416(BX), Y6, Y6
 	VINSERTF128    $0x01, 416(SI), Y7, Y7
 	VMULPS         Y6, Y7, Y8
-	VBROADCASTSD   7472(AX), Y9
+	VBROADCASTSD   7488(AX), Y9
 	VMOVUPD        192(SI), Y10
 	VSUBPD         192(BX), Y10, Y10
 	VFMADD213PD    192(BX), Y9, Y10
-	VADDPD         8104(AX), Y10, Y10
+	VADDPD         8120(AX), Y10, Y10
 	VMOVUPD        Y10, 240(DX)
 	VBROADCASTF128 224(BX), Y9
 	VBROADCASTF128 224(SI), Y10
-	VBROADCASTSD   7504(AX), Y11
+	VBROADCASTSD   7520(AX), Y11
 	VMOVUPD        448(SI), Y12
 	VSUBPD         448(BX), Y12, Y12
 	VFMADD213PD    448(BX), Y11, Y12
-	VADDPD         8104(AX), Y12, Y12
+	VADDPD         8120(AX), Y12, Y12
 	VMOVUPD        Y12, 560(DX)
 	VINSERTF128    $0x01, 480(BX), Y9, Y9
 	VINSERTF128    $0x01, 480(SI), Y10, Y10
@@ -230,8 +230,8 @@ ends:
 	VHADDPS        Y11, Y8, Y8
 	VHADDPS        Y8, Y3, Y3
 	VXORPD         Y11, Y11, Y11
-	VCVTPD2PSY     7448(AX), X11
-	VCVTPD2PSY     7480(AX), X8
+	VCVTPD2PSY     7464(AX), X11
+	VCVTPD2PSY     7496(AX), X8
 	VINSERTF128    $0x01, X8, Y11, Y11
 	VMOVUPS        one<>+0(SB), Y8
 	VSUBPS         Y11, Y8, Y8
@@ -308,11 +308,11 @@ ends:
 	VPSHUFD        $0xb1, X1, X2
 	VPADDD         X2, X1, X1
 	VMOVD          X1, R8
-	ADDQ           R8, 296(AX)
-	ADDQ           $0x08, 280(AX)
+	ADDQ           R8, 312(AX)
+	ADDQ           $0x08, 296(AX)
 	MOVQ           R9, R8
 	SHRQ           $0x03, R8
-	MOVB           $0x00, 4552(AX)(R8*1)
+	MOVB           $0x00, 4568(AX)(R8*1)
 
 next:
 	ADDQ $0x08, R9
@@ -636,11 +636,11 @@ TEXT ·listLinesAVX2(SB), NOSPLIT, $0-8
 	MOVQ job+0(FP), AX
 	XORL SI, SI
 	XORL DI, DI
-	MOVQ 4552(AX), R8
+	MOVQ 4568(AX), R8
 	MOVQ (AX), R9
 	MOVQ 48(AX), R10
 	MOVQ 120(AX), R11
-	MOVQ DI, 8136(AX)
+	MOVQ DI, 8152(AX)
 
 row:
 	BSFQ       R8, CX
@@ -681,12 +681,12 @@ line:
 	IMUL3Q     $0x40, BX, BX
 	ADDQ       168(AX), BX
 	PREFETCHT0 (BX)
-	MOVQ       BX, 6872(AX)(DI*8)
+	MOVQ       BX, 6888(AX)(DI*8)
 
 inWorld:
-	MOVB       CL, 8024(AX)(DI*1)
-	MOVQ       R12, 6296(AX)(DI*8)
-	MOVQ       DX, 4568(AX)(DI*8)
+	MOVB       CL, 8040(AX)(DI*1)
+	MOVQ       R12, 6312(AX)(DI*8)
+	MOVQ       DX, 4584(AX)(DI*8)
 	MOVL       4(DX), R12
 	MOVBLZX    R12, BX
 	SHRL       $0x08, R12
@@ -694,7 +694,7 @@ inWorld:
 	MOVQ       (R11)(R12*8), R12
 	ADDQ       BX, R12
 	PREFETCHT0 (R12)
-	MOVQ       R12, 5144(AX)(DI*8)
+	MOVQ       R12, 5160(AX)(DI*8)
 	MOVL       8(DX), R12
 	MOVBLZX    R12, BX
 	SHRL       $0x08, R12
@@ -702,15 +702,15 @@ inWorld:
 	MOVQ       (R11)(R12*8), R12
 	ADDQ       BX, R12
 	PREFETCHT0 (R12)
-	MOVQ       R12, 5720(AX)(DI*8)
+	MOVQ       R12, 5736(AX)(DI*8)
 	INCQ       DI
 	LEAQ       -1(R8), BX
 	ANDQ       BX, R8
 	JNZ        row
 
 done:
-	MOVQ DI, 4560(AX)
-	ADDQ SI, 296(AX)
+	MOVQ DI, 4576(AX)
+	ADDQ SI, 312(AX)
 	RET
 
 aboard:
@@ -721,21 +721,21 @@ aboard:
 	PREFETCHT0 2048(BX)
 
 prefetched:
-	MOVQ       8136(AX), R13
+	MOVQ       8152(AX), R13
 	CMPQ       176(AX), $0x00
 	JE         inContainer
 	MOVL       (R9)(CX*8), BX
 	IMUL3Q     $0x40, BX, BX
 	ADDQ       168(AX), BX
 	PREFETCHT0 (BX)
-	MOVQ       BX, 10448(AX)(R13*8)
+	MOVQ       BX, 10464(AX)(R13*8)
 
 inContainer:
 	IMUL3Q     $0x40, CX, R12
-	LEAQ       456(AX)(R12*1), R12
-	MOVB       CL, 11600(AX)(R13*1)
-	MOVQ       R12, 9872(AX)(R13*8)
-	MOVQ       DX, 8144(AX)(R13*8)
+	LEAQ       472(AX)(R12*1), R12
+	MOVB       CL, 11616(AX)(R13*1)
+	MOVQ       R12, 9888(AX)(R13*8)
+	MOVQ       DX, 8160(AX)(R13*8)
 	MOVL       4(DX), R12
 	MOVBLZX    R12, BX
 	SHRL       $0x08, R12
@@ -743,7 +743,7 @@ inContainer:
 	MOVQ       (R11)(R12*8), R12
 	ADDQ       BX, R12
 	PREFETCHT0 (R12)
-	MOVQ       R12, 8720(AX)(R13*8)
+	MOVQ       R12, 8736(AX)(R13*8)
 	MOVL       8(DX), R12
 	MOVBLZX    R12, BX
 	SHRL       $0x08, R12
@@ -751,22 +751,22 @@ inContainer:
 	MOVQ       (R11)(R12*8), R12
 	ADDQ       BX, R12
 	PREFETCHT0 (R12)
-	MOVQ       R12, 9296(AX)(R13*8)
+	MOVQ       R12, 9312(AX)(R13*8)
 	INCQ       R13
-	MOVQ       R13, 8136(AX)
+	MOVQ       R13, 8152(AX)
 	JMP        next
 
 leave:
-	MOVQ 312(AX), DX
-	MOVB CL, 320(AX)(DX*1)
-	INCQ 312(AX)
+	MOVQ 328(AX), DX
+	MOVB CL, 336(AX)(DX*1)
+	INCQ 328(AX)
 	JMP  next
 
 // func popLinesAVX2(job uintptr)
 // Requires: AVX, MMX+
 TEXT ·popLinesAVX2(SB), NOSPLIT, $0-8
 	MOVQ         job+0(FP), AX
-	MOVQ         11712(AX), DI
+	MOVQ         11728(AX), DI
 	MOVQ         120(AX), R8
 	VBROADCASTSD 240(AX), Y0
 	MOVQ         (DI), CX
@@ -892,7 +892,7 @@ near:
 	MOVL     48(BX), DX
 	MOVL     DX, 8(R10)
 	DECW     12(R10)
-	DECQ     296(AX)
+	DECQ     312(AX)
 	MOVQ     BX, DX
 	MOVQ     SI, BX
 	VMOVSD   24(BX), X2
@@ -932,10 +932,10 @@ done:
 
 stuck:
 	MOVBLZX 3464(DI)(CX*1), DX
-	MOVQ    11720(AX), BX
+	MOVQ    11736(AX), BX
 	BTSQ    DX, BX
-	MOVQ    BX, 11720(AX)
-	LEAQ    11728(AX), DX
+	MOVQ    BX, 11736(AX)
+	LEAQ    11744(AX), DX
 	MOVQ    DX, 1736(DI)(CX*8)
 	JMP     popped
 
@@ -943,7 +943,7 @@ stuck:
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·popCurvesAVX2(SB), NOSPLIT, $0-8
 	MOVQ         job+0(FP), AX
-	MOVQ         11712(AX), R8
+	MOVQ         11728(AX), R8
 	MOVQ         120(AX), R9
 	VBROADCASTSD 240(AX), Y0
 	MOVQ         (R8), CX
@@ -1134,7 +1134,7 @@ even:
 	MOVL         48(BX), DI
 	MOVL         DI, 8(R11)
 	DECW         12(R11)
-	DECQ         296(AX)
+	DECQ         312(AX)
 	MOVQ         BX, DX
 	MOVQ         SI, BX
 	VMOVSD       24(BX), X2
@@ -1174,10 +1174,10 @@ done:
 
 stuck:
 	MOVBLZX 3464(R8)(CX*1), DI
-	MOVQ    11720(AX), DX
+	MOVQ    11736(AX), DX
 	BTSQ    DI, DX
-	MOVQ    DX, 11720(AX)
-	LEAQ    11728(AX), DI
+	MOVQ    DX, 11736(AX)
+	LEAQ    11744(AX), DI
 	MOVQ    DI, 1736(R8)(CX*8)
 	JMP     popped
 
@@ -1677,30 +1677,162 @@ eight:
 	VZEROUPPER
 	RET
 
+// func fadeLinesAVX2(job uintptr)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·fadeLinesAVX2(SB), NOSPLIT, $0-8
+	MOVQ job+0(FP), AX
+	MOVQ 280(AX), CX
+	MOVQ (AX), DX
+	MOVQ 96(AX), BX
+
+row:
+	BSFQ       CX, SI
+	MOVL       (DX)(SI*8), R8
+	IMUL3Q     $0x20, R8, DI
+	ADDQ       BX, DI
+	TESTB      $0x80, 15(DI)
+	JZ         next
+	MOVQ       200(AX), R10
+	MOVQ       (R10), R9
+	MOVL       (R9)(R8*4), R8
+	MOVQ       24(R10), R10
+	MOVL       R8, R9
+	SHRL       $0x06, R9
+	ANDL       $0x3f, R8
+	IMUL3L     $0x00000048, R8, R8
+	ADDQ       (R10)(R9*8), R8
+	PREFETCHT0 2048(R8)
+	IMUL3Q     $0x50, SI, R9
+	ADDQ       24(AX), R9
+	CMPB       14(DI), $0x01
+	JE         line
+	CMPB       14(DI), $0x81
+	JNE        next
+	IMUL3Q     $0x40, SI, R9
+	LEAQ       472(AX)(R9*1), R9
+
+line:
+	// A local pose starts as a transform does.
+	VMOVUPD (R9), Y0
+	VMOVUPD 24(R9), Y1
+	VMOVSD  248(AX), X2
+	CMPB    64(R8), $0x00
+	JE      paced
+	VMOVSD  256(AX), X2
+
+paced:
+	VMULSD       56(R8), X2, X2
+	VUCOMISD     fadedOut<>+0(SB), X2
+	JBE          ended
+	VMOVSD       X2, 56(R8)
+	VSUBSD       fadedOut<>+0(SB), X2, X2
+	VMULSD       stretch<>+0(SB), X2, X2
+	VBROADCASTSD X2, Y3
+	VFMADD231PD  (R8), Y3, Y0
+
+	// The squared length of the blended turn is 1 − 2w(1 − w)(1 − turn.w).
+	VMOVSD       unit<>+0(SB), X5
+	VSUBSD       X2, X5, X4
+	VSUBSD       24(R8), X5, X5
+	VADDSD       X5, X5, X5
+	VMULSD       X2, X4, X2
+	VFNMADD213SD unit<>+0(SB), X5, X2
+	VSQRTSD      X2, X2, X2
+	VMOVSD       unit<>+0(SB), X5
+	VDIVSD       X2, X5, X2
+	VPERMPD      $0xb1, Y1, Y4
+	VXORPD       signs1010<>+0(SB), Y4, Y4
+	VPERMPD      $0x4e, Y1, Y5
+	VXORPD       signs1001<>+0(SB), Y5, Y5
+	VPERMPD      $0x1b, Y1, Y6
+	VXORPD       signs1100<>+0(SB), Y6, Y6
+	VBROADCASTSD 24(R8), Y7
+	VMULPD       Y1, Y7, Y7
+	VBROADCASTSD 32(R8), Y8
+	VFMADD231PD  Y8, Y4, Y7
+	VBROADCASTSD 40(R8), Y4
+	VFMADD231PD  Y4, Y5, Y7
+	VBROADCASTSD 48(R8), Y4
+	VFMADD231PD  Y4, Y6, Y7
+	VSUBPD       Y1, Y7, Y7
+	VFMADD231PD  Y7, Y3, Y1
+	VBROADCASTSD X2, Y2
+	VMULPD       Y2, Y1, Y1
+	VMOVUPD      Y0, (R9)
+	VMOVUPD      Y1, 24(R9)
+	MOVB         $0x01, 288(AX)
+
+next:
+	LEAQ -1(CX), R9
+	ANDQ R9, CX
+	JNZ  row
+	VZEROUPPER
+	RET
+
+ended:
+	ANDB $0x7f, 15(DI)
+	JMP  next
+
+DATA unit<>+0(SB)/8, $(1.0)
+DATA unit<>+8(SB)/8, $(1.0)
+DATA unit<>+16(SB)/8, $(1.0)
+DATA unit<>+24(SB)/8, $(1.0)
+GLOBL unit<>(SB), RODATA|NOPTR, $32
+
+DATA fadedOut<>+0(SB)/8, $(0.000911882)
+DATA fadedOut<>+8(SB)/8, $(0.000911882)
+DATA fadedOut<>+16(SB)/8, $(0.000911882)
+DATA fadedOut<>+24(SB)/8, $(0.000911882)
+GLOBL fadedOut<>(SB), RODATA|NOPTR, $32
+
+DATA stretch<>+0(SB)/8, $(1.00091271428773)
+DATA stretch<>+8(SB)/8, $(1.00091271428773)
+DATA stretch<>+16(SB)/8, $(1.00091271428773)
+DATA stretch<>+24(SB)/8, $(1.00091271428773)
+GLOBL stretch<>(SB), RODATA|NOPTR, $32
+
+DATA signs1010<>+0(SB)/8, $0x8000000000000000
+DATA signs1010<>+8(SB)/8, $0x0000000000000000
+DATA signs1010<>+16(SB)/8, $0x8000000000000000
+DATA signs1010<>+24(SB)/8, $0x0000000000000000
+GLOBL signs1010<>(SB), RODATA|NOPTR, $32
+
+DATA signs1001<>+0(SB)/8, $0x8000000000000000
+DATA signs1001<>+8(SB)/8, $0x0000000000000000
+DATA signs1001<>+16(SB)/8, $0x0000000000000000
+DATA signs1001<>+24(SB)/8, $0x8000000000000000
+GLOBL signs1001<>(SB), RODATA|NOPTR, $32
+
+DATA signs1100<>+0(SB)/8, $0x8000000000000000
+DATA signs1100<>+8(SB)/8, $0x8000000000000000
+DATA signs1100<>+16(SB)/8, $0x0000000000000000
+DATA signs1100<>+24(SB)/8, $0x0000000000000000
+GLOBL signs1100<>(SB), RODATA|NOPTR, $32
+
 // func noteAboardAVX2(job uintptr)
 TEXT ·noteAboardAVX2(SB), NOSPLIT, $0-8
 	MOVQ job+0(FP), AX
 	XORL CX, CX
 	XORL DX, DX
-	MOVQ 11720(AX), DI
+	MOVQ 11736(AX), DI
 
 line:
-	MOVQ    9296(AX)(CX*8), BX
+	MOVQ    9312(AX)(CX*8), BX
 	MOVQ    56(BX), R8
 	ANDQ    containerBits<>+0(SB), R8
-	MOVBLZX 11600(AX)(CX*1), BX
+	MOVBLZX 11616(AX)(CX*1), BX
 	IMUL3Q  $0x40, BX, SI
-	LEAQ    456(AX)(SI*1), SI
+	LEAQ    472(AX)(SI*1), SI
 	MOVQ    R8, 56(SI)
-	MOVB    BL, 392(AX)(DX*1)
+	MOVB    BL, 408(AX)(DX*1)
 
 	// Count it unless it is stuck.
 	BTQ  BX, DI
 	SBBQ $-1, DX
 	INCQ CX
-	CMPQ CX, 8136(AX)
+	CMPQ CX, 8152(AX)
 	JLT  line
-	MOVQ DX, 384(AX)
+	MOVQ DX, 400(AX)
 	RET
 
 DATA containerBits<>+0(SB)/8, $0xffffffff00ffffff
@@ -1718,7 +1850,7 @@ TEXT ·drawPlannedAVX2(SB), NOSPLIT, $0-8
 	XORL         DX, DX
 
 row:
-	MOVBLZX    320(AX)(CX*1), BX
+	MOVBLZX    336(AX)(CX*1), BX
 	MOVQ       (AX), R9
 	MOVL       (R9)(BX*8), SI
 	CMPQ       SI, 104(AX)
@@ -1836,15 +1968,15 @@ paced:
 	VMULPD       Y4, Y2, Y2
 
 true:
-	INCQ     280(AX)
+	INCQ     296(AX)
 	MOVWLZX  12(SI), SI
-	ADDQ     SI, 296(AX)
+	ADDQ     SI, 312(AX)
 	CMPB     25(DI), $0x00
 	JE       counted
-	INCQ     288(AX)
-	VUCOMISD 304(AX), X1
+	INCQ     304(AX)
+	VUCOMISD 320(AX), X1
 	JBE      counted
-	VMOVSD   X1, 304(AX)
+	VMOVSD   X1, 320(AX)
 
 counted:
 	IMUL3Q     $0x50, BX, SI
@@ -1854,10 +1986,10 @@ counted:
 	CMPQ       16(DI), $0x00
 	JE         world
 	IMUL3Q     $0x40, BX, SI
-	LEAQ       456(AX)(SI*1), SI
-	MOVQ       384(AX), R8
-	MOVB       BL, 392(AX)(R8*1)
-	INCQ       384(AX)
+	LEAQ       472(AX)(SI*1), SI
+	MOVQ       400(AX), R8
+	MOVB       BL, 408(AX)(R8*1)
+	INCQ       400(AX)
 	MOVQ       16(DI), R8
 	MOVQ       R8, 56(SI)
 	JMP        store
@@ -1871,14 +2003,14 @@ store:
 
 next:
 	INCQ CX
-	CMPQ CX, 312(AX)
+	CMPQ CX, 328(AX)
 	JLT  row
-	MOVQ DX, 312(AX)
+	MOVQ DX, 328(AX)
 	VZEROUPPER
 	RET
 
 keep:
-	MOVB BL, 320(AX)(DX*1)
+	MOVB BL, 336(AX)(DX*1)
 	INCQ DX
 	JMP  next
 
@@ -1924,42 +2056,6 @@ DATA series5<>+16(SB)/8, $(-0.0000002755731922398589)
 DATA series5<>+24(SB)/8, $(-0.000000025052108385441717)
 GLOBL series5<>(SB), RODATA|NOPTR, $32
 
-DATA unit<>+0(SB)/8, $(1.0)
-DATA unit<>+8(SB)/8, $(1.0)
-DATA unit<>+16(SB)/8, $(1.0)
-DATA unit<>+24(SB)/8, $(1.0)
-GLOBL unit<>(SB), RODATA|NOPTR, $32
-
-DATA fadedOut<>+0(SB)/8, $(0.000911882)
-DATA fadedOut<>+8(SB)/8, $(0.000911882)
-DATA fadedOut<>+16(SB)/8, $(0.000911882)
-DATA fadedOut<>+24(SB)/8, $(0.000911882)
-GLOBL fadedOut<>(SB), RODATA|NOPTR, $32
-
-DATA stretch<>+0(SB)/8, $(1.00091271428773)
-DATA stretch<>+8(SB)/8, $(1.00091271428773)
-DATA stretch<>+16(SB)/8, $(1.00091271428773)
-DATA stretch<>+24(SB)/8, $(1.00091271428773)
-GLOBL stretch<>(SB), RODATA|NOPTR, $32
-
-DATA signs1010<>+0(SB)/8, $0x8000000000000000
-DATA signs1010<>+8(SB)/8, $0x0000000000000000
-DATA signs1010<>+16(SB)/8, $0x8000000000000000
-DATA signs1010<>+24(SB)/8, $0x0000000000000000
-GLOBL signs1010<>(SB), RODATA|NOPTR, $32
-
-DATA signs1001<>+0(SB)/8, $0x8000000000000000
-DATA signs1001<>+8(SB)/8, $0x0000000000000000
-DATA signs1001<>+16(SB)/8, $0x0000000000000000
-DATA signs1001<>+24(SB)/8, $0x8000000000000000
-GLOBL signs1001<>(SB), RODATA|NOPTR, $32
-
-DATA signs1100<>+0(SB)/8, $0x8000000000000000
-DATA signs1100<>+8(SB)/8, $0x8000000000000000
-DATA signs1100<>+16(SB)/8, $0x0000000000000000
-DATA signs1100<>+24(SB)/8, $0x0000000000000000
-GLOBL signs1100<>(SB), RODATA|NOPTR, $32
-
 // func placeAboardAVX2(job uintptr)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·placeAboardAVX2(SB), NOSPLIT, $0-8
@@ -1978,9 +2074,9 @@ TEXT ·placeAboardAVX2(SB), NOSPLIT, $0-8
 	XORL   BX, BX
 
 row:
-	MOVBLZX    392(AX)(DX*1), SI
+	MOVBLZX    408(AX)(DX*1), SI
 	IMUL3Q     $0x40, SI, DI
-	LEAQ       456(AX)(DI*1), DI
+	LEAQ       472(AX)(DI*1), DI
 	MOVQ       56(DI), R9
 	CMPQ       R9, CX
 	JE         framed
@@ -2071,14 +2167,14 @@ framed:
 
 next:
 	INCQ DX
-	CMPQ DX, 384(AX)
+	CMPQ DX, 400(AX)
 	JLT  row
-	MOVQ BX, 384(AX)
+	MOVQ BX, 400(AX)
 	VZEROUPPER
 	RET
 
 keep:
-	MOVB SI, 392(AX)(BX*1)
+	MOVB SI, 408(AX)(BX*1)
 	INCQ BX
 	JMP  next
 

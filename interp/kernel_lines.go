@@ -39,6 +39,10 @@ type lineJob struct {
 	// unchanging is the bits of space that must be the same along a line.
 	unchanging space
 
+	// drawn has a bit for each row that is not in left, for fadeLines, which sets stillFading if it has any to fade.
+	drawn       uint64
+	stillFading bool
+
 	tally
 	// left lists the rows that the kernel could not draw, and aboard the
 	// passengers, whose poses it has put in locals.

@@ -9,4 +9,5 @@ type vectorScratch struct{}
 func drawLinesAVX2(job *lineJob)           { drawLines(job) }
 func appendRecordsAVX2(job *appendJob) int { return appendRecords(job) }
 func drawPlannedAVX2(*lineJob)             {}
+func fadeLinesAVX2(*lineJob)               {}
 func placeAboardAVX2(*lineJob)             {}

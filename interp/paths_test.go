@@ -261,6 +261,33 @@ func TestKernelsAndBatchesAgreeWhileCorrecting(t *testing.T) {
 	}
 }
 
+// A constraint, though it changes nothing, keeps every correction on the planned path, which is the definition.
+func TestACorrectionFadesOnALineAsItDoesWhenPlanned(t *testing.T) {
+	correcting := 0
+	for seed := range seeds(36) {
+		config := everyConfig()[seed%12]
+		portable := config
+		portable.PureGo = true
+		c := newCrowd(t, seed, 30, [...]int{1, 5, 40}[seed/12%3], config, config, portable)
+		c.stages[0].Constrain(func(g interp.Guess) interp.Pose { return g.Pose })
+		c.run(100, func(tick float64) {
+			for n, s := range c.stages[1:] {
+				for row, e := range s.IDs {
+					if err := differ(s, row, drawn(c.stages[0], row), 1e-3); err != nil || s.Correcting(e) != c.stages[0].Correcting(e) {
+						t.Fatalf("seed %d, stage %d, tick %v: %v, or only one is correcting\n%v", seed, n+1, tick, err, s.lineage(e))
+					}
+					if s.Correcting(e) && s.States[row] == interp.Interpolated {
+						correcting++
+					}
+				}
+			}
+		})
+	}
+	if correcting < 10_000 {
+		t.Errorf("only %d samples were being corrected", correcting)
+	}
+}
+
 func TestWorkersChangeNoBit(t *testing.T) {
 	for seed, curve := range []interp.Curve{interp.Linear, interp.Smooth} {
 		one := interp.Config{Curve: curve, Extrapolation: interp.Estimated}

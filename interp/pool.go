@@ -86,6 +86,8 @@ func (p *pool) collect() {
 			}
 		}
 		w.store.stats.absorb(&w.job.tally)
+		w.store.fadingLines.next = w.store.fadingLines.next || w.job.stillFading
+		w.job.stillFading = false
 	}
 }
 

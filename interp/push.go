@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
+
+	"github.com/go-gl/mathgl/mgl64"
 )
 
 var (
@@ -20,6 +22,43 @@ const unitSlack = 4e-7
 // is dropped and counted, which is no error. An error names the entity and the
 // field, and leaves the store as it was.
 func (s *Store) Push(id ID, w *Waypoint) error {
+	if s.pushPlain(id, w) {
+		return nil
+	}
+	return s.push(id, w)
+}
+
+// pushPlain is push for a valid waypoint in the world that has nothing but a pose, and follows its
+// entity's newest. It reports whether the waypoint was such a one.
+func (s *Store) pushPlain(id ID, w *Waypoint) bool {
+	const absolute = uint64(Absolute)
+	bits := func(v *mgl64.Vec3) uint64 {
+		return math.Float64bits(v[0]) | math.Float64bits(v[1]) | math.Float64bits(v[2])
+	}
+	if int(id.Index) >= len(s.tracks) || uint64(w.Marks)&^absolute|uint64(w.Container.Index|w.Container.Generation)|bits(&w.Scale)|bits(&w.Velocity)|bits(&w.AngularVelocity) != 0 {
+		return false
+	}
+	t, tick, p, q := &s.tracks[id.Index], w.Tick, vecOf(&w.Position), quatOf(&w.Rotation)
+	if t.generation != id.Generation || t.newest == 0 || t.is(carries) || t.ahead >= MaxWaypoints || tick <= t.newestTick ||
+		!(tick*tick+p.squared() <= MaxMagnitude*MaxMagnitude && math.Abs(q.dot(q)-1) <= unitSlack) {
+		return false
+	}
+	if w.Marks == 0 {
+		p = p.sub(s.origin)
+	}
+	r := s.placeRecord(id.Index, tick)
+	rec := s.log.at(r)
+	rec.set(tick, p, q, 0)
+	rec.next, rec.prev = 0, t.newest
+	s.log.at(t.newest).next = r
+	t.follow(r, tick)
+	if s.rules.learns && s.config.Extrapolation == Estimated {
+		s.learn(id.Index, t)
+	}
+	return true
+}
+
+func (s *Store) push(id ID, w *Waypoint) error {
 	p, q := vecOf(&w.Position), quatOf(&w.Rotation)
 	scale, linear, angular := vecOf(&w.Scale), vecOf(&w.Velocity), vecOf(&w.AngularVelocity)
 	// One test covers the usual case: if this sum is in range, every part is.

@@ -19,6 +19,7 @@ type Store struct {
 	// records, which live for a second, and coldAppender takes those that the sweep
 	// moves, which live longer still.
 	historyAppender, coldAppender appender
+	sheet                         sheet
 
 	tracks      []track
 	bends       []bend
@@ -53,6 +54,7 @@ type Store struct {
 	// fade is what a correction is multiplied by between the two, and quickFade what a
 	// quick one is.
 	fade, quickFade float64
+	fadingLines     fadingLines
 
 	pool    pool
 	sweeper sweeper

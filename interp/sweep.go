@@ -38,6 +38,9 @@ func (s *Store) sweep(all bool) {
 		if t.head == 0 {
 			continue
 		}
+		if t.mode&^modeAboard == modeLine {
+			s.fadingLines.note(t) // no row may have drawn it of late
+		}
 		// The kernel has already popped a line that it draws, so the sweep does not
 		// read that track's records.
 		if t.mode != modeAsleep && !t.is(carries) && (all || t.mode&^modeAboard != modeLine || t.ahead > sweepUpdates/4) {

@@ -44,6 +44,9 @@ func (s *Store) Update(tick float64, columns ...Columns) {
 		total += n
 	}
 
+	if tick >= s.sheet.tick {
+		s.sheet.close(&s.log)
+	}
 	s.trimHistory()
 	s.moveTo(tick)
 	s.noteEndings(despawn.TakeAnnounced(&s.despawnQueue))
@@ -82,6 +85,7 @@ func (s *Store) moveTo(tick float64) {
 		s.quickFade = math.Exp(quickPace * (s.last - tick) / s.rules.correction)
 	}
 	s.constraint.updates++
+	s.fadingLines.begin()
 	s.settling.begin()
 	s.faults.begin()
 }

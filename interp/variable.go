@@ -117,9 +117,16 @@ func (v *Variable) admit(id ID, tick float64, value Value) (*series, error) {
 // marks, Teleport snaps to the value, and Rest holds it until one send interval
 // before the next.
 func (v *Variable) Push(id ID, tick float64, value Value, marks Marks) error {
+	// Most values are numbers that follow the last, and need only this much.
+	if number := value.parts[0]; value.typ == NumberType && v.kind != Vector && math.Abs(tick)+math.Abs(number) <= MaxMagnitude && v.store.find(id) != nil {
+		if s := v.series.find(id.Index); s != nil && s.follow(tick, number, marks, v.store.tick) {
+			written.Note(&v.writtenMarks, id.Index)
+			return nil
+		}
+	}
 	s, err := v.admit(id, tick, value)
 	if err == nil {
-		s.push(key{tick, value, marks}, v.store.tick, &v.store.stats)
+		s.push(tick, &value, marks, v.store.tick, &v.store.stats)
 	}
 	return err
 }
@@ -129,10 +136,7 @@ func (v *Variable) Push(id ID, tick float64, value Value, marks Marks) error {
 func (v *Variable) Set(id ID, tick float64, value Value) error {
 	s, err := v.admit(id, tick, value)
 	if err == nil {
-		s.keys = append(s.keys[:0], key{tick: tick, value: value})
-		s.first = 0
-		s.begun = true
-		s.own = true
+		s.set(tick, &value)
 	}
 	return err
 }
@@ -152,24 +156,24 @@ func (v *Variable) Sample(id ID, tick float64) (Value, bool) {
 		return Value{}, false
 	}
 	i := s.seek(tick)
-	if i < s.first {
+	if i < int(s.first) {
 		if !s.begun {
 			return Value{}, false
 		}
-		return s.keys[s.first].value, true
+		return s.value(int(s.first)), true
 	}
 	a := &s.keys[i]
 	if i+1 == len(s.keys) || v.kind == Step || s.keys[i+1].marks&Teleport != 0 {
-		return a.value, true
+		return s.value(i), true
 	}
 	b, start := &s.keys[i+1], a.tick
 	if a.marks&Rest != 0 {
 		start = max(start, b.tick-v.store.rules.interval)
 	}
 	if tick <= start {
-		return a.value, true
+		return s.value(i), true
 	}
-	return v.kind.between(a.value, b.value, (tick-start)/(b.tick-start)), true
+	return v.kind.between(s.value(i), s.value(i+1), (tick-start)/(b.tick-start)), true
 }
 
 // Newest returns an entity's newest value and its tick.
@@ -178,8 +182,8 @@ func (v *Variable) Newest(id ID) (value Value, tick float64, ok bool) {
 	if s == nil {
 		return Value{}, 0, false
 	}
-	k := &s.keys[len(s.keys)-1]
-	return k.value, k.tick, true
+	last := len(s.keys) - 1
+	return s.value(last), s.keys[last].tick, true
 }
 
 func (v *Variable) clear(index uint32) {

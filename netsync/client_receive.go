@@ -2,6 +2,7 @@ package netsync
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/driftless/driftless/ecs"
 	"github.com/driftless/driftless/internal/authority"
@@ -71,7 +72,20 @@ func (c *Client) applyRows(rows *wire.Snapshot) error {
 	if c.prediction.Client != nil {
 		c.prediction.NoteRows(rows)
 	}
+	if !c.owned.Empty() {
+		rows.Vars = slices.DeleteFunc(rows.Vars, c.adoptsValue)
+	}
 	return c.receiver.ApplySnapshot(rows)
+}
+
+// adoptsValue takes a value that is for an entity of the client's own, and reports whether it was.
+func (c *Client) adoptsValue(u wire.VarUpdate) bool {
+	h := c.owned.Held(u.ID)
+	if h == nil || !c.isLifeOf(h.Entity, u.ID, u.Tick) {
+		return false
+	}
+	c.adoptValues(h, &wire.Message{Tick: u.Tick, Vars: []wire.Var{u.Var}})
+	return true
 }
 
 // apply takes one line from the server.

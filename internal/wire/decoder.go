@@ -15,8 +15,8 @@ const MaxSlots = 1 << 20
 // encoding. It takes its precision, variables and axis from the config and the
 // welcome that it reads.
 type Decoder struct {
-	// Rows, if set, gets the waypoints that hold only a pose, in columns, and visit
-	// is not called for them.
+	// Rows, if set, gets most updates in columns, and visit is not called for them: those of one
+	// waypoint with a pose, that neither teleports nor changes its container or its scale.
 	// Each entity's waypoints keep their order.
 	Rows func(*Snapshot) error
 	// Slots, if set, bounds the slots more tightly than [MaxSlots].
@@ -95,7 +95,7 @@ func (d *Decoder) Binary(data []byte, visit func(*Message) error) error {
 	d.message.Tick = float64(d.tick) * TickStep
 	d.message.Seq = d.ack
 	if d.rows != nil {
-		d.rows.count = 0 // drop any rows that a bad message left behind
+		d.rows.empty() // drop any rows that a bad message left behind
 	}
 	err := d.deliver(visit)
 	for next := uint64(0); err == nil; {
@@ -150,11 +150,11 @@ func (d *Decoder) update(index uint64, visit func(*Message) error) error {
 		return fmt.Errorf("an update is for slot %d, which has had no keyframe", index)
 	}
 	s := &d.slots[index]
-	if flags&^(flagTick|flagForm) != 0 || d.Rows == nil || d.Sieve.at(index) != nil {
+	if flags&^rowFlags != 0 || d.Rows == nil || d.Sieve.at(index) != nil {
 		return d.items(index, flags, "", nil, visit)
 	}
-	d.r.item(&s.Track, d.tick, flags, 0, &d.item)
-	d.addRow(s)
+	d.r.item(&s.Track, d.tick, flags, len(d.vars), &d.item)
+	d.addItem(s, &d.item)
 	return d.r.check()
 }
 
@@ -247,7 +247,7 @@ func (d *Decoder) keyframe(visit func(*Message) error) error {
 	}
 	d.slots[index] = slot{id: id}
 	if d.Sieve != nil {
-		d.Sieve.keyframe(int(index), id, kind, data, float64(d.tick)*TickStep)
+		d.Sieve.keyframe(int(index), id, kind, data)
 	}
 	return d.items(index, r.uint(), kind, data, visit)
 }

@@ -139,14 +139,22 @@ func (r *bitReader) item(t *Track, frame int64, flags uint64, variables int, it 
 	if it.HasPose {
 		r.point(t, &it.Point, flags)
 	}
-	for more := flags&flagVars != 0; more; more = r.take(1) != 0 {
-		index := r.uint()
-		if index >= uint64(variables) || len(it.Vars) > 0 && int(index) <= it.Vars[len(it.Vars)-1].Index {
-			r.fail(fmt.Errorf("variable %d is out of order, or not one of the %d declared", index, variables))
-			return
-		}
-		it.Vars = append(it.Vars, Setting{int(index), r.value()})
+	if flags&flagVars != 0 {
+		it.Vars = r.settings(variables, it.Vars)
 	}
+}
+
+// settings appends an item's variables to an empty list.
+func (r *bitReader) settings(variables int, list []Setting) []Setting {
+	for more := true; more; more = r.take(1) != 0 {
+		index := r.uint()
+		if index >= uint64(variables) || len(list) > 0 && int(index) <= list[len(list)-1].Index {
+			r.fail(fmt.Errorf("variable %d is out of order, or not one of the %d declared", index, variables))
+			break
+		}
+		list = append(list, Setting{int(index), r.value()})
+	}
+	return list
 }
 
 func (r *bitReader) point(t *Track, p *Point, flags uint64) {

@@ -212,9 +212,15 @@ func (c *Precision) Restore(p *Point, m *Message) {
 	}
 	for i := range 3 {
 		m.Pose.Scale[i] = float64(p.Scale[i])
-		m.Pose.Velocity[i] = float64(p.Speeds[0][i]) / c.perUnit
-		m.Pose.AngularVelocity[i] = float64(p.Speeds[1][i]) * spinStep
 	}
+	m.Pose.Velocity, m.Pose.AngularVelocity = c.restoreSpeeds(&p.Speeds)
+}
+
+func (c *Precision) restoreSpeeds(speeds *[2][3]int32) (linear, angular [3]float64) {
+	for i := range 3 {
+		linear[i], angular[i] = float64(speeds[0][i])/c.perUnit, float64(speeds[1][i])*spinStep
+	}
+	return linear, angular
 }
 
 func (c *Precision) restorePose(parts *[6]int64, form uint8, pose *interp.Pose) {

@@ -1,8 +1,7 @@
 package wire
 
 import (
-	"encoding/binary"
-	"math/bits"
+	"github.com/go-gl/mathgl/mgl64"
 
 	"github.com/driftless/driftless/interp"
 )
@@ -11,120 +10,40 @@ import (
 // stored.
 const rowsAtOnce = 128
 
-// rows gathers the waypoints that have nothing but a pose.
+// rowFlags are those that an update may have and still be a row.
+const rowFlags = flagTick | flagForm | flagVars | flagRest | flagVelocity | flagAngularVelocity | flagWorldVelocity
+
+// rows gathers updates in columns.
 type rows struct {
 	count      int
 	ids        [rowsAtOnce]uint64
 	poses      [rowsAtOnce]interp.Pose
 	ticks      [rowsAtOnce]float64
 	containers [rowsAtOnce]uint64
+	values     []VarUpdate
+	// motions is made when first needed, and is zero but for the rows that have marks.
+	motions *motionColumns
 	// anyOwnTick is not zero if some row's tick differs from the message's, and
-	// anyContainer is not zero if some row has a container.
+	// anyContainer is not zero if some row has a container. anyMarks is the marks of them all.
 	anyOwnTick   int64
 	anyContainer uint64
+	anyMarks     interp.Marks
 	snapshot     Snapshot
 }
 
-// readPlainUpdates is the fast path for consecutive updates that have no flag but
-// the tick's. It returns the next slot, and leaves room for one more row.
-//
-// It computes what [bitReader.item] does. It stops at an update that is long, out
-// of range or cut short, and leaves that one to bitReader.item.
-func (d *Decoder) readPlainUpdates(next uint64) (uint64, error) {
-	const plain, ownTick = 0b11, 0b1011 // opUpdate, then the flags
-	if d.rows == nil {
-		d.rows = &rows{}
-	}
-	data, at := d.r.data, d.r.at
-	for ; ; next++ {
-		if d.rows.count == rowsAtOnce {
-			if err := d.flush(); err != nil {
-				return next, err
-			}
-		}
-		if len(data) < 8 || next >= uint64(len(d.slots)) || d.slots[next].step <= 0 {
-			break
-		}
-		s, word, end := &d.slots[next], wordAt(data, at), at+2
-		step := s.step
-		if word>>62 != plain {
-			change, size := residual(word<<4, 0)
-			if word>>60 != ownTick || size > wordBits-4 {
-				break
-			}
-			step += unzigzag(change)
-			end = at + 4 + size
-		}
-		word = wordAt(data, end)
-		x, nx := residual(word, s.orders[0])
-		y, ny := residual(word<<(nx&63), s.orders[1])
-		z, nz := residual(word<<((nx+ny)&63), s.orders[2])
-		if nx+ny+nz > wordBits {
-			break
-		}
-		end += nx + ny + nz
-		word = wordAt(data, end)
-		a, na := residual(word, s.orders[3])
-		b, nb := residual(word<<(na&63), s.orders[4])
-		c, nc := residual(word<<((na+nb)&63), s.orders[5])
-		end += na + nb + nc
-		if na+nb+nc > wordBits || end > 8*uint(len(data)) || zigzag(s.tick+step) > 2*MaxTick/TickStep {
-			break
-		}
-		at = end
-		if step != s.step {
-			s.stretch(step)
-		}
-		s.tick += step
-		s.step = step
-		s.learn(0, x)
-		s.learn(1, y)
-		s.learn(2, z)
-		s.learn(3, a)
-		s.learn(4, b)
-		s.learn(5, c)
-		p := &s.parts
-		if uint64((p[0]+maxPart)|(p[1]+maxPart)|(p[2]+maxPart)|(p[3]+maxPart)|(p[4]+maxPart)|(p[5]+maxPart)) >= 2*maxPart {
-			return next, errPartRange
-		}
-		if d.Sieve.at(next) != nil {
-			d.Sieve.waypoints++
-		} else {
-			d.addRow(s)
-		}
-	}
-	d.r.at = at
-	return next, nil
+type motionColumns struct {
+	marks           [rowsAtOnce]interp.Marks
+	linear, angular [rowsAtOnce]mgl64.Vec3
 }
 
-// wordAt is [bitReader.peek] with no branch, for data of at least 8 bytes.
-func wordAt(data []byte, bit uint) uint64 {
-	start := min(bit>>3, uint(len(data)-8))
-	return binary.BigEndian.Uint64(data[start:]) << (bit - 8*start)
-}
-
-// residual reads the code at the top of a word. The value means nothing if the
-// size is more than the word holds.
-func residual(word uint64, order uint8) (value uint64, size uint) {
-	size = uint(codeSizes[word>>(64-codeSizeBits)]) + uint(order)
-	return word>>(-size&63) - 1<<(order&63), size
-}
-
-// codeSizeBits is how many bits of a code give its size in codeSizes.
-const codeSizeBits = 12
-
-// codeSizes is the size of a code of order 0, by its first bits. If they are all
-// zero, the size is more than a word holds.
-//
-// It is a table because on amd64 Go counts zeros with BSR, which AMD's processors
-// run as microcode. That took a third of the time of an update.
-var codeSizes = func() (sizes [1 << codeSizeBits]uint8) {
-	for first := range sizes {
-		sizes[first] = uint8(2*bits.LeadingZeros64(uint64(first)<<(64-codeSizeBits)) + 1)
+func (r *rows) empty() {
+	if r.anyMarks != 0 {
+		*r.motions = motionColumns{}
 	}
-	return sizes
-}()
+	r.count, r.values, r.anyOwnTick, r.anyContainer, r.anyMarks = 0, r.values[:0], 0, 0, 0
+}
 
+// addRow adds a slot's last pose.
 func (d *Decoder) addRow(s *slot) {
 	r := d.rows
 	i := uint(r.count) % rowsAtOnce
@@ -137,18 +56,52 @@ func (d *Decoder) addRow(s *slot) {
 	d.precision.restorePose(&s.parts, s.form, &r.poses[i])
 }
 
+// addValue adds a variable of a slot's last waypoint.
+func (d *Decoder) addValue(s *slot, index int, value interp.Value, marks interp.Marks) {
+	r := d.rows
+	r.values = append(r.values, VarUpdate{})
+	u := &r.values[len(r.values)-1]
+	u.ID, u.Tick, u.Name, u.Value, u.Marks = s.id, float64(s.tick)*TickStep, d.vars[index].Name, value, marks
+}
+
+// addItem adds the waypoint that has just been read into a slot.
+func (d *Decoder) addItem(s *slot, it *Item) {
+	r, i := d.rows, uint(d.rows.count)%rowsAtOnce
+	d.addRow(s)
+	for _, setting := range it.Vars {
+		d.addValue(s, setting.Index, setting.Value, it.Marks&interp.Rest)
+	}
+	d.r.scratch = d.r.scratch[:0]
+	if it.Marks == 0 {
+		return
+	}
+	if r.motions == nil {
+		r.motions = &motionColumns{}
+	}
+	r.anyMarks |= it.Marks
+	r.motions.marks[i] = it.Marks
+	r.motions.linear[i], r.motions.angular[i] = d.precision.restoreSpeeds(&it.Speeds)
+}
+
 func (d *Decoder) flush() error {
 	r := d.rows
 	if r == nil || r.count == 0 {
 		return nil
 	}
-	r.snapshot = Snapshot{Tick: float64(d.tick) * TickStep, IDs: r.ids[:r.count], Poses: r.poses[:r.count]}
+	defer r.empty()
+	s := &r.snapshot
+	*s = Snapshot{Tick: float64(d.tick) * TickStep, IDs: r.ids[:r.count], Poses: r.poses[:r.count], Vars: r.values}
 	if r.anyOwnTick != 0 {
-		r.snapshot.Ticks = r.ticks[:r.count]
+		s.Ticks = r.ticks[:r.count]
 	}
 	if r.anyContainer != 0 {
-		r.snapshot.Containers = r.containers[:r.count]
+		s.Containers = r.containers[:r.count]
 	}
-	r.count, r.anyOwnTick, r.anyContainer = 0, 0, 0
-	return d.Rows(&r.snapshot)
+	if r.anyMarks != 0 {
+		s.Marks = r.motions.marks[:r.count]
+	}
+	if r.anyMarks&^interp.Rest != 0 {
+		s.Velocities, s.AngularVelocities = r.motions.linear[:r.count], r.motions.angular[:r.count]
+	}
+	return d.Rows(s)
 }

@@ -67,7 +67,7 @@ func (s *Sieve) at(slot uint64) *leftOut {
 }
 
 // keyframe decides for the entity that takes a slot. Its kind is empty if the client has read that before.
-func (s *Sieve) keyframe(slot int, id uint64, kind string, data []byte, _ float64) {
+func (s *Sieve) keyframe(slot int, id uint64, kind string, data []byte) {
 	if missing := slot + 1 - len(s.bySlot); missing > 0 {
 		s.bySlot = append(s.bySlot, make([]*leftOut, missing)...)
 	}
@@ -129,11 +129,15 @@ func (s *Sieve) keep(left *leftOut, it *Item) {
 	if it.HasPose && it.Scale != [3]float32{} {
 		left.scale = new(it.Scale)
 	}
-	for _, setting := range it.Vars {
-		if n := slices.IndexFunc(left.vars, func(old Setting) bool { return old.Index == setting.Index }); n >= 0 {
-			left.vars[n] = setting
+	left.keepValues(it.Vars)
+}
+
+func (l *leftOut) keepValues(settings []Setting) {
+	for _, setting := range settings {
+		if n := slices.IndexFunc(l.vars, func(old Setting) bool { return old.Index == setting.Index }); n >= 0 {
+			l.vars[n] = setting
 		} else {
-			left.vars = append(left.vars, setting)
+			l.vars = append(l.vars, setting)
 		}
 	}
 }

@@ -184,9 +184,16 @@ func newReader(t testing.TB, greeting []byte, rows bool) *reader {
 	if rows {
 		r.Rows = func(s *Snapshot) error {
 			var m Message
-			for i := range s.Len() {
+			values := s.Vars
+			for i := range s.IDs {
 				s.Message(i, &m)
+				for len(values) > 0 && values[0].ID == m.ID && values[0].Tick == m.Tick && values[0].Marks == m.Pose.Marks&interp.Rest {
+					m.Vars, values = append(m.Vars, values[0].Var), values[1:]
+				}
 				r.lines = AppendLine(r.lines, &m)
+			}
+			if len(values) > 0 {
+				t.Errorf("%+v is for no row", values[0])
 			}
 			return nil
 		}

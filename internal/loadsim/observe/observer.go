@@ -76,6 +76,8 @@ type Observer struct {
 	own    map[ecs.Entity]bool
 	// despawns has the tick of each that has come, by id, until it is drawn.
 	despawns map[uint64]float64
+	// row is working memory.
+	row wire.Message
 }
 
 // New returns an observer that fills in a picture.
@@ -101,10 +103,9 @@ func (o *Observer) Line(m *wire.Message) {
 // Rows is [Observer.Line] for a run of plain updates.
 func (o *Observer) Rows(rows *wire.Snapshot) {
 	for n, id := range rows.IDs {
-		if w := o.byID[id]; w != nil && len(rows.Ticks) > 0 {
-			w.expect(rows.Ticks[n], 0)
-		} else if w != nil {
-			w.expect(rows.Tick, 0)
+		if o.byID[id] != nil {
+			rows.Message(n, &o.row)
+			o.Line(&o.row)
 		}
 	}
 }

@@ -29,6 +29,7 @@ func main() {
 	g.popLines("popCurvesAVX2", true)
 	g.blendLines("blendLinesAVX2", false)
 	g.blendLines("blendCurvesAVX2", true)
+	g.fadeLines()
 	g.noteAboard()
 	g.drawPlanned()
 	g.placeAboard()

@@ -64,7 +64,7 @@ func (g generator) drawPlanned() {
 		b.MOVL(id, c.As32())
 		g.findValue(c, scratch, job("corrections"), "correction")
 		readAhead(c)
-		g.correct(job, g.fields("correction", c), position, rotation)
+		g.correct(job, g.fields("correction", c), position, rotation, keep)
 		b.Label("true")
 		g.count(g.within(job, "tally", "tally"), track, segment, u)
 
@@ -120,9 +120,9 @@ func (g generator) evaluate(segment place, u reg.VecVirtual) (position, rotation
 	return position, rotation
 }
 
-// correct moves a correction on and applies it, as Store.display does. It gives
-// up on one that has faded out.
-func (g generator) correct(job, c place, position, rotation reg.VecVirtual) {
+// correct moves a correction on and applies it, as Store.display does. It
+// jumps for one that has faded out.
+func (g generator) correct(job, c place, position, rotation reg.VecVirtual, ended op.LabelRef) {
 	one, fadedOut := g.splat("unit", op.F64(1)), g.splat("fadedOut", op.F64(g.real("fadedOut")))
 	left := b.XMM()
 	b.VMOVSD(job("fade"), left)
@@ -132,7 +132,7 @@ func (g generator) correct(job, c place, position, rotation reg.VecVirtual) {
 	b.Label("paced")
 	b.VMULSD(c("left"), left, left)
 	b.VUCOMISD(fadedOut, left)
-	b.JBE(keep)
+	b.JBE(ended)
 	b.VMOVSD(left, c("left"))
 	b.VSUBSD(fadedOut, left, left)
 	b.VMULSD(g.splat("stretch", op.F64(1/(1-g.real("fadedOut")))), left, left)

@@ -6,7 +6,7 @@ import { Client } from "../client/driftless.js";
 import { GREETING } from "./stream.js";
 
 /** It is given the bytes from the wire, so its time includes decoding them. */
-export function driftless(playback = {}) {
+export function driftless(playback = {}, greeting = GREETING) {
   let now = 0, deliver;
   const client = new Client("ws://127.0.0.1/", {
     now: () => now,
@@ -17,7 +17,7 @@ export function driftless(playback = {}) {
       close() {}
     },
   });
-  deliver({ data: GREETING });
+  deliver({ data: greeting });
   return {
     client,
     take: (data, at) => ((now = at), deliver({ data })),
