@@ -1,5 +1,43 @@
 package send
 
+import (
+	"cmp"
+	"math"
+	"slices"
+)
+
+// leastCrowd is how many entities must come into sight at once for the order of their slots to matter.
+const leastCrowd = 1024
+
+// band rounds a distance down by up to an eighth. The entities of one band go in the order of their slots.
+func band(distance float64) float32 {
+	const droppedBits = 20
+	return math.Float32frombits(math.Float32bits(float32(distance)) >> droppedBits << droppedBits)
+}
+
+// inOrderOfArrival returns a crowd in the order in which its keyframes will go. A client makes
+// its entities in that order and reads their updates in the order of their slots, so its
+// memory is read straight through only if the two agree.
+func (r *Reader) inOrderOfArrival(entered []Index) []Index {
+	if len(entered) < leastCrowd {
+		return entered
+	}
+	type arrival struct {
+		entity Index
+		band   float32
+	}
+	arrivals := make([]arrival, len(entered))
+	for n, i := range entered {
+		arrivals[n] = arrival{i, band(r.Distance(i))}
+	}
+	slices.SortStableFunc(arrivals, func(a, b arrival) int { return cmp.Compare(a.band, b.band) })
+	ordered := make([]Index, len(entered))
+	for n, a := range arrivals {
+		ordered[n] = a.entity
+	}
+	return ordered
+}
+
 // nearestFirst is a heap of slots. A client that joins a large world takes only a few from
 // it in each snapshot, so sorting them all would be wasted.
 type nearestFirst []queuedSlot
@@ -15,7 +53,7 @@ func (q queuedSlot) before(other queuedSlot) bool {
 
 func (h nearestFirst) order(distance func(slot int32) float64) {
 	for n := range h {
-		h[n].distance = float32(distance(h[n].slot))
+		h[n].distance = band(distance(h[n].slot))
 	}
 	for n := len(h)/2 - 1; n >= 0; n-- {
 		h.sink(n)

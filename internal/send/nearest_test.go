@@ -1,0 +1,46 @@
+package send
+
+import (
+	"slices"
+	"testing"
+)
+
+func TestACrowdArrivesNearestFirstAndInTheOrderOfItsUpdates(t *testing.T) {
+	const count = 2 * leastCrowd
+	r := newRig()
+	var crowd []Index
+	for id := range uint64(count) {
+		crowd = append(crowd, r.spawn(1+id))
+	}
+	distanceOf := func(id uint64) float64 { return float64(1 + id*7919%count) }
+	c := r.join(1, crowd...)
+	c.budget.Bulk, c.Distance = 4000, func(i Index) float64 { return distanceOf(r.Entities.ID(i)) }
+	move := func() {
+		for _, i := range crowd {
+			r.put(i, float64(r.tick))
+		}
+	}
+
+	var arrived []uint64
+	seen, farthest := map[uint64]bool{}, 0.0
+	for range 40 {
+		r.send(move)
+		for _, m := range c.got {
+			if seen[m.ID] {
+				continue
+			}
+			seen[m.ID], arrived = true, append(arrived, m.ID)
+			if farthest = max(farthest, distanceOf(m.ID)); farthest > 1.125*distanceOf(m.ID) {
+				t.Fatalf("an entity at %v came after one at %v", distanceOf(m.ID), farthest)
+			}
+		}
+	}
+
+	var updated []uint64
+	for _, m := range c.got {
+		updated = append(updated, m.ID)
+	}
+	if len(arrived) != count || !slices.Equal(updated, arrived) {
+		t.Errorf("%d of %d arrived, and their %d updates are not in that order", len(arrived), count, len(updated))
+	}
+}
