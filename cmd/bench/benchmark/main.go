@@ -79,7 +79,7 @@ func execute(ctx context.Context, args []string, out, errs io.Writer, extend fun
 		fmt.Fprintf(errs, "bench: %v (see bench --help)\n", err)
 		return 2
 	}
-	if err := o.run(ctx, out); err != nil {
+	if err := o.run(ctx, out, errs); err != nil {
 		fmt.Fprintf(errs, "bench: %v\n", err)
 		return 1
 	}

@@ -6,11 +6,12 @@ import (
 	"io"
 	"runtime"
 	"runtime/pprof"
+	"time"
 
 	"github.com/driftless/driftless/internal/outfile"
 )
 
-func (o *options) run(ctx context.Context, out io.Writer) (err error) {
+func (o *options) run(ctx context.Context, out, errs io.Writer) (err error) {
 	o.machine, err = thisMachine()
 	if err != nil {
 		return err
@@ -24,7 +25,7 @@ func (o *options) run(ctx context.Context, out io.Writer) (err error) {
 				}
 				defer pprof.StopCPUProfile()
 			}
-			sets, err := o.measureAll(ctx, out)
+			sets, err := o.measureAll(ctx, out, errs)
 			if err == nil {
 				_, err = io.WriteString(picture, drawChart(o.machine, sets))
 			}
@@ -36,7 +37,7 @@ func (o *options) run(ctx context.Context, out io.Writer) (err error) {
 	})
 }
 
-func (o *options) measureAll(ctx context.Context, out io.Writer) (sets [][]result, err error) {
+func (o *options) measureAll(ctx context.Context, out, errs io.Writer) (sets [][]result, err error) {
 	p := asTable
 	if o.JSON {
 		p = asJSON
@@ -44,6 +45,22 @@ func (o *options) measureAll(ctx context.Context, out io.Writer) (sets [][]resul
 		p = asBenchstat
 	}
 	p.heading(out, o.machine)
+	progress, start := progress{errs, o.jobs()}, time.Now()
+	for n, j := range progress.jobs {
+		progress.before(n, time.Since(start))
+		results, err := o.measure(ctx, j.scenario, j.entities)
+		if err == nil {
+			err = p.results(out, j.scenario, results)
+		}
+		if err != nil {
+			return nil, err
+		}
+		sets = append(sets, results)
+	}
+	return sets, nil
+}
+
+func (o *options) jobs() (jobs []job) {
 	for _, name := range o.Scenario {
 		s := scenarioNamed(name)
 		sizes := o.Entities
@@ -54,17 +71,10 @@ func (o *options) measureAll(ctx context.Context, out io.Writer) (sets [][]resul
 			sizes = []int{defaultSize}
 		}
 		for _, n := range sizes {
-			results, err := o.measure(ctx, s, n)
-			if err == nil {
-				err = p.results(out, s, results)
-			}
-			if err != nil {
-				return nil, err
-			}
-			sets = append(sets, results)
+			jobs = append(jobs, job{s, n})
 		}
 	}
-	return sets, nil
+	return jobs
 }
 
 func (o *options) writeHeapProfile() error {

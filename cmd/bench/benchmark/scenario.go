@@ -27,8 +27,8 @@ type scenario struct {
 	shuffled, ships, resting, churn, wire bool
 	// mixed is the world of a real game. Its snapshots come from a server, and one a second is late.
 	mixed bool
-	// seconds is about how long it takes at its own sizes, to say how long is left.
-	seconds float64
+	// effort is about how many seconds it takes at the default size, to say how long is left.
+	effort float64
 	// depth, if set, makes a frame one Shift, over buffers of that many waypoints.
 	depth int
 }
@@ -99,7 +99,9 @@ func (s *scenario) variants(asked []string) []string {
 		return asked
 	case s.churn || s.depth > 0:
 		return []string{driftless, textbook, floor}
-	case s.name == "moving" || s.shuffled || s.mixed:
+	case s.mixed:
+		return []string{driftless, textbook, handwritten, arrays, floor}
+	case s.name == "moving" || s.shuffled:
 		return allVariants
 	}
 	return []string{driftless, pureGo, parallel, textbook, floor}
