@@ -53,7 +53,7 @@ The scenarios serve and serve-resting measure the sending end.
 Examples:
 
 	bench                                         moving entities, at four sizes
-	bench --scenario all --chart bench.svg        everything, in a few minutes
+	bench --scenario all --chart bench.svg        everything, in about five minutes
 	bench --scenario smooth --entities 10000 --json
 	bench --benchstat > new.txt                   then: benchstat -col /variant new.txt`
 
