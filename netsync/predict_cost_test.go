@@ -128,6 +128,9 @@ func (d *dock) tick() {
 }
 
 func TestPredictionsThatHoldAllocateNothingAtEitherEnd(t *testing.T) {
+	if racing() {
+		t.Skip("the race detector empties the pools of encoding/json at random")
+	}
 	d := newDock(2, stepLooking)
 	got := testing.AllocsPerRun(20, func() {
 		for range 10 {
