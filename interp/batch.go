@@ -59,18 +59,22 @@ func (s *Store) PushBatch(b *Batch) error {
 		s.stats.Invalid += uint64(len(b.IDs))
 		return err
 	}
-	plain := len(b.Scales)+len(b.Velocities)+len(b.AngularVelocities) == 0
-	if plain && s.pool.worthSharing(len(b.IDs)) && ascending(b.IDs) {
+	// The kernel takes a row's container for granted if it is the last one's, so none must have ended since.
+	trusted := len(b.Containers) == 0 || len(s.cleared) == 0
+	plain := trusted && len(b.Scales)+len(b.Velocities)+len(b.AngularVelocities) == 0
+	if plain && s.pool.worthSharing(len(b.IDs)-2*s.cohorts.members) && ascending(b.IDs) {
 		return s.pushShared(b)
 	}
 	var first error
 	var w Waypoint
 	to, job := &s.pool.workers[0].appender, s.newAppendJob(b)
 	for i, plainUntil := 0, 0; i < len(b.IDs); i++ {
-		if plainUntil <= i {
+		if plainUntil <= i && trusted {
 			plainUntil = b.plainUntil(i)
 		}
-		if i < plainUntil {
+		for start := -1; start < i && i < plainUntil; {
+			start = i
+			i = s.fillRows(&job, i, plainUntil)
 			i = s.appendRows(to, &job, i, plainUntil)
 		}
 		if i == len(b.IDs) {
@@ -128,7 +132,7 @@ func (s *Store) pushRow(b *Batch, i int, w *Waypoint) error {
 }
 
 func (s *Store) newAppendJob(b *Batch) appendJob {
-	job := appendJob{ids: b.IDs, poses: b.Poses, containers: b.Containers, marks: b.Marks, tick: b.Tick}
+	job := appendJob{ids: b.IDs, poses: b.Poses, containers: b.Containers, marks: b.Marks, tick: b.Tick, cohorts: &s.cohorts}
 	job.learns = s.rules.learns && s.config.Extrapolation == Estimated
 	if job.learns {
 		s.fitStrides()
@@ -137,6 +141,15 @@ func (s *Store) newAppendJob(b *Batch) appendJob {
 		job.origin = s.origin
 	}
 	return job
+}
+
+// fillRows has the kernel put rows into their cohorts from row i on, and returns the first row that it did not.
+func (s *Store) fillRows(job *appendJob, i, end int) int {
+	if s.cohorts.members == 0 {
+		return i
+	}
+	job.row, job.end = i, end
+	return s.fillKernel(job)
 }
 
 // appendRows has the kernel append rows from row i on, and returns the first row

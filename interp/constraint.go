@@ -35,6 +35,7 @@ type movedPose struct {
 // f runs on the goroutine that calls [Store.Update], whatever [Config.Goroutines] is,
 // and must not use the store. [Store.Sample] leaves it out, as it does corrections.
 func (s *Store) Constrain(f func(Guess) Pose) {
+	s.disband()
 	s.constraint.apply = f
 	for i := range s.tracks {
 		s.tracks[i].invalidate()

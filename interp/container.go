@@ -55,6 +55,9 @@ func (s *Store) Carries(id ID) bool {
 // each update, with that update's render tick. It is [Store.Push], except that
 // it first drops any waypoints for later ticks.
 func (s *Store) Note(id ID, w *Waypoint) error {
+	if t := s.find(id); t != nil {
+		s.leaveCohort(t)
+	}
 	if t := s.withWaypoints(id); t != nil && t.newestTick > w.Tick && w.Validate() == nil {
 		for t.to != 0 && t.newestTick > w.Tick {
 			s.unlink(t, t.newest)
@@ -74,6 +77,7 @@ func (s *Store) carry(id ID) {
 	if t.is(carries) {
 		return
 	}
+	s.leaveCohort(t)
 	t.flags |= carries
 	t.invalidate()
 	f := s.frames.ensure(id.Index)
@@ -84,8 +88,10 @@ func (s *Store) carry(id ID) {
 }
 
 // frameOf returns the pose to place a container's passengers under, or nil.
-func (s *Store) frameOf(container ID) *frame {
-	f := s.frames.at(container.Index)
+func (s *Store) frameOf(container ID) *frame { return placedFrame(&s.frames, container) }
+
+func placedFrame(frames *table[frame], container ID) *frame {
+	f := frames.at(container.Index)
 	if f.generation != container.Generation || uint8(f.depth) >= MaxDepth || f.notStarted {
 		return nil
 	}

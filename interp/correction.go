@@ -43,6 +43,13 @@ type shown struct {
 // from a container that it rides in, at the last update.
 func (s *Store) Correcting(id ID) bool {
 	for range MaxDepth + 1 {
+		if c, lane := s.cohortOf(id); c != nil {
+			if c.fading.has(lane) {
+				return true
+			}
+			id = c.container(lane)
+			continue
+		}
 		t := s.withWaypoints(id)
 		if t == nil {
 			break
@@ -114,8 +121,7 @@ func (s *Store) correct(index uint32, t *track, was *shown, g *segment, tick flo
 	}
 	truth, facing := g.at(tick)
 	offset, turn := position.sub(truth), rotation.mul(facing.inverse())
-	// A smaller gap is only rounding error, so the guess was right.
-	if offset.squared() <= 1e-18+1e-28*truth.squared() && turn.axis().squared() <= 1e-12 {
+	if isRounding(offset, turn, truth) {
 		return
 	}
 	c := s.corrections.ensure(index)
@@ -124,6 +130,11 @@ func (s *Store) correct(index uint32, t *track, was *shown, g *segment, tick flo
 	c.left = 1
 	c.quick = quick
 	t.flags |= fading
+}
+
+// isRounding says whether the gap to a true position is so small that the guess was right.
+func isRounding(offset vec, turn quat, truth vec) bool {
+	return offset.squared() <= 1e-18+1e-28*truth.squared() && turn.axis().squared() <= 1e-12
 }
 
 // carryCorrection keeps a fading offset the same in the world as the entity

@@ -11,6 +11,7 @@ package interp
 
 import (
 	"iter"
+	"math"
 
 	"github.com/driftless/driftless/internal/despawn"
 )
@@ -61,12 +62,15 @@ func (s *Store) indexPassengers() {
 // its despawn. The containers must be in the order of their ticks, since an
 // earlier despawn changes the path of a container that was aboard.
 func (s *Store) detachAtDespawns(containers []despawn.Container[ID]) {
-	s.indexPassengers()
 	for _, c := range containers {
 		if s.Carries(c.ID) {
 			s.frames.at(c.ID.Index).end = c.Tick
 		}
 	}
+	s.disembark(func(container ID) bool {
+		return !math.IsInf(s.frames.at(container.Index).end, 1) || s.tracks[container.Index].is(rides)
+	})
+	s.indexPassengers()
 	for n, c := range containers {
 		tick := min(max(c.Tick, s.last, -MaxMagnitude), s.tick)
 		var pose chain

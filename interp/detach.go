@@ -31,7 +31,7 @@ func (s *Store) isStranded(t *track) bool {
 }
 
 func (s *Store) wasCleared(id ID) bool {
-	if id == (ID{}) || s.withWaypoints(id) != nil {
+	if id == (ID{}) || s.Has(id) {
 		return false
 	}
 	_, gone := s.cleared[id]
@@ -41,6 +41,7 @@ func (s *Store) wasCleared(id ID) bool {
 // detachPassengers leaves the passengers of the containers that have been
 // cleared at rest in the world, where the last update drew them.
 func (s *Store) detachPassengers() {
+	s.disembark(s.wasCleared)
 	for i := range s.tracks {
 		t := &s.tracks[i]
 		if !t.is(rides) || t.head == 0 || !s.ridesCleared(t) {

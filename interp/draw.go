@@ -1,10 +1,12 @@
 package interp
 
-// draw writes the rows of c from i up to end. The kernel takes a block of rows at
+import "encoding/binary"
+
+// draw writes the rows of c from i up to end, but for those that are marked as drawn. The kernel takes a block of rows at
 // a time, and draw finishes the rows that the kernel leaves while they are still
 // in the cache. If shared is set, other workers are running, so draw defers the
 // rows that would change more than their own track.
-func (w *worker) draw(c *Columns, i, end int, shared bool) {
+func (w *worker) draw(c *Columns, drawn []byte, i, end int, shared bool) {
 	s, job := w.store, &w.job
 	job.tracks = s.tracks
 	job.tick = s.tick
@@ -15,6 +17,13 @@ func (w *worker) draw(c *Columns, i, end int, shared bool) {
 	job.unchanging = s.rules.unchanging
 	for ; i < end; i += blockSize {
 		stop := min(i+blockSize, end)
+		job.rows = 1<<(stop-i) - 1
+		if drawn != nil {
+			job.rows &^= takeMarks((*[blockSize]byte)(drawn[i:]))
+		}
+		if job.rows == 0 {
+			continue
+		}
 		job.ids, job.transforms, job.states = c.IDs[i:stop], c.Transforms[i:stop], c.States[i:stop]
 		job.containers = rows(c.Containers, i, stop)
 		// drawAnew may have grown these slices during the last block.
@@ -39,6 +48,16 @@ func (w *worker) draw(c *Columns, i, end int, shared bool) {
 			}
 		}
 	}
+}
+
+// takeMarks returns a bit for each byte that is 1, and zeroes them.
+func takeMarks(marks *[blockSize]byte) (rows uint64) {
+	const spread = 0x0102040810204080 // moves the low bit of each byte to the top byte
+	for i := 0; i < blockSize; i += 8 {
+		rows |= binary.LittleEndian.Uint64(marks[i:]) * spread >> 56 << i
+	}
+	clear(marks[:])
+	return rows
 }
 
 // placeLocal finishes a passenger whose local pose the kernel has worked out.

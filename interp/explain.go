@@ -40,13 +40,14 @@ func (s *Store) Explain(id ID) Explanation {
 			}
 		}
 	}
-	t := s.withWaypoints(id)
+	from, t := s.borrow(id)
+	defer s.giveBack(from)
 	if t == nil {
 		e.Reason = "it has no waypoints"
 		return e
 	}
-	for r := t.head; r != 0; r = s.log.at(r).next {
-		e.Waypoints = append(e.Waypoints, s.waypoint(id.Index, t, r))
+	for r := t.head; r != 0; r = from.log.at(r).next {
+		e.Waypoints = append(e.Waypoints, from.waypoint(t, r))
 	}
 	switch {
 	case t.mode == modePaused:
@@ -59,7 +60,7 @@ func (s *Store) Explain(id ID) Explanation {
 		if e.State == Hidden {
 			e.Reason = s.whyHidden(sample.Container)
 		} else {
-			e.Reason = s.whyShown(t)
+			e.Reason = from.whyShown(t)
 		}
 	}
 	return e

@@ -1,6 +1,11 @@
 package interp
 
-import "fmt"
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+)
 
 // Audit checks that the tracks and the log agree.
 func (s *Store) Audit() error {
@@ -21,7 +26,7 @@ func (s *Store) Audit() error {
 			return fmt.Errorf("track %d: %+v does not match its %d records ahead", i, *t, ahead)
 		}
 	}
-	appenders := []appender{s.historyAppender, s.coldAppender}
+	appenders := []appender{s.historyAppender, s.coldAppender, s.cohorts.appender}
 	for _, w := range s.pool.workers {
 		appenders = append(appenders, w.appender)
 	}
@@ -30,8 +35,8 @@ func (s *Store) Audit() error {
 			live[n.page>>pageBits] += n.room()
 		}
 	}
-	for n := 0; s.sheet.inUse && n < len(s.sheet.pages); n++ {
-		live[s.sheet.pages[n].first>>pageBits] += s.sheet.pages[n].room()
+	if err := s.auditCohorts(live); err != nil {
+		return err
 	}
 	unused, totalLive, allocated := 0, 0, 0
 	for p := range live {
@@ -49,7 +54,7 @@ func (s *Store) Audit() error {
 	if totalLive != s.log.totalLive || allocated != s.log.allocated {
 		return fmt.Errorf("the log has %d records in %d pages and counts %d in %d", totalLive, allocated, s.log.totalLive, s.log.allocated)
 	}
-	listed := len(s.log.free)
+	listed := s.log.free.count
 	for _, first := range s.log.vacant {
 		_, count := slabOf(first)
 		listed += int(count)
@@ -60,12 +65,53 @@ func (s *Store) Audit() error {
 	return nil
 }
 
-// InOrder counts the entities whose newest record lies right after that of the index before.
-func (s *Store) InOrder() (count int) {
-	for i := 1; i < len(s.tracks); i++ {
-		if s.tracks[i].newest == s.tracks[i-1].newest+1 {
-			count++
+func (s *Store) auditCohorts(live []int32) error {
+	members, unused := 0, 0
+	for number, c := range s.cohorts.list {
+		if c.members == 0 {
+			unused++
+		}
+		for lane := range c.members.all() {
+			members++
+			id := c.ids[lane]
+			if t, at := s.find(id), s.cohorts.seats[id.Index]; t == nil || t.mode != modeCohort || t.head != 0 ||
+				at != (seat{id.Generation, seated | uint32(number*cohortSize+lane)}) {
+				return fmt.Errorf("cohort %d has %v, whose track is %+v and whose seat is %+v", number, id, t, at)
+			}
+		}
+		for i, h := range c.sheets {
+			live[h.first>>pageBits] += sheetSlots
+			if h.missing&^c.members != 0 || h.missing == c.members || i <= c.shown.last() && h.missing != 0 ||
+				i > 0 && (c.sheets[i-1].missing&^h.missing != 0 || c.sheets[i-1].tick >= h.tick) {
+				return fmt.Errorf("cohort %d: sheet %d of %+v is out of order", number, i, c.sheets)
+			}
 		}
 	}
-	return count
+	for i := range s.tracks {
+		if s.tracks[i].mode == modeCohort {
+			members--
+		}
+	}
+	for _, marks := range s.cohorts.drawn {
+		if slices.Contains(marks, 1) {
+			return errors.New("a row is still marked as drawn")
+		}
+	}
+	if members != 0 || unused != len(s.cohorts.unused) {
+		return fmt.Errorf("the members are %d more than their tracks, and %d unused cohorts are listed as %d", members, unused, len(s.cohorts.unused))
+	}
+	return nil
+}
+
+// GatherAll makes cohorts of any size, in any world, and GatherNone makes none.
+func (s *Store) GatherAll()  { s.gatherer.gatherRules = gatherRules{rows: 1, founders: 1, fewest: 1} }
+func (s *Store) GatherNone() { s.gatherer.gatherRules = gatherRules{rows: math.MaxInt} }
+
+// Members counts the entities that are in cohorts.
+func (s *Store) Members() int { return s.cohorts.members }
+
+// IsMember says whether an entity is in a cohort.
+func (s *Store) IsMember(id ID) bool {
+	c, _ := s.cohortOf(id)
+	return c != nil
 }

@@ -73,6 +73,26 @@ func (q quat) rotate(v vec) vec {
 	return v.along(t, q.w).add(q.axis().cross(t))
 }
 
+// narrowQuat is a rotation as it is stored, with w first.
+type narrowQuat [4]float32
+
+func (n *narrowQuat) quat() quat {
+	return quat{float64(n[0]), float64(n[1]), float64(n[2]), float64(n[3])}
+}
+
+func (n *narrowQuat) set(q quat) {
+	n[0], n[1], n[2], n[3] = float32(q.w), float32(q.x), float32(q.y), float32(q.z)
+}
+
+func (n *narrowQuat) dot(m *narrowQuat) float32 {
+	return n[0]*m[0] + n[1]*m[1] + (n[2]*m[2] + n[3]*m[3])
+}
+
+// blend sets n to kp·p + kq·q.
+func (n *narrowQuat) blend(kp float32, p *narrowQuat, kq float32, q *narrowQuat) {
+	n[0], n[1], n[2], n[3] = kp*p[0]+kq*q[0], kp*p[1]+kq*q[1], kp*p[2]+kq*q[2], kp*p[3]+kq*q[3]
+}
+
 // smallAngle is the square of half of a 30° turn. Up to it, a short series
 // stands in for the arc sine.
 const smallAngle = 0.0686

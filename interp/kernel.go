@@ -24,9 +24,11 @@ func (s *Store) lineKernel(job *lineJob) {
 		return
 	}
 	drawLinesAVX2(job)
-	if s.fadingLines.now && job.left.n < len(job.ids) {
+	if s.fadingLines.now {
 		job.drawn = job.drawnRows()
-		fadeLinesAVX2(job)
+		if job.drawn != 0 {
+			fadeLinesAVX2(job)
+		}
 	}
 	if job.left.n > 0 {
 		drawPlannedAVX2(job)
@@ -41,4 +43,42 @@ func (s *Store) appendKernel(job *appendJob) int {
 		return appendRecordsAVX2(job)
 	}
 	return appendRecords(job)
+}
+
+func (s *Store) fillKernel(job *appendJob) int {
+	if s.rules.vector {
+		return fillSheetsAVX2(job)
+	}
+	return fillSheets(job)
+}
+
+func (r *rules) stepKernel(test *stepTest) laneSet {
+	if r.vector {
+		return testStepsAVX2(test)
+	}
+	return testSteps(test)
+}
+
+func (r *rules) mixKernel(job *mixJob) laneSet {
+	if r.vector {
+		return mixPosesAVX2(job)
+	}
+	return mixPoses(job)
+}
+
+func (r *rules) fadeKernel(job *fadeJob) laneSet {
+	if r.vector {
+		return fadePosesAVX2(job)
+	}
+	return fadePoses(job)
+}
+
+func (r *rules) writeKernel(job *writeJob) laneSet {
+	switch {
+	case !r.vector:
+		return writePoses(job)
+	case job.cohort.containers != nil:
+		return writeAboardAVX2(job)
+	}
+	return writePosesAVX2(job)
 }

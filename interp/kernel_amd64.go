@@ -11,7 +11,7 @@ import (
 
 //go:generate go run -C internal/avo . -out ../../kernel_amd64.s
 
-var hasAVX2 = cpu.X86.HasAVX2 && cpu.X86.HasFMA
+var hasAVX2 = cpu.X86.HasAVX2 && cpu.X86.HasFMA && cpu.X86.HasBMI2
 
 // lanes is how many lines fit a vector register, and so are blended at once.
 const lanes = 8
@@ -63,7 +63,7 @@ type vectorScratch struct {
 func drawLinesAVX2(job *lineJob) {
 	v := &job.vector
 	v.world.origin[0], v.world.origin[1], v.world.origin[2] = job.origin.x, job.origin.y, job.origin.z
-	v.rest = 1<<len(job.ids) - 1
+	v.rest = job.rows
 	v.stuck = 0
 	smooth := len(job.bends) > 0
 	if !smooth {
@@ -139,3 +139,24 @@ func placeAboardAVX2(job *lineJob)
 
 //go:noescape
 func appendRecordsAVX2(job *appendJob) int
+
+//go:noescape
+func fillSheetsAVX2(job *appendJob) int
+
+//go:noescape
+func testStepsAVX2(job *stepTest) laneSet
+
+//go:noescape
+func mixPosesAVX2(job *mixJob) laneSet
+
+//go:noescape
+func fadePosesAVX2(job *fadeJob) laneSet
+
+// writePosesAVX2 is writePoses for a cohort in the world, and writeAboardAVX2 for one that is aboard.
+// Both need a lane to write.
+//
+//go:noescape
+func writePosesAVX2(job *writeJob) laneSet
+
+//go:noescape
+func writeAboardAVX2(job *writeJob) laneSet

@@ -8,26 +8,30 @@
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·drawRunsAVX2(SB), NOSPLIT, $32-8
 	MOVQ         job+0(FP), AX
-	MOVQ         120(AX), CX
+	MOVQ         128(AX), CX
 	XORL         R9, R9
-	VBROADCASTSD 240(AX), Y0
+	VBROADCASTSD 248(AX), Y0
 	JMP          more
 
 group:
-	MOVQ   48(AX), R8
+	MOVQ   R9, R8
+	SHRQ   $0x03, R8
+	CMPB   (AX)(R8*1), $0xff
+	JNE    next
+	MOVQ   56(AX), R8
 	MOVQ   (R8)(R9*1), R8
 	CMPQ   R8, allLines<>+0(SB)
 	JNE    next
 	IMUL3Q $0x08, R9, SI
-	ADDQ   (AX), SI
+	ADDQ   8(AX), SI
 	MOVL   (SI), DX
 	LEAQ   7(DX), R8
 	CMPL   R8, 56(SI)
 	JNE    next
-	CMPQ   R8, 104(AX)
+	CMPQ   R8, 112(AX)
 	JAE    next
 	SHLQ   $0x05, DX
-	ADDQ   96(AX), DX
+	ADDQ   104(AX), DX
 	MOVL   4(DX), BX
 	LEAL   7(BX), R8
 	CMPL   R8, 228(DX)
@@ -110,7 +114,7 @@ ends:
 	VSUBPD         Y1, Y2, Y2
 	VSUBPD         Y1, Y0, Y1
 	VDIVPD         Y2, Y1, Y1
-	VMOVUPD        Y1, 7464(AX)
+	VMOVUPD        Y1, 7472(AX)
 	ADDQ           R8, DI
 	VBROADCASTSD   280(BX), Y1
 	VMOVHPD        344(BX), X1, X1
@@ -127,11 +131,11 @@ ends:
 	VSUBPD         Y1, Y2, Y2
 	VSUBPD         Y1, Y0, Y1
 	VDIVPD         Y2, Y1, Y1
-	VMOVUPD        Y1, 7496(AX)
+	VMOVUPD        Y1, 7504(AX)
 	ADDQ           R8, DI
 	JNZ            pop
 	IMUL3Q         $0x50, R9, DX
-	ADDQ           24(AX), DX
+	ADDQ           32(AX), DX
 	PREFETCHT0     2048(DX)
 	PREFETCHT0     2112(DX)
 	PREFETCHT0     2176(DX)
@@ -158,71 +162,71 @@ ends:
 	PREFETCHT0     2368(SI)
 	PREFETCHT0     2432(SI)
 	PREFETCHT0     2496(SI)
-	VBROADCASTSD   7464(AX), Y1
+	VBROADCASTSD   7472(AX), Y1
 	VMOVUPD        (SI), Y2
 	VSUBPD         (BX), Y2, Y2
 	VFMADD213PD    (BX), Y1, Y2
-	VADDPD         8120(AX), Y2, Y2
+	VADDPD         8128(AX), Y2, Y2
 	VMOVUPD        Y2, (DX)
 	VBROADCASTF128 32(BX), Y1
 	VBROADCASTF128 32(SI), Y2
-	VBROADCASTSD   7496(AX), Y3
+	VBROADCASTSD   7504(AX), Y3
 	VMOVUPD        256(SI), Y4
 	VSUBPD         256(BX), Y4, Y4
 	VFMADD213PD    256(BX), Y3, Y4
-	VADDPD         8120(AX), Y4, Y4
+	VADDPD         8128(AX), Y4, Y4
 	VMOVUPD        Y4, 320(DX)
 	VINSERTF128    $0x01, 288(BX), Y1, Y1
 	VINSERTF128    $0x01, 288(SI), Y2, Y2
 	VMULPS         Y1, Y2, Y3
-	VBROADCASTSD   7472(AX), Y4
+	VBROADCASTSD   7480(AX), Y4
 	VMOVUPD        64(SI), Y5
 	VSUBPD         64(BX), Y5, Y5
 	VFMADD213PD    64(BX), Y4, Y5
-	VADDPD         8120(AX), Y5, Y5
+	VADDPD         8128(AX), Y5, Y5
 	VMOVUPD        Y5, 80(DX)
 	VBROADCASTF128 96(BX), Y4
 	VBROADCASTF128 96(SI), Y5
-	VBROADCASTSD   7504(AX), Y6
+	VBROADCASTSD   7512(AX), Y6
 	VMOVUPD        320(SI), Y7
 	VSUBPD         320(BX), Y7, Y7
 	VFMADD213PD    320(BX), Y6, Y7
-	VADDPD         8120(AX), Y7, Y7
+	VADDPD         8128(AX), Y7, Y7
 	VMOVUPD        Y7, 400(DX)
 	VINSERTF128    $0x01, 352(BX), Y4, Y4
 	VINSERTF128    $0x01, 352(SI), Y5, Y5
 	VMULPS         Y4, Y5, Y6
 	VHADDPS        Y6, Y3, Y3
-	VBROADCASTSD   7480(AX), Y6
+	VBROADCASTSD   7488(AX), Y6
 	VMOVUPD        128(SI), Y7
 	VSUBPD         128(BX), Y7, Y7
 	VFMADD213PD    128(BX), Y6, Y7
-	VADDPD         8120(AX), Y7, Y7
+	VADDPD         8128(AX), Y7, Y7
 	VMOVUPD        Y7, 160(DX)
 	VBROADCASTF128 160(BX), Y6
 	VBROADCASTF128 160(SI), Y7
-	VBROADCASTSD   7512(AX), Y8
+	VBROADCASTSD   7520(AX), Y8
 	VMOVUPD        384(SI), Y9
 	VSUBPD         384(BX), Y9, Y9
 	VFMADD213PD    384(BX), Y8, Y9
-	VADDPD         8120(AX), Y9, Y9
+	VADDPD         8128(AX), Y9, Y9
 	VMOVUPD        Y9, 480(DX)
 	VINSERTF128    $0x01, 416(BX), Y6, Y6
 	VINSERTF128    $0x01, 416(SI), Y7, Y7
 	VMULPS         Y6, Y7, Y8
-	VBROADCASTSD   7488(AX), Y9
+	VBROADCASTSD   7496(AX), Y9
 	VMOVUPD        192(SI), Y10
 	VSUBPD         192(BX), Y10, Y10
 	VFMADD213PD    192(BX), Y9, Y10
-	VADDPD         8120(AX), Y10, Y10
+	VADDPD         8128(AX), Y10, Y10
 	VMOVUPD        Y10, 240(DX)
 	VBROADCASTF128 224(BX), Y9
 	VBROADCASTF128 224(SI), Y10
-	VBROADCASTSD   7520(AX), Y11
+	VBROADCASTSD   7528(AX), Y11
 	VMOVUPD        448(SI), Y12
 	VSUBPD         448(BX), Y12, Y12
 	VFMADD213PD    448(BX), Y11, Y12
-	VADDPD         8120(AX), Y12, Y12
+	VADDPD         8128(AX), Y12, Y12
 	VMOVUPD        Y12, 560(DX)
 	VINSERTF128    $0x01, 480(BX), Y9, Y9
 	VINSERTF128    $0x01, 480(SI), Y10, Y10
@@ -230,8 +234,8 @@ ends:
 	VHADDPS        Y11, Y8, Y8
 	VHADDPS        Y8, Y3, Y3
 	VXORPD         Y11, Y11, Y11
-	VCVTPD2PSY     7464(AX), X11
-	VCVTPD2PSY     7496(AX), X8
+	VCVTPD2PSY     7472(AX), X11
+	VCVTPD2PSY     7504(AX), X8
 	VINSERTF128    $0x01, X8, Y11, Y11
 	VMOVUPS        one<>+0(SB), Y8
 	VSUBPS         Y11, Y8, Y8
@@ -308,18 +312,18 @@ ends:
 	VPSHUFD        $0xb1, X1, X2
 	VPADDD         X2, X1, X1
 	VMOVD          X1, R8
-	ADDQ           R8, 312(AX)
-	ADDQ           $0x08, 296(AX)
+	ADDQ           R8, 320(AX)
+	ADDQ           $0x08, 304(AX)
 	MOVQ           R9, R8
 	SHRQ           $0x03, R8
-	MOVB           $0x00, 4568(AX)(R8*1)
+	MOVB           $0x00, 4576(AX)(R8*1)
 
 next:
 	ADDQ $0x08, R9
 
 more:
 	LEAQ 8(R9), R8
-	CMPQ R8, 8(AX)
+	CMPQ R8, 16(AX)
 	JLE  group
 	VZEROUPPER
 	RET
@@ -327,7 +331,7 @@ more:
 pop:
 	CMPQ           DI, $0x1e
 	JNE            next
-	CMPL           268(AX), $0x7ff00000
+	CMPL           276(AX), $0x7ff00000
 	JNE            next
 	XORL           R10, R10
 	MOVL           48(SI), BX
@@ -412,7 +416,7 @@ pop:
 	VMULPS         Y3, Y4, Y3
 	VHADDPS        Y3, Y2, Y2
 	VHADDPS        Y2, Y1, Y1
-	TESTQ          R10, 272(AX)
+	TESTQ          R10, 280(AX)
 	JNZ            next
 	VMULPS         Y1, Y1, Y1
 	VSUBPS         narrowTurnSquared<>+0(SB), Y1, Y1
@@ -431,7 +435,7 @@ pop:
 	MOVL        4(DX), R8
 	SHRL        $0x08, R8
 	SHLQ        $0x02, R8
-	ADDQ        144(AX), R8
+	ADDQ        152(AX), R8
 	ADDL        $0x08, (R8)
 	VPADDD      (DX), Y1, Y2
 	VMOVDQU     Y2, (DX)
@@ -636,19 +640,19 @@ TEXT ·listLinesAVX2(SB), NOSPLIT, $0-8
 	MOVQ job+0(FP), AX
 	XORL SI, SI
 	XORL DI, DI
-	MOVQ 4568(AX), R8
-	MOVQ (AX), R9
-	MOVQ 48(AX), R10
-	MOVQ 120(AX), R11
-	MOVQ DI, 8152(AX)
+	MOVQ 4576(AX), R8
+	MOVQ 8(AX), R9
+	MOVQ 56(AX), R10
+	MOVQ 128(AX), R11
+	MOVQ DI, 8160(AX)
 
 row:
 	BSFQ       R8, CX
 	MOVL       (R9)(CX*8), DX
-	CMPQ       DX, 104(AX)
+	CMPQ       DX, 112(AX)
 	JAE        leave
 	SHLQ       $0x05, DX
-	ADDQ       96(AX), DX
+	ADDQ       104(AX), DX
 	MOVL       4(R9)(CX*8), BX
 	CMPL       BX, (DX)
 	JNE        leave
@@ -670,23 +674,23 @@ line:
 	MOVWLZX    12(DX), BX
 	ADDQ       BX, SI
 	IMUL3Q     $0x50, CX, R12
-	ADDQ       24(AX), R12
+	ADDQ       32(AX), R12
 	PREFETCHT0 2048(R12)
 	PREFETCHT0 2103(R12)
 	CMPB       14(DX), $0x01
 	JNE        aboard
-	CMPQ       176(AX), $0x00
+	CMPQ       184(AX), $0x00
 	JE         inWorld
 	MOVL       (R9)(CX*8), BX
 	IMUL3Q     $0x40, BX, BX
-	ADDQ       168(AX), BX
+	ADDQ       176(AX), BX
 	PREFETCHT0 (BX)
-	MOVQ       BX, 6888(AX)(DI*8)
+	MOVQ       BX, 6896(AX)(DI*8)
 
 inWorld:
-	MOVB       CL, 8040(AX)(DI*1)
-	MOVQ       R12, 6312(AX)(DI*8)
-	MOVQ       DX, 4584(AX)(DI*8)
+	MOVB       CL, 8048(AX)(DI*1)
+	MOVQ       R12, 6320(AX)(DI*8)
+	MOVQ       DX, 4592(AX)(DI*8)
 	MOVL       4(DX), R12
 	MOVBLZX    R12, BX
 	SHRL       $0x08, R12
@@ -694,7 +698,7 @@ inWorld:
 	MOVQ       (R11)(R12*8), R12
 	ADDQ       BX, R12
 	PREFETCHT0 (R12)
-	MOVQ       R12, 5160(AX)(DI*8)
+	MOVQ       R12, 5168(AX)(DI*8)
 	MOVL       8(DX), R12
 	MOVBLZX    R12, BX
 	SHRL       $0x08, R12
@@ -702,40 +706,40 @@ inWorld:
 	MOVQ       (R11)(R12*8), R12
 	ADDQ       BX, R12
 	PREFETCHT0 (R12)
-	MOVQ       R12, 5736(AX)(DI*8)
+	MOVQ       R12, 5744(AX)(DI*8)
 	INCQ       DI
 	LEAQ       -1(R8), BX
 	ANDQ       BX, R8
 	JNZ        row
 
 done:
-	MOVQ DI, 4576(AX)
-	ADDQ SI, 312(AX)
+	MOVQ DI, 4584(AX)
+	ADDQ SI, 320(AX)
 	RET
 
 aboard:
-	CMPQ       80(AX), $0x00
+	CMPQ       88(AX), $0x00
 	JE         prefetched
 	IMUL3Q     $0x40, CX, BX
-	ADDQ       72(AX), BX
+	ADDQ       80(AX), BX
 	PREFETCHT0 2048(BX)
 
 prefetched:
-	MOVQ       8152(AX), R13
-	CMPQ       176(AX), $0x00
+	MOVQ       8160(AX), R13
+	CMPQ       184(AX), $0x00
 	JE         inContainer
 	MOVL       (R9)(CX*8), BX
 	IMUL3Q     $0x40, BX, BX
-	ADDQ       168(AX), BX
+	ADDQ       176(AX), BX
 	PREFETCHT0 (BX)
-	MOVQ       BX, 10464(AX)(R13*8)
+	MOVQ       BX, 10472(AX)(R13*8)
 
 inContainer:
 	IMUL3Q     $0x40, CX, R12
-	LEAQ       472(AX)(R12*1), R12
-	MOVB       CL, 11616(AX)(R13*1)
-	MOVQ       R12, 9888(AX)(R13*8)
-	MOVQ       DX, 8160(AX)(R13*8)
+	LEAQ       480(AX)(R12*1), R12
+	MOVB       CL, 11624(AX)(R13*1)
+	MOVQ       R12, 9896(AX)(R13*8)
+	MOVQ       DX, 8168(AX)(R13*8)
 	MOVL       4(DX), R12
 	MOVBLZX    R12, BX
 	SHRL       $0x08, R12
@@ -743,7 +747,7 @@ inContainer:
 	MOVQ       (R11)(R12*8), R12
 	ADDQ       BX, R12
 	PREFETCHT0 (R12)
-	MOVQ       R12, 8736(AX)(R13*8)
+	MOVQ       R12, 8744(AX)(R13*8)
 	MOVL       8(DX), R12
 	MOVBLZX    R12, BX
 	SHRL       $0x08, R12
@@ -751,24 +755,24 @@ inContainer:
 	MOVQ       (R11)(R12*8), R12
 	ADDQ       BX, R12
 	PREFETCHT0 (R12)
-	MOVQ       R12, 9312(AX)(R13*8)
+	MOVQ       R12, 9320(AX)(R13*8)
 	INCQ       R13
-	MOVQ       R13, 8152(AX)
+	MOVQ       R13, 8160(AX)
 	JMP        next
 
 leave:
-	MOVQ 328(AX), DX
-	MOVB CL, 336(AX)(DX*1)
-	INCQ 328(AX)
+	MOVQ 336(AX), DX
+	MOVB CL, 344(AX)(DX*1)
+	INCQ 336(AX)
 	JMP  next
 
 // func popLinesAVX2(job uintptr)
 // Requires: AVX, MMX+
 TEXT ·popLinesAVX2(SB), NOSPLIT, $0-8
 	MOVQ         job+0(FP), AX
-	MOVQ         11728(AX), DI
-	MOVQ         120(AX), R8
-	VBROADCASTSD 240(AX), Y0
+	MOVQ         11736(AX), DI
+	MOVQ         128(AX), R8
+	VBROADCASTSD 248(AX), Y0
 	MOVQ         (DI), CX
 	VBROADCASTSD 576(DI)(CX*8), Y1
 	VMOVUPD      Y1, 584(DI)(CX*8)
@@ -857,7 +861,7 @@ pop:
 	PREFETCHT0   (SI)(DX*1)
 	MOVQ         56(SI), DX
 	XORQ         56(BX), DX
-	TESTQ        DX, 272(AX)
+	TESTQ        DX, 280(AX)
 	JNZ          stuck
 	VMOVUPS      32(BX), X1
 	VMULPS       32(SI), X1, X1
@@ -868,7 +872,7 @@ pop:
 	VMULSS       X1, X1, X1
 	VUCOMISS     narrowTurnSquared<>+0(SB), X1
 	JB           stuck
-	CMPL         268(AX), $0x7ff00000
+	CMPL         276(AX), $0x7ff00000
 	JE           near
 	VMOVUPD      (SI), Y1
 	VSUBPD       (BX), Y1, Y1
@@ -877,14 +881,14 @@ pop:
 	VUNPCKHPD    X1, X1, X3
 	VADDSD       X1, X3, X3
 	VADDSD       X2, X3, X3
-	VUCOMISD     264(AX), X3
+	VUCOMISD     272(AX), X3
 	JA           stuck
 
 near:
 	MOVL     16(R10), DX
 	SHRL     $0x08, DX
 	SHLQ     $0x02, DX
-	ADDQ     144(AX), DX
+	ADDQ     152(AX), DX
 	INCL     (DX)
 	MOVL     8(R10), DX
 	MOVL     DX, 4(R10)
@@ -892,7 +896,7 @@ near:
 	MOVL     48(BX), DX
 	MOVL     DX, 8(R10)
 	DECW     12(R10)
-	DECQ     312(AX)
+	DECQ     320(AX)
 	MOVQ     BX, DX
 	MOVQ     SI, BX
 	VMOVSD   24(BX), X2
@@ -932,10 +936,10 @@ done:
 
 stuck:
 	MOVBLZX 3464(DI)(CX*1), DX
-	MOVQ    11736(AX), BX
+	MOVQ    11744(AX), BX
 	BTSQ    DX, BX
-	MOVQ    BX, 11736(AX)
-	LEAQ    11744(AX), DX
+	MOVQ    BX, 11744(AX)
+	LEAQ    11752(AX), DX
 	MOVQ    DX, 1736(DI)(CX*8)
 	JMP     popped
 
@@ -943,9 +947,9 @@ stuck:
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·popCurvesAVX2(SB), NOSPLIT, $0-8
 	MOVQ         job+0(FP), AX
-	MOVQ         11728(AX), R8
-	MOVQ         120(AX), R9
-	VBROADCASTSD 240(AX), Y0
+	MOVQ         11736(AX), R8
+	MOVQ         128(AX), R9
+	VBROADCASTSD 248(AX), Y0
 	MOVQ         (R8), CX
 	VBROADCASTSD 576(R8)(CX*8), Y1
 	VMOVUPD      Y1, 584(R8)(CX*8)
@@ -1034,7 +1038,7 @@ pop:
 	PREFETCHT0   (SI)(DI*1)
 	MOVQ         56(SI), DI
 	XORQ         56(BX), DI
-	TESTQ        DI, 272(AX)
+	TESTQ        DI, 280(AX)
 	JNZ          stuck
 	VMOVUPS      32(BX), X1
 	VMULPS       32(SI), X1, X1
@@ -1045,7 +1049,7 @@ pop:
 	VMULSS       X1, X1, X1
 	VUCOMISS     narrowTurnSquared<>+0(SB), X1
 	JB           stuck
-	CMPL         268(AX), $0x7ff00000
+	CMPL         276(AX), $0x7ff00000
 	JE           near
 	VMOVUPD      (SI), Y1
 	VSUBPD       (BX), Y1, Y1
@@ -1054,7 +1058,7 @@ pop:
 	VUNPCKHPD    X1, X1, X3
 	VADDSD       X1, X3, X3
 	VADDSD       X2, X3, X3
-	VUCOMISD     264(AX), X3
+	VUCOMISD     272(AX), X3
 	JA           stuck
 
 near:
@@ -1103,29 +1107,30 @@ even:
 	VXORPD       Y4, Y4, Y4
 	VBLENDPD     $0x08, Y4, Y5, Y5
 	VBLENDPD     $0x08, Y4, Y6, Y6
-	VADDPD       Y6, Y5, Y1
-	VSUBPD       Y6, Y5, Y3
-	VMULPD       Y1, Y1, Y1
-	VMULPD       Y3, Y3, Y3
+	VBROADCASTSD X10, Y1
+	VMULPD       slightBendSquared<>+0(SB), Y1, Y1
 	VMULPD       Y2, Y2, Y2
-	VBROADCASTSD X10, Y4
-	VMULPD       slightBendSquared<>+0(SB), Y4, Y4
-	VMAXPD       Y4, Y2, Y4
-	VMAXPD       Y1, Y3, Y7
-	VCMPPD       $0x1e, Y4, Y7, Y7
-	VMULPD       lopsidedStopSquared<>+0(SB), Y3, Y4
-	VCMPPD       $0x1e, Y4, Y1, Y1
-	VMULPD       levelShareSquared<>+0(SB), Y3, Y3
-	VCMPPD       $0x1e, Y2, Y3, Y2
-	VORPD        Y2, Y1, Y1
-	VTESTPD      Y7, Y1
+	VADDPD       Y6, Y5, Y3
+	VSUBPD       Y6, Y5, Y4
+	VMULPD       Y3, Y3, Y3
+	VMULPD       Y4, Y4, Y4
+	VMAXPD       Y1, Y2, Y1
+	VMAXPD       Y3, Y4, Y7
+	VMULPD       lopsidedStopSquared<>+0(SB), Y4, Y8
+	VCMPPD       $0x1e, Y8, Y3, Y3
+	VMULPD       levelShareSquared<>+0(SB), Y4, Y4
+	VCMPPD       $0x1e, Y2, Y4, Y2
+	VORPD        Y2, Y3, Y3
+	VCMPPD       $0x1e, Y1, Y7, Y1
+	VANDPD       Y1, Y3, Y3
+	VTESTPD      Y3, Y3
 	JNZ          stuck
 	VMOVUPD      Y5, (DI)
 	VMOVUPD      Y6, 32(DI)
 	MOVL         16(R11), DI
 	SHRL         $0x08, DI
 	SHLQ         $0x02, DI
-	ADDQ         144(AX), DI
+	ADDQ         152(AX), DI
 	INCL         (DI)
 	MOVL         8(R11), DI
 	MOVL         DI, 4(R11)
@@ -1134,7 +1139,7 @@ even:
 	MOVL         48(BX), DI
 	MOVL         DI, 8(R11)
 	DECW         12(R11)
-	DECQ         312(AX)
+	DECQ         320(AX)
 	MOVQ         BX, DX
 	MOVQ         SI, BX
 	VMOVSD       24(BX), X2
@@ -1174,10 +1179,10 @@ done:
 
 stuck:
 	MOVBLZX 3464(R8)(CX*1), DI
-	MOVQ    11736(AX), DX
+	MOVQ    11744(AX), DX
 	BTSQ    DI, DX
-	MOVQ    DX, 11736(AX)
-	LEAQ    11744(AX), DI
+	MOVQ    DX, 11744(AX)
+	LEAQ    11752(AX), DI
 	MOVQ    DI, 1736(R8)(CX*8)
 	JMP     popped
 
@@ -1681,9 +1686,9 @@ eight:
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·fadeLinesAVX2(SB), NOSPLIT, $0-8
 	MOVQ job+0(FP), AX
-	MOVQ 280(AX), CX
-	MOVQ (AX), DX
-	MOVQ 96(AX), BX
+	MOVQ 288(AX), CX
+	MOVQ 8(AX), DX
+	MOVQ 104(AX), BX
 
 row:
 	BSFQ       CX, SI
@@ -1692,7 +1697,7 @@ row:
 	ADDQ       BX, DI
 	TESTB      $0x80, 15(DI)
 	JZ         next
-	MOVQ       200(AX), R10
+	MOVQ       208(AX), R10
 	MOVQ       (R10), R9
 	MOVL       (R9)(R8*4), R8
 	MOVQ       24(R10), R10
@@ -1703,22 +1708,22 @@ row:
 	ADDQ       (R10)(R9*8), R8
 	PREFETCHT0 2048(R8)
 	IMUL3Q     $0x50, SI, R9
-	ADDQ       24(AX), R9
+	ADDQ       32(AX), R9
 	CMPB       14(DI), $0x01
 	JE         line
 	CMPB       14(DI), $0x81
 	JNE        next
 	IMUL3Q     $0x40, SI, R9
-	LEAQ       472(AX)(R9*1), R9
+	LEAQ       480(AX)(R9*1), R9
 
 line:
 	// A local pose starts as a transform does.
 	VMOVUPD (R9), Y0
 	VMOVUPD 24(R9), Y1
-	VMOVSD  248(AX), X2
+	VMOVSD  256(AX), X2
 	CMPB    64(R8), $0x00
 	JE      paced
-	VMOVSD  256(AX), X2
+	VMOVSD  264(AX), X2
 
 paced:
 	VMULSD       56(R8), X2, X2
@@ -1760,7 +1765,7 @@ paced:
 	VMULPD       Y2, Y1, Y1
 	VMOVUPD      Y0, (R9)
 	VMOVUPD      Y1, 24(R9)
-	MOVB         $0x01, 288(AX)
+	MOVB         $0x01, 296(AX)
 
 next:
 	LEAQ -1(CX), R9
@@ -1814,25 +1819,25 @@ TEXT ·noteAboardAVX2(SB), NOSPLIT, $0-8
 	MOVQ job+0(FP), AX
 	XORL CX, CX
 	XORL DX, DX
-	MOVQ 11736(AX), DI
+	MOVQ 11744(AX), DI
 
 line:
-	MOVQ    9312(AX)(CX*8), BX
+	MOVQ    9320(AX)(CX*8), BX
 	MOVQ    56(BX), R8
 	ANDQ    containerBits<>+0(SB), R8
-	MOVBLZX 11616(AX)(CX*1), BX
+	MOVBLZX 11624(AX)(CX*1), BX
 	IMUL3Q  $0x40, BX, SI
-	LEAQ    472(AX)(SI*1), SI
+	LEAQ    480(AX)(SI*1), SI
 	MOVQ    R8, 56(SI)
-	MOVB    BL, 408(AX)(DX*1)
+	MOVB    BL, 416(AX)(DX*1)
 
 	// Count it unless it is stuck.
 	BTQ  BX, DI
 	SBBQ $-1, DX
 	INCQ CX
-	CMPQ CX, 8152(AX)
+	CMPQ CX, 8160(AX)
 	JLT  line
-	MOVQ DX, 400(AX)
+	MOVQ DX, 408(AX)
 	RET
 
 DATA containerBits<>+0(SB)/8, $0xffffffff00ffffff
@@ -1845,25 +1850,25 @@ GLOBL containerBits<>(SB), RODATA|NOPTR, $32
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·drawPlannedAVX2(SB), NOSPLIT, $0-8
 	MOVQ         job+0(FP), AX
-	VBROADCASTSD 240(AX), Y0
+	VBROADCASTSD 248(AX), Y0
 	XORL         CX, CX
 	XORL         DX, DX
 
 row:
-	MOVBLZX    336(AX)(CX*1), BX
-	MOVQ       (AX), R9
+	MOVBLZX    344(AX)(CX*1), BX
+	MOVQ       8(AX), R9
 	MOVL       (R9)(BX*8), SI
-	CMPQ       SI, 104(AX)
+	CMPQ       SI, 112(AX)
 	JAE        keep
 	SHLQ       $0x05, SI
-	ADDQ       96(AX), SI
+	ADDQ       104(AX), SI
 	MOVL       4(R9)(BX*8), R8
 	CMPL       R8, (SI)
 	JNE        keep
 	CMPB       14(SI), $0x20
 	JNE        keep
 	MOVL       (R9)(BX*8), DI
-	MOVQ       192(AX), R10
+	MOVQ       200(AX), R10
 	MOVQ       (R10), R8
 	MOVL       (R8)(DI*4), DI
 	MOVQ       24(R10), R10
@@ -1883,7 +1888,7 @@ row:
 
 	// A row with the segment's state has had its scale and container written.
 	MOVBLZX      24(DI), R8
-	MOVQ         48(AX), R10
+	MOVQ         56(AX), R10
 	CMPB         R8, (R10)(BX*1)
 	JNE          keep
 	VBROADCASTSD (DI), Y1
@@ -1913,7 +1918,7 @@ row:
 	TESTB        $0x80, 15(SI)
 	JZ           true
 	MOVL         (R9)(BX*8), R9
-	MOVQ         200(AX), R10
+	MOVQ         208(AX), R10
 	MOVQ         (R10), R8
 	MOVL         (R8)(R9*4), R9
 	MOVQ         24(R10), R10
@@ -1923,10 +1928,10 @@ row:
 	IMUL3L       $0x00000048, R9, R9
 	ADDQ         (R10)(R8*8), R9
 	PREFETCHT0   2048(R9)
-	VMOVSD       248(AX), X4
+	VMOVSD       256(AX), X4
 	CMPB         64(R9), $0x00
 	JE           paced
-	VMOVSD       256(AX), X4
+	VMOVSD       264(AX), X4
 
 paced:
 	VMULSD       56(R9), X4, X4
@@ -1968,34 +1973,34 @@ paced:
 	VMULPD       Y4, Y2, Y2
 
 true:
-	INCQ     296(AX)
+	INCQ     304(AX)
 	MOVWLZX  12(SI), SI
-	ADDQ     SI, 312(AX)
+	ADDQ     SI, 320(AX)
 	CMPB     25(DI), $0x00
 	JE       counted
-	INCQ     304(AX)
-	VUCOMISD 320(AX), X1
+	INCQ     312(AX)
+	VUCOMISD 328(AX), X1
 	JBE      counted
-	VMOVSD   X1, 320(AX)
+	VMOVSD   X1, 328(AX)
 
 counted:
 	IMUL3Q     $0x50, BX, SI
-	ADDQ       24(AX), SI
+	ADDQ       32(AX), SI
 	PREFETCHT0 2048(SI)
 	PREFETCHT0 2088(SI)
 	CMPQ       16(DI), $0x00
 	JE         world
 	IMUL3Q     $0x40, BX, SI
-	LEAQ       472(AX)(SI*1), SI
-	MOVQ       400(AX), R8
-	MOVB       BL, 408(AX)(R8*1)
-	INCQ       400(AX)
+	LEAQ       480(AX)(SI*1), SI
+	MOVQ       408(AX), R8
+	MOVB       BL, 416(AX)(R8*1)
+	INCQ       408(AX)
 	MOVQ       16(DI), R8
 	MOVQ       R8, 56(SI)
 	JMP        store
 
 world:
-	VADDPD 216(AX), Y3, Y3
+	VADDPD 224(AX), Y3, Y3
 
 store:
 	VMOVUPD Y3, (SI)
@@ -2003,14 +2008,14 @@ store:
 
 next:
 	INCQ CX
-	CMPQ CX, 328(AX)
+	CMPQ CX, 336(AX)
 	JLT  row
-	MOVQ DX, 328(AX)
+	MOVQ DX, 336(AX)
 	VZEROUPPER
 	RET
 
 keep:
-	MOVB BL, 336(AX)(DX*1)
+	MOVB BL, 344(AX)(DX*1)
 	INCQ DX
 	JMP  next
 
@@ -2074,107 +2079,106 @@ TEXT ·placeAboardAVX2(SB), NOSPLIT, $0-8
 	XORL   BX, BX
 
 row:
-	MOVBLZX    408(AX)(DX*1), SI
+	MOVBLZX    416(AX)(DX*1), SI
 	IMUL3Q     $0x40, SI, DI
-	LEAQ       472(AX)(DI*1), DI
-	MOVQ       56(DI), R9
-	CMPQ       R9, CX
+	LEAQ       480(AX)(DI*1), DI
+	CMPQ       56(DI), CX
 	JE         framed
-	MOVL       R9, R10
-	MOVQ       208(AX), R11
-	MOVQ       (R11), R8
-	MOVL       (R8)(R10*4), R10
-	MOVQ       24(R11), R11
-	MOVL       R10, R8
-	SHRL       $0x06, R8
-	ANDL       $0x3f, R10
-	IMUL3L     $0x00000098, R10, R10
-	ADDQ       (R11)(R8*8), R10
-	PREFETCHT0 2048(R10)
-	PREFETCHT0 2112(R10)
-	PREFETCHT0 2176(R10)
-	MOVL       60(DI), R8
-	CMPL       R8, 56(R10)
+	MOVL       56(DI), R8
+	MOVQ       216(AX), R10
+	MOVQ       (R10), R9
+	MOVL       (R9)(R8*4), R8
+	MOVQ       24(R10), R10
+	MOVL       R8, R9
+	SHRL       $0x06, R9
+	ANDL       $0x3f, R8
+	IMUL3L     $0x00000098, R8, R8
+	ADDQ       (R10)(R9*8), R8
+	PREFETCHT0 2048(R8)
+	PREFETCHT0 2112(R8)
+	PREFETCHT0 2176(R8)
+	MOVL       60(DI), R9
+	CMPL       R9, 56(R8)
 	JNE        keep
-	CMPB       60(R10), $0x10
+	CMPB       60(R8), $0x10
 	JAE        keep
-	CMPB       61(R10), $0x00
+	CMPB       61(R8), $0x00
 	JNE        keep
-	MOVQ       R9, CX
-	VMOVUPD    (R10), Y0
-	VMOVUPD    24(R10), Y1
+	MOVQ       56(DI), CX
+	VMOVUPD    (R8), Y0
+	VMOVUPD    24(R8), Y1
 	VPERMPD    $0xb1, Y1, Y2
 	VXORPD     signs1001<>+0(SB), Y2, Y2
+	VMOVAPD    Y2, Y3
+	VPERMPD    $0x4e, Y1, Y2
+	VXORPD     signs1100<>+0(SB), Y2, Y2
+	VMOVAPD    Y2, Y5
+	VPERMPD    $0x1b, Y1, Y2
+	VXORPD     signs1010<>+0(SB), Y2, Y2
+	VMOVAPD    Y2, Y7
+	VPERMPD    $0x39, Y1, Y2
+	VXORPD     signs1110<>+0(SB), Y2, Y2
 	VMOVAPD    Y2, Y2
-	VPERMPD    $0x4e, Y1, Y3
-	VXORPD     signs1100<>+0(SB), Y3, Y3
-	VMOVAPD    Y3, Y3
-	VPERMPD    $0x1b, Y1, Y4
-	VXORPD     signs1010<>+0(SB), Y4, Y4
+	VPERMPD    $0x2c, Y1, Y4
+	VXORPD     signs0010<>+0(SB), Y4, Y4
 	VMOVAPD    Y4, Y4
-	VPERMPD    $0x39, Y1, Y5
-	VXORPD     signs1110<>+0(SB), Y5, Y5
-	VMOVAPD    Y5, Y5
-	VPERMPD    $0x2c, Y1, Y6
-	VXORPD     signs0010<>+0(SB), Y6, Y6
+	VPERMPD    $0x13, Y1, Y6
+	VXORPD     signs1000<>+0(SB), Y6, Y6
 	VMOVAPD    Y6, Y6
-	VPERMPD    $0x13, Y1, Y7
-	VXORPD     signs1000<>+0(SB), Y7, Y7
-	VMOVAPD    Y7, Y7
 	VPERMPD    $0x06, Y1, Y8
 	VXORPD     signs0100<>+0(SB), Y8, Y8
 	VMOVAPD    Y8, Y8
 
 framed:
+	IMUL3Q       $0x50, SI, R8
+	ADDQ         32(AX), R8
 	VBROADCASTSD (DI), Y9
-	VMULPD       Y2, Y9, Y9
+	VMULPD       Y3, Y9, Y9
 	VBROADCASTSD 8(DI), Y10
-	VFMADD231PD  Y10, Y3, Y9
+	VFMADD231PD  Y10, Y5, Y9
 	VBROADCASTSD 16(DI), Y10
-	VFMADD231PD  Y10, Y4, Y9
+	VFMADD231PD  Y10, Y7, Y9
 	VPERMPD      $0x00, Y9, Y10
-	VMULPD       Y10, Y5, Y10
+	VMULPD       Y10, Y2, Y10
 	VPERMPD      $0x55, Y9, Y11
-	VFMADD231PD  Y11, Y6, Y10
+	VFMADD231PD  Y11, Y4, Y10
 	VPERMPD      $0xaa, Y9, Y11
-	VFMADD231PD  Y11, Y7, Y10
+	VFMADD231PD  Y11, Y6, Y10
 	VPERMPD      $0xff, Y9, Y9
 	VFMADD231PD  Y9, Y8, Y10
 	VADDPD       Y0, Y10, Y10
-	VADDPD       216(AX), Y10, Y10
-	IMUL3Q       $0x50, SI, R8
-	ADDQ         24(AX), R8
+	VADDPD       224(AX), Y10, Y10
 	VMOVUPD      Y10, (R8)
 	VBROADCASTSD 24(DI), Y9
 	VMULPD       Y1, Y9, Y9
 	VBROADCASTSD 32(DI), Y10
-	VFMADD231PD  Y10, Y2, Y9
-	VBROADCASTSD 40(DI), Y10
 	VFMADD231PD  Y10, Y3, Y9
+	VBROADCASTSD 40(DI), Y10
+	VFMADD231PD  Y10, Y5, Y9
 	VBROADCASTSD 48(DI), Y10
-	VFMADD231PD  Y10, Y4, Y9
+	VFMADD231PD  Y10, Y7, Y9
 	VMOVUPD      Y9, 24(R8)
-	CMPQ         80(AX), $0x00
+	CMPQ         88(AX), $0x00
 	JE           next
 	IMUL3Q       $0x40, SI, SI
-	ADDQ         72(AX), SI
+	ADDQ         80(AX), SI
 	PREFETCHT0   2048(SI)
-	MOVQ         R9, (SI)
-	VMOVUPD      (DI), Y10
-	VMOVUPD      Y10, 8(SI)
-	VMOVUPD      24(DI), Y10
-	VMOVUPD      Y10, 32(SI)
+	MOVQ         CX, (SI)
+	VMOVUPD      (DI), Y9
+	VMOVUPD      Y9, 8(SI)
+	VMOVUPD      24(DI), Y9
+	VMOVUPD      Y9, 32(SI)
 
 next:
 	INCQ DX
-	CMPQ DX, 400(AX)
+	CMPQ DX, 408(AX)
 	JLT  row
-	MOVQ BX, 400(AX)
+	MOVQ BX, 408(AX)
 	VZEROUPPER
 	RET
 
 keep:
-	MOVB SI, 408(AX)(BX*1)
+	MOVB SI, 416(AX)(BX*1)
 	INCQ BX
 	JMP  next
 
@@ -2206,23 +2210,23 @@ GLOBL signs0100<>(SB), RODATA|NOPTR, $32
 // Requires: AVX, AVX2, MMX+
 TEXT ·appendRecordsAVX2(SB), NOSPLIT, $0-16
 	MOVQ         job+0(FP), AX
-	MOVQ         208(AX), CX
+	MOVQ         216(AX), CX
 	MOVQ         (AX), DX
 	IMUL3Q       $0x38, CX, BX
 	ADDQ         24(AX), BX
 	MOVQ         120(AX), SI
-	MOVL         224(AX), DI
+	MOVL         232(AX), DI
 	MOVL         DI, R8
 	MOVBLZX      R8, R12
 	SHRL         $0x08, R8
 	SHLL         $0x06, R12
 	MOVQ         (SI)(R8*8), R8
 	ADDQ         R12, R8
-	VBROADCASTSD 200(AX), Y0
-	VMOVUPD      176(AX), Y1
+	VBROADCASTSD 208(AX), Y0
+	VMOVUPD      184(AX), Y1
 
 row:
-	CMPQ     CX, 216(AX)
+	CMPQ     CX, 224(AX)
 	JGE      done
 	MOVL     (DX)(CX*8), R9
 	CMPQ     R9, 104(AX)
@@ -2284,7 +2288,7 @@ placed:
 
 write:
 	VBLENDPD     $0x08, Y0, Y2, Y2
-	CMPB         144(AX), $0x00
+	CMPB         152(AX), $0x00
 	JE           learned
 	MOVQ         56(R10), R12
 	ANDL         $0x02000000, R12
@@ -2293,7 +2297,7 @@ write:
 	JNZ          done
 	MOVL         (DX)(CX*8), R12
 	SHLQ         $0x04, R12
-	ADDQ         152(AX), R12
+	ADDQ         160(AX), R12
 	VSUBPD       (R10), Y2, Y4
 	VCVTPS2PD    (R12), Y6
 	VPERMPD      $0xff, Y6, Y5
@@ -2391,7 +2395,1744 @@ DATA maxMagnitude<>+24(SB)/8, $(1000000000000000000.0)
 GLOBL maxMagnitude<>(SB), RODATA|NOPTR, $32
 
 DATA shortest<>+0(SB)/4, $(0.9999996)
-GLOBL shortest<>(SB), RODATA|NOPTR, $4
+DATA shortest<>+4(SB)/4, $(0.9999996)
+DATA shortest<>+8(SB)/4, $(0.9999996)
+DATA shortest<>+12(SB)/4, $(0.9999996)
+DATA shortest<>+16(SB)/4, $(0.9999996)
+DATA shortest<>+20(SB)/4, $(0.9999996)
+DATA shortest<>+24(SB)/4, $(0.9999996)
+DATA shortest<>+28(SB)/4, $(0.9999996)
+GLOBL shortest<>(SB), RODATA|NOPTR, $32
 
 DATA longest<>+0(SB)/4, $(1.0000004)
-GLOBL longest<>(SB), RODATA|NOPTR, $4
+DATA longest<>+4(SB)/4, $(1.0000004)
+DATA longest<>+8(SB)/4, $(1.0000004)
+DATA longest<>+12(SB)/4, $(1.0000004)
+DATA longest<>+16(SB)/4, $(1.0000004)
+DATA longest<>+20(SB)/4, $(1.0000004)
+DATA longest<>+24(SB)/4, $(1.0000004)
+DATA longest<>+28(SB)/4, $(1.0000004)
+GLOBL longest<>(SB), RODATA|NOPTR, $32
+
+// func fillSheetsAVX2(job uintptr) int
+// Requires: AVX, AVX2, BMI2, FMA3, MMX+
+TEXT ·fillSheetsAVX2(SB), NOSPLIT, $0-16
+	MOVQ   job+0(FP), AX
+	MOVQ   216(AX), DI
+	IMUL3Q $0x08, DI, R8
+	ADDQ   (AX), R8
+	IMUL3Q $0x38, DI, R9
+	ADDQ   24(AX), R9
+
+row:
+	CMPQ     DI, 224(AX)
+	JGE      done
+	MOVQ     144(AX), DX
+	MOVL     (R8), CX
+	CMPQ     CX, 56(DX)
+	JAE      done
+	MOVQ     48(DX), SI
+	MOVL     4(R8), BX
+	CMPL     BX, (SI)(CX*8)
+	JNE      done
+	MOVL     4(SI)(CX*8), BX
+	BTRL     $0x1f, BX
+	JNC      done
+	MOVL     BX, CX
+	SHRL     $0x06, CX
+	ANDL     $0x3f, BX
+	MOVQ     (DX), DX
+	MOVQ     (DX)(CX*8), CX
+	MOVQ     8(CX), DX
+	DECQ     DX
+	SHLQ     $0x05, DX
+	ADDQ     (CX), DX
+	VMOVSD   208(AX), X0
+	VUCOMISD (DX), X0
+	JNE      done
+	MOVQ     16(DX), SI
+	TESTQ    SI, SI
+	JZ       done
+
+	// Nobody is missing from the first sheet, so there is one before this.
+	XORQ    -16(DX), SI
+	SHRXQ   BX, SI, SI
+	TESTB   $0x01, SI
+	JZ      done
+	VXORPD  Y0, Y0, Y0
+	CMPQ    32(CX), $0x00
+	JNE     found
+	VMOVUPD 184(AX), Y0
+
+found:
+four:
+	LEAL    1(SI), R10
+	TESTB   $0x0f, R10
+	JNZ     one
+	LEAQ    4(DI), R10
+	CMPQ    R10, 224(AX)
+	JGT     one
+	VMOVDQU (R8), Y1
+	VPXOR   648(CX)(BX*8), Y1, Y1
+	VPTEST  Y1, Y1
+	JNZ     one
+	CMPQ    80(AX), $0x00
+	JE      fourUnmarked
+	MOVQ    72(AX), R10
+	CMPL    (R10)(DI*1), $0x00
+	JNE     one
+
+fourUnmarked:
+	MOVQ  32(CX), R10
+	CMPQ  56(AX), $0x00
+	JNE   fourNamed
+	TESTQ R10, R10
+	JMP   fourCompared
+
+fourNamed:
+	MOVQ       48(AX), R11
+	PREFETCHT0 512(R11)(DI*8)
+	VMOVDQU    (R11)(DI*8), Y2
+	TESTQ      R10, R10
+	JZ         fourInWorld
+	VMOVDQU    (R10)(BX*8), Y3
+	VPXOR      Y3, Y2, Y2
+
+fourInWorld:
+	VPTEST Y2, Y2
+
+fourCompared:
+	JNZ one
+
+	// This is validPose. A sum that has a NaN in it is NaN.
+	VMOVUPD      (R9), Y2
+	VFMADD231PD  Y2, Y2, Y1
+	VMOVUPD      56(R9), Y3
+	VFMADD231PD  Y3, Y3, Y1
+	VMOVUPD      112(R9), Y4
+	VFMADD231PD  Y4, Y4, Y1
+	VMOVUPD      168(R9), Y5
+	VFMADD231PD  Y5, Y5, Y1
+	VCMPPD       $0x16, MaxMagnitudeSquared<>+0(SB), Y1, Y1
+	VXORPD       Y8, Y8, Y8
+	VCVTPD2PSY   24(R9), X8
+	VCVTPD2PSY   80(R9), X6
+	VINSERTF128  $0x01, X6, Y8, Y8
+	VMULPS       Y8, Y8, Y6
+	VXORPD       Y9, Y9, Y9
+	VCVTPD2PSY   136(R9), X9
+	VCVTPD2PSY   192(R9), X7
+	VINSERTF128  $0x01, X7, Y9, Y9
+	VMULPS       Y9, Y9, Y7
+	VHADDPS      Y7, Y6, Y6
+	VHADDPS      Y6, Y6, Y6
+	VSUBPS       one<>+0(SB), Y6, Y6
+	VANDPS       magnitudes32<>+0(SB), Y6, Y6
+	VCMPPS       $0x16, unitSlack<>+0(SB), Y6, Y6
+	VORPS        Y6, Y1, Y1
+	VTESTPS      Y1, Y1
+	JNZ          one
+	MOVQ         8(DX), R10
+	LEAQ         (BX)(BX*2), R11
+	LEAQ         (BX)(BX*1), R12
+	PREFETCHT0   2560(R10)(R11*8)
+	PREFETCHT0   2624(R10)(R11*8)
+	PREFETCHT0   4096(R10)(R12*8)
+	PREFETCHT0   2048(R9)
+	PREFETCHT0   2112(R9)
+	PREFETCHT0   2176(R9)
+	PREFETCHT0   2240(R9)
+	VSUBPD       Y0, Y2, Y2
+	VMOVUPD      Y2, (R10)(R11*8)
+	VSUBPD       Y0, Y3, Y3
+	VMOVUPD      Y3, 24(R10)(R11*8)
+	VSUBPD       Y0, Y4, Y4
+	VMOVUPD      Y4, 48(R10)(R11*8)
+	VSUBPD       Y0, Y5, Y5
+	VMOVUPD      X5, 72(R10)(R11*8)
+	VEXTRACTF128 $0x01, Y5, X5
+	VMOVSD       X5, 88(R10)(R11*8)
+	VMOVUPS      Y8, 1536(R10)(R12*8)
+	VMOVUPS      Y9, 1568(R10)(R12*8)
+	MOVL         $0x0000000f, R10
+	SHLXQ        BX, R10, R10
+	XORQ         R10, 16(DX)
+	ADDQ         $0x04, DI
+	ADDQ         $0x20, R8
+	ADDQ         $0x000000e0, R9
+	ADDQ         $0x04, BX
+	SHRQ         $0x04, SI
+	JMP          following
+
+one:
+	CMPQ 80(AX), $0x00
+	JE   oneUnmarked
+	MOVQ 72(AX), SI
+	CMPB (SI)(DI*1), $0x00
+	JNE  done
+
+oneUnmarked:
+	MOVQ  32(CX), CX
+	CMPQ  56(AX), $0x00
+	JNE   oneNamed
+	TESTQ CX, CX
+	JMP   oneCompared
+
+oneNamed:
+	MOVQ         48(AX), SI
+	PREFETCHT0   512(SI)(DI*8)
+	VPBROADCASTQ (SI)(DI*8), Y1
+	TESTQ        CX, CX
+	JZ           oneInWorld
+	VPBROADCASTQ (CX)(BX*8), Y2
+	VPXOR        Y2, Y1, Y1
+
+oneInWorld:
+	VPTEST Y1, Y1
+
+oneCompared:
+	JNZ done
+
+	// The position's fourth lane is the rotation's first. NaN fails both tests.
+	VMOVUPD      (R9), Y1
+	VANDPD       magnitudes<>+0(SB), Y1, Y2
+	VCMPPD       $0x16, maxMagnitude<>+0(SB), Y2, Y2
+	VTESTPD      Y2, Y2
+	JNZ          done
+	VCVTPD2PSY   24(R9), X2
+	VMULPS       X2, X2, X3
+	VPERMILPS    $0x4e, X3, X4
+	VADDPS       X4, X3, X3
+	VPERMILPS    $0xb1, X3, X4
+	VADDPS       X4, X3, X3
+	VUCOMISS     shortest<>+0(SB), X3
+	JB           done
+	VUCOMISS     longest<>+0(SB), X3
+	JA           done
+	MOVQ         8(DX), CX
+	LEAQ         (BX)(BX*2), SI
+	LEAQ         (BX)(BX*1), R10
+	PREFETCHT0   2560(CX)(SI*8)
+	PREFETCHT0   4096(CX)(R10*8)
+	PREFETCHT0   2048(R9)
+	VSUBPD       Y0, Y1, Y1
+	VMOVUPD      X1, (CX)(SI*8)
+	VEXTRACTF128 $0x01, Y1, X1
+	VMOVSD       X1, 16(CX)(SI*8)
+	VMOVUPS      X2, 1536(CX)(R10*8)
+	MOVL         $0x00000001, CX
+	SHLXQ        BX, CX, CX
+	XORQ         CX, 16(DX)
+	ADDQ         $0x01, DI
+	ADDQ         $0x08, R8
+	ADDQ         $0x00000038, R9
+	JMP          row
+
+following:
+	TESTB $0x01, SI
+	JZ    row
+	CMPQ  DI, 224(AX)
+	JGE   done
+	MOVQ  (R8), R10
+	CMPQ  R10, 648(CX)(BX*8)
+	JE    four
+	JMP   row
+
+done:
+	MOVQ DI, ret+8(FP)
+	VZEROUPPER
+	RET
+
+DATA MaxMagnitudeSquared<>+0(SB)/8, $(1000000000000000000000000000000000000.0)
+DATA MaxMagnitudeSquared<>+8(SB)/8, $(1000000000000000000000000000000000000.0)
+DATA MaxMagnitudeSquared<>+16(SB)/8, $(1000000000000000000000000000000000000.0)
+DATA MaxMagnitudeSquared<>+24(SB)/8, $(1000000000000000000000000000000000000.0)
+GLOBL MaxMagnitudeSquared<>(SB), RODATA|NOPTR, $32
+
+DATA magnitudes32<>+0(SB)/4, $0x7fffffff
+DATA magnitudes32<>+4(SB)/4, $0x7fffffff
+DATA magnitudes32<>+8(SB)/4, $0x7fffffff
+DATA magnitudes32<>+12(SB)/4, $0x7fffffff
+DATA magnitudes32<>+16(SB)/4, $0x7fffffff
+DATA magnitudes32<>+20(SB)/4, $0x7fffffff
+DATA magnitudes32<>+24(SB)/4, $0x7fffffff
+DATA magnitudes32<>+28(SB)/4, $0x7fffffff
+GLOBL magnitudes32<>(SB), RODATA|NOPTR, $32
+
+DATA unitSlack<>+0(SB)/4, $(0.0000004)
+DATA unitSlack<>+4(SB)/4, $(0.0000004)
+DATA unitSlack<>+8(SB)/4, $(0.0000004)
+DATA unitSlack<>+12(SB)/4, $(0.0000004)
+DATA unitSlack<>+16(SB)/4, $(0.0000004)
+DATA unitSlack<>+20(SB)/4, $(0.0000004)
+DATA unitSlack<>+24(SB)/4, $(0.0000004)
+DATA unitSlack<>+28(SB)/4, $(0.0000004)
+GLOBL unitSlack<>(SB), RODATA|NOPTR, $32
+
+// func testStepsAVX2(job uintptr) uint64
+// Requires: AVX, FMA3
+TEXT ·testStepsAVX2(SB), NOSPLIT, $192-16
+	MOVQ job+0(FP), AX
+	XORL CX, CX
+	XORL DX, DX
+	MOVQ (AX), BX
+	MOVQ 8(AX), SI
+	MOVQ 16(AX), DI
+	MOVQ 24(AX), R8
+
+four:
+	VBROADCASTF128 (DI)(CX*1), Y0
+	VINSERTF128    $0x01, 48(DI)(CX*1), Y0, Y0
+	VBROADCASTF128 16(DI)(CX*1), Y2
+	VINSERTF128    $0x01, 64(DI)(CX*1), Y2, Y2
+	VBROADCASTF128 32(DI)(CX*1), Y3
+	VINSERTF128    $0x01, 80(DI)(CX*1), Y3, Y3
+	VBLENDPD       $0x0a, Y2, Y0, Y1
+	VSHUFPD        $0x05, Y3, Y0, Y0
+	VBLENDPD       $0x0a, Y3, Y2, Y2
+	VBROADCASTF128 (R8)(CX*1), Y3
+	VINSERTF128    $0x01, 48(R8)(CX*1), Y3, Y3
+	VBROADCASTF128 16(R8)(CX*1), Y5
+	VINSERTF128    $0x01, 64(R8)(CX*1), Y5, Y5
+	VBROADCASTF128 32(R8)(CX*1), Y6
+	VINSERTF128    $0x01, 80(R8)(CX*1), Y6, Y6
+	VBLENDPD       $0x0a, Y5, Y3, Y4
+	VSHUFPD        $0x05, Y6, Y3, Y3
+	VBLENDPD       $0x0a, Y6, Y5, Y5
+	VSUBPD         Y1, Y4, Y4
+	VSUBPD         Y0, Y3, Y3
+	VSUBPD         Y2, Y5, Y5
+	VMULPD         Y4, Y4, Y6
+	VFMADD231PD    Y3, Y3, Y6
+	VFMADD231PD    Y5, Y5, Y6
+	VBROADCASTSD   64(AX), Y7
+	VCMPPD         $0x1e, Y7, Y6, Y7
+	CMPB           72(AX), $0x00
+	JE             tested
+	VBROADCASTF128 (SI)(CX*1), Y8
+	VINSERTF128    $0x01, 48(SI)(CX*1), Y8, Y8
+	VBROADCASTF128 16(SI)(CX*1), Y10
+	VINSERTF128    $0x01, 64(SI)(CX*1), Y10, Y10
+	VBROADCASTF128 32(SI)(CX*1), Y11
+	VINSERTF128    $0x01, 80(SI)(CX*1), Y11, Y11
+	VBLENDPD       $0x0a, Y10, Y8, Y9
+	VSHUFPD        $0x05, Y11, Y8, Y8
+	VBLENDPD       $0x0a, Y11, Y10, Y10
+	VSUBPD         Y9, Y1, Y1
+	VSUBPD         Y8, Y0, Y0
+	VSUBPD         Y10, Y2, Y2
+	VBROADCASTSD   32(AX), Y8
+	VMOVAPD        Y4, Y9
+	VFNMADD231PD   Y8, Y1, Y9
+	VMOVAPD        Y3, Y10
+	VFNMADD231PD   Y8, Y0, Y10
+	VMOVAPD        Y5, Y11
+	VFNMADD231PD   Y8, Y2, Y11
+	VMULPD         Y1, Y1, Y12
+	VFMADD231PD    Y0, Y0, Y12
+	VFMADD231PD    Y2, Y2, Y12
+	VMULPD         Y8, Y12, Y12
+	VMULPD         Y8, Y12, Y8
+	VMAXPD         Y6, Y8, Y8
+	VMULPD         Y9, Y9, Y12
+	VFMADD231PD    Y10, Y10, Y12
+	VFMADD231PD    Y11, Y11, Y12
+	VMULPD         overNearKink<>+0(SB), Y12, Y12
+	VCMPPD         $0x1e, Y8, Y12, Y8
+	VORPD          Y8, Y7, Y7
+	CMPB           73(AX), $0x00
+	JE             tested
+	VMULPD         slightBendSquared<>+0(SB), Y6, Y6
+	VMOVUPD        Y4, (SP)
+	VMOVUPD        Y3, 32(SP)
+	VMOVUPD        Y5, 64(SP)
+	VMOVUPD        (SI)(CX*1), Y3
+	VSUBPD         (BX)(CX*1), Y3, Y3
+	VMOVUPD        Y3, 96(SP)
+	VMOVUPD        32(SI)(CX*1), Y3
+	VSUBPD         32(BX)(CX*1), Y3, Y3
+	VMOVUPD        Y3, 128(SP)
+	VMOVUPD        64(SI)(CX*1), Y3
+	VSUBPD         64(BX)(CX*1), Y3, Y3
+	VMOVUPD        Y3, 160(SP)
+	VBROADCASTF128 96(SP), Y3
+	VINSERTF128    $0x01, 144(SP), Y3, Y3
+	VBROADCASTF128 112(SP), Y5
+	VINSERTF128    $0x01, 160(SP), Y5, Y5
+	VBROADCASTF128 128(SP), Y8
+	VINSERTF128    $0x01, 176(SP), Y8, Y8
+	VBLENDPD       $0x0a, Y5, Y3, Y4
+	VSHUFPD        $0x05, Y8, Y3, Y3
+	VBLENDPD       $0x0a, Y8, Y5, Y5
+	VBROADCASTSD   48(AX), Y8
+	VBROADCASTSD   56(AX), Y12
+	VBROADCASTSD   32(AX), Y13
+	VMULPD         Y13, Y12, Y12
+	VFNMADD231PD   Y8, Y4, Y1
+	VMULPD         Y12, Y1, Y1
+	VFNMADD231PD   Y8, Y3, Y0
+	VMULPD         Y12, Y0, Y0
+	VFNMADD231PD   Y8, Y5, Y2
+	VMULPD         Y12, Y2, Y2
+	VBROADCASTSD   40(AX), Y3
+	VMULPD         Y3, Y9, Y3
+	VSUBPD         Y9, Y1, Y1
+	VMOVUPD        (SP), Y4
+	VMULPD         Y4, Y4, Y4
+	VADDPD         Y3, Y1, Y5
+	VSUBPD         Y3, Y1, Y1
+	VMULPD         Y5, Y5, Y5
+	VMULPD         Y1, Y1, Y1
+	VMAXPD         Y6, Y4, Y3
+	VMAXPD         Y5, Y1, Y8
+	VMULPD         lopsidedStopSquared<>+0(SB), Y1, Y9
+	VCMPPD         $0x1e, Y9, Y5, Y5
+	VMULPD         levelShareSquared<>+0(SB), Y1, Y1
+	VCMPPD         $0x1e, Y4, Y1, Y1
+	VORPD          Y1, Y5, Y5
+	VCMPPD         $0x1e, Y3, Y8, Y1
+	VANDPD         Y1, Y5, Y5
+	VORPD          Y5, Y7, Y7
+	VBROADCASTSD   40(AX), Y1
+	VMULPD         Y1, Y10, Y1
+	VSUBPD         Y10, Y0, Y0
+	VMOVUPD        32(SP), Y3
+	VMULPD         Y3, Y3, Y3
+	VADDPD         Y1, Y0, Y4
+	VSUBPD         Y1, Y0, Y0
+	VMULPD         Y4, Y4, Y4
+	VMULPD         Y0, Y0, Y0
+	VMAXPD         Y6, Y3, Y1
+	VMAXPD         Y4, Y0, Y5
+	VMULPD         lopsidedStopSquared<>+0(SB), Y0, Y8
+	VCMPPD         $0x1e, Y8, Y4, Y4
+	VMULPD         levelShareSquared<>+0(SB), Y0, Y0
+	VCMPPD         $0x1e, Y3, Y0, Y0
+	VORPD          Y0, Y4, Y4
+	VCMPPD         $0x1e, Y1, Y5, Y0
+	VANDPD         Y0, Y4, Y4
+	VORPD          Y4, Y7, Y7
+	VBROADCASTSD   40(AX), Y0
+	VMULPD         Y0, Y11, Y0
+	VSUBPD         Y11, Y2, Y1
+	VMOVUPD        64(SP), Y2
+	VMULPD         Y2, Y2, Y2
+	VADDPD         Y0, Y1, Y3
+	VSUBPD         Y0, Y1, Y0
+	VMULPD         Y3, Y3, Y3
+	VMULPD         Y0, Y0, Y0
+	VMAXPD         Y6, Y2, Y1
+	VMAXPD         Y3, Y0, Y4
+	VMULPD         lopsidedStopSquared<>+0(SB), Y0, Y5
+	VCMPPD         $0x1e, Y5, Y3, Y3
+	VMULPD         levelShareSquared<>+0(SB), Y0, Y0
+	VCMPPD         $0x1e, Y2, Y0, Y0
+	VORPD          Y0, Y3, Y3
+	VCMPPD         $0x1e, Y1, Y4, Y0
+	VANDPD         Y0, Y3, Y3
+	VORPD          Y3, Y7, Y7
+
+tested:
+	VMOVMSKPD Y7, R9
+	ORQ       R9, DX
+	RORQ      $0x04, DX
+	ADDQ      $0x60, CX
+	CMPQ      CX, $0x00000600
+	JLT       four
+	MOVQ      DX, ret+8(FP)
+	VZEROUPPER
+	RET
+
+DATA overNearKink<>+0(SB)/8, $(2.0428571428571427)
+DATA overNearKink<>+8(SB)/8, $(2.0428571428571427)
+DATA overNearKink<>+16(SB)/8, $(2.0428571428571427)
+DATA overNearKink<>+24(SB)/8, $(2.0428571428571427)
+GLOBL overNearKink<>(SB), RODATA|NOPTR, $32
+
+// func mixPosesAVX2(job uintptr) uint64
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·mixPosesAVX2(SB), NOSPLIT, $0-16
+	MOVQ job+0(FP), AX
+	MOVQ (AX), CX
+	MOVQ 8(AX), DX
+	MOVQ 16(AX), AX
+	XORL BX, BX
+	XORL SI, SI
+	CMPQ 64(CX), $0x01
+	JNE  not0
+	CMPB 124(CX), $0x00
+	JNE  not0
+
+eight0:
+	LEAQ         (BX)(BX*2), DI
+	MOVQ         8(DX), R8
+	PREFETCHT0   (R8)(DI*8)
+	PREFETCHT0   64(R8)(DI*8)
+	PREFETCHT0   128(R8)(DI*8)
+	MOVQ         8(CX), R8
+	MOVQ         16(DX), R9
+	PREFETCHT0   (R9)(DI*8)
+	PREFETCHT0   64(R9)(DI*8)
+	PREFETCHT0   128(R9)(DI*8)
+	MOVQ         16(CX), R9
+	VBROADCASTSD 40(CX), Y0
+	MOVQ         (CX), R10
+	VMOVUPD      (R10)(DI*8), Y1
+	VMOVUPD      (R8)(DI*8), Y2
+	VMOVUPD      (R9)(DI*8), Y3
+	VSUBPD       Y2, Y3, Y2
+	VFMADD231PD  Y0, Y2, Y1
+	VMOVUPD      Y1, (AX)(DI*8)
+	VMOVUPD      32(R10)(DI*8), Y1
+	VMOVUPD      32(R8)(DI*8), Y2
+	VMOVUPD      32(R9)(DI*8), Y3
+	VSUBPD       Y2, Y3, Y2
+	VFMADD231PD  Y0, Y2, Y1
+	VMOVUPD      Y1, 32(AX)(DI*8)
+	VMOVUPD      64(R10)(DI*8), Y1
+	VMOVUPD      64(R8)(DI*8), Y2
+	VMOVUPD      64(R9)(DI*8), Y3
+	VSUBPD       Y2, Y3, Y2
+	VFMADD231PD  Y0, Y2, Y1
+	VMOVUPD      Y1, 64(AX)(DI*8)
+	VMOVUPD      96(R10)(DI*8), Y1
+	VMOVUPD      96(R8)(DI*8), Y2
+	VMOVUPD      96(R9)(DI*8), Y3
+	VSUBPD       Y2, Y3, Y2
+	VFMADD231PD  Y0, Y2, Y1
+	VMOVUPD      Y1, 96(AX)(DI*8)
+	VMOVUPD      128(R10)(DI*8), Y1
+	VMOVUPD      128(R8)(DI*8), Y2
+	VMOVUPD      128(R9)(DI*8), Y3
+	VSUBPD       Y2, Y3, Y2
+	VFMADD231PD  Y0, Y2, Y1
+	VMOVUPD      Y1, 128(AX)(DI*8)
+	VMOVUPD      160(R10)(DI*8), Y1
+	VMOVUPD      160(R8)(DI*8), Y2
+	VMOVUPD      160(R9)(DI*8), Y3
+	VSUBPD       Y2, Y3, Y2
+	VFMADD231PD  Y0, Y2, Y1
+	VMOVUPD      Y1, 160(AX)(DI*8)
+	LEAQ         (BX)(BX*1), DI
+	MOVQ         (DX), R8
+	MOVQ         72(DX), R9
+	PREFETCHT0   1536(R8)(DI*8)
+	PREFETCHT0   1600(R8)(DI*8)
+	PREFETCHT0   1536(R9)(DI*8)
+	PREFETCHT0   1600(R9)(DI*8)
+	MOVQ         (CX), R8
+	MOVQ         72(CX), R9
+	VMOVUPS      1536(R8)(DI*8), Y0
+	VMULPS       1536(R9)(DI*8), Y0, Y0
+	VMOVUPS      1568(R8)(DI*8), Y1
+	VMULPS       1568(R9)(DI*8), Y1, Y1
+	VMOVUPS      1600(R8)(DI*8), Y2
+	VMULPS       1600(R9)(DI*8), Y2, Y2
+	VMOVUPS      1632(R8)(DI*8), Y3
+	VMULPS       1632(R9)(DI*8), Y3, Y3
+	VHADDPS      Y1, Y0, Y0
+	VHADDPS      Y3, Y2, Y2
+	VHADDPS      Y2, Y0, Y0
+	VANDPS       signs<>+0(SB), Y0, Y1
+	VXORPS       Y1, Y0, Y0
+	VSUBPS       narrowTurn<>+0(SB), Y0, Y2
+	VSUBPS       one<>+0(SB), Y0, Y0
+	VBROADCASTSS 100(CX), Y3
+	VBROADCASTSS 96(CX), Y4
+	VFMADD213PS  Y4, Y0, Y3
+	VBROADCASTSS 92(CX), Y4
+	VFMADD213PS  Y4, Y0, Y3
+	VBROADCASTSS 88(CX), Y4
+	VFMADD213PS  Y4, Y0, Y3
+	VBROADCASTSS 116(CX), Y4
+	VBROADCASTSS 112(CX), Y5
+	VFMADD213PS  Y5, Y0, Y4
+	VBROADCASTSS 108(CX), Y5
+	VFMADD213PS  Y5, Y0, Y4
+	VBROADCASTSS 104(CX), Y5
+	VFMADD213PS  Y5, Y0, Y4
+	VXORPS       Y1, Y4, Y4
+	VMOVDQU      byLane<>+0(SB), Y0
+	VPERMPS      Y2, Y0, Y2
+	VMOVMSKPS    Y2, R10
+	ORQ          R10, SI
+	RORQ         $0x08, SI
+	VPERMILPS    $0x00, Y3, Y0
+	VMULPS       1536(R8)(DI*8), Y0, Y0
+	VPERMILPS    $0x00, Y4, Y1
+	VFMADD231PS  1536(R9)(DI*8), Y1, Y0
+	VMOVUPS      Y0, 1536(AX)(DI*8)
+	VPERMILPS    $0x55, Y3, Y0
+	VMULPS       1568(R8)(DI*8), Y0, Y0
+	VPERMILPS    $0x55, Y4, Y1
+	VFMADD231PS  1568(R9)(DI*8), Y1, Y0
+	VMOVUPS      Y0, 1568(AX)(DI*8)
+	VPERMILPS    $0xaa, Y3, Y0
+	VMULPS       1600(R8)(DI*8), Y0, Y0
+	VPERMILPS    $0xaa, Y4, Y1
+	VFMADD231PS  1600(R9)(DI*8), Y1, Y0
+	VMOVUPS      Y0, 1600(AX)(DI*8)
+	VPERMILPS    $0xff, Y3, Y0
+	VMULPS       1632(R8)(DI*8), Y0, Y0
+	VPERMILPS    $0xff, Y4, Y1
+	VFMADD231PS  1632(R9)(DI*8), Y1, Y0
+	VMOVUPS      Y0, 1632(AX)(DI*8)
+	ADDQ         $0x08, BX
+	CMPQ         BX, $0x40
+	JLT          eight0
+	JMP          done
+
+not0:
+	CMPQ 64(CX), $0x03
+	JNE  not1
+	CMPB 124(CX), $0x00
+	JNE  not1
+
+eight1:
+	LEAQ         (BX)(BX*2), DI
+	MOVQ         8(DX), R8
+	PREFETCHT0   (R8)(DI*8)
+	PREFETCHT0   64(R8)(DI*8)
+	PREFETCHT0   128(R8)(DI*8)
+	MOVQ         8(CX), R8
+	MOVQ         16(DX), R9
+	PREFETCHT0   (R9)(DI*8)
+	PREFETCHT0   64(R9)(DI*8)
+	PREFETCHT0   128(R9)(DI*8)
+	MOVQ         16(CX), R9
+	MOVQ         24(DX), R10
+	PREFETCHT0   (R10)(DI*8)
+	PREFETCHT0   64(R10)(DI*8)
+	PREFETCHT0   128(R10)(DI*8)
+	MOVQ         24(CX), R10
+	MOVQ         32(DX), R11
+	PREFETCHT0   (R11)(DI*8)
+	PREFETCHT0   64(R11)(DI*8)
+	PREFETCHT0   128(R11)(DI*8)
+	MOVQ         32(CX), R11
+	VBROADCASTSD 40(CX), Y0
+	VBROADCASTSD 48(CX), Y1
+	VBROADCASTSD 56(CX), Y2
+	MOVQ         (CX), R12
+	VMOVUPD      (R12)(DI*8), Y3
+	VMOVUPD      (R8)(DI*8), Y4
+	VMOVUPD      (R9)(DI*8), Y5
+	VSUBPD       Y4, Y5, Y4
+	VFMADD231PD  Y0, Y4, Y3
+	VMOVUPD      (R10)(DI*8), Y4
+	VSUBPD       Y5, Y4, Y5
+	VFMADD231PD  Y1, Y5, Y3
+	VMOVUPD      (R11)(DI*8), Y5
+	VSUBPD       Y4, Y5, Y4
+	VFMADD231PD  Y2, Y4, Y3
+	VMOVUPD      Y3, (AX)(DI*8)
+	VMOVUPD      32(R12)(DI*8), Y3
+	VMOVUPD      32(R8)(DI*8), Y4
+	VMOVUPD      32(R9)(DI*8), Y5
+	VSUBPD       Y4, Y5, Y4
+	VFMADD231PD  Y0, Y4, Y3
+	VMOVUPD      32(R10)(DI*8), Y4
+	VSUBPD       Y5, Y4, Y5
+	VFMADD231PD  Y1, Y5, Y3
+	VMOVUPD      32(R11)(DI*8), Y5
+	VSUBPD       Y4, Y5, Y4
+	VFMADD231PD  Y2, Y4, Y3
+	VMOVUPD      Y3, 32(AX)(DI*8)
+	VMOVUPD      64(R12)(DI*8), Y3
+	VMOVUPD      64(R8)(DI*8), Y4
+	VMOVUPD      64(R9)(DI*8), Y5
+	VSUBPD       Y4, Y5, Y4
+	VFMADD231PD  Y0, Y4, Y3
+	VMOVUPD      64(R10)(DI*8), Y4
+	VSUBPD       Y5, Y4, Y5
+	VFMADD231PD  Y1, Y5, Y3
+	VMOVUPD      64(R11)(DI*8), Y5
+	VSUBPD       Y4, Y5, Y4
+	VFMADD231PD  Y2, Y4, Y3
+	VMOVUPD      Y3, 64(AX)(DI*8)
+	VMOVUPD      96(R12)(DI*8), Y3
+	VMOVUPD      96(R8)(DI*8), Y4
+	VMOVUPD      96(R9)(DI*8), Y5
+	VSUBPD       Y4, Y5, Y4
+	VFMADD231PD  Y0, Y4, Y3
+	VMOVUPD      96(R10)(DI*8), Y4
+	VSUBPD       Y5, Y4, Y5
+	VFMADD231PD  Y1, Y5, Y3
+	VMOVUPD      96(R11)(DI*8), Y5
+	VSUBPD       Y4, Y5, Y4
+	VFMADD231PD  Y2, Y4, Y3
+	VMOVUPD      Y3, 96(AX)(DI*8)
+	VMOVUPD      128(R12)(DI*8), Y3
+	VMOVUPD      128(R8)(DI*8), Y4
+	VMOVUPD      128(R9)(DI*8), Y5
+	VSUBPD       Y4, Y5, Y4
+	VFMADD231PD  Y0, Y4, Y3
+	VMOVUPD      128(R10)(DI*8), Y4
+	VSUBPD       Y5, Y4, Y5
+	VFMADD231PD  Y1, Y5, Y3
+	VMOVUPD      128(R11)(DI*8), Y5
+	VSUBPD       Y4, Y5, Y4
+	VFMADD231PD  Y2, Y4, Y3
+	VMOVUPD      Y3, 128(AX)(DI*8)
+	VMOVUPD      160(R12)(DI*8), Y3
+	VMOVUPD      160(R8)(DI*8), Y4
+	VMOVUPD      160(R9)(DI*8), Y5
+	VSUBPD       Y4, Y5, Y4
+	VFMADD231PD  Y0, Y4, Y3
+	VMOVUPD      160(R10)(DI*8), Y0
+	VSUBPD       Y5, Y0, Y5
+	VFMADD231PD  Y1, Y5, Y3
+	VMOVUPD      160(R11)(DI*8), Y1
+	VSUBPD       Y0, Y1, Y0
+	VFMADD231PD  Y2, Y0, Y3
+	VMOVUPD      Y3, 160(AX)(DI*8)
+	LEAQ         (BX)(BX*1), DI
+	MOVQ         (DX), R8
+	MOVQ         72(DX), R9
+	PREFETCHT0   1536(R8)(DI*8)
+	PREFETCHT0   1600(R8)(DI*8)
+	PREFETCHT0   1536(R9)(DI*8)
+	PREFETCHT0   1600(R9)(DI*8)
+	MOVQ         (CX), R8
+	MOVQ         72(CX), R9
+	VMOVUPS      1536(R8)(DI*8), Y0
+	VMULPS       1536(R9)(DI*8), Y0, Y0
+	VMOVUPS      1568(R8)(DI*8), Y1
+	VMULPS       1568(R9)(DI*8), Y1, Y1
+	VMOVUPS      1600(R8)(DI*8), Y2
+	VMULPS       1600(R9)(DI*8), Y2, Y2
+	VMOVUPS      1632(R8)(DI*8), Y3
+	VMULPS       1632(R9)(DI*8), Y3, Y3
+	VHADDPS      Y1, Y0, Y0
+	VHADDPS      Y3, Y2, Y2
+	VHADDPS      Y2, Y0, Y0
+	VANDPS       signs<>+0(SB), Y0, Y1
+	VXORPS       Y1, Y0, Y0
+	VSUBPS       narrowTurn<>+0(SB), Y0, Y2
+	VSUBPS       one<>+0(SB), Y0, Y0
+	VBROADCASTSS 100(CX), Y3
+	VBROADCASTSS 96(CX), Y4
+	VFMADD213PS  Y4, Y0, Y3
+	VBROADCASTSS 92(CX), Y4
+	VFMADD213PS  Y4, Y0, Y3
+	VBROADCASTSS 88(CX), Y4
+	VFMADD213PS  Y4, Y0, Y3
+	VBROADCASTSS 116(CX), Y4
+	VBROADCASTSS 112(CX), Y5
+	VFMADD213PS  Y5, Y0, Y4
+	VBROADCASTSS 108(CX), Y5
+	VFMADD213PS  Y5, Y0, Y4
+	VBROADCASTSS 104(CX), Y5
+	VFMADD213PS  Y5, Y0, Y4
+	VXORPS       Y1, Y4, Y4
+	VMOVDQU      byLane<>+0(SB), Y0
+	VPERMPS      Y2, Y0, Y2
+	VMOVMSKPS    Y2, R10
+	ORQ          R10, SI
+	RORQ         $0x08, SI
+	VPERMILPS    $0x00, Y3, Y0
+	VMULPS       1536(R8)(DI*8), Y0, Y0
+	VPERMILPS    $0x00, Y4, Y1
+	VFMADD231PS  1536(R9)(DI*8), Y1, Y0
+	VMOVUPS      Y0, 1536(AX)(DI*8)
+	VPERMILPS    $0x55, Y3, Y0
+	VMULPS       1568(R8)(DI*8), Y0, Y0
+	VPERMILPS    $0x55, Y4, Y1
+	VFMADD231PS  1568(R9)(DI*8), Y1, Y0
+	VMOVUPS      Y0, 1568(AX)(DI*8)
+	VPERMILPS    $0xaa, Y3, Y0
+	VMULPS       1600(R8)(DI*8), Y0, Y0
+	VPERMILPS    $0xaa, Y4, Y1
+	VFMADD231PS  1600(R9)(DI*8), Y1, Y0
+	VMOVUPS      Y0, 1600(AX)(DI*8)
+	VPERMILPS    $0xff, Y3, Y0
+	VMULPS       1632(R8)(DI*8), Y0, Y0
+	VPERMILPS    $0xff, Y4, Y1
+	VFMADD231PS  1632(R9)(DI*8), Y1, Y0
+	VMOVUPS      Y0, 1632(AX)(DI*8)
+	ADDQ         $0x08, BX
+	CMPQ         BX, $0x40
+	JLT          eight1
+	JMP          done
+
+not1:
+	CMPQ 64(CX), $0x01
+	JNE  not2
+	CMPB 124(CX), $0x00
+	JE   not2
+
+eight2:
+	LEAQ         (BX)(BX*2), DI
+	MOVQ         8(DX), R8
+	PREFETCHT0   (R8)(DI*8)
+	PREFETCHT0   64(R8)(DI*8)
+	PREFETCHT0   128(R8)(DI*8)
+	MOVQ         8(CX), R8
+	MOVQ         16(DX), R9
+	PREFETCHT0   (R9)(DI*8)
+	PREFETCHT0   64(R9)(DI*8)
+	PREFETCHT0   128(R9)(DI*8)
+	MOVQ         16(CX), R9
+	VBROADCASTSD 40(CX), Y0
+	MOVQ         (CX), R10
+	VMOVUPD      (R10)(DI*8), Y1
+	VMOVUPD      (R8)(DI*8), Y2
+	VMOVUPD      (R9)(DI*8), Y3
+	VSUBPD       Y2, Y3, Y2
+	VFMADD231PD  Y0, Y2, Y1
+	VMOVUPD      Y1, (AX)(DI*8)
+	VMOVUPD      32(R10)(DI*8), Y1
+	VMOVUPD      32(R8)(DI*8), Y2
+	VMOVUPD      32(R9)(DI*8), Y3
+	VSUBPD       Y2, Y3, Y2
+	VFMADD231PD  Y0, Y2, Y1
+	VMOVUPD      Y1, 32(AX)(DI*8)
+	VMOVUPD      64(R10)(DI*8), Y1
+	VMOVUPD      64(R8)(DI*8), Y2
+	VMOVUPD      64(R9)(DI*8), Y3
+	VSUBPD       Y2, Y3, Y2
+	VFMADD231PD  Y0, Y2, Y1
+	VMOVUPD      Y1, 64(AX)(DI*8)
+	VMOVUPD      96(R10)(DI*8), Y1
+	VMOVUPD      96(R8)(DI*8), Y2
+	VMOVUPD      96(R9)(DI*8), Y3
+	VSUBPD       Y2, Y3, Y2
+	VFMADD231PD  Y0, Y2, Y1
+	VMOVUPD      Y1, 96(AX)(DI*8)
+	VMOVUPD      128(R10)(DI*8), Y1
+	VMOVUPD      128(R8)(DI*8), Y2
+	VMOVUPD      128(R9)(DI*8), Y3
+	VSUBPD       Y2, Y3, Y2
+	VFMADD231PD  Y0, Y2, Y1
+	VMOVUPD      Y1, 128(AX)(DI*8)
+	VMOVUPD      160(R10)(DI*8), Y1
+	VMOVUPD      160(R8)(DI*8), Y2
+	VMOVUPD      160(R9)(DI*8), Y3
+	VSUBPD       Y2, Y3, Y2
+	VFMADD231PD  Y0, Y2, Y1
+	VMOVUPD      Y1, 160(AX)(DI*8)
+	LEAQ         (BX)(BX*1), DI
+	MOVQ         (DX), R8
+	MOVQ         80(DX), R9
+	PREFETCHT0   1536(R8)(DI*8)
+	PREFETCHT0   1600(R8)(DI*8)
+	PREFETCHT0   (R9)(DI*8)
+	PREFETCHT0   64(R9)(DI*8)
+	MOVQ         (CX), R8
+	MOVQ         80(CX), R9
+	VMOVUPS      (R9)(DI*8), Y0
+	VMULPS       (R9)(DI*8), Y0, Y0
+	VMOVUPS      32(R9)(DI*8), Y1
+	VMULPS       32(R9)(DI*8), Y1, Y1
+	VMOVUPS      64(R9)(DI*8), Y2
+	VMULPS       64(R9)(DI*8), Y2, Y2
+	VMOVUPS      96(R9)(DI*8), Y3
+	VMULPS       96(R9)(DI*8), Y3, Y3
+	VHADDPS      Y1, Y0, Y0
+	VHADDPS      Y3, Y2, Y2
+	VHADDPS      Y2, Y0, Y0
+	VBROADCASTSS 120(CX), Y1
+	VMULPS       Y1, Y1, Y2
+	VMULPS       Y2, Y0, Y0
+	VCMPPS       $0x1e, wideAngle32<>+0(SB), Y0, Y2
+	VBROADCASTSS taylor8<>+0(SB), Y3
+	VBROADCASTSS taylor6<>+0(SB), Y4
+	VFMADD213PS  Y4, Y0, Y3
+	VBROADCASTSS taylor4<>+0(SB), Y4
+	VFMADD213PS  Y4, Y0, Y3
+	VBROADCASTSS taylor2<>+0(SB), Y4
+	VFMADD213PS  Y4, Y0, Y3
+	VBROADCASTSS taylor0<>+0(SB), Y4
+	VFMADD213PS  Y4, Y0, Y3
+	VBROADCASTSS taylor9<>+0(SB), Y4
+	VBROADCASTSS taylor7<>+0(SB), Y5
+	VFMADD213PS  Y5, Y0, Y4
+	VBROADCASTSS taylor5<>+0(SB), Y5
+	VFMADD213PS  Y5, Y0, Y4
+	VBROADCASTSS taylor3<>+0(SB), Y5
+	VFMADD213PS  Y5, Y0, Y4
+	VBROADCASTSS taylor1<>+0(SB), Y5
+	VFMADD213PS  Y5, Y0, Y4
+	VMULPS       Y1, Y4, Y4
+	VMOVDQU      byLane<>+0(SB), Y0
+	VPERMPS      Y2, Y0, Y2
+	VMOVMSKPS    Y2, R10
+	ORQ          R10, SI
+	RORQ         $0x08, SI
+	VPERMILPS    $0x00, Y3, Y0
+	VMULPS       1536(R8)(DI*8), Y0, Y0
+	VPERMILPS    $0x00, Y4, Y1
+	VFMADD231PS  (R9)(DI*8), Y1, Y0
+	VMOVUPS      Y0, 1536(AX)(DI*8)
+	VPERMILPS    $0x55, Y3, Y0
+	VMULPS       1568(R8)(DI*8), Y0, Y0
+	VPERMILPS    $0x55, Y4, Y1
+	VFMADD231PS  32(R9)(DI*8), Y1, Y0
+	VMOVUPS      Y0, 1568(AX)(DI*8)
+	VPERMILPS    $0xaa, Y3, Y0
+	VMULPS       1600(R8)(DI*8), Y0, Y0
+	VPERMILPS    $0xaa, Y4, Y1
+	VFMADD231PS  64(R9)(DI*8), Y1, Y0
+	VMOVUPS      Y0, 1600(AX)(DI*8)
+	VPERMILPS    $0xff, Y3, Y0
+	VMULPS       1632(R8)(DI*8), Y0, Y0
+	VPERMILPS    $0xff, Y4, Y1
+	VFMADD231PS  96(R9)(DI*8), Y1, Y0
+	VMOVUPS      Y0, 1632(AX)(DI*8)
+	ADDQ         $0x08, BX
+	CMPQ         BX, $0x40
+	JLT          eight2
+	JMP          done
+
+not2:
+	CMPQ 64(CX), $0x02
+	JNE  not3
+	CMPB 124(CX), $0x00
+	JE   not3
+
+eight3:
+	LEAQ         (BX)(BX*2), DI
+	MOVQ         8(DX), R8
+	PREFETCHT0   (R8)(DI*8)
+	PREFETCHT0   64(R8)(DI*8)
+	PREFETCHT0   128(R8)(DI*8)
+	MOVQ         8(CX), R8
+	MOVQ         16(DX), R9
+	PREFETCHT0   (R9)(DI*8)
+	PREFETCHT0   64(R9)(DI*8)
+	PREFETCHT0   128(R9)(DI*8)
+	MOVQ         16(CX), R9
+	MOVQ         24(DX), R10
+	PREFETCHT0   (R10)(DI*8)
+	PREFETCHT0   64(R10)(DI*8)
+	PREFETCHT0   128(R10)(DI*8)
+	MOVQ         24(CX), R10
+	VBROADCASTSD 40(CX), Y0
+	VBROADCASTSD 48(CX), Y1
+	MOVQ         (CX), R11
+	VMOVUPD      (R11)(DI*8), Y2
+	VMOVUPD      (R8)(DI*8), Y3
+	VMOVUPD      (R9)(DI*8), Y4
+	VSUBPD       Y3, Y4, Y3
+	VFMADD231PD  Y0, Y3, Y2
+	VMOVUPD      (R10)(DI*8), Y3
+	VSUBPD       Y4, Y3, Y4
+	VFMADD231PD  Y1, Y4, Y2
+	VMOVUPD      Y2, (AX)(DI*8)
+	VMOVUPD      32(R11)(DI*8), Y2
+	VMOVUPD      32(R8)(DI*8), Y3
+	VMOVUPD      32(R9)(DI*8), Y4
+	VSUBPD       Y3, Y4, Y3
+	VFMADD231PD  Y0, Y3, Y2
+	VMOVUPD      32(R10)(DI*8), Y3
+	VSUBPD       Y4, Y3, Y4
+	VFMADD231PD  Y1, Y4, Y2
+	VMOVUPD      Y2, 32(AX)(DI*8)
+	VMOVUPD      64(R11)(DI*8), Y2
+	VMOVUPD      64(R8)(DI*8), Y3
+	VMOVUPD      64(R9)(DI*8), Y4
+	VSUBPD       Y3, Y4, Y3
+	VFMADD231PD  Y0, Y3, Y2
+	VMOVUPD      64(R10)(DI*8), Y3
+	VSUBPD       Y4, Y3, Y4
+	VFMADD231PD  Y1, Y4, Y2
+	VMOVUPD      Y2, 64(AX)(DI*8)
+	VMOVUPD      96(R11)(DI*8), Y2
+	VMOVUPD      96(R8)(DI*8), Y3
+	VMOVUPD      96(R9)(DI*8), Y4
+	VSUBPD       Y3, Y4, Y3
+	VFMADD231PD  Y0, Y3, Y2
+	VMOVUPD      96(R10)(DI*8), Y3
+	VSUBPD       Y4, Y3, Y4
+	VFMADD231PD  Y1, Y4, Y2
+	VMOVUPD      Y2, 96(AX)(DI*8)
+	VMOVUPD      128(R11)(DI*8), Y2
+	VMOVUPD      128(R8)(DI*8), Y3
+	VMOVUPD      128(R9)(DI*8), Y4
+	VSUBPD       Y3, Y4, Y3
+	VFMADD231PD  Y0, Y3, Y2
+	VMOVUPD      128(R10)(DI*8), Y3
+	VSUBPD       Y4, Y3, Y4
+	VFMADD231PD  Y1, Y4, Y2
+	VMOVUPD      Y2, 128(AX)(DI*8)
+	VMOVUPD      160(R11)(DI*8), Y2
+	VMOVUPD      160(R8)(DI*8), Y3
+	VMOVUPD      160(R9)(DI*8), Y4
+	VSUBPD       Y3, Y4, Y3
+	VFMADD231PD  Y0, Y3, Y2
+	VMOVUPD      160(R10)(DI*8), Y0
+	VSUBPD       Y4, Y0, Y4
+	VFMADD231PD  Y1, Y4, Y2
+	VMOVUPD      Y2, 160(AX)(DI*8)
+	LEAQ         (BX)(BX*1), DI
+	MOVQ         (DX), R8
+	MOVQ         80(DX), R9
+	PREFETCHT0   1536(R8)(DI*8)
+	PREFETCHT0   1600(R8)(DI*8)
+	PREFETCHT0   (R9)(DI*8)
+	PREFETCHT0   64(R9)(DI*8)
+	MOVQ         (CX), R8
+	MOVQ         80(CX), R9
+	VMOVUPS      (R9)(DI*8), Y0
+	VMULPS       (R9)(DI*8), Y0, Y0
+	VMOVUPS      32(R9)(DI*8), Y1
+	VMULPS       32(R9)(DI*8), Y1, Y1
+	VMOVUPS      64(R9)(DI*8), Y2
+	VMULPS       64(R9)(DI*8), Y2, Y2
+	VMOVUPS      96(R9)(DI*8), Y3
+	VMULPS       96(R9)(DI*8), Y3, Y3
+	VHADDPS      Y1, Y0, Y0
+	VHADDPS      Y3, Y2, Y2
+	VHADDPS      Y2, Y0, Y0
+	VBROADCASTSS 120(CX), Y1
+	VMULPS       Y1, Y1, Y2
+	VMULPS       Y2, Y0, Y0
+	VCMPPS       $0x1e, wideAngle32<>+0(SB), Y0, Y2
+	VBROADCASTSS taylor8<>+0(SB), Y3
+	VBROADCASTSS taylor6<>+0(SB), Y4
+	VFMADD213PS  Y4, Y0, Y3
+	VBROADCASTSS taylor4<>+0(SB), Y4
+	VFMADD213PS  Y4, Y0, Y3
+	VBROADCASTSS taylor2<>+0(SB), Y4
+	VFMADD213PS  Y4, Y0, Y3
+	VBROADCASTSS taylor0<>+0(SB), Y4
+	VFMADD213PS  Y4, Y0, Y3
+	VBROADCASTSS taylor9<>+0(SB), Y4
+	VBROADCASTSS taylor7<>+0(SB), Y5
+	VFMADD213PS  Y5, Y0, Y4
+	VBROADCASTSS taylor5<>+0(SB), Y5
+	VFMADD213PS  Y5, Y0, Y4
+	VBROADCASTSS taylor3<>+0(SB), Y5
+	VFMADD213PS  Y5, Y0, Y4
+	VBROADCASTSS taylor1<>+0(SB), Y5
+	VFMADD213PS  Y5, Y0, Y4
+	VMULPS       Y1, Y4, Y4
+	VMOVDQU      byLane<>+0(SB), Y0
+	VPERMPS      Y2, Y0, Y2
+	VMOVMSKPS    Y2, R10
+	ORQ          R10, SI
+	RORQ         $0x08, SI
+	VPERMILPS    $0x00, Y3, Y0
+	VMULPS       1536(R8)(DI*8), Y0, Y0
+	VPERMILPS    $0x00, Y4, Y1
+	VFMADD231PS  (R9)(DI*8), Y1, Y0
+	VMOVUPS      Y0, 1536(AX)(DI*8)
+	VPERMILPS    $0x55, Y3, Y0
+	VMULPS       1568(R8)(DI*8), Y0, Y0
+	VPERMILPS    $0x55, Y4, Y1
+	VFMADD231PS  32(R9)(DI*8), Y1, Y0
+	VMOVUPS      Y0, 1568(AX)(DI*8)
+	VPERMILPS    $0xaa, Y3, Y0
+	VMULPS       1600(R8)(DI*8), Y0, Y0
+	VPERMILPS    $0xaa, Y4, Y1
+	VFMADD231PS  64(R9)(DI*8), Y1, Y0
+	VMOVUPS      Y0, 1600(AX)(DI*8)
+	VPERMILPS    $0xff, Y3, Y0
+	VMULPS       1632(R8)(DI*8), Y0, Y0
+	VPERMILPS    $0xff, Y4, Y1
+	VFMADD231PS  96(R9)(DI*8), Y1, Y0
+	VMOVUPS      Y0, 1632(AX)(DI*8)
+	ADDQ         $0x08, BX
+	CMPQ         BX, $0x40
+	JLT          eight3
+	JMP          done
+
+not3:
+	UD2
+
+done:
+	MOVQ SI, ret+8(FP)
+	VZEROUPPER
+	RET
+
+DATA narrowTurn<>+0(SB)/4, $(0.9659)
+DATA narrowTurn<>+4(SB)/4, $(0.9659)
+DATA narrowTurn<>+8(SB)/4, $(0.9659)
+DATA narrowTurn<>+12(SB)/4, $(0.9659)
+DATA narrowTurn<>+16(SB)/4, $(0.9659)
+DATA narrowTurn<>+20(SB)/4, $(0.9659)
+DATA narrowTurn<>+24(SB)/4, $(0.9659)
+DATA narrowTurn<>+28(SB)/4, $(0.9659)
+GLOBL narrowTurn<>(SB), RODATA|NOPTR, $32
+
+DATA byLane<>+0(SB)/4, $0x00000000
+DATA byLane<>+4(SB)/4, $0x00000004
+DATA byLane<>+8(SB)/4, $0x00000001
+DATA byLane<>+12(SB)/4, $0x00000005
+DATA byLane<>+16(SB)/4, $0x00000002
+DATA byLane<>+20(SB)/4, $0x00000006
+DATA byLane<>+24(SB)/4, $0x00000003
+DATA byLane<>+28(SB)/4, $0x00000007
+GLOBL byLane<>(SB), RODATA|NOPTR, $32
+
+DATA wideAngle32<>+0(SB)/4, $(0.617)
+DATA wideAngle32<>+4(SB)/4, $(0.617)
+DATA wideAngle32<>+8(SB)/4, $(0.617)
+DATA wideAngle32<>+12(SB)/4, $(0.617)
+DATA wideAngle32<>+16(SB)/4, $(0.617)
+DATA wideAngle32<>+20(SB)/4, $(0.617)
+DATA wideAngle32<>+24(SB)/4, $(0.617)
+DATA wideAngle32<>+28(SB)/4, $(0.617)
+GLOBL wideAngle32<>(SB), RODATA|NOPTR, $32
+
+DATA taylor8<>+0(SB)/4, $(0.000024801588)
+DATA taylor8<>+4(SB)/4, $(0.000024801588)
+DATA taylor8<>+8(SB)/4, $(0.000024801588)
+DATA taylor8<>+12(SB)/4, $(0.000024801588)
+DATA taylor8<>+16(SB)/4, $(0.000024801588)
+DATA taylor8<>+20(SB)/4, $(0.000024801588)
+DATA taylor8<>+24(SB)/4, $(0.000024801588)
+DATA taylor8<>+28(SB)/4, $(0.000024801588)
+GLOBL taylor8<>(SB), RODATA|NOPTR, $32
+
+DATA taylor6<>+0(SB)/4, $(-0.0013888889)
+DATA taylor6<>+4(SB)/4, $(-0.0013888889)
+DATA taylor6<>+8(SB)/4, $(-0.0013888889)
+DATA taylor6<>+12(SB)/4, $(-0.0013888889)
+DATA taylor6<>+16(SB)/4, $(-0.0013888889)
+DATA taylor6<>+20(SB)/4, $(-0.0013888889)
+DATA taylor6<>+24(SB)/4, $(-0.0013888889)
+DATA taylor6<>+28(SB)/4, $(-0.0013888889)
+GLOBL taylor6<>(SB), RODATA|NOPTR, $32
+
+DATA taylor4<>+0(SB)/4, $(0.041666668)
+DATA taylor4<>+4(SB)/4, $(0.041666668)
+DATA taylor4<>+8(SB)/4, $(0.041666668)
+DATA taylor4<>+12(SB)/4, $(0.041666668)
+DATA taylor4<>+16(SB)/4, $(0.041666668)
+DATA taylor4<>+20(SB)/4, $(0.041666668)
+DATA taylor4<>+24(SB)/4, $(0.041666668)
+DATA taylor4<>+28(SB)/4, $(0.041666668)
+GLOBL taylor4<>(SB), RODATA|NOPTR, $32
+
+DATA taylor2<>+0(SB)/4, $(-0.5)
+DATA taylor2<>+4(SB)/4, $(-0.5)
+DATA taylor2<>+8(SB)/4, $(-0.5)
+DATA taylor2<>+12(SB)/4, $(-0.5)
+DATA taylor2<>+16(SB)/4, $(-0.5)
+DATA taylor2<>+20(SB)/4, $(-0.5)
+DATA taylor2<>+24(SB)/4, $(-0.5)
+DATA taylor2<>+28(SB)/4, $(-0.5)
+GLOBL taylor2<>(SB), RODATA|NOPTR, $32
+
+DATA taylor0<>+0(SB)/4, $(1.0)
+DATA taylor0<>+4(SB)/4, $(1.0)
+DATA taylor0<>+8(SB)/4, $(1.0)
+DATA taylor0<>+12(SB)/4, $(1.0)
+DATA taylor0<>+16(SB)/4, $(1.0)
+DATA taylor0<>+20(SB)/4, $(1.0)
+DATA taylor0<>+24(SB)/4, $(1.0)
+DATA taylor0<>+28(SB)/4, $(1.0)
+GLOBL taylor0<>(SB), RODATA|NOPTR, $32
+
+DATA taylor9<>+0(SB)/4, $(0.0000027557319)
+DATA taylor9<>+4(SB)/4, $(0.0000027557319)
+DATA taylor9<>+8(SB)/4, $(0.0000027557319)
+DATA taylor9<>+12(SB)/4, $(0.0000027557319)
+DATA taylor9<>+16(SB)/4, $(0.0000027557319)
+DATA taylor9<>+20(SB)/4, $(0.0000027557319)
+DATA taylor9<>+24(SB)/4, $(0.0000027557319)
+DATA taylor9<>+28(SB)/4, $(0.0000027557319)
+GLOBL taylor9<>(SB), RODATA|NOPTR, $32
+
+DATA taylor7<>+0(SB)/4, $(-0.0001984127)
+DATA taylor7<>+4(SB)/4, $(-0.0001984127)
+DATA taylor7<>+8(SB)/4, $(-0.0001984127)
+DATA taylor7<>+12(SB)/4, $(-0.0001984127)
+DATA taylor7<>+16(SB)/4, $(-0.0001984127)
+DATA taylor7<>+20(SB)/4, $(-0.0001984127)
+DATA taylor7<>+24(SB)/4, $(-0.0001984127)
+DATA taylor7<>+28(SB)/4, $(-0.0001984127)
+GLOBL taylor7<>(SB), RODATA|NOPTR, $32
+
+DATA taylor5<>+0(SB)/4, $(0.008333334)
+DATA taylor5<>+4(SB)/4, $(0.008333334)
+DATA taylor5<>+8(SB)/4, $(0.008333334)
+DATA taylor5<>+12(SB)/4, $(0.008333334)
+DATA taylor5<>+16(SB)/4, $(0.008333334)
+DATA taylor5<>+20(SB)/4, $(0.008333334)
+DATA taylor5<>+24(SB)/4, $(0.008333334)
+DATA taylor5<>+28(SB)/4, $(0.008333334)
+GLOBL taylor5<>(SB), RODATA|NOPTR, $32
+
+DATA taylor3<>+0(SB)/4, $(-0.16666667)
+DATA taylor3<>+4(SB)/4, $(-0.16666667)
+DATA taylor3<>+8(SB)/4, $(-0.16666667)
+DATA taylor3<>+12(SB)/4, $(-0.16666667)
+DATA taylor3<>+16(SB)/4, $(-0.16666667)
+DATA taylor3<>+20(SB)/4, $(-0.16666667)
+DATA taylor3<>+24(SB)/4, $(-0.16666667)
+DATA taylor3<>+28(SB)/4, $(-0.16666667)
+GLOBL taylor3<>(SB), RODATA|NOPTR, $32
+
+DATA taylor1<>+0(SB)/4, $(1.0)
+DATA taylor1<>+4(SB)/4, $(1.0)
+DATA taylor1<>+8(SB)/4, $(1.0)
+DATA taylor1<>+12(SB)/4, $(1.0)
+DATA taylor1<>+16(SB)/4, $(1.0)
+DATA taylor1<>+20(SB)/4, $(1.0)
+DATA taylor1<>+24(SB)/4, $(1.0)
+DATA taylor1<>+28(SB)/4, $(1.0)
+GLOBL taylor1<>(SB), RODATA|NOPTR, $32
+
+// func fadePosesAVX2(job uintptr) uint64
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·fadePosesAVX2(SB), NOSPLIT, $0-16
+	MOVQ         job+0(FP), AX
+	MOVQ         (AX), CX
+	MOVQ         8(AX), DX
+	MOVQ         24(AX), BX
+	XORL         SI, SI
+	XORL         DI, DI
+	VBROADCASTSD 16(AX), Y0
+
+four:
+	LEAQ        (SI)(SI*2), AX
+	LEAQ        (SI)(SI*1), R8
+	PREFETCHT0  3584(DX)(SI*8)
+	PREFETCHT0  1024(DX)(AX*8)
+	PREFETCHT0  1088(DX)(AX*8)
+	PREFETCHT0  2560(DX)(R8*8)
+	VMULPD      3584(CX)(SI*8), Y0, Y1
+	VSUBPD      fadedOut<>+0(SB), Y1, Y1
+	VXORPD      Y2, Y2, Y2
+	VCMPPD      $0x1e, Y2, Y1, Y2
+	VMOVMSKPD   Y2, R9
+	ORQ         R9, DI
+	RORQ        $0x04, DI
+	VANDPD      Y2, Y1, Y1
+	VMULPD      stretch<>+0(SB), Y1, Y1
+	VPERMPD     $0x40, Y1, Y2
+	VMOVUPD     1024(CX)(AX*8), Y3
+	VFMADD213PD (BX)(AX*8), Y3, Y2
+	VMOVUPD     Y2, (BX)(AX*8)
+	VPERMPD     $0xa5, Y1, Y2
+	VMOVUPD     1056(CX)(AX*8), Y3
+	VFMADD213PD 32(BX)(AX*8), Y3, Y2
+	VMOVUPD     Y2, 32(BX)(AX*8)
+	VPERMPD     $0xfe, Y1, Y2
+	VMOVUPD     1088(CX)(AX*8), Y3
+	VFMADD213PD 64(BX)(AX*8), Y3, Y2
+	VMOVUPD     Y2, 64(BX)(AX*8)
+	VMOVAPD     Y1, Y2
+	VCVTPD2PSY  Y1, X2
+	VMOVDQU     pair0<>+0(SB), Y1
+	VPERMPS     Y2, Y1, Y1
+	VMOVUPS     2560(CX)(R8*8), Y3
+	VSUBPS      identity<>+0(SB), Y3, Y3
+	VFMADD213PS identity<>+0(SB), Y1, Y3
+	VMULPS      Y3, Y3, Y1
+	VPERMILPS   $0x4e, Y1, Y4
+	VADDPS      Y4, Y1, Y1
+	VPERMILPS   $0xb1, Y1, Y4
+	VADDPS      Y4, Y1, Y1
+	VSQRTPS     Y1, Y1
+	VMOVUPS     1536(BX)(R8*8), Y4
+	VPERMILPS   $0x00, Y3, Y5
+	VMULPS      Y4, Y5, Y5
+	VPERMILPS   $0xb1, Y4, Y7
+	VXORPS      turnSigns0<>+0(SB), Y7, Y7
+	VPERMILPS   $0x55, Y3, Y6
+	VFMADD231PS Y6, Y7, Y5
+	VPERMILPS   $0x4e, Y4, Y7
+	VXORPS      turnSigns1<>+0(SB), Y7, Y7
+	VPERMILPS   $0xaa, Y3, Y6
+	VFMADD231PS Y6, Y7, Y5
+	VPERMILPS   $0x1b, Y4, Y4
+	VXORPS      turnSigns2<>+0(SB), Y4, Y4
+	VPERMILPS   $0xff, Y3, Y3
+	VFMADD231PS Y3, Y4, Y5
+	VDIVPS      Y1, Y5, Y5
+	VMOVUPS     Y5, 1536(BX)(R8*8)
+	VMOVDQU     pair1<>+0(SB), Y1
+	VPERMPS     Y2, Y1, Y1
+	VMOVUPS     2592(CX)(R8*8), Y2
+	VSUBPS      identity<>+0(SB), Y2, Y2
+	VFMADD213PS identity<>+0(SB), Y1, Y2
+	VMULPS      Y2, Y2, Y1
+	VPERMILPS   $0x4e, Y1, Y3
+	VADDPS      Y3, Y1, Y1
+	VPERMILPS   $0xb1, Y1, Y3
+	VADDPS      Y3, Y1, Y1
+	VSQRTPS     Y1, Y1
+	VMOVUPS     1568(BX)(R8*8), Y3
+	VPERMILPS   $0x00, Y2, Y4
+	VMULPS      Y3, Y4, Y4
+	VPERMILPS   $0xb1, Y3, Y6
+	VXORPS      turnSigns0<>+0(SB), Y6, Y6
+	VPERMILPS   $0x55, Y2, Y5
+	VFMADD231PS Y5, Y6, Y4
+	VPERMILPS   $0x4e, Y3, Y6
+	VXORPS      turnSigns1<>+0(SB), Y6, Y6
+	VPERMILPS   $0xaa, Y2, Y5
+	VFMADD231PS Y5, Y6, Y4
+	VPERMILPS   $0x1b, Y3, Y3
+	VXORPS      turnSigns2<>+0(SB), Y3, Y3
+	VPERMILPS   $0xff, Y2, Y2
+	VFMADD231PS Y2, Y3, Y4
+	VDIVPS      Y1, Y4, Y4
+	VMOVUPS     Y4, 1568(BX)(R8*8)
+	ADDQ        $0x04, SI
+	CMPQ        SI, $0x40
+	JLT         four
+	MOVQ        DI, ret+8(FP)
+	VZEROUPPER
+	RET
+
+DATA pair0<>+0(SB)/4, $0x00000000
+DATA pair0<>+4(SB)/4, $0x00000000
+DATA pair0<>+8(SB)/4, $0x00000000
+DATA pair0<>+12(SB)/4, $0x00000000
+DATA pair0<>+16(SB)/4, $0x00000001
+DATA pair0<>+20(SB)/4, $0x00000001
+DATA pair0<>+24(SB)/4, $0x00000001
+DATA pair0<>+28(SB)/4, $0x00000001
+GLOBL pair0<>(SB), RODATA|NOPTR, $32
+
+DATA identity<>+0(SB)/4, $(1.0)
+DATA identity<>+4(SB)/4, $(0.0)
+DATA identity<>+8(SB)/4, $(0.0)
+DATA identity<>+12(SB)/4, $(0.0)
+DATA identity<>+16(SB)/4, $(1.0)
+DATA identity<>+20(SB)/4, $(0.0)
+DATA identity<>+24(SB)/4, $(0.0)
+DATA identity<>+28(SB)/4, $(0.0)
+GLOBL identity<>(SB), RODATA|NOPTR, $32
+
+DATA turnSigns0<>+0(SB)/4, $0x80000000
+DATA turnSigns0<>+4(SB)/4, $0x00000000
+DATA turnSigns0<>+8(SB)/4, $0x80000000
+DATA turnSigns0<>+12(SB)/4, $0x00000000
+DATA turnSigns0<>+16(SB)/4, $0x80000000
+DATA turnSigns0<>+20(SB)/4, $0x00000000
+DATA turnSigns0<>+24(SB)/4, $0x80000000
+DATA turnSigns0<>+28(SB)/4, $0x00000000
+GLOBL turnSigns0<>(SB), RODATA|NOPTR, $32
+
+DATA turnSigns1<>+0(SB)/4, $0x80000000
+DATA turnSigns1<>+4(SB)/4, $0x00000000
+DATA turnSigns1<>+8(SB)/4, $0x00000000
+DATA turnSigns1<>+12(SB)/4, $0x80000000
+DATA turnSigns1<>+16(SB)/4, $0x80000000
+DATA turnSigns1<>+20(SB)/4, $0x00000000
+DATA turnSigns1<>+24(SB)/4, $0x00000000
+DATA turnSigns1<>+28(SB)/4, $0x80000000
+GLOBL turnSigns1<>(SB), RODATA|NOPTR, $32
+
+DATA turnSigns2<>+0(SB)/4, $0x80000000
+DATA turnSigns2<>+4(SB)/4, $0x80000000
+DATA turnSigns2<>+8(SB)/4, $0x00000000
+DATA turnSigns2<>+12(SB)/4, $0x00000000
+DATA turnSigns2<>+16(SB)/4, $0x80000000
+DATA turnSigns2<>+20(SB)/4, $0x80000000
+DATA turnSigns2<>+24(SB)/4, $0x00000000
+DATA turnSigns2<>+28(SB)/4, $0x00000000
+GLOBL turnSigns2<>(SB), RODATA|NOPTR, $32
+
+DATA pair1<>+0(SB)/4, $0x00000002
+DATA pair1<>+4(SB)/4, $0x00000002
+DATA pair1<>+8(SB)/4, $0x00000002
+DATA pair1<>+12(SB)/4, $0x00000002
+DATA pair1<>+16(SB)/4, $0x00000003
+DATA pair1<>+20(SB)/4, $0x00000003
+DATA pair1<>+24(SB)/4, $0x00000003
+DATA pair1<>+28(SB)/4, $0x00000003
+GLOBL pair1<>(SB), RODATA|NOPTR, $32
+
+// func writePosesAVX2(job uintptr) uint64
+// Requires: AVX, AVX2, MMX+
+TEXT ·writePosesAVX2(SB), NOSPLIT, $8-16
+	MOVQ         job+0(FP), AX
+	MOVQ         (AX), CX
+	MOVQ         184(AX), DX
+	MOVQ         8(AX), BX
+	MOVQ         16(AX), SI
+	MOVQ         32(AX), R9
+	MOVQ         80(AX), R10
+	MOVQ         56(AX), R11
+	MOVQ         $0x00000000, (SP)
+	MOVQ         192(AX), DI
+	PREFETCHT0   (DI)
+	PREFETCHT0   64(DI)
+	PREFETCHT0   128(DI)
+	PREFETCHT0   192(DI)
+	PREFETCHT0   256(DI)
+	PREFETCHT0   320(DI)
+	PREFETCHT0   384(DI)
+	PREFETCHT0   448(DI)
+	PREFETCHT0   512(DI)
+	PREFETCHT0   576(DI)
+	PREFETCHT0   640(DI)
+	PREFETCHT0   704(DI)
+	PREFETCHT0   768(DI)
+	PREFETCHT0   832(DI)
+	PREFETCHT0   896(DI)
+	PREFETCHT0   960(DI)
+	PREFETCHT0   1024(DI)
+	PREFETCHT0   1088(DI)
+	PREFETCHT0   1152(DI)
+	VMOVUPD      160(AX), Y0
+	VPBROADCASTB 24(AX), X1
+	VPBROADCASTB 25(AX), X2
+	VMOVDQU      ascending<>+0(SB), Y3
+	XORL         DI, DI
+
+eight:
+	CMPB         SI, $0xff
+	JNE          otherEight
+	MOVL         392(CX)(DI*4), R8
+	LEAQ         7(R8), R12
+	CMPL         R12, 420(CX)(DI*4)
+	JNE          otherEight
+	CMPQ         R12, 40(AX)
+	JAE          otherEight
+	VPBROADCASTD 392(CX)(DI*4), Y4
+	VPADDD       Y3, Y4, Y4
+	VPXOR        392(CX)(DI*4), Y4, Y4
+	VMOVDQU      648(CX)(DI*8), Y5
+	VPXOR        (R9)(R8*8), Y5, Y5
+	VPOR         Y5, Y4, Y4
+	VMOVDQU      680(CX)(DI*8), Y5
+	VPXOR        32(R9)(R8*8), Y5, Y5
+	VPOR         Y5, Y4, Y4
+	VPBROADCASTQ (R10)(R8*1), X5
+	VPXOR        X1, X5, X5
+	VPOR         Y5, Y4, Y4
+	VPTEST       Y4, Y4
+	JNZ          otherEight
+	MOVL         392(DX)(DI*4), R12
+	PREFETCHT0   (R9)(R12*8)
+	IMUL3Q       $0x50, R12, R12
+	ADDQ         R11, R12
+	VMOVQ        X2, (R10)(R8*1)
+	VMOVQ        ones<>+0(SB), X5
+	MOVQ         128(AX), R13
+	VMOVQ        X5, (R13)(R8*1)
+	IMUL3Q       $0x50, R8, R8
+	ADDQ         R11, R8
+	LEAQ         (DI)(DI*2), R13
+	LEAQ         (DI)(DI*1), R14
+	PREFETCHT0   (R12)
+	PREFETCHT0   64(R12)
+	VADDPD       (BX)(R13*8), Y0, Y4
+	VCVTPS2PD    1536(BX)(R14*8), Y5
+	VMOVUPD      Y4, (R8)
+	VMOVUPD      Y5, 24(R8)
+	PREFETCHT0   128(R12)
+	VADDPD       24(BX)(R13*8), Y0, Y4
+	VCVTPS2PD    1552(BX)(R14*8), Y5
+	VMOVUPD      Y4, 80(R8)
+	VMOVUPD      Y5, 104(R8)
+	PREFETCHT0   192(R12)
+	VADDPD       48(BX)(R13*8), Y0, Y4
+	VCVTPS2PD    1568(BX)(R14*8), Y5
+	VMOVUPD      Y4, 160(R8)
+	VMOVUPD      Y5, 184(R8)
+	PREFETCHT0   256(R12)
+	VADDPD       72(BX)(R13*8), Y0, Y4
+	VCVTPS2PD    1584(BX)(R14*8), Y5
+	VMOVUPD      Y4, 240(R8)
+	VMOVUPD      Y5, 264(R8)
+	PREFETCHT0   320(R12)
+	PREFETCHT0   384(R12)
+	VADDPD       96(BX)(R13*8), Y0, Y4
+	VCVTPS2PD    1600(BX)(R14*8), Y5
+	VMOVUPD      Y4, 320(R8)
+	VMOVUPD      Y5, 344(R8)
+	PREFETCHT0   448(R12)
+	VADDPD       120(BX)(R13*8), Y0, Y4
+	VCVTPS2PD    1616(BX)(R14*8), Y5
+	VMOVUPD      Y4, 400(R8)
+	VMOVUPD      Y5, 424(R8)
+	PREFETCHT0   512(R12)
+	VADDPD       144(BX)(R13*8), Y0, Y4
+	VCVTPS2PD    1632(BX)(R14*8), Y5
+	VMOVUPD      Y4, 480(R8)
+	VMOVUPD      Y5, 504(R8)
+	PREFETCHT0   576(R12)
+	VADDPD       168(BX)(R13*8), Y0, Y4
+	VCVTPS2PD    1648(BX)(R14*8), Y5
+	VMOVUPD      Y4, 560(R8)
+	VMOVUPD      Y5, 584(R8)
+	XORQ         $0x000000ff, SI
+
+otherEight:
+	RORQ  $0x08, SI
+	ADDQ  $0x08, DI
+	CMPQ  DI, $0x40
+	JLT   eight
+	TESTQ SI, SI
+	JZ    done
+
+lane:
+	BSFQ       SI, DI
+	MOVL       392(DX)(DI*4), R8
+	PREFETCHT0 (R9)(R8*8)
+	IMUL3Q     $0x50, R8, R8
+	ADDQ       R11, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 55(R8)
+	MOVL       392(CX)(DI*4), R8
+	CMPQ       R8, 40(AX)
+	JAE        fails
+	MOVQ       648(CX)(DI*8), R12
+	CMPQ       R12, (R9)(R8*8)
+	JNE        fails
+	MOVBLZX    (R10)(R8*1), R12
+	CMPB       R12, 24(AX)
+	JNE        fails
+	MOVBLZX    25(AX), R12
+	MOVB       R12, (R10)(R8*1)
+	MOVQ       128(AX), R12
+	MOVB       $0x01, (R12)(R8*1)
+	LEAQ       (DI)(DI*2), R12
+	LEAQ       (DI)(DI*1), R13
+	IMUL3Q     $0x50, R8, R8
+	ADDQ       R11, R8
+	VADDPD     (BX)(R12*8), Y0, Y1
+	VCVTPS2PD  1536(BX)(R13*8), Y2
+	VMOVUPD    Y1, (R8)
+	VMOVUPD    Y2, 24(R8)
+
+next:
+	LEAQ -1(SI), R8
+	ANDQ R8, SI
+	JNZ  lane
+
+done:
+	MOVQ (SP), AX
+	MOVQ AX, ret+8(FP)
+	VZEROUPPER
+	RET
+
+fails:
+	MOVQ (SP), R8
+	BTSQ DI, R8
+	MOVQ R8, (SP)
+	JMP  next
+
+DATA ascending<>+0(SB)/4, $0x00000000
+DATA ascending<>+4(SB)/4, $0x00000001
+DATA ascending<>+8(SB)/4, $0x00000002
+DATA ascending<>+12(SB)/4, $0x00000003
+DATA ascending<>+16(SB)/4, $0x00000004
+DATA ascending<>+20(SB)/4, $0x00000005
+DATA ascending<>+24(SB)/4, $0x00000006
+DATA ascending<>+28(SB)/4, $0x00000007
+GLOBL ascending<>(SB), RODATA|NOPTR, $32
+
+DATA ones<>+0(SB)/1, $0x01
+DATA ones<>+1(SB)/1, $0x01
+DATA ones<>+2(SB)/1, $0x01
+DATA ones<>+3(SB)/1, $0x01
+DATA ones<>+4(SB)/1, $0x01
+DATA ones<>+5(SB)/1, $0x01
+DATA ones<>+6(SB)/1, $0x01
+DATA ones<>+7(SB)/1, $0x01
+DATA ones<>+8(SB)/1, $0x01
+DATA ones<>+9(SB)/1, $0x01
+DATA ones<>+10(SB)/1, $0x01
+DATA ones<>+11(SB)/1, $0x01
+DATA ones<>+12(SB)/1, $0x01
+DATA ones<>+13(SB)/1, $0x01
+DATA ones<>+14(SB)/1, $0x01
+DATA ones<>+15(SB)/1, $0x01
+DATA ones<>+16(SB)/1, $0x01
+DATA ones<>+17(SB)/1, $0x01
+DATA ones<>+18(SB)/1, $0x01
+DATA ones<>+19(SB)/1, $0x01
+DATA ones<>+20(SB)/1, $0x01
+DATA ones<>+21(SB)/1, $0x01
+DATA ones<>+22(SB)/1, $0x01
+DATA ones<>+23(SB)/1, $0x01
+DATA ones<>+24(SB)/1, $0x01
+DATA ones<>+25(SB)/1, $0x01
+DATA ones<>+26(SB)/1, $0x01
+DATA ones<>+27(SB)/1, $0x01
+DATA ones<>+28(SB)/1, $0x01
+DATA ones<>+29(SB)/1, $0x01
+DATA ones<>+30(SB)/1, $0x01
+DATA ones<>+31(SB)/1, $0x01
+GLOBL ones<>(SB), RODATA|NOPTR, $32
+
+// func writeAboardAVX2(job uintptr) uint64
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·writeAboardAVX2(SB), NOSPLIT, $40-16
+	MOVQ       job+0(FP), AX
+	MOVQ       (AX), CX
+	MOVQ       184(AX), DX
+	MOVQ       8(AX), BX
+	MOVQ       16(AX), SI
+	MOVQ       32(AX), R9
+	MOVQ       80(AX), R10
+	MOVQ       56(AX), R11
+	MOVQ       $0x00000000, (SP)
+	MOVQ       192(AX), R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 192(R8)
+	PREFETCHT0 256(R8)
+	PREFETCHT0 320(R8)
+	PREFETCHT0 384(R8)
+	PREFETCHT0 448(R8)
+	PREFETCHT0 512(R8)
+	PREFETCHT0 576(R8)
+	PREFETCHT0 640(R8)
+	PREFETCHT0 704(R8)
+	PREFETCHT0 768(R8)
+	PREFETCHT0 832(R8)
+	PREFETCHT0 896(R8)
+	PREFETCHT0 960(R8)
+	PREFETCHT0 1024(R8)
+	PREFETCHT0 1088(R8)
+	PREFETCHT0 1152(R8)
+	XORL       R12, R12
+	VXORPD     Y0, Y0, Y0
+	VXORPD     Y1, Y1, Y1
+	VXORPD     Y2, Y2, Y2
+	VXORPD     Y3, Y3, Y3
+	VXORPD     Y4, Y4, Y4
+	VXORPD     Y5, Y5, Y5
+	VXORPD     Y6, Y6, Y6
+	VXORPD     Y7, Y7, Y7
+	VXORPD     Y8, Y8, Y8
+	MOVQ       32(DX), R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 192(R8)
+	PREFETCHT0 256(R8)
+	PREFETCHT0 320(R8)
+	PREFETCHT0 384(R8)
+	PREFETCHT0 448(R8)
+
+lane:
+	BSFQ       SI, DI
+	MOVL       392(DX)(DI*4), R8
+	PREFETCHT0 (R9)(R8*8)
+	IMUL3Q     $0x50, R8, R13
+	ADDQ       R11, R13
+	PREFETCHT0 (R13)
+	PREFETCHT0 55(R13)
+	IMUL3Q     $0x40, R8, R8
+	ADDQ       104(AX), R8
+	PREFETCHT0 (R8)
+	MOVL       392(CX)(DI*4), R8
+	CMPQ       R8, 40(AX)
+	JAE        fails
+	MOVQ       648(CX)(DI*8), R13
+	CMPQ       R13, (R9)(R8*8)
+	JNE        fails
+	MOVBLZX    (R10)(R8*1), R13
+	CMPB       R13, 24(AX)
+	JNE        fails
+	MOVQ       32(CX), R13
+	CMPQ       (R13)(DI*8), R12
+	JE         framed
+	MOVL       (R13)(DI*8), R14
+	MOVQ       152(AX), BP
+	MOVQ       (BP), R15
+	MOVL       (R15)(R14*4), R14
+	MOVQ       24(BP), BP
+	MOVL       R14, R15
+	SHRL       $0x06, R15
+	ANDL       $0x3f, R14
+	IMUL3L     $0x00000098, R14, R14
+	ADDQ       (BP)(R15*8), R14
+	PREFETCHT0 2048(R14)
+	PREFETCHT0 2112(R14)
+	PREFETCHT0 2176(R14)
+	MOVL       4(R13)(DI*8), R15
+	CMPL       R15, 56(R14)
+	JNE        fails
+	CMPB       60(R14), $0x10
+	JAE        fails
+	CMPB       61(R14), $0x00
+	JNE        fails
+	MOVQ       (R13)(DI*8), R12
+	VMOVUPD    (R14), Y0
+	VMOVUPD    24(R14), Y1
+	VPERMPD    $0xb1, Y1, Y2
+	VXORPD     signs1001<>+0(SB), Y2, Y2
+	VMOVAPD    Y2, Y3
+	VPERMPD    $0x4e, Y1, Y2
+	VXORPD     signs1100<>+0(SB), Y2, Y2
+	VMOVAPD    Y2, Y5
+	VPERMPD    $0x1b, Y1, Y2
+	VXORPD     signs1010<>+0(SB), Y2, Y2
+	VMOVAPD    Y2, Y7
+	VPERMPD    $0x39, Y1, Y2
+	VXORPD     signs1110<>+0(SB), Y2, Y2
+	VMOVAPD    Y2, Y2
+	VPERMPD    $0x2c, Y1, Y4
+	VXORPD     signs0010<>+0(SB), Y4, Y4
+	VMOVAPD    Y4, Y4
+	VPERMPD    $0x13, Y1, Y6
+	VXORPD     signs1000<>+0(SB), Y6, Y6
+	VMOVAPD    Y6, Y6
+	VPERMPD    $0x06, Y1, Y8
+	VXORPD     signs0100<>+0(SB), Y8, Y8
+	VMOVAPD    Y8, Y8
+
+framed:
+	MOVBLZX      25(AX), R13
+	MOVB         R13, (R10)(R8*1)
+	MOVQ         128(AX), R13
+	MOVB         $0x01, (R13)(R8*1)
+	LEAQ         (DI)(DI*2), R13
+	LEAQ         (DI)(DI*1), R14
+	VCVTPS2PD    1536(BX)(R14*8), Y9
+	VMOVUPD      Y9, 8(SP)
+	IMUL3Q       $0x50, R8, R14
+	ADDQ         R11, R14
+	VBROADCASTSD (BX)(R13*8), Y9
+	VMULPD       Y3, Y9, Y9
+	VBROADCASTSD 8(BX)(R13*8), Y10
+	VFMADD231PD  Y10, Y5, Y9
+	VBROADCASTSD 16(BX)(R13*8), Y10
+	VFMADD231PD  Y10, Y7, Y9
+	VPERMPD      $0x00, Y9, Y10
+	VMULPD       Y10, Y2, Y10
+	VPERMPD      $0x55, Y9, Y11
+	VFMADD231PD  Y11, Y4, Y10
+	VPERMPD      $0xaa, Y9, Y11
+	VFMADD231PD  Y11, Y6, Y10
+	VPERMPD      $0xff, Y9, Y9
+	VFMADD231PD  Y9, Y8, Y10
+	VADDPD       Y0, Y10, Y10
+	VADDPD       160(AX), Y10, Y10
+	VMOVUPD      Y10, (R14)
+	VBROADCASTSD 8(SP), Y9
+	VMULPD       Y1, Y9, Y9
+	VBROADCASTSD 16(SP), Y10
+	VFMADD231PD  Y10, Y3, Y9
+	VBROADCASTSD 24(SP), Y10
+	VFMADD231PD  Y10, Y5, Y9
+	VBROADCASTSD 32(SP), Y10
+	VFMADD231PD  Y10, Y7, Y9
+	VMOVUPD      Y9, 24(R14)
+	CMPQ         112(AX), $0x00
+	JE           next
+	IMUL3Q       $0x40, R8, R8
+	ADDQ         104(AX), R8
+	MOVQ         R12, (R8)
+	VMOVUPD      (BX)(R13*8), Y9
+	VMOVUPD      Y9, 8(R8)
+	VMOVUPD      8(SP), Y9
+	VMOVUPD      Y9, 32(R8)
+
+next:
+	LEAQ -1(SI), R8
+	ANDQ R8, SI
+	JNZ  lane
+	MOVQ (SP), AX
+	MOVQ AX, ret+8(FP)
+	VZEROUPPER
+	RET
+
+fails:
+	MOVQ (SP), R8
+	BTSQ DI, R8
+	MOVQ R8, (SP)
+	JMP  next

@@ -11,6 +11,7 @@ type appendJob struct {
 	marks      []Marks
 	tracks     []track
 	pages      []*page
+	cohorts    *cohorts
 	// If learns is set, strides has an entry for each track.
 	learns  bool
 	strides []stride

@@ -13,7 +13,7 @@ func (f *fadingLines) begin() { f.now, f.next = f.next, false }
 
 // drawnRows returns a bit for each row of the job that the kernel has not left.
 func (job *lineJob) drawnRows() uint64 {
-	rows := uint64(1)<<len(job.ids) - 1
+	rows := job.rows
 	for _, row := range job.left.rows[:job.left.n] {
 		rows &^= 1 << (row % blockSize)
 	}

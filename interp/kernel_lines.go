@@ -1,6 +1,9 @@
 package interp
 
-import "math"
+import (
+	"math"
+	"math/bits"
+)
 
 // blockSize is how many rows the line kernel takes at a time: few enough that
 // their records stay in the first-level cache until it is done with them.
@@ -19,6 +22,9 @@ func (l *rowList) add(row int) {
 
 // lineJob is a block of rows for the kernel to draw.
 type lineJob struct {
+	// rows has a bit for each row that is to be drawn.
+	rows uint64
+
 	ids        []ID
 	transforms []Transform
 	states     []State
@@ -66,7 +72,9 @@ type bend struct {
 // need nothing.
 func drawLines(job *lineJob) {
 	ids, transforms, states := job.ids, job.transforms[:len(job.ids)], job.states[:len(job.ids)]
-	for i, id := range ids {
+	for rest := job.rows; rest != 0; rest &= rest - 1 {
+		i := bits.TrailingZeros64(rest)
+		id := ids[i]
 		if int(id.Index) >= len(job.tracks) {
 			job.left.add(i)
 			continue

@@ -1,9 +1,6 @@
 package interp
 
-import (
-	"slices"
-	"unsafe"
-)
+import "unsafe"
 
 const (
 	pageBits = 8
@@ -35,13 +32,16 @@ type log struct {
 	// live counts each page's records in use. An open page counts all of its
 	// unwritten slots too, so it cannot be recycled under its appender.
 	live []int32
-	// free pages are ready for use. vacant has the first page of each slab that
-	// has been left to the collector.
-	free, vacant []uint32
+	// free pages are ready for use.
+	free pageSet
+	// vacant has the first page of each slab that has been left to the collector.
+	vacant []uint32
 	// nextSlab is allocated before it is needed: see [log.newSlab].
 	nextSlab []page
 	// idle is the fewest pages that have been free since the last trim.
 	idle int
+	// spared counts the slots that have been released for good since then.
+	spared int
 	// totalLive is the sum of live, and allocated counts the pages that have memory.
 	totalLive, allocated int
 }
@@ -73,12 +73,26 @@ func (l *log) take(a *appender) ref {
 	return a.page + ref(a.used-1)
 }
 
+// takeRun returns the first of so many slots that follow each other in one page.
+func (l *log) takeRun(a *appender, slots int32) ref {
+	if room := a.room(); room < slots {
+		if room > 0 {
+			l.releaseFrom(uint32(a.page>>pageBits), room)
+		}
+		*a = l.open()
+	}
+	a.used += slots
+	return a.page + ref(a.used-slots)
+}
+
+// spare notes that so many slots have been released for good, so that the next trim need not wait
+// to see their pages lie idle.
+func (l *log) spare(slots int) { l.spared += slots }
+
 func (l *log) open() appender {
 	l.reserve(1)
-	last := len(l.free) - 1
-	p := l.free[last]
-	l.free = l.free[:last]
-	l.idle = min(l.idle, last)
+	p := l.free.takeLowest()
+	l.idle = min(l.idle, l.free.count)
 	l.live[p] = pageSize
 	l.totalLive += pageSize
 	return appender{page: ref(p << pageBits)}
@@ -90,7 +104,7 @@ func (l *log) releaseFrom(p uint32, records int32) {
 	l.live[p] -= records
 	l.totalLive -= int(records)
 	if l.live[p] == 0 {
-		l.free = append(l.free, p)
+		l.free.add(p)
 	}
 }
 
@@ -119,13 +133,8 @@ func (l *log) setScale(r ref, scale vec) {
 }
 
 // move copies a record to an appender and releases the original. The caller must
-// relink the record's neighbours. The appender opens the lowest free page, so
-// that a long-lived record does not pin a slab.
+// relink the record's neighbours.
 func (l *log) move(old ref, to *appender) ref {
-	if last := len(l.free) - 1; to.room() == 0 && last > 0 {
-		lowest := slices.Index(l.free, slices.Min(l.free))
-		l.free[lowest], l.free[last] = l.free[last], l.free[lowest]
-	}
 	r := l.take(to)
 	rec := l.at(r)
 	*rec = *l.at(old)

@@ -21,6 +21,7 @@ type worker struct {
 	// freed counts, for each page, the records that the kernel has popped.
 	freed   []int32
 	scratch segment
+	drawer  *cohortDrawer
 	// deferred lists the rows left for the caller's goroutine.
 	deferred []rowAt
 	// run is made once, because a go statement with arguments allocates.
@@ -32,9 +33,12 @@ type rowAt struct {
 	row     int
 }
 
-// share is a range of rows of columns to draw, or of the pool's batch to push.
+// share is a range of the cohorts to draw, or of the rows of columns to draw, or else of those of the
+// pool's batch to push.
 type share struct {
+	cohorts  bool
 	columns  *Columns
+	drawn    []byte
 	from, to int
 }
 
@@ -77,10 +81,8 @@ func (w *worker) fit() {
 // counts to the statistics.
 func (p *pool) collect() {
 	for _, w := range p.workers {
-		// Pages are freed from the highest down, so that they are opened in the order
-		// of their addresses and a prefetch runs on from one into the next.
-		for page := len(w.freed) - 1; page > 0; page-- {
-			if n := w.freed[page]; n != 0 {
+		for page, n := range w.freed {
+			if n != 0 {
 				w.store.log.releaseFrom(uint32(page), n)
 				w.freed[page] = 0
 			}
@@ -91,9 +93,16 @@ func (p *pool) collect() {
 	}
 }
 
-func (p *pool) divide(columns *Columns, rows int) {
+func (p *pool) divide(columns *Columns, drawn []byte, rows int) {
 	for from := 0; from < rows; from += shareSize {
-		p.shares = append(p.shares, share{columns, from, min(from+shareSize, rows)})
+		p.shares = append(p.shares, share{columns: columns, drawn: drawn, from: from, to: min(from+shareSize, rows)})
+	}
+}
+
+func (p *pool) divideCohorts(count int) {
+	const size = shareSize / cohortSize
+	for from := 0; from < count; from += size {
+		p.shares = append(p.shares, share{cohorts: true, from: from, to: min(from+size, count)})
 	}
 }
 
@@ -113,13 +122,16 @@ func (w *worker) takeShares() {
 	p := &w.store.pool
 	for {
 		n := int(p.next.Add(1)) - 1
-		switch {
-		case n >= len(p.shares):
+		if n >= len(p.shares) {
 			return
-		case p.shares[n].columns != nil:
-			w.draw(p.shares[n].columns, p.shares[n].from, p.shares[n].to, true)
+		}
+		switch part := &p.shares[n]; {
+		case part.cohorts:
+			w.drawer.drawAll(w.store.cohorts.list[part.from:part.to], w.freed)
+		case part.columns != nil:
+			w.draw(part.columns, part.drawn, part.from, part.to, true)
 		default:
-			w.push(p.shares[n].from, p.shares[n].to)
+			w.push(part.from, part.to)
 		}
 	}
 }
@@ -128,7 +140,7 @@ func (s *Store) drawShared(columns []Columns) {
 	p := &s.pool
 	p.columns = append(p.columns[:0], columns...)
 	for i := range p.columns {
-		p.divide(&p.columns[i], len(p.columns[i].IDs))
+		p.divide(&p.columns[i], s.cohorts.drawnIn(i), len(p.columns[i].IDs))
 	}
 	p.work()
 	for _, w := range p.workers {
@@ -147,7 +159,7 @@ func (s *Store) pushShared(b *Batch) error {
 	p := &s.pool
 	p.batch = s.newAppendJob(b)
 	s.log.reserve(len(b.IDs)/pageSize + p.active)
-	p.divide(nil, len(b.IDs))
+	p.divide(nil, nil, len(b.IDs))
 	p.work()
 	p.batch = appendJob{}
 

@@ -28,31 +28,34 @@ func (s *Store) Push(id ID, w *Waypoint) error {
 	return s.push(id, w)
 }
 
-// pushPlain is push for a valid waypoint in the world that has nothing but a pose, and follows its
-// entity's newest. It reports whether the waypoint was such a one.
+// pushPlain is push for a valid waypoint that has nothing but a pose, and that a cohort awaits or
+// that follows its entity's newest in the world. It reports whether the waypoint was such a one.
 func (s *Store) pushPlain(id ID, w *Waypoint) bool {
-	const absolute = uint64(Absolute)
 	bits := func(v *mgl64.Vec3) uint64 {
 		return math.Float64bits(v[0]) | math.Float64bits(v[1]) | math.Float64bits(v[2])
 	}
-	if int(id.Index) >= len(s.tracks) || uint64(w.Marks)&^absolute|uint64(w.Container.Index|w.Container.Generation)|bits(&w.Scale)|bits(&w.Velocity)|bits(&w.AngularVelocity) != 0 {
-		return false
-	}
-	t, tick, p, q := &s.tracks[id.Index], w.Tick, vecOf(&w.Position), quatOf(&w.Rotation)
-	if t.generation != id.Generation || t.newest == 0 || t.is(carries) || t.ahead >= MaxWaypoints || tick <= t.newestTick ||
+	tick, p, q := w.Tick, vecOf(&w.Position), quatOf(&w.Rotation)
+	if uint64(w.Marks&^Absolute)|bits(&w.Scale)|bits(&w.Velocity)|bits(&w.AngularVelocity) != 0 ||
 		!(tick*tick+p.squared() <= MaxMagnitude*MaxMagnitude && math.Abs(q.dot(q)-1) <= unitSlack) {
 		return false
 	}
-	if w.Marks == 0 {
+	if w.Marks == 0 && w.Container == (ID{}) {
 		p = p.sub(s.origin)
 	}
-	r := s.placeRecord(id.Index, tick)
+	if h, lane := s.cohorts.awaiting(id, w.Container, tick); h != nil && len(s.cleared) == 0 {
+		h.fill(lane, p, q)
+		return true
+	}
+	t := s.withWaypoints(id)
+	if t == nil || w.Container != (ID{}) || t.ahead >= MaxWaypoints || tick <= t.newestTick {
+		return false
+	}
+	r := s.newRecord(t, tick)
 	rec := s.log.at(r)
 	rec.set(tick, p, q, 0)
-	rec.next, rec.prev = 0, t.newest
-	s.log.at(t.newest).next = r
+	rec.prev, s.log.at(t.newest).next = t.newest, r
 	t.follow(r, tick)
-	if s.rules.learns && s.config.Extrapolation == Estimated {
+	if s.rules.learns && s.rules.estimates {
 		s.learn(id.Index, t)
 	}
 	return true
@@ -91,6 +94,10 @@ func (s *Store) push(id ID, w *Waypoint) error {
 	if w.Container == (ID{}) && w.Marks&Absolute == 0 {
 		p = p.sub(s.origin)
 	}
+	if t.mode == modeCohort && marks == 0 && s.pushMember(id.Index, w.Container, w.Tick, p, q) {
+		return nil
+	}
+	s.leaveCohort(t)
 
 	if marks&HasAngularVelocity != 0 && s.mayWind(t, w.Tick, angular) {
 		marks |= spinning

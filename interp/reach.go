@@ -34,13 +34,14 @@ func (s *Store) SetMaxExtrapolation(id ID, d time.Duration) error {
 // MaxExtrapolation returns how long an entity would move on past its newest waypoint: what
 // has been set for it or in the config, or else what has been learned of it.
 func (s *Store) MaxExtrapolation(id ID) time.Duration {
-	t := s.withWaypoints(id)
+	from, t := s.borrow(id)
+	defer s.giveBack(from)
 	if t == nil {
 		return 0
 	}
-	p := s.newPlanner()
+	p := from.newPlanner()
 	linear, _ := p.velocities(t, t.newest, s.config.Extrapolation == Estimated)
-	return time.Duration(s.reach(t, s.abruptness(t, linear)) / s.config.TickRate * float64(time.Second))
+	return time.Duration(from.reach(t, from.abruptness(t, linear)) / s.config.TickRate * float64(time.Second))
 }
 
 // noteEndings stops guessing for the entities whose despawns have been announced.
@@ -55,7 +56,9 @@ func (s *Store) noteEndings(ids []ID) {
 // editReachLimit returns the limit of a valid entity that has not ended, and has
 // the entity planned again.
 func (s *Store) editReachLimit(id ID) *reachLimit {
-	s.claim(id).invalidate()
+	t := s.claim(id)
+	s.leaveCohort(t)
+	t.invalidate()
 	limit := s.reachLimits.ensure(id.Index)
 	if limit.generation != id.Generation {
 		*limit = reachLimit{generation: id.Generation}

@@ -10,7 +10,7 @@ type record struct {
 	// position is absolute in the world, and local in a container.
 	position vec
 	tick     float64
-	rotation [4]float32
+	rotation narrowQuat
 	// next and prev link an entity's records by tick. The prev of its oldest
 	// record is stale.
 	next, prev ref
@@ -51,17 +51,14 @@ func (r *record) container() ID {
 
 func (r *record) sharesSpace(other *record) bool { return (r.space^other.space)&containerBits == 0 }
 
-func (r *record) quat() quat {
-	q := &r.rotation
-	return quat{float64(q[0]), float64(q[1]), float64(q[2]), float64(q[3])}
-}
+func (r *record) quat() quat { return r.rotation.quat() }
 
 // set writes everything but the links.
 func (r *record) set(tick float64, p vec, q quat, s space) {
 	r.position = p
 	r.tick = tick
 	r.space = s
-	r.rotation[0], r.rotation[1], r.rotation[2], r.rotation[3] = float32(q.w), float32(q.x), float32(q.y), float32(q.z)
+	r.rotation.set(q)
 }
 
 // motion is what a waypoint reported, per second.

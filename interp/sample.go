@@ -17,13 +17,14 @@ type Sample struct {
 // oldest waypoint held it gives that one. It is the pose that [Store.Update]
 // would write, less any correction.
 func (s *Store) Sample(id ID, tick float64) Sample {
-	t := s.withWaypoints(id)
+	from, t := s.borrow(id)
+	defer s.giveBack(from)
 	if t == nil || checkTick(tick) != nil {
 		return Sample{}
 	}
-	p := s.newPlanner()
+	p := from.newPlanner()
 	var g segment
-	p.plan(t, s.seek(t, tick), tick, &g)
+	p.plan(t, from.seek(t, tick), tick, &g)
 	position, rotation := g.at(tick)
 	sample := Sample{Container: g.container, State: g.state}
 	if g.container != (ID{}) {
@@ -37,7 +38,7 @@ func (s *Store) Sample(id ID, tick float64) Sample {
 	}
 	position.add(s.origin).store(&sample.Transform.Position)
 	rotation.store(&sample.Transform.Rotation)
-	s.scaleAt(id.Index, t, &g, tick).store(&sample.Transform.Scale)
+	from.scaleAt(from.indexOf(t), t, &g, tick).store(&sample.Transform.Scale)
 	if g.container == (ID{}) {
 		sample.Local = sample.Transform.Pose()
 	}

@@ -1,7 +1,5 @@
 package interp
 
-import "slices"
-
 // A small log allocates a page at a time. A large one allocates slabs, which the
 // operating system can back with huge pages: the processor then spends far less
 // on translating the addresses of records that are out of order.
@@ -44,7 +42,7 @@ func advisedSlab() []page {
 
 // reserve makes sure that n pages can be opened without the tables growing.
 func (l *log) reserve(n int) {
-	for len(l.free) < n {
+	for l.free.count < n {
 		first, count := slabOf(uint32(max(len(l.pages), 1)))
 		if last := len(l.vacant) - 1; last >= 0 {
 			first, count = slabOf(l.vacant[last])
@@ -57,37 +55,31 @@ func (l *log) reserve(n int) {
 		}
 		slab := l.newSlab(count)
 		l.allocated += int(count)
-		for i := range slices.Backward(slab) {
+		for i := range slab {
 			l.pages[first+uint32(i)] = &slab[i]
-			l.free = append(l.free, first+uint32(i))
+			l.free.add(first + uint32(i))
 		}
 	}
 }
 
-// trim gives up as many pages as have gone unneeded since the last trim. It
-// takes the highest and has the lowest opened first, so that slabs fall empty.
+// trim gives up as many pages as have gone unneeded since the last trim, the highest first.
 func (l *log) trim() {
 	const spare = 2
 	l.nextSlab = nil // a log that has stopped growing does not need it
-	surplus := l.idle - spare
-	if surplus > 0 {
-		slices.Sort(l.free)
-		slices.Reverse(l.free)
-	}
-	for i := 0; i < len(l.free) && surplus > 0; i++ {
-		first, count := slabOf(l.free[i])
-		end := i + int(count)
-		if int(count) > surplus || end > len(l.free) || l.free[end-1] != first {
+	surplus := l.idle + l.spared/pageSize - spare
+	for end := uint32(len(l.pages)); end > 1 && surplus > 0; {
+		first, count := slabOf(end - 1)
+		end = first
+		if int(count) > surplus || l.free.count-int(count) < spare || !l.free.hasAll(first, count) {
 			continue
 		}
-		clear(l.pages[first:][:count])
-		clear(l.sides[first:][:count])
-		clear(l.free[i:end])
+		for p := first; p < first+count; p++ {
+			l.free.remove(p)
+			l.pages[p], l.sides[p] = nil, sidePage{}
+		}
 		l.vacant = append(l.vacant, first)
 		l.allocated -= int(count)
 		surplus -= int(count)
-		i = end - 1
 	}
-	l.free = slices.DeleteFunc(l.free, func(p uint32) bool { return p == 0 })
-	l.idle = len(l.free)
+	l.idle, l.spared = l.free.count, 0
 }

@@ -28,7 +28,8 @@ func (s *Store) Stats() Stats {
 	stats := s.stats
 	stats.Waypoints = s.log.totalLive
 	stats.Pages = s.log.allocated
-	stats.Waypoints -= int(s.historyAppender.room()+s.coldAppender.room()) + s.sheet.room
+	inCohorts, slots := s.cohorts.held()
+	stats.Waypoints += inCohorts - slots - int(s.historyAppender.room()+s.coldAppender.room())
 	for _, w := range s.pool.workers {
 		stats.Waypoints -= int(w.appender.room())
 	}

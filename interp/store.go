@@ -19,7 +19,11 @@ type Store struct {
 	// records, which live for a second, and coldAppender takes those that the sweep
 	// moves, which live longer still.
 	historyAppender, coldAppender appender
-	sheet                         sheet
+
+	cohorts  cohorts
+	gatherer gatherer
+	// trail is working memory for the waypoints of an entity that joins or leaves a cohort.
+	trail []point
 
 	tracks      []track
 	bends       []bend
@@ -74,13 +78,15 @@ type rules struct {
 	// learns says that the reach is left to each entity's habit, and quickens that
 	// the pace of corrections is.
 	learns, quickens bool
+	// These are for the smooth curve, estimated velocities and a snap distance.
+	smooth, estimates, snaps bool
 	// vector chooses the assembly kernel.
 	vector bool
 }
 
 // NewStore returns an empty store. A nil config gives the defaults.
 func NewStore(config *Config) (*Store, error) {
-	s := &Store{}
+	s := &Store{gatherer: gatherer{gatherRules: defaultGatherRules}}
 	s.Reset()
 	if err := s.Configure(config); err != nil {
 		return nil, err
@@ -100,6 +106,7 @@ func (s *Store) Configure(config *Config) error {
 	if c == s.config && learns == s.rules.learns && quickens == s.rules.quickens {
 		return nil
 	}
+	s.disband()
 	s.config = c
 	s.rules = rules{
 		interval:         c.TickRate / c.SendRate,
@@ -113,6 +120,9 @@ func (s *Store) Configure(config *Config) error {
 		perTick:          1 / c.TickRate,
 		snapSquared:      math.Inf(1),
 		unchanging:       ^space(0),
+		smooth:           c.Curve == Smooth,
+		estimates:        c.Extrapolation == Estimated,
+		snaps:            c.SnapDistance > 0,
 		vector:           hasAVX2 && !c.PureGo,
 	}
 	s.bends = nil
@@ -140,7 +150,7 @@ func (s *Store) Reset() {
 	*s = Store{
 		config: s.config, rules: s.rules, origin: s.origin, variables: s.variables, stats: s.stats,
 		constraint: constraint{apply: s.constraint.apply}, tick: math.Inf(-1), last: math.Inf(-1),
-		settling: settlingOrder{next: math.Inf(1)},
+		settling: settlingOrder{next: math.Inf(1)}, gatherer: gatherer{gatherRules: s.gatherer.gatherRules},
 	}
 	s.pool.resize(s, s.config.Goroutines)
 	for _, v := range s.variables {
@@ -149,30 +159,34 @@ func (s *Store) Reset() {
 }
 
 // Has says whether the entity has any waypoints.
-func (s *Store) Has(id ID) bool { return s.withWaypoints(id) != nil }
+func (s *Store) Has(id ID) bool {
+	t := s.find(id)
+	return t != nil && (t.head != 0 || t.mode == modeCohort)
+}
 
 // Newest returns the entity's newest waypoint in the space that it came in. Its
 // marks say which fields were reported; Scale is the one in force either way.
 func (s *Store) Newest(id ID) (Waypoint, bool) {
-	t := s.withWaypoints(id)
+	from, t := s.borrow(id)
+	defer s.giveBack(from)
 	if t == nil {
 		return Waypoint{}, false
 	}
-	return s.waypoint(id.Index, t, t.newest), true
+	return from.waypoint(t, t.newest), true
 }
 
 // NewestWorld returns the newest waypoint's pose in the world, under its
 // containers' poses at that waypoint's tick.
 func (s *Store) NewestWorld(id ID) (Pose, bool) {
-	t := s.withWaypoints(id)
-	if t == nil {
+	newest, ok := s.Newest(id)
+	if !ok {
 		return Pose{}, false
 	}
-	sample := s.Sample(id, t.newestTick)
+	sample := s.Sample(id, newest.Tick)
 	return sample.Transform.Pose(), sample.State != Hidden
 }
 
-func (s *Store) waypoint(index uint32, t *track, r ref) Waypoint {
+func (s *Store) waypoint(t *track, r ref) Waypoint {
 	rec := s.log.at(r)
 	w := Waypoint{Tick: rec.tick, Container: rec.container(), Marks: rec.marks() & storedMarks}
 	position := rec.position
@@ -181,7 +195,7 @@ func (s *Store) waypoint(index uint32, t *track, r ref) Waypoint {
 	}
 	position.store(&w.Position)
 	rec.quat().store(&w.Rotation)
-	s.scaleOf(index, t, r).store(&w.Scale)
+	s.scaleOf(s.indexOf(t), t, r).store(&w.Scale)
 	if rec.has(motionMarks) {
 		m := s.log.motion(r)
 		w.Velocity, w.AngularVelocity = m.linear.array(), m.angular.array()
@@ -200,11 +214,10 @@ func (s *Store) Clear(id ID) {
 	if t.is(carries) {
 		s.noteLastPose(id, t)
 	}
-	for r := t.head; r != 0; {
-		next := s.log.at(r).next
-		s.log.release(r)
-		r = next
+	if t.mode == modeCohort {
+		s.cohorts.remove(&s.log, id.Index)
 	}
+	s.releaseRecords(t)
 	for _, v := range s.variables {
 		v.clear(id.Index)
 	}
@@ -225,6 +238,7 @@ func (s *Store) Pause(id ID, paused bool) {
 	}
 	switch t := s.claim(id); {
 	case paused:
+		s.leaveCohort(t)
 		t.mode = modePaused
 	case t.mode == modePaused:
 		t.mode = modeEmpty

@@ -28,6 +28,7 @@ const (
 	modeAsleep = mode(Resting)      // its transform stands
 	modePaused = mode(Paused)
 
+	modeCohort  mode = 0x08 // its waypoints are in a cohort, and it has no records
 	modeStale   mode = 0x10 // its waypoints have changed: plan it again
 	modePlanned mode = 0x20 // evaluate its cached segment
 	// modeConstrained is modePlanned for a guess that the game has a say in. Neither the
@@ -107,7 +108,15 @@ func (s *Store) indexOf(t *track) uint32 {
 	return uint32(offset / unsafe.Sizeof(*t))
 }
 
-// withWaypoints returns the track of an entity that has waypoints, or nil.
+// cohortOf returns the cohort and the lane of an entity, or nil if it is in none.
+func (s *Store) cohortOf(id ID) (*cohort, int) {
+	if t := s.find(id); t != nil && t.mode == modeCohort {
+		return s.cohorts.of(id.Index)
+	}
+	return nil, 0
+}
+
+// withWaypoints returns the track of an entity that has waypoints in the log, or nil.
 func (s *Store) withWaypoints(id ID) *track {
 	if t := s.find(id); t != nil && t.head != 0 {
 		return t
@@ -197,4 +206,12 @@ func (s *Store) unlink(t *track, r ref) {
 		t.invalidate()
 	}
 	s.log.release(r)
+}
+
+func (s *Store) releaseRecords(t *track) {
+	for r := t.head; r != 0; {
+		next := s.log.at(r).next
+		s.log.release(r)
+		r = next
+	}
 }

@@ -3,6 +3,7 @@ package interp
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/driftless/driftless/internal/despawn"
 )
@@ -44,9 +45,6 @@ func (s *Store) Update(tick float64, columns ...Columns) {
 		total += n
 	}
 
-	if tick >= s.sheet.tick {
-		s.sheet.close(&s.log)
-	}
 	s.trimHistory()
 	s.moveTo(tick)
 	s.noteEndings(despawn.TakeAnnounced(&s.despawnQueue))
@@ -58,14 +56,16 @@ func (s *Store) Update(tick float64, columns ...Columns) {
 		s.detachAtDespawns(despawned)
 	}
 	s.drawContainers()
+	s.drawCohorts(columns)
 	if s.pool.worthSharing(total) {
 		s.drawShared(columns)
 	} else {
 		for i := range columns {
-			s.pool.workers[0].draw(&columns[i], 0, len(columns[i].IDs), false)
+			s.pool.workers[0].draw(&columns[i], s.cohorts.drawnIn(i), 0, len(columns[i].IDs), false)
 		}
 	}
 	s.pool.collect()
+	s.gather(columns, total)
 	s.sweep(len(columns) == 0)
 	for _, c := range despawned {
 		s.Clear(c.ID)
@@ -77,6 +77,7 @@ func (s *Store) moveTo(tick float64) {
 	s.last, s.tick = s.tick, tick
 	s.fade, s.quickFade = 0, 0
 	if tick < s.last {
+		s.disband()
 		for i := range s.tracks {
 			s.tracks[i].forgetShown()
 		}
@@ -88,4 +89,45 @@ func (s *Store) moveTo(tick float64) {
 	s.fadingLines.begin()
 	s.settling.begin()
 	s.faults.begin()
+}
+
+// drawCohorts draws the members' rows and marks them as drawn. The members that it cannot draw are
+// in the log afterwards.
+func (s *Store) drawCohorts(columns []Columns) {
+	if s.cohorts.members == 0 {
+		return
+	}
+	p := &s.pool
+	s.cohorts.fitDrawn(columns)
+	p.columns = append(p.columns[:0], columns...)
+	for _, w := range p.workers {
+		w.fit()
+		if w.drawer == nil {
+			w.drawer = newCohortDrawer()
+		}
+		w.drawer.frameRules = frameRules{
+			rules: &s.rules, tick: s.tick, fade: s.fade, constrained: s.constraint.apply != nil,
+			fewest: s.gatherer.fewest, columns: p.columns, drawn: s.cohorts.drawn,
+		}
+		w.drawer.writing.frames, w.drawer.writing.origin = &s.frames, s.origin
+	}
+	if p.worthSharing(s.cohorts.members) {
+		p.divideCohorts(len(s.cohorts.list))
+		p.work()
+	} else {
+		p.workers[0].drawer.drawAll(s.cohorts.list, p.workers[0].freed)
+	}
+	clear(p.columns)
+	unused := len(s.cohorts.unused)
+	for _, w := range p.workers {
+		for i := range w.drawer.unsettled {
+			o := &w.drawer.unsettled[i]
+			s.leaveAll(o.cohort, o.leaving)
+			o.commit(&s.rules, w.freed)
+		}
+		w.drawer.finish()
+		s.stats.absorb(&w.drawer.tally)
+	}
+	// The next to be founded must not depend on which worker drew which.
+	slices.SortFunc(s.cohorts.unused[unused:], func(a, b int) int { return b - a })
 }

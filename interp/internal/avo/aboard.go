@@ -28,76 +28,22 @@ func (g generator) noteAboard() {
 	b.RET()
 }
 
-// placeAboard writes the pass that puts local poses under their containers. It
-// keeps a container's rotation F in registers for as long as rows share it: as
-// the columns that multiply by F on the left, and by its inverse on the right.
+// placeAboard writes the pass that puts local poses under their containers.
 func (g generator) placeAboard() {
 	job := g.fields("lineJob", begin("placeAboardAVX2", ""))
-	last, origin := zero(), b.YMM()
-	var left, right [4]reg.VecVirtual
-	for _, v := range []*reg.VecVirtual{&origin, &left[0], &left[1], &left[2], &left[3], &right[0], &right[1], &right[2], &right[3]} {
-		*v = cleared()
-	}
+	p := g.newPlacer()
 	g.sift(job, "aboard", func(row reg.GPVirtual) {
-		at, scratch := b.GP64(), b.GP64()
+		at := b.GP64()
 		g.local(job, row, at)
 		shown := g.fields("shown", at)
-		local, container := g.within(shown, "rigid", "rigid"), load(shown("container"))
-		b.CMPQ(container, last)
-		b.JE(op.LabelRef("framed"))
-
-		f := b.GP64()
-		b.MOVL(container.As32(), f.As32())
-		g.findValue(f, scratch, job("frames"), "frame")
-		for offset := 0; offset < g.size("frame"); offset += 64 {
-			b.PREFETCHT0(op.Mem{Base: f, Disp: aheadBytes + offset})
-		}
-		frame := g.fields("frame", f)
-		b.MOVL(shown("container").Offset(4), scratch.As32())
-		b.CMPL(scratch.As32(), frame("generation"))
-		b.JNE(keep)
-		b.CMPB(frame("depth"), op.U8(g.integer("MaxDepth")))
-		b.JAE(keep)
-		b.CMPB(frame("notStarted"), op.U8(0))
-		b.JNE(keep)
-		b.MOVQ(container, last)
-		world := g.within(frame, "world", "rigid")
-		b.VMOVUPD(world("position"), origin)
-		b.VMOVUPD(world("rotation"), left[0])
-		for i, order := range [][]string{{"-x", "w", "z", "-y"}, {"-y", "-z", "w", "x"}, {"-z", "y", "-x", "w"}} {
-			b.VMOVAPD(g.arrange(left[0], order...), left[i+1])
-		}
-		for i, order := range [][]string{{"-x", "-y", "-z", "w"}, {"w", "z", "-y", "w"}, {"-z", "w", "x", "w"}, {"y", "-x", "w", "w"}} {
-			b.VMOVAPD(g.arrange(left[0], order...), right[i])
-		}
-
-		b.Label("framed")
-		half, position := combine(local("position"), left[1:]...), b.YMM()
-		for i, column := range right {
-			part := b.YMM()
-			b.VPERMPD(op.U8(i*0b01010101), half, part)
-			if i == 0 {
-				b.VMULPD(part, column, position)
-			} else {
-				b.VFMADD231PD(part, column, position)
-			}
-		}
-		b.VADDPD(origin, position, position)
-		b.VADDPD(job("origin"), position, position)
-		out := g.fields("Transform", g.element(job("transforms"), row, "Transform"))
-		b.VMOVUPD(position, out("Position"))
-		b.VMOVUPD(combine(local("rotation"), left[:]...), out("Rotation"))
+		local := g.within(shown, "rigid", "rigid")
+		p.enter(shown("container"), job("frames"), keep)
+		p.place(local("position"), local("rotation"), job("origin"), g.fields("Transform", g.element(job("transforms"), row, "Transform")))
 
 		b.CMPQ(length(job("containers")), op.U8(0))
 		b.JE(op.LabelRef("next"))
 		address := g.element(job("containers"), row, "Aboard")
 		readAhead(address)
-		aboard := g.fields("Aboard", address)
-		pose := g.within(aboard, "Local", "Pose")
-		b.MOVQ(container, aboard("Container"))
-		for _, names := range [][2]string{{"position", "Position"}, {"rotation", "Rotation"}} {
-			b.VMOVUPD(local(names[0]), position)
-			b.VMOVUPD(position, pose(names[1]))
-		}
+		p.noteLocal(local("position"), local("rotation"), address)
 	})
 }

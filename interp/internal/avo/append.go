@@ -36,20 +36,7 @@ func (g generator) appendRecords() {
 	b.VUCOMISD(track("newestTick"), tick.AsX())
 	b.JBE(done)
 
-	b.Comment("The position's fourth lane is the rotation's first. NaN fails both tests.")
-	position, size, rotation, norm := b.YMM(), b.YMM(), b.XMM(), b.XMM()
-	b.VMOVUPD(pose("Position"), position)
-	b.VANDPD(g.splat("magnitudes", op.U64(1<<63-1)), position, size)
-	const notLessOrEqual = 0x16
-	b.VCMPPD(op.U8(notLessOrEqual), g.splat("maxMagnitude", op.F64(g.real("MaxMagnitude"))), size, size)
-	b.VTESTPD(size, size)
-	b.JNZ(done)
-	b.VCVTPD2PSY(pose("Rotation"), rotation)
-	dot(rotation, rotation, norm)
-	b.VUCOMISS(b.ConstData("shortest", op.F32(1-g.real("unitSlack"))), norm)
-	b.JB(done)
-	b.VUCOMISS(b.ConstData("longest", op.F32(1+g.real("unitSlack"))), norm)
-	b.JA(done)
+	position, rotation := g.validPose(pose, done)
 
 	b.MOVL(track("newest"), before.As32())
 	b.TESTL(before.As32(), before.As32())
@@ -134,6 +121,26 @@ func (g generator) appendRecords() {
 	b.Label("done")
 	b.Store(i, b.ReturnIndex(0))
 	end()
+}
+
+// validPose returns a Pose's position, and its rotation as float32s. It jumps unless both can be stored as they are.
+func (g generator) validPose(pose place, invalid op.LabelRef) (position, rotation reg.VecVirtual) {
+	b.Comment("The position's fourth lane is the rotation's first. NaN fails both tests.")
+	position, rotation = b.YMM(), b.XMM()
+	size, norm := b.YMM(), b.XMM()
+	b.VMOVUPD(pose("Position"), position)
+	b.VANDPD(g.splat("magnitudes", op.U64(1<<63-1)), position, size)
+	const notLessOrEqual = 0x16
+	b.VCMPPD(op.U8(notLessOrEqual), g.splat("maxMagnitude", op.F64(g.real("MaxMagnitude"))), size, size)
+	b.VTESTPD(size, size)
+	b.JNZ(invalid)
+	b.VCVTPD2PSY(pose("Rotation"), rotation)
+	dot(rotation, rotation, norm)
+	b.VUCOMISS(g.splat("shortest", op.F32(1-g.real("unitSlack"))), norm)
+	b.JB(invalid)
+	b.VUCOMISS(g.splat("longest", op.F32(1+g.real("unitSlack"))), norm)
+	b.JA(invalid)
+	return position, rotation
 }
 
 // followStride replaces the stride in memory with the next, or jumps if that kinks. It

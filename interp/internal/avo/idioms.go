@@ -134,17 +134,26 @@ func (g generator) add(job place, name string, row reg.GPVirtual) {
 // arrange returns a quaternion's parts in another order and with other signs,
 // such as "-x w z -y".
 func (g generator) arrange(q operand.Op, order ...string) reg.VecVirtual {
-	var lanes, mask int
-	var signs []operand.Constant
-	for i, part := range order {
-		lanes |= int(part[len(part)-1]-'w') << (2 * i)
-		mask = mask*2 + len(part) - 1
-		signs = append(signs, operand.U64(len(part)-1)<<63)
+	lanes, signs := arrangement(order)
+	var masks []operand.Constant
+	name := "signs"
+	for _, negative := range signs {
+		masks = append(masks, operand.U64(negative)<<63)
+		name += fmt.Sprint(negative)
 	}
 	v := b.YMM()
-	b.VPERMPD(operand.U8(lanes), q, v)
-	b.VXORPD(g.splat(fmt.Sprintf("signs%04b", mask), signs...), v, v)
+	b.VPERMPD(lanes, q, v)
+	b.VXORPD(g.splat(name, masks...), v, v)
 	return v
+}
+
+// arrangement returns the shuffle for an order of parts, and a 1 for each that is negated.
+func arrangement(order []string) (lanes operand.U8, signs []int) {
+	for i, part := range order {
+		lanes |= operand.U8(part[len(part)-1]-'w') << (2 * i)
+		signs = append(signs, len(part)-1)
+	}
+	return lanes, signs
 }
 
 func cleared() reg.VecVirtual {

@@ -34,5 +34,11 @@ func main() {
 	g.drawPlanned()
 	g.placeAboard()
 	g.appendRecords()
+	g.fillSheets()
+	g.testSteps()
+	g.mixPoses()
+	g.fadePoses()
+	g.writePoses("writePosesAVX2", false)
+	g.writePoses("writeAboardAVX2", true)
 	b.Generate()
 }

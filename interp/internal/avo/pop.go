@@ -246,26 +246,9 @@ func (l *popper) follow() {
 // leaveContacts is mayTouch for every axis, and jumps to stuck if any may. The fourth
 // lanes of early and late must be zero.
 func (l *popper) leaveContacts(early, late, slope, size reg.VecVirtual) {
-	const greater = 0x1e
-	timesSquare := func(constant string, v reg.VecVirtual) reg.VecVirtual {
-		product := b.YMM()
-		b.VMULPD(l.splat(constant+"Squared", op.F64(l.real(constant)*l.real(constant))), v, product)
-		return product
-	}
-	skew, spread, own, least, large := b.YMM(), b.YMM(), b.YMM(), b.YMM(), b.YMM()
-	b.VADDPD(late, early, skew)
-	b.VSUBPD(late, early, spread)
-	b.VMULPD(skew, skew, skew)
-	b.VMULPD(spread, spread, spread)
-	b.VMULPD(slope, slope, own)
-	b.VBROADCASTSD(size, least)
-	b.VMAXPD(timesSquare("slightBend", least), own, least)
-	b.VMAXPD(skew, spread, large)
-	b.VCMPPD(op.U8(greater), least, large, large)
-	b.VCMPPD(op.U8(greater), timesSquare("lopsidedStop", spread), skew, skew)
-	b.VCMPPD(op.U8(greater), own, timesSquare("levelShare", spread), own)
-	b.VORPD(own, skew, skew)
-	b.VTESTPD(large, skew)
+	least := product(l.squareOf("slightBend"), broadcast(size))
+	touches := l.mayTouch(early, late, product(slope, slope), least)
+	b.VTESTPD(touches, touches)
 	b.JNZ(stuck)
 }
 

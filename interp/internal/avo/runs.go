@@ -104,6 +104,10 @@ func (r runner) check(i reg.GPVirtual) reg.VecVirtual {
 	if track("from").Disp != 4 || track("to").Disp != 8 || track("ahead").Disp != 12 || track("mode").Disp != 14 {
 		log.Fatal("a run needs a track to start with generation, from, to, ahead and mode")
 	}
+	b.MOVQ(i, r.scratch)
+	b.SHRQ(op.U8(3), r.scratch)
+	b.CMPB(r.job("rows").Idx(r.scratch, 1), op.U8(0xff))
+	b.JNE(noRun)
 	b.MOVQ(r.job("states"), r.scratch)
 	b.MOVQ(op.Mem{Base: r.scratch, Index: i, Scale: 1}, r.scratch)
 	b.CMPQ(r.scratch, r.splat("allLines", op.U8(r.integer("modeLine"))))
