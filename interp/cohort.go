@@ -80,8 +80,9 @@ type cohort struct {
 	// containers is nil for a cohort in the world.
 	containers *[cohortSize]ID
 	// shown is what the last update drew.
-	shown  moment
-	column int
+	shown moment
+	// home is a row that all of its rows are near, so that they share cache lines.
+	number, column, home int
 	// wary is the members that have a reach of their own, and so are not guessed here.
 	wary laneSet
 	// reserved is the lanes of the members that have left in this round of the gathering, and in the one before.
@@ -160,6 +161,12 @@ func (c *cohort) trail(lane int, points []point) []point {
 	return points
 }
 
+func (h *sheet) fill(lane int, p vec, q quat) {
+	h.positions[lane] = p
+	h.rotations[lane].set(q)
+	h.missing &^= oneLane(lane)
+}
+
 func (h *sheet) point(lane int) point { return point{h.tick, h.positions[lane], h.rotations[lane]} }
 
 // remove takes a member out, and releases the sheets that only it was in.
@@ -183,9 +190,6 @@ func (c *cohort) remove(l *log, lane int) {
 
 // dropOldest counts so many sheets as freed, by page, and forgets them.
 func (c *cohort) dropOldest(count int, freed []int32) {
-	if count == 0 {
-		return
-	}
 	for i := range c.sheets[:count] {
 		freed[c.sheets[i].first>>pageBits] += sheetSlots
 	}

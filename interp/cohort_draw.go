@@ -10,13 +10,16 @@ type outcome struct {
 }
 
 // commit moves the cohort on, and counts the sheets that it no longer needs as freed.
-func (o *outcome) commit(r *rules, freed []int32) {
+func (o *outcome) commit(r *frameRules, freed []int32) {
 	c := o.cohort
 	if c.members == 0 {
 		return
 	}
 	c.shown, c.fading, c.decay = o.shown, o.fading&c.members, o.decay
-	c.dropOldest(c.shown.from-r.behind(&c.shown), freed)
+	if old := c.shown.from - r.behind(&c.shown); old > 0 {
+		c.dropOldest(old, freed)
+		r.intakes[c.number] = c.intake()
+	}
 }
 
 // frameRules is what the cohorts need to know of an update.
@@ -29,6 +32,7 @@ type frameRules struct {
 	fewest  int
 	columns []Columns
 	drawn   [][]byte
+	intakes []intake
 }
 
 // cohortDrawer draws cohorts one after another. It works a cohort ahead, so that the kernel can
@@ -73,7 +77,7 @@ func (d *cohortDrawer) drawAll(list []*cohort, freed []int32) {
 		d.writing.next, d.writing.afterNext = following, list[min(next+1, len(list)-1)]
 		d.mixing.next = &d.mixes[1-turn]
 		if o := d.draw(c, &d.moments[turn], &d.mixes[turn]); o.leaving == 0 {
-			o.commit(d.rules, freed)
+			o.commit(&d.frameRules, freed)
 		} else {
 			d.unsettled = append(d.unsettled, o)
 		}

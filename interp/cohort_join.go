@@ -1,6 +1,10 @@
 package interp
 
-import "math"
+import (
+	"cmp"
+	"math"
+	"slices"
+)
 
 // gatherRules says when a cohort is worth its memory, which is the same for one member as for 64.
 type gatherRules struct {
@@ -12,8 +16,13 @@ type gatherRules struct {
 
 var defaultGatherRules = gatherRules{rows: 512, founders: 24, fewest: 8}
 
-// gatherUpdates is how many updates it takes to look at every row once.
-const gatherUpdates = 32
+const (
+	// gatherUpdates is how many updates it takes to look at every row once.
+	gatherUpdates = 32
+	// homeReach is how far a member's row can be from its cohort's home. So a cohort's rows stay
+	// close together, though an ECS moves rows about as entities come and go.
+	homeReach = 1024
+)
 
 // gatherer goes round the rows, and finds the entities that could be in a cohort.
 type gatherer struct {
@@ -26,7 +35,7 @@ type gatherer struct {
 	// kinds lists the schedules of the candidates, and numbers finds one.
 	kinds   []scheduleKind
 	numbers map[schedule]int
-	// rooms holds the lists of each kind's cohorts that have room. Entry 0 ends a list.
+	// rooms lists the cohorts that have room, by kind and then by home.
 	rooms []room
 }
 
@@ -41,9 +50,19 @@ func (k *schedule) add(tick float64) {
 	k.ticks = (k.ticks>>29^k.ticks)*0x9e3779b97f4a7c15 + math.Float64bits(tick)
 }
 
-type scheduleKind struct{ candidates, firstRoom int }
+type scheduleKind struct {
+	// candidates counts those that are yet to be seated, and nextRoom is the first that is yet to be tried.
+	candidates, nextRoom int
+	// founded is the newest cohort that was made for them, or nil.
+	founded *cohort
+}
+
 type candidate struct{ row, kind int }
-type room struct{ cohort, next int }
+
+type room struct {
+	kind int
+	*cohort
+}
 
 // gather looks at this update's share of the rows, which have just been drawn.
 func (s *Store) gather(columns []Columns, total int) {
@@ -65,8 +84,8 @@ func (s *Store) gather(columns []Columns, total int) {
 		}
 		if g.row < end {
 			s.findCandidates(c, g.row, end)
-			s.findRooms(g.column)
-			s.seatCandidates(c, g.column)
+			g.findRooms(s.cohorts.list, g.row, end)
+			s.seatCandidates(c)
 			g.credit -= end - g.row
 		}
 		g.row = end
@@ -158,13 +177,14 @@ func (s *Store) isWary(t *track) bool {
 		k != nil && k.size != 0 && s.sizeAt(k, t.newestTick) > 0
 }
 
-// findRooms lists the cohorts of a column that the candidates could join, the lowest number first.
-func (s *Store) findRooms(column int) {
-	g := &s.gatherer
-	g.rooms = append(g.rooms[:0], room{})
-	for number := len(s.cohorts.list) - 1; number >= 0 && len(g.candidates) > 0; number-- {
-		c := s.cohorts.list[number]
-		if c.members == 0 || c.vacant() == 0 || c.column != column {
+// findRooms lists the cohorts that the candidates between two rows could join.
+func (g *gatherer) findRooms(list []*cohort, from, to int) {
+	g.rooms = g.rooms[:0]
+	if len(g.candidates) == 0 {
+		return
+	}
+	for _, c := range list {
+		if c.home < from-homeReach || c.home > to+homeReach || c.column != g.column || c.members == 0 || c.vacant() == 0 {
 			continue
 		}
 		key := schedule{aboard: c.containers != nil}
@@ -172,70 +192,96 @@ func (s *Store) findRooms(column int) {
 			key.add(c.sheets[i].tick)
 		}
 		if kind, known := g.numbers[key]; known {
-			g.addRoom(kind, number)
+			g.rooms = append(g.rooms, room{kind, c})
 		}
+	}
+	slices.SortFunc(g.rooms, func(a, b room) int { return cmp.Or(a.kind-b.kind, a.home-b.home, a.number-b.number) })
+	for i, r := range slices.Backward(g.rooms) {
+		g.kinds[r.kind].nextRoom = i
 	}
 }
 
-func (g *gatherer) addRoom(kind, cohort int) {
-	g.rooms = append(g.rooms, room{cohort, g.kinds[kind].firstRoom})
-	g.kinds[kind].firstRoom = len(g.rooms) - 1
+// applicant is a candidate whose waypoints have been read.
+type applicant struct {
+	candidate
+	id, container ID
+	column        int
+	trail         []point
 }
 
-func (s *Store) seatCandidates(c *Columns, column int) {
+func (c *cohort) accepts(a *applicant) bool {
+	return c.members != 0 && c.column == a.column && max(c.home-a.row, a.row-c.home) <= homeReach &&
+		(c.containers != nil) == (a.container != ID{}) && c.fits(a.trail) && c.takesCorrections()
+}
+
+// findRoom returns a cohort with a vacant lane for an applicant, or nil. The applicants come in the order of their rows.
+func (g *gatherer) findRoom(a *applicant) *cohort {
+	kind := &g.kinds[a.kind]
+	for ; kind.nextRoom < len(g.rooms); kind.nextRoom++ {
+		r := g.rooms[kind.nextRoom]
+		if r.kind != a.kind || r.home > a.row+homeReach {
+			break
+		}
+		if r.vacant() != 0 && r.accepts(a) {
+			return r.cohort
+		}
+	}
+	if c := kind.founded; c != nil && c.vacant() != 0 && c.accepts(a) {
+		return c
+	}
+	return nil
+}
+
+func (s *Store) seatCandidates(columns *Columns) {
 	g := &s.gatherer
-	for _, next := range g.candidates {
-		kind, id := &g.kinds[next.kind], c.IDs[next.row]
+	for i, next := range g.candidates {
+		id := columns.IDs[next.row]
 		t := &s.tracks[id.Index]
 		s.readTrail(t)
-		container := s.log.at(t.from).container()
-		accepts := func(k *cohort, lane int) bool {
-			return k.members != 0 && !k.members.has(lane) && k.column == column && (k.containers != nil) == (container != ID{}) &&
-				k.fits(s.trail) && k.takesCorrections()
+		a := applicant{next, id, s.log.at(t.from).container(), g.column, s.trail}
+		if c, lane := s.cohorts.formerSeat(id.Index); c != nil && c.accepts(&a) {
+			s.join(&a, c, lane)
+		} else if c := g.findRoom(&a); c != nil {
+			s.join(&a, c, c.vacant().first())
+		} else if home, ok := g.findHome(i); ok {
+			c := s.cohorts.found(&s.log, &s.rules, a.column, home, a.container != ID{}, a.trail, s.tick)
+			g.kinds[a.kind].founded = c
+			s.join(&a, c, 0)
 		}
-		number, lane, ok := s.formerSeat(id.Index, accepts)
-		for !ok && kind.firstRoom != 0 {
-			r := g.rooms[kind.firstRoom]
-			k := s.cohorts.list[r.cohort]
-			number, lane = r.cohort, k.vacant().first()
-			ok = k.vacant() != 0 && accepts(k, lane)
-			if !ok {
-				kind.firstRoom = r.next
-			}
-		}
-		if !ok && kind.candidates >= g.founders {
-			number, lane, ok = s.cohorts.found(&s.log, &s.rules, column, container != ID{}, s.trail, s.tick), 0, true
-			g.addRoom(next.kind, number)
-		}
-		if ok {
-			s.join(id, next.row, container, number, lane)
-		}
-		kind.candidates--
+		g.kinds[a.kind].candidates--
 	}
 }
 
-// formerSeat returns where an index last was, if it can go there again. That keeps a cohort's
-// lanes in the order of its rows and its batches, though members come and go.
-func (s *Store) formerSeat(index uint32, accepts func(*cohort, int) bool) (number, lane int, ok bool) {
-	if int(index) >= len(s.cohorts.seats) || s.cohorts.seats[index].place == 0 {
-		return 0, 0, false
+// findHome returns the home for a new cohort, if enough of a candidate's kind follow it closely.
+func (g *gatherer) findHome(first int) (home int, ok bool) {
+	founder, alike := g.candidates[first], 0
+	if g.kinds[founder.kind].candidates < g.founders {
+		return 0, false
 	}
-	at := s.cohorts.seats[index]
-	return at.cohort(), at.lane(), accepts(s.cohorts.list[at.cohort()], at.lane())
+	for _, c := range g.candidates[first:] {
+		if c.row > founder.row+2*homeReach || alike == cohortSize {
+			break
+		}
+		if c.kind == founder.kind {
+			alike++
+			home = (founder.row + c.row) / 2
+		}
+	}
+	return home, alike >= g.founders
 }
 
-// join moves the entity whose waypoints are in s.trail from the log to a cohort.
-func (s *Store) join(id ID, row int, container ID, number, lane int) {
-	t, c := &s.tracks[id.Index], s.cohorts.list[number]
-	c.add(lane, id, row, container, s.trail)
-	s.cohorts.seat(id, number, lane)
+// join moves an entity from the log to a cohort.
+func (s *Store) join(a *applicant, c *cohort, lane int) {
+	t := &s.tracks[a.id.Index]
+	c.add(lane, a.id, a.row, a.container, a.trail)
+	s.cohorts.seat(a.id, c.number, lane)
 	if s.isWary(t) {
 		c.wary |= oneLane(lane)
 	}
 	if t.is(fading) {
-		c.adopt(lane, s.corrections.at(id.Index))
+		c.adopt(lane, s.corrections.at(a.id.Index))
 	}
 	s.releaseRecords(t)
-	s.log.spare(len(s.trail))
+	s.log.spare(len(a.trail))
 	*t = track{generation: t.generation, mode: modeCohort, flags: t.flags &^ (cached | fading)}
 }

@@ -111,6 +111,7 @@ func (s *Store) pushMember(index uint32, container ID, tick float64, p vec, q qu
 		c.open(&s.log, &s.cohorts.appender, tick)
 	}
 	c.sheets[n].fill(lane, p, q)
+	s.cohorts.intakes[c.number] = c.intake()
 	return true
 }
 

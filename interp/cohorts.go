@@ -1,6 +1,9 @@
 package interp
 
-import "sync"
+import (
+	"sync"
+	"unsafe"
+)
 
 // seat says where an entity is among the cohorts, or where it last was.
 type seat struct {
@@ -14,11 +17,44 @@ const seated = 1 << 31
 func (s seat) cohort() int { return int(s.place &^ seated >> cohortBits) }
 func (s seat) lane() int   { return int(s.place % cohortSize) }
 
+// An intake is what a push needs of a cohort's newest sheet. They all lie side by side, so that pushes
+// in any order find them in the cache.
+type intake struct {
+	tick  float64
+	poses *poses
+	// waiting is the members that are missing from this sheet alone, and late those that are missing from
+	// the one before too. Together they are what missing points to.
+	waiting, late laneSet
+	missing       *laneSet
+	containers    *[cohortSize]ID
+}
+
+func (c *cohort) intake() intake {
+	if len(c.sheets) < 2 {
+		return intake{}
+	}
+	h, late := c.newest(), c.sheets[len(c.sheets)-2].missing
+	return intake{h.tick, h.poses, h.missing &^ late, late, &h.missing, c.containers}
+}
+
+// fill writes a lane that is waiting. It reads nothing of the sheet, whose lines are seldom in the cache.
+//
+// The use of unsafe is sound because the offsets are within the poses. It spares a nil check, which is a read.
+func (in *intake) fill(lane int, p vec, q quat) {
+	lane &= cohortSize - 1
+	*(*vec)(unsafe.Add(unsafe.Pointer(in.poses), uintptr(lane)*unsafe.Sizeof(p))) = p
+	(*narrowQuat)(unsafe.Add(unsafe.Pointer(in.poses), unsafe.Offsetof(in.poses.rotations)+uintptr(lane)*unsafe.Sizeof(narrowQuat{}))).set(q)
+	in.waiting &^= oneLane(lane)
+	*in.missing = in.waiting | in.late
+}
+
 // cohorts holds a store's cohorts.
 type cohorts struct {
 	// list is by number. A cohort with no members is unused, and its number is in unused.
 	list   []*cohort
 	unused []int
+	// intakes is by number too, and is kept up with every change to a cohort's sheets.
+	intakes []intake
 	// seats is by entity index, and ends after the highest that has been a member.
 	seats   []seat
 	members int
@@ -36,11 +72,22 @@ func (cs *cohorts) of(index uint32) (*cohort, int) {
 	return cs.list[at.cohort()], at.lane()
 }
 
-// found starts a cohort with a sheet for each of an entity's waypoints, and returns its number.
-func (cs *cohorts) found(l *log, r *rules, column int, aboard bool, trail []point, tick float64) int {
+// formerSeat returns where an index last was, if that lane is free. Going back there keeps a cohort's
+// lanes in the order of its rows and its batches.
+func (cs *cohorts) formerSeat(index uint32) (*cohort, int) {
+	if int(index) < len(cs.seats) {
+		if c, lane := cs.of(index); !c.members.has(lane) {
+			return c, lane
+		}
+	}
+	return nil, 0
+}
+
+// found starts a cohort with a sheet for each of an entity's waypoints.
+func (cs *cohorts) found(l *log, r *rules, column, home int, aboard bool, trail []point, tick float64) *cohort {
 	if len(cs.unused) == 0 {
 		cs.unused = append(cs.unused, len(cs.list))
-		cs.list = append(cs.list, &cohort{})
+		cs.list, cs.intakes = append(cs.list, &cohort{}), append(cs.intakes, intake{})
 	}
 	if cs.copies == nil {
 		cs.copies = &sync.Pool{}
@@ -48,7 +95,7 @@ func (cs *cohorts) found(l *log, r *rules, column int, aboard bool, trail []poin
 	number := cs.unused[len(cs.unused)-1]
 	cs.unused = cs.unused[:len(cs.unused)-1]
 	c := cs.list[number]
-	*c = cohort{column: column, containers: c.containers, guessing: guessing{guesses: c.guesses}}
+	*c = cohort{number: number, column: column, home: home, containers: c.containers, guessing: guessing{guesses: c.guesses}}
 	c.sheets = c.few[:0]
 	if !aboard {
 		c.containers = nil
@@ -62,7 +109,7 @@ func (cs *cohorts) found(l *log, r *rules, column int, aboard bool, trail []poin
 	for i := range c.sheets[:c.shown.last()+1] {
 		c.sheets[i].tested = true
 	}
-	return number
+	return c
 }
 
 // seat notes that an entity has been added to a cohort.
@@ -72,6 +119,7 @@ func (cs *cohorts) seat(id ID, number, lane int) {
 	}
 	cs.seats[id.Index] = seat{id.Generation, seated | uint32(number<<cohortBits|lane)}
 	cs.members++
+	cs.intakes[number] = cs.list[number].intake()
 }
 
 // remove takes a member out of its cohort.
@@ -80,33 +128,29 @@ func (cs *cohorts) remove(l *log, index uint32) {
 	c.remove(l, lane)
 	cs.seats[index].place &^= seated
 	cs.members--
+	cs.intakes[c.number] = c.intake()
 	if c.members == 0 {
-		cs.unused = append(cs.unused, cs.seats[index].cohort())
+		cs.unused = append(cs.unused, c.number)
 	}
 }
 
-// awaiting returns the sheet that a waypoint goes to if it is for a member, and for the tick of its
-// cohort's newest sheet, and that is the only sheet that it is missing from. Otherwise it returns nil.
-func (cs *cohorts) awaiting(id, container ID, tick float64) (*sheet, int) {
-	if int(id.Index) >= len(cs.seats) {
-		return nil, 0
+// awaiting returns the intake that waits for an entity's waypoint at a tick, or nil.
+func (cs *cohorts) awaiting(id ID, tick float64) (*intake, int) {
+	if int(id.Index) < len(cs.seats) {
+		if at := cs.seats[id.Index]; at.place >= seated && at.generation == id.Generation {
+			if in := &cs.intakes[at.cohort()]; in.tick == tick && in.waiting.has(at.lane()) {
+				return in, at.lane()
+			}
+		}
 	}
-	at := cs.seats[id.Index]
-	if at.place < seated || at.generation != id.Generation {
-		return nil, 0
-	}
-	c, lane := cs.list[at.cohort()], at.lane()
-	h := c.newest()
-	if h.tick != tick || !h.missing.has(lane) || c.sheets[len(c.sheets)-2].missing.has(lane) || c.container(lane) != container {
-		return nil, 0
-	}
-	return h, lane
+	return nil, 0
 }
 
-func (h *sheet) fill(lane int, p vec, q quat) {
-	h.positions[lane%cohortSize] = p
-	h.rotations[lane%cohortSize].set(q)
-	h.missing &^= oneLane(lane)
+func (in *intake) isIn(container ID, lane int) bool {
+	if in.containers == nil {
+		return container == ID{}
+	}
+	return in.containers[lane%cohortSize] == container
 }
 
 // fitDrawn makes room to mark the rows of this update's columns.

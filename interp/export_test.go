@@ -79,6 +79,9 @@ func (s *Store) auditCohorts(live []int32) error {
 				return fmt.Errorf("cohort %d has %v, whose track is %+v and whose seat is %+v", number, id, t, at)
 			}
 		}
+		if c.intake() != s.cohorts.intakes[number] {
+			return fmt.Errorf("cohort %d has the intake %+v, want %+v", number, s.cohorts.intakes[number], c.intake())
+		}
 		for i, h := range c.sheets {
 			live[h.first>>pageBits] += sheetSlots
 			if h.missing&^c.members != 0 || h.missing == c.members || i <= c.shown.last() && h.missing != 0 ||

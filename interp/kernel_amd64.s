@@ -2418,84 +2418,89 @@ GLOBL longest<>(SB), RODATA|NOPTR, $32
 // Requires: AVX, AVX2, BMI2, FMA3, MMX+
 TEXT ·fillSheetsAVX2(SB), NOSPLIT, $0-16
 	MOVQ   job+0(FP), AX
-	MOVQ   216(AX), DI
-	IMUL3Q $0x08, DI, R8
+	MOVQ   216(AX), SI
+	MOVQ   144(AX), DI
+	IMUL3Q $0x08, SI, R8
 	ADDQ   (AX), R8
-	IMUL3Q $0x38, DI, R9
+	IMUL3Q $0x38, SI, R9
 	ADDQ   24(AX), R9
 
 row:
-	CMPQ     DI, 224(AX)
+	CMPQ     SI, 224(AX)
 	JGE      done
-	MOVQ     144(AX), DX
 	MOVL     (R8), CX
-	CMPQ     CX, 56(DX)
+	CMPQ     CX, 80(DI)
 	JAE      done
-	MOVQ     48(DX), SI
-	MOVL     4(R8), BX
-	CMPL     BX, (SI)(CX*8)
-	JNE      done
-	MOVL     4(SI)(CX*8), BX
+	SHLQ     $0x03, CX
+	ADDQ     72(DI), CX
+	MOVL     4(CX), BX
 	BTRL     $0x1f, BX
 	JNC      done
-	MOVL     BX, CX
-	SHRL     $0x06, CX
+	MOVL     BX, DX
+	SHRL     $0x06, DX
 	ANDL     $0x3f, BX
-	MOVQ     (DX), DX
-	MOVQ     (DX)(CX*8), CX
-	MOVQ     8(CX), DX
-	DECQ     DX
-	SHLQ     $0x05, DX
-	ADDQ     (CX), DX
+	IMUL3Q   $0x30, DX, DX
+	ADDQ     48(DI), DX
+	MOVL     4(R8), R10
+	CMPL     R10, (CX)
+	JNE      done
 	VMOVSD   208(AX), X0
 	VUCOMISD (DX), X0
 	JNE      done
-	MOVQ     16(DX), SI
-	TESTQ    SI, SI
-	JZ       done
-
-	// Nobody is missing from the first sheet, so there is one before this.
-	XORQ    -16(DX), SI
-	SHRXQ   BX, SI, SI
-	TESTB   $0x01, SI
-	JZ      done
-	VXORPD  Y0, Y0, Y0
-	CMPQ    32(CX), $0x00
-	JNE     found
-	VMOVUPD 184(AX), Y0
+	MOVQ     16(DX), R10
+	BTQ      BX, R10
+	JNC      done
+	VXORPD   Y0, Y0, Y0
+	CMPQ     40(DX), $0x00
+	JNE      found
+	VMOVUPD  184(AX), Y0
 
 found:
-four:
-	LEAL    1(SI), R10
-	TESTB   $0x0f, R10
-	JNZ     one
-	LEAQ    4(DI), R10
-	CMPQ    R10, 224(AX)
-	JGT     one
-	VMOVDQU (R8), Y1
-	VPXOR   648(CX)(BX*8), Y1, Y1
-	VPTEST  Y1, Y1
-	JNZ     one
-	CMPQ    80(AX), $0x00
-	JE      fourUnmarked
-	MOVQ    72(AX), R10
-	CMPL    (R10)(DI*1), $0x00
-	JNE     one
+	SHRXQ BX, 16(DX), R10
+	INCL  R10
+	TESTB $0x0f, R10
+	JNZ   one
+	LEAQ  4(SI), R10
+	CMPQ  R10, 224(AX)
+	JGT   one
+	MOVL  (R8), R10
+	ADDQ  $0x04, R10
+	CMPQ  R10, 80(DI)
+	JGT   one
+
+	// An ID is an index and a generation, and a seat is a generation and a place.
+	VPSHUFD      $0xb1, (CX), Y2
+	VPBROADCASTD (R8), Y1
+	VPADDD       ascendingPairs<>+0(SB), Y1, Y1
+	VPBLENDD     $0xaa, Y2, Y1, Y1
+	VPXOR        (R8), Y1, Y1
+	VPBROADCASTD X2, Y3
+	VPADDD       ascendingPairs<>+0(SB), Y3, Y3
+	VPBLENDD     $0xaa, Y2, Y3, Y3
+	VPXOR        Y2, Y3, Y3
+	VPOR         Y3, Y1, Y1
+	VPTEST       Y1, Y1
+	JNZ          one
+	CMPQ         80(AX), $0x00
+	JE           fourUnmarked
+	MOVQ         72(AX), CX
+	CMPL         (CX)(SI*1), $0x00
+	JNE          one
 
 fourUnmarked:
-	MOVQ  32(CX), R10
+	MOVQ  40(DX), CX
 	CMPQ  56(AX), $0x00
 	JNE   fourNamed
-	TESTQ R10, R10
+	TESTQ CX, CX
 	JMP   fourCompared
 
 fourNamed:
-	MOVQ       48(AX), R11
-	PREFETCHT0 512(R11)(DI*8)
-	VMOVDQU    (R11)(DI*8), Y2
-	TESTQ      R10, R10
+	MOVQ       48(AX), R10
+	PREFETCHT0 512(R10)(SI*8)
+	VMOVDQU    (R10)(SI*8), Y2
+	TESTQ      CX, CX
 	JZ         fourInWorld
-	VMOVDQU    (R10)(BX*8), Y3
+	VMOVDQU    (CX)(BX*8), Y3
 	VPXOR      Y3, Y2, Y2
 
 fourInWorld:
@@ -2505,83 +2510,87 @@ fourCompared:
 	JNZ one
 
 	// This is validPose. A sum that has a NaN in it is NaN.
-	VMOVUPD      (R9), Y2
-	VFMADD231PD  Y2, Y2, Y1
-	VMOVUPD      56(R9), Y3
-	VFMADD231PD  Y3, Y3, Y1
-	VMOVUPD      112(R9), Y4
-	VFMADD231PD  Y4, Y4, Y1
-	VMOVUPD      168(R9), Y5
-	VFMADD231PD  Y5, Y5, Y1
-	VCMPPD       $0x16, MaxMagnitudeSquared<>+0(SB), Y1, Y1
-	VXORPD       Y8, Y8, Y8
-	VCVTPD2PSY   24(R9), X8
-	VCVTPD2PSY   80(R9), X6
-	VINSERTF128  $0x01, X6, Y8, Y8
-	VMULPS       Y8, Y8, Y6
-	VXORPD       Y9, Y9, Y9
-	VCVTPD2PSY   136(R9), X9
-	VCVTPD2PSY   192(R9), X7
-	VINSERTF128  $0x01, X7, Y9, Y9
-	VMULPS       Y9, Y9, Y7
-	VHADDPS      Y7, Y6, Y6
-	VHADDPS      Y6, Y6, Y6
-	VSUBPS       one<>+0(SB), Y6, Y6
-	VANDPS       magnitudes32<>+0(SB), Y6, Y6
-	VCMPPS       $0x16, unitSlack<>+0(SB), Y6, Y6
-	VORPS        Y6, Y1, Y1
-	VTESTPS      Y1, Y1
-	JNZ          one
-	MOVQ         8(DX), R10
-	LEAQ         (BX)(BX*2), R11
-	LEAQ         (BX)(BX*1), R12
-	PREFETCHT0   2560(R10)(R11*8)
-	PREFETCHT0   2624(R10)(R11*8)
-	PREFETCHT0   4096(R10)(R12*8)
+	VMOVUPD     (R9), Y2
+	VFMADD231PD Y2, Y2, Y1
+	VMOVUPD     56(R9), Y3
+	VFMADD231PD Y3, Y3, Y1
+	VMOVUPD     112(R9), Y4
+	VFMADD231PD Y4, Y4, Y1
+	VMOVUPD     168(R9), Y5
+	VFMADD231PD Y5, Y5, Y1
+	VCMPPD      $0x16, MaxMagnitudeSquared<>+0(SB), Y1, Y1
+	VXORPD      Y8, Y8, Y8
+	VCVTPD2PSY  24(R9), X8
+	VCVTPD2PSY  80(R9), X6
+	VINSERTF128 $0x01, X6, Y8, Y8
+	VMULPS      Y8, Y8, Y6
+	VXORPD      Y9, Y9, Y9
+	VCVTPD2PSY  136(R9), X9
+	VCVTPD2PSY  192(R9), X7
+	VINSERTF128 $0x01, X7, Y9, Y9
+	VMULPS      Y9, Y9, Y7
+	VHADDPS     Y7, Y6, Y6
+	VHADDPS     Y6, Y6, Y6
+	VSUBPS      one<>+0(SB), Y6, Y6
+	VANDPS      magnitudes32<>+0(SB), Y6, Y6
+	VCMPPS      $0x16, unitSlack<>+0(SB), Y6, Y6
+	VORPS       Y6, Y1, Y1
+	VTESTPS     Y1, Y1
+	JNZ         one
+	MOVQ        8(DX), CX
+	LEAQ        (BX)(BX*2), R10
+	LEAQ        (BX)(BX*1), R11
+
+	// The next cohort's sheet is most often the next in memory.
+	PREFETCHT0   2560(CX)(R10*8)
+	PREFETCHT0   2624(CX)(R10*8)
+	PREFETCHT0   4096(CX)(R11*8)
+	VSUBPD       Y0, Y2, Y2
+	VMOVUPD      Y2, (CX)(R10*8)
+	VSUBPD       Y0, Y3, Y3
+	VMOVUPD      Y3, 24(CX)(R10*8)
+	VSUBPD       Y0, Y4, Y4
+	VMOVUPD      Y4, 48(CX)(R10*8)
+	VSUBPD       Y0, Y5, Y5
+	VMOVUPD      X5, 72(CX)(R10*8)
+	VEXTRACTF128 $0x01, Y5, X5
+	VMOVSD       X5, 88(CX)(R10*8)
+	VMOVUPS      Y8, 1536(CX)(R11*8)
+	VMOVUPS      Y9, 1568(CX)(R11*8)
+	MOVL         $0x0000000f, CX
+	SHLXQ        BX, CX, CX
+	XORQ         16(DX), CX
+	MOVQ         CX, 16(DX)
+	ORQ          24(DX), CX
+	MOVQ         32(DX), DX
+	MOVQ         CX, (DX)
 	PREFETCHT0   2048(R9)
 	PREFETCHT0   2112(R9)
 	PREFETCHT0   2176(R9)
 	PREFETCHT0   2240(R9)
-	VSUBPD       Y0, Y2, Y2
-	VMOVUPD      Y2, (R10)(R11*8)
-	VSUBPD       Y0, Y3, Y3
-	VMOVUPD      Y3, 24(R10)(R11*8)
-	VSUBPD       Y0, Y4, Y4
-	VMOVUPD      Y4, 48(R10)(R11*8)
-	VSUBPD       Y0, Y5, Y5
-	VMOVUPD      X5, 72(R10)(R11*8)
-	VEXTRACTF128 $0x01, Y5, X5
-	VMOVSD       X5, 88(R10)(R11*8)
-	VMOVUPS      Y8, 1536(R10)(R12*8)
-	VMOVUPS      Y9, 1568(R10)(R12*8)
-	MOVL         $0x0000000f, R10
-	SHLXQ        BX, R10, R10
-	XORQ         R10, 16(DX)
-	ADDQ         $0x04, DI
+	ADDQ         $0x04, SI
 	ADDQ         $0x20, R8
 	ADDQ         $0x000000e0, R9
-	ADDQ         $0x04, BX
-	SHRQ         $0x04, SI
-	JMP          following
+	JMP          row
 
 one:
 	CMPQ 80(AX), $0x00
 	JE   oneUnmarked
-	MOVQ 72(AX), SI
-	CMPB (SI)(DI*1), $0x00
+	MOVQ 72(AX), CX
+	CMPB (CX)(SI*1), $0x00
 	JNE  done
 
 oneUnmarked:
-	MOVQ  32(CX), CX
+	MOVQ  40(DX), CX
 	CMPQ  56(AX), $0x00
 	JNE   oneNamed
 	TESTQ CX, CX
 	JMP   oneCompared
 
 oneNamed:
-	MOVQ         48(AX), SI
-	PREFETCHT0   512(SI)(DI*8)
-	VPBROADCASTQ (SI)(DI*8), Y1
+	MOVQ         48(AX), R10
+	PREFETCHT0   512(R10)(SI*8)
+	VPBROADCASTQ (R10)(SI*8), Y1
 	TESTQ        CX, CX
 	JZ           oneInWorld
 	VPBROADCASTQ (CX)(BX*8), Y2
@@ -2610,38 +2619,61 @@ oneCompared:
 	VUCOMISS     longest<>+0(SB), X3
 	JA           done
 	MOVQ         8(DX), CX
-	LEAQ         (BX)(BX*2), SI
-	LEAQ         (BX)(BX*1), R10
-	PREFETCHT0   2560(CX)(SI*8)
-	PREFETCHT0   4096(CX)(R10*8)
-	PREFETCHT0   2048(R9)
+	LEAQ         (BX)(BX*2), R10
+	LEAQ         (BX)(BX*1), R11
 	VSUBPD       Y0, Y1, Y1
-	VMOVUPD      X1, (CX)(SI*8)
+	VMOVUPD      X1, (CX)(R10*8)
 	VEXTRACTF128 $0x01, Y1, X1
-	VMOVSD       X1, 16(CX)(SI*8)
-	VMOVUPS      X2, 1536(CX)(R10*8)
+	VMOVSD       X1, 16(CX)(R10*8)
+	VMOVUPS      X2, 1536(CX)(R11*8)
 	MOVL         $0x00000001, CX
 	SHLXQ        BX, CX, CX
-	XORQ         CX, 16(DX)
-	ADDQ         $0x01, DI
+	XORQ         16(DX), CX
+	MOVQ         CX, 16(DX)
+	ORQ          24(DX), CX
+	MOVQ         32(DX), DX
+	MOVQ         CX, (DX)
+	PREFETCHT0   2048(R9)
+	ADDQ         $0x01, SI
 	ADDQ         $0x08, R8
 	ADDQ         $0x00000038, R9
+	LEAQ         16(SI), CX
+	CMPQ         CX, 8(AX)
+	JGE          row
+	MOVL         128(R8), CX
+	MOVQ         72(DI), DX
+	PREFETCHT0   (DX)(CX*8)
+	MOVL         64(R8), CX
+	CMPQ         CX, 80(DI)
+	JAE          row
+	SHLQ         $0x03, CX
+	ADDQ         72(DI), CX
+	MOVL         4(CX), BX
+	BTRL         $0x1f, BX
+	JNC          row
+	MOVL         BX, DX
+	SHRL         $0x06, DX
+	ANDL         $0x3f, BX
+	IMUL3Q       $0x30, DX, DX
+	ADDQ         48(DI), DX
+	MOVQ         8(DX), CX
+	LEAQ         (BX)(BX*2), DX
+	LEAQ         (BX)(BX*1), BX
+	PREFETCHT0   (CX)(DX*8)
+	PREFETCHT0   16(CX)(DX*8)
+	PREFETCHT0   1536(CX)(BX*8)
 	JMP          row
 
-following:
-	TESTB $0x01, SI
-	JZ    row
-	CMPQ  DI, 224(AX)
-	JGE   done
-	MOVQ  (R8), R10
-	CMPQ  R10, 648(CX)(BX*8)
-	JE    four
-	JMP   row
-
 done:
-	MOVQ DI, ret+8(FP)
+	MOVQ SI, ret+8(FP)
 	VZEROUPPER
 	RET
+
+DATA ascendingPairs<>+0(SB)/8, $0x0000000000000000
+DATA ascendingPairs<>+8(SB)/8, $0x0000000000000001
+DATA ascendingPairs<>+16(SB)/8, $0x0000000000000002
+DATA ascendingPairs<>+24(SB)/8, $0x0000000000000003
+GLOBL ascendingPairs<>(SB), RODATA|NOPTR, $32
 
 DATA MaxMagnitudeSquared<>+0(SB)/8, $(1000000000000000000000000000000000000.0)
 DATA MaxMagnitudeSquared<>+8(SB)/8, $(1000000000000000000000000000000000000.0)
@@ -3780,19 +3812,19 @@ TEXT ·writePosesAVX2(SB), NOSPLIT, $8-16
 eight:
 	CMPB         SI, $0xff
 	JNE          otherEight
-	MOVL         392(CX)(DI*4), R8
+	MOVL         408(CX)(DI*4), R8
 	LEAQ         7(R8), R12
-	CMPL         R12, 420(CX)(DI*4)
+	CMPL         R12, 436(CX)(DI*4)
 	JNE          otherEight
 	CMPQ         R12, 40(AX)
 	JAE          otherEight
-	VPBROADCASTD 392(CX)(DI*4), Y4
+	VPBROADCASTD 408(CX)(DI*4), Y4
 	VPADDD       Y3, Y4, Y4
-	VPXOR        392(CX)(DI*4), Y4, Y4
-	VMOVDQU      648(CX)(DI*8), Y5
+	VPXOR        408(CX)(DI*4), Y4, Y4
+	VMOVDQU      664(CX)(DI*8), Y5
 	VPXOR        (R9)(R8*8), Y5, Y5
 	VPOR         Y5, Y4, Y4
-	VMOVDQU      680(CX)(DI*8), Y5
+	VMOVDQU      696(CX)(DI*8), Y5
 	VPXOR        32(R9)(R8*8), Y5, Y5
 	VPOR         Y5, Y4, Y4
 	VPBROADCASTQ (R10)(R8*1), X5
@@ -3800,7 +3832,7 @@ eight:
 	VPOR         Y5, Y4, Y4
 	VPTEST       Y4, Y4
 	JNZ          otherEight
-	MOVL         392(DX)(DI*4), R12
+	MOVL         408(DX)(DI*4), R12
 	PREFETCHT0   (R9)(R12*8)
 	IMUL3Q       $0x50, R12, R12
 	ADDQ         R11, R12
@@ -3866,16 +3898,16 @@ otherEight:
 
 lane:
 	BSFQ       SI, DI
-	MOVL       392(DX)(DI*4), R8
+	MOVL       408(DX)(DI*4), R8
 	PREFETCHT0 (R9)(R8*8)
 	IMUL3Q     $0x50, R8, R8
 	ADDQ       R11, R8
 	PREFETCHT0 (R8)
 	PREFETCHT0 55(R8)
-	MOVL       392(CX)(DI*4), R8
+	MOVL       408(CX)(DI*4), R8
 	CMPQ       R8, 40(AX)
 	JAE        fails
-	MOVQ       648(CX)(DI*8), R12
+	MOVQ       664(CX)(DI*8), R12
 	CMPQ       R12, (R9)(R8*8)
 	JNE        fails
 	MOVBLZX    (R10)(R8*1), R12
@@ -4009,7 +4041,7 @@ TEXT ·writeAboardAVX2(SB), NOSPLIT, $40-16
 
 lane:
 	BSFQ       SI, DI
-	MOVL       392(DX)(DI*4), R8
+	MOVL       408(DX)(DI*4), R8
 	PREFETCHT0 (R9)(R8*8)
 	IMUL3Q     $0x50, R8, R13
 	ADDQ       R11, R13
@@ -4018,10 +4050,10 @@ lane:
 	IMUL3Q     $0x40, R8, R8
 	ADDQ       104(AX), R8
 	PREFETCHT0 (R8)
-	MOVL       392(CX)(DI*4), R8
+	MOVL       408(CX)(DI*4), R8
 	CMPQ       R8, 40(AX)
 	JAE        fails
-	MOVQ       648(CX)(DI*8), R13
+	MOVQ       664(CX)(DI*8), R13
 	CMPQ       R13, (R9)(R8*8)
 	JNE        fails
 	MOVBLZX    (R10)(R8*1), R13

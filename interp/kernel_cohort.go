@@ -154,16 +154,16 @@ func fillSheets(job *appendJob) int {
 		if i < len(job.containers) {
 			container = job.containers[i]
 		}
-		h, lane := job.cohorts.awaiting(job.ids[i], container, job.tick)
+		in, lane := job.cohorts.awaiting(job.ids[i], job.tick)
 		p, q := vecOf(&job.poses[i].Position), quatOf(&job.poses[i].Rotation)
-		if h == nil || i < len(job.marks) && job.marks[i] != 0 ||
+		if in == nil || !in.isIn(container, lane) || i < len(job.marks) && job.marks[i] != 0 ||
 			!(p.squared() <= MaxMagnitude*MaxMagnitude && math.Abs(q.dot(q)-1) <= unitSlack) {
 			return i
 		}
 		if container == (ID{}) {
 			p = p.sub(job.origin)
 		}
-		h.fill(lane, p, q)
+		in.fill(lane, p, q)
 	}
 	return job.end
 }

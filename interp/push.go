@@ -42,8 +42,8 @@ func (s *Store) pushPlain(id ID, w *Waypoint) bool {
 	if w.Marks == 0 && w.Container == (ID{}) {
 		p = p.sub(s.origin)
 	}
-	if h, lane := s.cohorts.awaiting(id, w.Container, tick); h != nil && len(s.cleared) == 0 {
-		h.fill(lane, p, q)
+	if in, lane := s.cohorts.awaiting(id, tick); in != nil && in.isIn(w.Container, lane) && (in.containers == nil || len(s.cleared) == 0) {
+		in.fill(lane, p, q)
 		return true
 	}
 	t := s.withWaypoints(id)

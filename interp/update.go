@@ -66,6 +66,7 @@ func (s *Store) Update(tick float64, columns ...Columns) {
 	}
 	s.pool.collect()
 	s.gather(columns, total)
+	s.debug(total)
 	s.sweep(len(columns) == 0)
 	for _, c := range despawned {
 		s.Clear(c.ID)
@@ -107,7 +108,7 @@ func (s *Store) drawCohorts(columns []Columns) {
 		}
 		w.drawer.frameRules = frameRules{
 			rules: &s.rules, tick: s.tick, fade: s.fade, constrained: s.constraint.apply != nil,
-			fewest: s.gatherer.fewest, columns: p.columns, drawn: s.cohorts.drawn,
+			fewest: s.gatherer.fewest, columns: p.columns, drawn: s.cohorts.drawn, intakes: s.cohorts.intakes,
 		}
 		w.drawer.writing.frames, w.drawer.writing.origin = &s.frames, s.origin
 	}
@@ -123,7 +124,7 @@ func (s *Store) drawCohorts(columns []Columns) {
 		for i := range w.drawer.unsettled {
 			o := &w.drawer.unsettled[i]
 			s.leaveAll(o.cohort, o.leaving)
-			o.commit(&s.rules, w.freed)
+			o.commit(&w.drawer.frameRules, w.freed)
 		}
 		w.drawer.finish()
 		s.stats.absorb(&w.drawer.tally)

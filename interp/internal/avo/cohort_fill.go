@@ -8,49 +8,43 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// filler writes fillSheets. It looks up a row's seat, fills that, and then goes on four rows at a
-// time for as long as they are those of the next lanes.
+// filler writes fillSheets. It looks up a row's seat, and fills four lanes at once if the next three
+// rows have the next indexes and the next lanes.
 type filler struct {
 	generator
-	job, cohort, sheet place
-	// waiting is the lanes that the sheet awaits, from this lane on.
-	i, id, pose, c, h, lane, waiting reg.GPVirtual
+	job, all, intake place
+	// seat points to the row's seat.
+	i, id, pose, seat, in, lane reg.GPVirtual
 	// origin is zero while the cohort is aboard.
 	origin reg.VecVirtual
 }
 
-const filled = op.LabelRef("done")
+const (
+	filled = op.LabelRef("done")
+	// rowsAhead is how far ahead a row's lane is prefetched, and half as far as its seat is.
+	rowsAhead = 8
+)
 
 func (g generator) fillSheets() {
-	if g.size("seat") != 8 || g.size("sheet") != 32 || g.integer("seated") != 1<<31 || g.integer("cohortSize") != 64 {
-		log.Fatal("fillSheets needs seats of 8 bytes, sheets of 32 and cohorts of 64")
+	if g.size("seat") != 8 || g.integer("seated") != 1<<31 || g.integer("cohortSize") != 64 {
+		log.Fatal("fillSheets needs seats of 8 bytes and cohorts of 64")
 	}
 	f := filler{
 		generator: g, job: g.fields("appendJob", begin("fillSheetsAVX2", "int")),
-		c: b.GP64(), h: b.GP64(), lane: b.GP64(), waiting: b.GP64(), origin: b.YMM(),
+		seat: b.GP64(), in: b.GP64(), lane: b.GP64(), origin: b.YMM(),
 	}
-	f.i = load(f.job("row"))
+	f.i, f.all, f.intake = load(f.job("row")), g.fields("cohorts", load(f.job("cohorts"))), g.fields("intake", f.in)
 	f.id, f.pose = g.element(f.job("ids"), f.i, "ID"), g.element(f.job("poses"), f.i, "Pose")
-	f.cohort, f.sheet = g.fields("cohort", f.c), g.fields("sheet", f.h)
 
 	b.Label("row")
 	b.CMPQ(f.i, f.job("end"))
 	b.JGE(filled)
-	f.findSheet()
-	b.Label("four")
+	f.awaiting()
 	f.four("one")
-	b.JMP(op.LabelRef("following"))
+	b.JMP(op.LabelRef("row"))
 	b.Label("one")
 	f.one()
-	b.JMP(op.LabelRef("row"))
-
-	b.Label("following")
-	b.TESTB(op.U8(1), f.waiting.As8())
-	b.JZ(op.LabelRef("row"))
-	b.CMPQ(f.i, f.job("end"))
-	b.JGE(filled)
-	b.CMPQ(load(op.Mem{Base: f.id}), f.cohort("ids").Idx(f.lane, 8))
-	b.JE(op.LabelRef("four"))
+	f.fetchLane("row")
 	b.JMP(op.LabelRef("row"))
 
 	b.Label("done")
@@ -58,44 +52,54 @@ func (g generator) fillSheets() {
 	end()
 }
 
-// findSheet is cohorts.awaiting, but for the container.
-func (f filler) findSheet() {
-	all, scratch := f.fields("cohorts", load(f.job("cohorts"))), b.GP64()
-	b.MOVL(op.Mem{Base: f.id}, f.c.As32())
-	b.CMPQ(f.c, length(all("seats")))
-	b.JAE(filled)
-	seat := f.fields("seat", load(all("seats")))
-	b.MOVL(op.Mem{Base: f.id, Disp: 4}, scratch.As32())
-	b.CMPL(scratch.As32(), seat("generation").Idx(f.c, 8))
-	b.JNE(filled)
-	b.MOVL(seat("place").Idx(f.c, 8), f.lane.As32())
+// findSeat sets seat, in and lane for the index at an address, or jumps if no member has it.
+func (f filler) findSeat(index op.Mem, none op.LabelRef) {
+	b.MOVL(index, f.seat.As32())
+	b.CMPQ(f.seat, length(f.all("seats")))
+	b.JAE(none)
+	b.SHLQ(op.U8(3), f.seat)
+	b.ADDQ(f.all("seats"), f.seat)
+	b.MOVL(f.fields("seat", f.seat)("place"), f.lane.As32())
 	b.BTRL(op.U8(31), f.lane.As32())
-	b.JNC(filled)
-	b.MOVL(f.lane.As32(), f.c.As32())
-	b.SHRL(op.U8(f.integer("cohortBits")), f.c.As32())
+	b.JNC(none)
+	b.MOVL(f.lane.As32(), f.in.As32())
+	b.SHRL(op.U8(f.integer("cohortBits")), f.in.As32())
 	b.ANDL(op.U8(f.integer("cohortSize")-1), f.lane.As32())
-	b.MOVQ(op.Mem{Base: load(all("list")), Index: f.c, Scale: 8}, f.c)
-	b.MOVQ(length(f.cohort("sheets")), f.h)
-	b.DECQ(f.h)
-	b.SHLQ(op.U8(5), f.h)
-	b.ADDQ(f.cohort("sheets"), f.h)
-	tick := b.XMM()
-	b.VMOVSD(f.job("tick"), tick)
-	b.VUCOMISD(f.sheet("tick"), tick)
+	b.IMUL3Q(op.U8(f.size("intake")), f.in, f.in)
+	b.ADDQ(f.all("intakes"), f.in)
+}
+
+// awaiting is cohorts.awaiting.
+func (f filler) awaiting() {
+	f.findSeat(op.Mem{Base: f.id}, filled)
+	generation, tick := b.GP32(), b.XMM()
+	b.MOVL(op.Mem{Base: f.id, Disp: 4}, generation)
+	b.CMPL(generation, f.fields("seat", f.seat)("generation"))
 	b.JNE(filled)
-	b.MOVQ(f.sheet("missing"), f.waiting)
-	b.TESTQ(f.waiting, f.waiting)
-	b.JZ(filled)
-	b.Comment("Nobody is missing from the first sheet, so there is one before this.")
-	b.XORQ(f.sheet.moved(-f.size("sheet"))("missing"), f.waiting)
-	b.SHRXQ(f.lane, f.waiting, f.waiting)
-	b.TESTB(op.U8(1), f.waiting.As8())
-	b.JZ(filled)
+	b.VMOVSD(f.job("tick"), tick)
+	b.VUCOMISD(f.intake("tick"), tick)
+	b.JNE(filled)
+	b.BTQ(f.lane, load(f.intake("waiting")))
+	b.JNC(filled)
 	b.VXORPD(f.origin, f.origin, f.origin)
-	b.CMPQ(f.cohort("containers"), op.U8(0))
+	b.CMPQ(f.intake("containers"), op.U8(0))
 	b.JNE(op.LabelRef("found"))
 	b.VMOVUPD(f.job("origin"), f.origin)
 	b.Label("found")
+}
+
+// fetchLane prefetches for later rows, since one that is not in a four is likely to be among others that are not.
+func (f filler) fetchLane(done op.LabelRef) {
+	b.LEAQ(op.Mem{Base: f.i, Disp: 2 * rowsAhead}, f.seat)
+	b.CMPQ(f.seat, length(f.job("ids")))
+	b.JGE(done)
+	b.MOVL(op.Mem{Base: f.id, Disp: 2 * rowsAhead * f.size("ID")}, f.seat.As32())
+	b.PREFETCHT0(op.Mem{Base: load(f.all("seats")), Index: f.seat, Scale: 8})
+	f.findSeat(op.Mem{Base: f.id, Disp: rowsAhead * f.size("ID")}, done)
+	position, rotation := f.outputs()
+	b.PREFETCHT0(position)
+	b.PREFETCHT0(position.Offset(16))
+	b.PREFETCHT0(rotation)
 }
 
 // columns jumps unless so many rows have no marks, and their lanes' containers.
@@ -110,7 +114,7 @@ func (f filler) columns(rows int, name string, wrong op.LabelRef) {
 	b.JNE(wrong)
 	b.Label(name + "Unmarked")
 
-	own := load(f.cohort("containers"))
+	own := load(f.intake("containers"))
 	b.CMPQ(length(f.job("containers")), op.U8(0))
 	b.JNE(op.LabelRef(name + "Named"))
 	b.TESTQ(own, own)
@@ -137,15 +141,10 @@ func (f filler) columns(rows int, name string, wrong op.LabelRef) {
 	b.JNZ(wrong)
 }
 
-// outputs returns where the lane's position and rotation go, and prefetches the same of the next
-// cohort's sheet, which is most often the next in memory.
-func (f filler) outputs(rows int) (position, rotation op.Mem) {
-	out := f.fields("poses", load(f.sheet("poses")))
-	position, rotation = out("positions").Idx(scaled(f.lane, 3), 8), out("rotations").Idx(scaled(f.lane, 2), 8)
-	fetchLines(position.Offset(f.size("poses")), rows*24)
-	fetchLines(rotation.Offset(f.size("poses")), rows*16)
-	fetchLines(op.Mem{Base: f.pose, Disp: aheadBytes}, rows*f.size("Pose"))
-	return position, rotation
+// outputs returns where the lane's position and rotation go.
+func (f filler) outputs() (position, rotation op.Mem) {
+	out := f.fields("poses", load(f.intake("poses")))
+	return out("positions").Idx(scaled(f.lane, 3), 8), out("rotations").Idx(scaled(f.lane, 2), 8)
 }
 
 // storeExactly stores three lanes of a position.
@@ -159,7 +158,11 @@ func (f filler) advance(rows int) {
 	bits := b.GP64()
 	b.MOVL(op.U32(1<<rows-1), bits.As32())
 	b.SHLXQ(f.lane, bits, bits)
-	b.XORQ(bits, f.sheet("missing"))
+	b.XORQ(f.intake("waiting"), bits)
+	b.MOVQ(bits, f.intake("waiting"))
+	b.ORQ(f.intake("late"), bits)
+	b.MOVQ(bits, op.Mem{Base: load(f.intake("missing"))})
+	fetchLines(op.Mem{Base: f.pose, Disp: aheadBytes}, rows*f.size("Pose"))
 	b.ADDQ(op.U8(rows), f.i)
 	b.ADDQ(op.U8(rows*f.size("ID")), f.id)
 	b.ADDQ(op.U32(rows*f.size("Pose")), f.pose)
@@ -168,7 +171,7 @@ func (f filler) advance(rows int) {
 func (f filler) one() {
 	f.columns(1, "one", filled)
 	position, rotation := f.validPose(f.fields("Pose", f.pose), filled)
-	toPosition, toRotation := f.outputs(1)
+	toPosition, toRotation := f.outputs()
 	b.VSUBPD(f.origin, position, position)
 	storeExactly(position, toPosition)
 	b.VMOVUPS(rotation, toRotation)
@@ -177,15 +180,30 @@ func (f filler) one() {
 
 // four fills four lanes, or jumps and changes nothing.
 func (f filler) four(not op.LabelRef) {
-	scratch, wrong := b.GP64(), b.YMM()
-	b.LEAL(op.Mem{Base: f.waiting, Disp: 1}, scratch.As32())
+	scratch, wrong, seats, first := b.GP64(), b.YMM(), b.YMM(), b.YMM()
+	b.SHRXQ(f.lane, f.intake("waiting"), scratch)
+	b.INCL(scratch.As32())
 	b.TESTB(op.U8(0b1111), scratch.As8())
 	b.JNZ(not)
 	b.LEAQ(op.Mem{Base: f.i, Disp: 4}, scratch)
 	b.CMPQ(scratch, f.job("end"))
 	b.JGT(not)
-	b.VMOVDQU(op.Mem{Base: f.id}, wrong)
-	b.VPXOR(f.cohort("ids").Idx(f.lane, 8), wrong, wrong)
+	b.MOVL(op.Mem{Base: f.id}, scratch.As32())
+	b.ADDQ(op.U8(4), scratch)
+	b.CMPQ(scratch, length(f.all("seats")))
+	b.JGT(not)
+	b.Comment("An ID is an index and a generation, and a seat is a generation and a place.")
+	b.VPSHUFD(op.U8(0b10110001), op.Mem{Base: f.seat}, seats)
+	ascending := f.splat("ascendingPairs", op.U64(0), op.U64(1), op.U64(2), op.U64(3))
+	b.VPBROADCASTD(op.Mem{Base: f.id}, wrong)
+	b.VPADDD(ascending, wrong, wrong)
+	b.VPBLENDD(op.U8(0b10101010), seats, wrong, wrong)
+	b.VPXOR(op.Mem{Base: f.id}, wrong, wrong)
+	b.VPBROADCASTD(seats.AsX(), first)
+	b.VPADDD(ascending, first, first)
+	b.VPBLENDD(op.U8(0b10101010), seats, first, first)
+	b.VPXOR(seats, first, first)
+	b.VPOR(first, wrong, wrong)
 	b.VPTEST(wrong, wrong)
 	b.JNZ(not)
 	f.columns(4, "four", not)
@@ -219,7 +237,10 @@ func (f filler) four(not op.LabelRef) {
 	b.VTESTPS(wrong, wrong)
 	b.JNZ(not)
 
-	toPosition, toRotation := f.outputs(4)
+	toPosition, toRotation := f.outputs()
+	b.Comment("The next cohort's sheet is most often the next in memory.")
+	fetchLines(toPosition.Offset(f.size("poses")), 4*24)
+	fetchLines(toRotation.Offset(f.size("poses")), 4*16)
 	for j, position := range positions {
 		b.VSUBPD(f.origin, position, position)
 		if j < 3 {
@@ -231,6 +252,4 @@ func (f filler) four(not op.LabelRef) {
 	b.VMOVUPS(pairs[0], toRotation)
 	b.VMOVUPS(pairs[1], toRotation.Offset(32))
 	f.advance(4)
-	b.ADDQ(op.U8(4), f.lane)
-	b.SHRQ(op.U8(4), f.waiting)
 }
