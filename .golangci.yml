@@ -20,7 +20,7 @@ linters:
         interp:
           list-mode: strict
           files: ["**/interp/*.go", "!$test"]
-          allow: [$gostd, github.com/go-gl/mathgl, golang.org/x/sys/cpu, github.com/driftless/driftless/internal/despawn, github.com/driftless/driftless/internal/written]
+          allow: [$gostd, github.com/go-gl/mathgl, golang.org/x/sys/cpu, github.com/driftless/driftless/internal/despawn, github.com/driftless/driftless/internal/prefetch, github.com/driftless/driftless/internal/written]
           deny:
             - {pkg: net, desc: interp knows no sockets}
         ecs:

@@ -19,10 +19,23 @@ type series struct {
 	// wide has the whole value of each key, once any has been a vector or a text.
 	wide  *[]Value
 	first int32
+	// generation is the entity's, while it has keys.
+	generation uint32
 	// begun says that the entity had a value before keys[first].
 	begun bool
 	// own says that the only key came from Set, and is on no timeline.
 	own bool
+}
+
+// keptKeys is how many keys' memory is worth keeping for the next entity that has the index.
+const keptKeys = 16
+
+func (s *series) clear() {
+	keys := s.keys[:0]
+	if cap(keys) > keptKeys {
+		keys = nil
+	}
+	*s = series{keys: keys}
 }
 
 func (s *series) value(i int) Value {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"github.com/driftless/driftless/internal/prefetch"
 	"github.com/driftless/driftless/internal/written"
 )
 
@@ -29,10 +30,14 @@ type Variable struct {
 	latch  Latch
 	series table[series]
 	writtenMarks
+	prefetchHook
 }
 
 // writtenMarks lets a server find the values that have been written, and exports nothing.
 type writtenMarks = written.Marks
+
+// prefetchHook lets a receiver say whose values it is about to push.
+type prefetchHook = prefetch.Hook
 
 // Declare adds a variable.
 func (s *Store) Declare(name string, kind Kind, latch Latch) (*Variable, error) {
@@ -49,6 +54,7 @@ func (s *Store) Declare(name string, kind Kind, latch Latch) (*Variable, error) 
 		return nil, fmt.Errorf("variable %q: there can be at most %d variables", name, MaxVariables)
 	}
 	v := &Variable{store: s, name: name, kind: kind, latch: latch}
+	v.prefetchHook = prefetch.NewHook(v.fetch)
 	s.variables = append(s.variables, v)
 	return v, nil
 }
@@ -110,7 +116,27 @@ func (v *Variable) admit(id ID, tick float64, value Value) (*series, error) {
 	}
 	v.store.claim(id)
 	written.Note(&v.writtenMarks, id.Index)
-	return v.series.ensure(id.Index), nil
+	s := v.series.ensure(id.Index)
+	s.generation = id.Generation
+	return s, nil
+}
+
+// fetch prefetches the series of some indexes, and then their keys.
+func (v *Variable) fetch(indexes []int32) {
+	var lines prefetch.List
+	for _, index := range indexes {
+		if s := v.series.find(uint32(index)); s != nil {
+			prefetch.Add(&lines, s)
+		}
+	}
+	lines.Fetch()
+	for _, index := range indexes {
+		if s := v.series.find(uint32(index)); s != nil && len(s.keys) > 0 {
+			prefetch.Add(&lines, &s.keys[s.first])
+			prefetch.Add(&lines, &s.keys[len(s.keys)-1])
+		}
+	}
+	lines.Fetch()
 }
 
 // Push adds an entity's value at a tick, by the rules of [Store.Push]. Of the
@@ -118,8 +144,8 @@ func (v *Variable) admit(id ID, tick float64, value Value) (*series, error) {
 // before the next.
 func (v *Variable) Push(id ID, tick float64, value Value, marks Marks) error {
 	// Most values are numbers that follow the last, and need only this much.
-	if number := value.parts[0]; value.typ == NumberType && v.kind != Vector && math.Abs(tick)+math.Abs(number) <= MaxMagnitude && v.store.find(id) != nil {
-		if s := v.series.find(id.Index); s != nil && s.follow(tick, number, marks, v.store.tick) {
+	if number := value.parts[0]; value.typ == NumberType && v.kind != Vector && math.Abs(tick)+math.Abs(number) <= MaxMagnitude {
+		if s := v.series.find(id.Index); s != nil && s.generation == id.Generation && s.follow(tick, number, marks, v.store.tick) {
 			written.Note(&v.writtenMarks, id.Index)
 			return nil
 		}
@@ -142,7 +168,7 @@ func (v *Variable) Set(id ID, tick float64, value Value) error {
 }
 
 func (v *Variable) of(id ID) *series {
-	if s := v.series.find(id.Index); s != nil && len(s.keys) > 0 && v.store.find(id) != nil {
+	if s := v.series.find(id.Index); s != nil && len(s.keys) > 0 && s.generation == id.Generation {
 		return s
 	}
 	return nil
@@ -188,6 +214,6 @@ func (v *Variable) Newest(id ID) (value Value, tick float64, ok bool) {
 
 func (v *Variable) clear(index uint32) {
 	if s := v.series.find(index); s != nil {
-		*s = series{}
+		s.clear()
 	}
 }

@@ -21,3 +21,20 @@ row:
 
 done:
 	RET
+
+// func fetchEach(addresses *[listSize]uintptr, count int)
+TEXT ·fetchEach(SB), NOSPLIT, $0-16
+	MOVQ  addresses+0(FP), SI
+	MOVQ  count+8(FP), CX
+	TESTQ CX, CX
+	JZ    done
+
+address:
+	MOVQ       (SI), AX
+	PREFETCHT0 (AX)
+	ADDQ       $8, SI
+	DECQ       CX
+	JNZ        address
+
+done:
+	RET

@@ -5,3 +5,5 @@ package prefetch
 import "unsafe"
 
 func fetch(unsafe.Pointer, uintptr, unsafe.Pointer, int) {}
+
+func fetchEach(*[listSize]uintptr, int) {}

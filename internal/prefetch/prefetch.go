@@ -17,3 +17,51 @@ func Rows[T any, I ~int32](column []T, rows []I) {
 	// The assembly reads only the rows. A prefetch never faults, wherever it points.
 	fetch(unsafe.Pointer(unsafe.SliceData(column)), size, unsafe.Pointer(unsafe.SliceData(rows)), len(rows))
 }
+
+// List gathers addresses, to fetch them all with one call. The zero List is empty.
+type List struct {
+	count     int
+	addresses [listSize]uintptr
+}
+
+const listSize = 64
+
+// Add lists the cache line in which a value starts, and fetches what is listed if the list is then full.
+//
+// The use of unsafe is sound because the address never becomes a pointer again.
+func Add[T any](l *List, value *T) { l.add(uintptr(unsafe.Pointer(value))) }
+
+// AddWhole is Add for every line of a value.
+func AddWhole[T any](l *List, value *T) {
+	const line = 64
+	start := uintptr(unsafe.Pointer(value))
+	for at := start &^ (line - 1); at < start+unsafe.Sizeof(*value); at += line {
+		l.add(at)
+	}
+}
+
+func (l *List) add(address uintptr) {
+	l.addresses[l.count%listSize] = address
+	l.count++
+	if l.count == listSize {
+		l.Fetch()
+	}
+}
+
+// Fetch fetches what is listed, and empties the list.
+func (l *List) Fetch() {
+	fetchEach(&l.addresses, l.count)
+	l.count = 0
+}
+
+// A Hook lets a type of another package offer to prefetch its rows, and add nothing to its exported
+// API. The type embeds it under an unexported name.
+type Hook struct{ fetch func(rows []int32) }
+
+func (h *Hook) hook() *Hook { return h }
+
+// NewHook returns a hook that calls fetch.
+func NewHook(fetch func(rows []int32)) Hook { return Hook{fetch} }
+
+// Ask has a value that embeds a [Hook] prefetch some of its rows.
+func Ask(of interface{ hook() *Hook }, rows []int32) { of.hook().fetch(rows) }

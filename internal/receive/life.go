@@ -22,6 +22,8 @@ type life struct {
 	predicted  bool
 	// ownedIndex is the life's place in Receiver.owned, if it is listed there.
 	ownedIndex int
+	// shortcutKey is where the shortcut has the life, if it does.
+	shortcutKey uint64
 
 	kind string
 	data []byte // kept until the spawn is listed
@@ -131,4 +133,11 @@ func (s *lives) remove(l *life) {
 	}
 	*l = life{id: l.id, entity: l.entity, end: l.end, stage: forgotten}
 	s.count--
+}
+
+func (l *life) idOrZero() uint64 {
+	if l == nil {
+		return 0
+	}
+	return l.id
 }

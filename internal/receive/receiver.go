@@ -53,6 +53,7 @@ type Receiver struct {
 
 	lives      lives
 	shortcut   shortcut
+	batching   batching
 	components componentStore
 	recorder   recorder
 	restorer   restorer

@@ -2,73 +2,28 @@ package receive
 
 import (
 	"cmp"
-	"math"
-	"math/bits"
 	"slices"
 
+	"github.com/driftless/driftless/internal/prefetch"
 	"github.com/driftless/driftless/internal/wire"
 	"github.com/driftless/driftless/interp"
 	"github.com/driftless/driftless/systems"
 )
 
-// shortcut caches the entities whose next waypoint needs nothing but a push: they
-// have spawned, have no despawn ahead and stay in their container. The table is
-// indexed by the low bits of the id, so ids that ascend read it in order. When
-// two ids collide, the displaced one is looked up in the map again.
-type shortcut struct {
-	entries []shortcutEntry
-	batch   interp.Batch
-	// The batch's columns of store ids.
+// batching is the working memory in which a snapshot's rows become a batch.
+type batching struct {
+	batch interp.Batch
+	// These are the batch's columns of store ids.
 	ids, containers []interp.ID
-}
-
-type shortcutEntry struct {
-	id, container uint64 // network ids
-	since         float64
-	entity        interp.ID
-}
-
-func (s *shortcut) entry(id uint64) *shortcutEntry { return &s.entries[id&uint64(len(s.entries)-1)] }
-
-func (s *shortcut) drop(l *life) {
-	if len(s.entries) > 0 && s.entry(l.id).id == l.id {
-		*s.entry(l.id) = shortcutEntry{}
-	}
-}
-
-func (s *shortcut) clear() { clear(s.entries) }
-
-// find returns the entry of an id if a waypoint at this tick can take the
-// shortcut, or nil.
-func (r *Receiver) find(id uint64, tick float64) *shortcutEntry {
-	s := r.shortcut.entry(id)
-	if s.id != id {
-		l := r.lives.byID[id]
-		if l == nil || l.stage == awaited || l.owned || !math.IsInf(l.end, 1) || !r.present(l) {
-			return nil
-		}
-		*s = shortcutEntry{id: id, since: l.start, entity: systems.ID(l.entity)}
-		if l.aboard != nil {
-			s.container = l.aboard.id
-			if !math.IsInf(l.aboard.end, 1) {
-				*s = shortcutEntry{}
-				return nil
-			}
-		}
-	}
-	if !(tick >= s.since) {
-		return nil
-	}
-	return s
+	// indexes lists the entities whose values are about to be pushed.
+	indexes []int32
 }
 
 // ApplySnapshot does what applying each row would, many times faster. A bad row
 // is skipped, and the first such error is returned.
 func (r *Receiver) ApplySnapshot(s *wire.Snapshot) (err error) {
 	r.Restore()
-	if len(r.shortcut.entries) <= r.lives.count {
-		r.shortcut.entries = make([]shortcutEntry, 2<<bits.Len(uint(r.lives.count)))
-	}
+	r.shortcut.fit(r.lives.count)
 	r.begun = true
 	for row := 0; row < len(s.IDs); {
 		end := r.gather(s, row)
@@ -81,12 +36,7 @@ func (r *Receiver) ApplySnapshot(s *wire.Snapshot) (err error) {
 			err = cmp.Or(err, r.applyRow(s, row))
 		}
 	}
-	for i := range s.Vars {
-		if !r.pushValue(s, i) {
-			err = cmp.Or(err, r.applyRow(s, len(s.IDs)+i))
-		}
-	}
-	return err
+	return cmp.Or(err, r.applyValues(s))
 }
 
 func (r *Receiver) applyRow(s *wire.Snapshot, row int) error {
@@ -102,7 +52,7 @@ func (r *Receiver) gather(s *wire.Snapshot, from int) int {
 	if r.rewind.history != nil {
 		return from
 	}
-	c, tick := &r.shortcut, s.Tick
+	c, tick := &r.batching, s.Tick
 	if len(s.Ticks) > 0 {
 		tick = s.Ticks[from]
 	}
@@ -110,26 +60,28 @@ func (r *Receiver) gather(s *wire.Snapshot, from int) int {
 	c.ids = slices.Grow(c.ids[:0], len(rows))
 	c.containers = c.containers[:0]
 	ids, count := c.ids[:len(rows)], 0
+	var aboard *life // the last container that was found fit
 	for i, id := range rows {
-		found := c.entry(id)
-		if found.id != id || !(tick >= found.since) {
-			found = r.find(id, tick)
-			if found == nil {
-				break
-			}
+		key := id
+		if len(s.Slots) > 0 {
+			key = uint64(s.Slots[from+i])
 		}
-		if len(s.Ticks) > 0 && s.Ticks[from+i] != tick {
+		found := r.shortcut.entry(key)
+		if found.id != id || id == 0 || !(tick >= found.since) {
+			found = r.find(id, key, tick)
+		}
+		if found == nil || len(s.Ticks) > 0 && s.Ticks[from+i] != tick {
 			break
 		}
 		ids[i] = found.entity
-		if len(s.Containers) > 0 {
-			container, ok := r.sameContainer(found.container, s.Containers[from+i], tick)
-			if !ok {
+		if len(s.Containers) == 0 && found.aboard != nil {
+			break
+		} else if len(s.Containers) > 0 {
+			if l := found.aboard; l != nil && l != aboard && (!r.isPlain(l) || tick < l.start) || l.idOrZero() != s.Containers[from+i] {
 				break
 			}
-			c.containers = append(c.containers, container)
-		} else if found.container != 0 {
-			break
+			aboard = found.aboard
+			c.containers = append(c.containers, systems.ID(aboard.entityOrZero()))
 		}
 		count++
 	}
@@ -138,21 +90,11 @@ func (r *Receiver) gather(s *wire.Snapshot, from int) int {
 	return from + count
 }
 
-func (r *Receiver) sameContainer(last, next uint64, tick float64) (id interp.ID, ok bool) {
-	if last != next || next == 0 {
-		return id, last == next
-	}
-	if s := r.find(next, tick); s != nil {
-		return s.entity, true
-	}
-	return id, false
-}
-
 // pushRun pushes the rows that were gathered. If it fails, the caller applies
 // them one by one to find the bad row. A waypoint pushed twice only replaces
 // itself.
 func (r *Receiver) pushRun(s *wire.Snapshot, from, to int) bool {
-	c := &r.shortcut
+	c := &r.batching
 	c.batch = interp.Batch{
 		Tick:              c.batch.Tick,
 		IDs:               c.ids,
@@ -179,14 +121,44 @@ func span[T any](column []T, from, to int) []T {
 	return column[from:to]
 }
 
-func (r *Receiver) pushValue(s *wire.Snapshot, i int) bool {
-	u := &s.Vars[i]
-	found, variable := r.find(u.ID, u.Tick), r.system.Store().Variable(u.Name)
-	if found == nil || variable == nil || r.rewind.history != nil || !r.world.Alive(systems.Entity(found.entity)) ||
-		variable.Push(found.entity, u.Tick, u.Value, u.Marks&varMarks) != nil {
-		return false
+// applyValues pushes a snapshot's values, and returns the first error.
+func (r *Receiver) applyValues(s *wire.Snapshot) (err error) {
+	var variable *interp.Variable
+	for i := range s.Vars {
+		u := &s.Vars[i]
+		if variable == nil || variable.Name() != u.Name {
+			variable = r.system.Store().Variable(u.Name)
+		}
+		if i == 0 && variable != nil {
+			r.fetchValues(s, variable)
+		}
+		found := r.find(u.ID, keyOf(s, u), u.Tick)
+		if found == nil || variable == nil || r.rewind.history != nil || !r.world.Alive(systems.Entity(found.entity)) ||
+			variable.Push(found.entity, u.Tick, u.Value, u.Marks&varMarks) != nil {
+			err = cmp.Or(err, r.applyRow(s, len(s.IDs)+i))
+			continue
+		}
+		if u.Tick > r.rewind.newest {
+			r.rewind.newest = u.Tick
+		}
+		r.recordRows(s, len(s.IDs)+i, len(s.IDs)+i+1)
 	}
-	r.rewind.newest = max(r.rewind.newest, u.Tick)
-	r.recordRows(s, len(s.IDs)+i, len(s.IDs)+i+1)
-	return true
+	return err
+}
+
+func keyOf(s *wire.Snapshot, u *wire.VarUpdate) uint64 {
+	if len(s.Slots) > 0 {
+		return uint64(u.Slot)
+	}
+	return u.ID
+}
+
+// fetchValues prefetches one variable of all the entities that a snapshot has values for.
+func (r *Receiver) fetchValues(s *wire.Snapshot, variable *interp.Variable) {
+	indexes := r.batching.indexes[:0]
+	for i := range s.Vars {
+		indexes = append(indexes, int32(r.shortcut.entry(keyOf(s, &s.Vars[i])).entity.Index))
+	}
+	r.batching.indexes = indexes
+	prefetch.Ask(variable, indexes)
 }

@@ -154,7 +154,7 @@ func (d *Decoder) update(index uint64, visit func(*Message) error) error {
 		return d.items(index, flags, "", nil, visit)
 	}
 	d.r.item(&s.Track, d.tick, flags, len(d.vars), &d.item)
-	d.addItem(s, &d.item)
+	d.addItem(index, &d.item)
 	return d.r.check()
 }
 

@@ -13,10 +13,13 @@ import (
 // nothing.
 type Snapshot struct {
 	Tick float64
-	// IDs are network ids. Ascending order is the fastest.
+	// IDs are network ids.
 	IDs []uint64
 	// Poses have absolute positions, or local ones in a container.
 	Poses []interp.Pose
+	// Slots gives each entity a small number that stays the same from one snapshot to the next, by
+	// which a receiver finds it faster. It changes no result.
+	Slots []uint32
 	// Ticks gives each row a tick of its own, as relayed waypoints have.
 	Ticks []float64
 	// Containers are network ids, with 0 for the world.
@@ -36,12 +39,14 @@ type VarUpdate struct {
 	Var
 	// Marks may hold Rest and Teleport.
 	Marks interp.Marks
+	// Slot is the entity's, if the snapshot has Slots.
+	Slot uint32
 }
 
 // Reset empties every column and keeps its memory.
 func (s *Snapshot) Reset(tick float64) {
 	*s = Snapshot{
-		Tick: tick, IDs: s.IDs[:0], Poses: s.Poses[:0], Ticks: s.Ticks[:0], Containers: s.Containers[:0],
+		Tick: tick, IDs: s.IDs[:0], Poses: s.Poses[:0], Slots: s.Slots[:0], Ticks: s.Ticks[:0], Containers: s.Containers[:0],
 		Scales: s.Scales[:0], Velocities: s.Velocities[:0], AngularVelocities: s.AngularVelocities[:0],
 		Marks: s.Marks[:0], Vars: s.Vars[:0],
 	}

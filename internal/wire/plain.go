@@ -20,7 +20,7 @@ func (d *Decoder) readPlainUpdates(next uint64) (uint64, error) {
 	}
 	data, at := d.r.data, d.r.at
 	for ; ; next++ {
-		if d.rows.count == rowsAtOnce {
+		for next, at = d.readVectors(next, at); d.rows.count == rowsAtOnce; next, at = d.readVectors(next, at) {
 			if err := d.flush(); err != nil {
 				return next, err
 			}
@@ -83,19 +83,19 @@ func (d *Decoder) readPlainUpdates(next uint64) (uint64, error) {
 		if left != nil {
 			d.Sieve.waypoints++
 		} else {
-			d.addRow(s)
+			d.addRow(next)
 		}
 		if flags&flagVars == 0 {
 			continue
 		}
 		word = wordAt(data, at)
 		if index, number, size := plainNumber(word); size != 0 && left == nil && index < uint64(len(d.vars)) && at+size <= 8*uint(len(data)) {
-			d.addValue(s, int(index), interp.NumberValue(number), 0)
+			d.addValue(d.rows.count-1, int(index), interp.NumberValue(number), 0)
 			at += size
 			continue
 		}
 		d.r.at = at
-		if err := d.readValues(s, left); err != nil {
+		if err := d.readValues(left); err != nil {
 			return next, err
 		}
 		at = d.r.at
@@ -119,7 +119,7 @@ func plainNumber(word uint64) (index uint64, number float64, size uint) {
 }
 
 // readValues reads the variables of a plain update. left is nil unless its entity is left out.
-func (d *Decoder) readValues(s *slot, left *leftOut) error {
+func (d *Decoder) readValues(left *leftOut) error {
 	settings := d.r.settings(len(d.vars), d.item.Vars[:0])
 	d.item.Vars, d.r.scratch = settings, d.r.scratch[:0]
 	if left != nil {
@@ -127,7 +127,7 @@ func (d *Decoder) readValues(s *slot, left *leftOut) error {
 		return d.r.check()
 	}
 	for _, setting := range settings {
-		d.addValue(s, setting.Index, setting.Value, 0)
+		d.addValue(d.rows.count-1, setting.Index, setting.Value, 0)
 	}
 	return d.r.check()
 }

@@ -1,6 +1,8 @@
 package wire
 
 import (
+	"slices"
+
 	"github.com/go-gl/mathgl/mgl64"
 
 	"github.com/driftless/driftless/interp"
@@ -17,6 +19,7 @@ const rowFlags = flagTick | flagForm | flagVars | flagRest | flagVelocity | flag
 type rows struct {
 	count      int
 	ids        [rowsAtOnce]uint64
+	slots      [rowsAtOnce]uint32
 	poses      [rowsAtOnce]interp.Pose
 	ticks      [rowsAtOnce]float64
 	containers [rowsAtOnce]uint64
@@ -29,6 +32,7 @@ type rows struct {
 	anyContainer uint64
 	anyMarks     interp.Marks
 	snapshot     Snapshot
+	job          plainJob
 }
 
 type motionColumns struct {
@@ -44,11 +48,11 @@ func (r *rows) empty() {
 }
 
 // addRow adds a slot's last pose.
-func (d *Decoder) addRow(s *slot) {
-	r := d.rows
+func (d *Decoder) addRow(index uint64) {
+	r, s := d.rows, &d.slots[index]
 	i := uint(r.count) % rowsAtOnce
 	r.count++
-	r.ids[i] = s.id
+	r.ids[i], r.slots[i] = s.id, uint32(index)
 	r.ticks[i] = float64(s.tick) * TickStep
 	r.containers[i] = s.container
 	r.anyOwnTick |= s.tick ^ d.tick
@@ -56,20 +60,21 @@ func (d *Decoder) addRow(s *slot) {
 	d.precision.restorePose(&s.parts, s.form, &r.poses[i])
 }
 
-// addValue adds a variable of a slot's last waypoint.
-func (d *Decoder) addValue(s *slot, index int, value interp.Value, marks interp.Marks) {
+// addValue adds a variable of a row.
+func (d *Decoder) addValue(row, index int, value interp.Value, marks interp.Marks) {
 	r := d.rows
-	r.values = append(r.values, VarUpdate{})
+	r.values = slices.Grow(r.values, 1)[:len(r.values)+1]
 	u := &r.values[len(r.values)-1]
-	u.ID, u.Tick, u.Name, u.Value, u.Marks = s.id, float64(s.tick)*TickStep, d.vars[index].Name, value, marks
+	u.ID, u.Slot, u.Tick, u.Marks = r.ids[row], r.slots[row], r.ticks[row], marks
+	u.Name, u.Value = d.vars[index].Name, value
 }
 
 // addItem adds the waypoint that has just been read into a slot.
-func (d *Decoder) addItem(s *slot, it *Item) {
+func (d *Decoder) addItem(index uint64, it *Item) {
 	r, i := d.rows, uint(d.rows.count)%rowsAtOnce
-	d.addRow(s)
+	d.addRow(index)
 	for _, setting := range it.Vars {
-		d.addValue(s, setting.Index, setting.Value, it.Marks&interp.Rest)
+		d.addValue(int(i), setting.Index, setting.Value, it.Marks&interp.Rest)
 	}
 	d.r.scratch = d.r.scratch[:0]
 	if it.Marks == 0 {
@@ -90,7 +95,7 @@ func (d *Decoder) flush() error {
 	}
 	defer r.empty()
 	s := &r.snapshot
-	*s = Snapshot{Tick: float64(d.tick) * TickStep, IDs: r.ids[:r.count], Poses: r.poses[:r.count], Vars: r.values}
+	*s = Snapshot{Tick: float64(d.tick) * TickStep, IDs: r.ids[:r.count], Slots: r.slots[:r.count], Poses: r.poses[:r.count], Vars: r.values}
 	if r.anyOwnTick != 0 {
 		s.Ticks = r.ticks[:r.count]
 	}
