@@ -28,7 +28,7 @@ const (
 // laneSet has a bit for each of a cohort's places.
 type laneSet uint64
 
-func oneLane(lane int) laneSet { return 1 << (lane % cohortSize) }
+func oneLane(lane int) laneSet { return 1 << (lane & (cohortSize - 1)) }
 
 func (l laneSet) has(lane int) bool { return l&oneLane(lane) != 0 }
 func (l laneSet) count() int        { return bits.OnesCount64(uint64(l)) }
@@ -77,8 +77,8 @@ type cohort struct {
 	// sheets is in the order of their ticks. Every member is in those that the last update drew from.
 	sheets  []sheet
 	members laneSet
-	// containers is nil for a cohort in the world.
-	containers *[cohortSize]ID
+	// berths is nil for a cohort in the world.
+	berths *berths
 	// shown is what the last update drew.
 	shown moment
 	// home is a row that all of its rows are near, so that they share cache lines.
@@ -95,16 +95,22 @@ type cohort struct {
 	ids  [cohortSize]ID
 }
 
+// berths says what each member rides in. A container's frame stays where it is for good.
+type berths struct {
+	containers [cohortSize]ID
+	frames     [cohortSize]*frame
+}
+
 func (c *cohort) newest() *sheet { return &c.sheets[len(c.sheets)-1] }
 
 // vacant returns the lanes that are free for anybody.
 func (c *cohort) vacant() laneSet { return ^(c.members | c.reserved[0] | c.reserved[1]) }
 
 func (c *cohort) container(lane int) ID {
-	if c.containers == nil {
+	if c.berths == nil {
 		return ID{}
 	}
-	return c.containers[lane]
+	return c.berths.containers[lane]
 }
 
 // open adds a sheet, which no member is in yet.
@@ -142,12 +148,9 @@ func (c *cohort) fits(trail []point) bool {
 }
 
 // add puts an entity whose waypoints fit into a lane.
-func (c *cohort) add(lane int, id ID, row int, container ID, trail []point) {
+func (c *cohort) add(lane int, id ID, row int, trail []point) {
 	c.members |= oneLane(lane)
 	c.ids[lane], c.rows[lane] = id, uint32(row)
-	if c.containers != nil {
-		c.containers[lane] = container
-	}
 	for i := range trail {
 		c.sheets[i].positions[lane], c.sheets[i].rotations[lane] = trail[i].position, trail[i].rotation
 	}

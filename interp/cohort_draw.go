@@ -111,23 +111,37 @@ func (d *cohortDrawer) draw(c *cohort, now *moment, x *mix) outcome {
 	}
 	staying := c.members &^ c.sheets[now.last()].missing &^ d.testSteps(c, now)
 	corrects := c.shown.guess && c.shown.from+1 < len(c.sheets) && d.correction > 0
-	if corrects {
-		staying &^= d.compare(c, staying)
-	} else if c.shown.state == Extrapolated && now.state == Held {
-		staying &^= c.fading // the end of a passenger's reach starts its correction afresh
+	if !d.vector && !corrects && !now.guess && c.fading == 0 && c.berths == nil {
+		staying &^= mixAndWrite(x, d.writeJob(c, now.state, staying))
+	} else {
+		staying = d.drawInPasses(&o, x, staying, corrects)
 	}
-	staying &^= d.mix(c, now, x, staying, d.now)
+	d.count(c, now, staying)
+	o.leaving = c.members &^ staying
+	return o
+}
+
+// drawInPasses mixes, corrects and writes some lanes, and returns those that it could.
+func (d *cohortDrawer) drawInPasses(o *outcome, x *mix, lanes laneSet, corrects bool) laneSet {
+	c := o.cohort
 	if corrects {
-		staying &= d.writing.holding(c, staying)
-		o.fading, o.decay = c.guesses.correct(staying, d.was, d.truth), d.fade
+		lanes &^= d.compare(c, lanes)
+	} else if c.shown.state == Extrapolated && o.shown.state == Held {
+		lanes &^= c.fading // the end of a passenger's reach starts its correction afresh
+	}
+	lanes &^= d.mix(c, &o.shown, x, lanes, d.now)
+	if corrects {
+		// A lane that leaves needs its old correction, so it must be known by now.
+		lanes = d.writing.holding(c, lanes)
+		o.fading, o.decay = c.guesses.correct(lanes, d.was, d.truth), d.fade
 	}
 	if o.fading != 0 {
 		o.fading &= d.addCorrections(c, o.decay, d.now)
 	}
-	staying = d.write(c, now.state, staying)
-	d.count(c, now, staying)
-	o.leaving = c.members &^ staying
-	return o
+	if lanes == 0 {
+		return 0
+	}
+	return lanes &^ d.writeKernel(d.writeJob(c, o.shown.state, lanes))
 }
 
 // findColumn looks for the column that holds a cohort's rows, since an ECS lists its tables afresh
@@ -203,14 +217,10 @@ func (d *cohortDrawer) addCorrections(c *cohort, decay float64, to *poses) laneS
 	return d.fadeKernel(&d.fading)
 }
 
-// write returns the lanes whose rows it has written.
-func (d *cohortDrawer) write(c *cohort, state State, lanes laneSet) laneSet {
+func (d *cohortDrawer) writeJob(c *cohort, state State, lanes laneSet) *writeJob {
 	job := &d.writing
 	job.cohort, job.poses, job.lanes, job.was, job.state = c, d.now, lanes, c.shown.state, state
-	if lanes == 0 {
-		return 0
-	}
-	return lanes &^ d.writeKernel(job)
+	return job
 }
 
 func (d *cohortDrawer) count(c *cohort, now *moment, drawn laneSet) {

@@ -187,7 +187,7 @@ func (g *gatherer) findRooms(list []*cohort, from, to int) {
 		if c.home < from-homeReach || c.home > to+homeReach || c.column != g.column || c.members == 0 || c.vacant() == 0 {
 			continue
 		}
-		key := schedule{aboard: c.containers != nil}
+		key := schedule{aboard: c.berths != nil}
 		for i := range c.sheets {
 			key.add(c.sheets[i].tick)
 		}
@@ -211,7 +211,7 @@ type applicant struct {
 
 func (c *cohort) accepts(a *applicant) bool {
 	return c.members != 0 && c.column == a.column && max(c.home-a.row, a.row-c.home) <= homeReach &&
-		(c.containers != nil) == (a.container != ID{}) && c.fits(a.trail) && c.takesCorrections()
+		(c.berths != nil) == (a.container != ID{}) && c.fits(a.trail) && c.takesCorrections()
 }
 
 // findRoom returns a cohort with a vacant lane for an applicant, or nil. The applicants come in the order of their rows.
@@ -273,7 +273,10 @@ func (g *gatherer) findHome(first int) (home int, ok bool) {
 // join moves an entity from the log to a cohort.
 func (s *Store) join(a *applicant, c *cohort, lane int) {
 	t := &s.tracks[a.id.Index]
-	c.add(lane, a.id, a.row, a.container, a.trail)
+	c.add(lane, a.id, a.row, a.trail)
+	if c.berths != nil {
+		c.berths.containers[lane], c.berths.frames[lane] = a.container, s.frames.at(a.container.Index)
+	}
 	s.cohorts.seat(a.id, c.number, lane)
 	if s.isWary(t) {
 		c.wary |= oneLane(lane)

@@ -72,14 +72,14 @@ func (s *Store) disband() {
 // disembark puts the members that ride in some containers back into the log.
 func (s *Store) disembark(affected func(container ID) bool) {
 	for _, c := range s.cohorts.list {
-		if c.containers == nil {
+		if c.berths == nil {
 			continue
 		}
 		var last ID
 		leaves := false
 		for lane := range c.members.all() {
-			if c.containers[lane] != last {
-				last = c.containers[lane]
+			if c.container(lane) != last {
+				last = c.container(lane)
 				leaves = affected(last)
 			}
 			if leaves {

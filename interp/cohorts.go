@@ -1,6 +1,8 @@
 package interp
 
 import (
+	"cmp"
+	"slices"
 	"sync"
 	"unsafe"
 )
@@ -26,7 +28,7 @@ type intake struct {
 	// the one before too. Together they are what missing points to.
 	waiting, late laneSet
 	missing       *laneSet
-	containers    *[cohortSize]ID
+	berths        *berths
 }
 
 func (c *cohort) intake() intake {
@@ -34,7 +36,7 @@ func (c *cohort) intake() intake {
 		return intake{}
 	}
 	h, late := c.newest(), c.sheets[len(c.sheets)-2].missing
-	return intake{h.tick, h.poses, h.missing &^ late, late, &h.missing, c.containers}
+	return intake{h.tick, h.poses, h.missing &^ late, late, &h.missing, c.berths}
 }
 
 // fill writes a lane that is waiting. It reads nothing of the sheet, whose lines are seldom in the cache.
@@ -53,6 +55,9 @@ type cohorts struct {
 	// list is by number. A cohort with no members is unused, and its number is in unused.
 	list   []*cohort
 	unused []int
+	// order has them all as they are best drawn: by column, and then by home. It is stale once one has been founded.
+	order []*cohort
+	stale bool
 	// intakes is by number too, and is kept up with every change to a cohort's sheets.
 	intakes []intake
 	// seats is by entity index, and ends after the highest that has been a member.
@@ -60,8 +65,6 @@ type cohorts struct {
 	members int
 	// appender takes the sheets.
 	appender appender
-	// drawn has, for each column of this update, a 1 for each row that a cohort has drawn.
-	drawn [][]byte
 	// copies holds the stores in which a member's waypoints are read: see [Store.borrow].
 	copies *sync.Pool
 }
@@ -70,6 +73,14 @@ type cohorts struct {
 func (cs *cohorts) of(index uint32) (*cohort, int) {
 	at := cs.seats[index]
 	return cs.list[at.cohort()], at.lane()
+}
+
+func (cs *cohorts) inOrder() []*cohort {
+	if cs.stale {
+		cs.stale = false
+		slices.SortFunc(cs.order, func(a, b *cohort) int { return cmp.Or(a.column-b.column, a.home-b.home, a.number-b.number) })
+	}
+	return cs.order
 }
 
 // formerSeat returns where an index last was, if that lane is free. Going back there keeps a cohort's
@@ -88,19 +99,21 @@ func (cs *cohorts) found(l *log, r *rules, column, home int, aboard bool, trail 
 	if len(cs.unused) == 0 {
 		cs.unused = append(cs.unused, len(cs.list))
 		cs.list, cs.intakes = append(cs.list, &cohort{}), append(cs.intakes, intake{})
+		cs.order = append(cs.order, cs.list[len(cs.list)-1])
 	}
 	if cs.copies == nil {
 		cs.copies = &sync.Pool{}
 	}
+	cs.stale = true
 	number := cs.unused[len(cs.unused)-1]
 	cs.unused = cs.unused[:len(cs.unused)-1]
 	c := cs.list[number]
-	*c = cohort{number: number, column: column, home: home, containers: c.containers, guessing: guessing{guesses: c.guesses}}
+	*c = cohort{number: number, column: column, home: home, berths: c.berths, guessing: guessing{guesses: c.guesses}}
 	c.sheets = c.few[:0]
 	if !aboard {
-		c.containers = nil
-	} else if c.containers == nil {
-		c.containers = new([cohortSize]ID)
+		c.berths = nil
+	} else if c.berths == nil {
+		c.berths = &berths{}
 	}
 	for i := range trail {
 		c.open(l, &cs.appender, trail[i].tick)
@@ -134,43 +147,21 @@ func (cs *cohorts) remove(l *log, index uint32) {
 	}
 }
 
-// awaiting returns the intake that waits for an entity's waypoint at a tick, or nil.
-func (cs *cohorts) awaiting(id ID, tick float64) (*intake, int) {
-	if int(id.Index) < len(cs.seats) {
-		if at := cs.seats[id.Index]; at.place >= seated && at.generation == id.Generation {
-			if in := &cs.intakes[at.cohort()]; in.tick == tick && in.waiting.has(at.lane()) {
-				return in, at.lane()
-			}
-		}
+// seatOf returns the zero seat for an entity that has never had one.
+func (cs *cohorts) seatOf(id ID) seat {
+	if int(id.Index) < len(cs.seats) && cs.seats[id.Index].generation == id.Generation {
+		return cs.seats[id.Index]
 	}
-	return nil, 0
+	return seat{}
 }
+
+func (in *intake) awaits(lane int, tick float64) bool { return in.tick == tick && in.waiting.has(lane) }
 
 func (in *intake) isIn(container ID, lane int) bool {
-	if in.containers == nil {
+	if in.berths == nil {
 		return container == ID{}
 	}
-	return in.containers[lane%cohortSize] == container
-}
-
-// fitDrawn makes room to mark the rows of this update's columns.
-func (cs *cohorts) fitDrawn(columns []Columns) {
-	for len(cs.drawn) < len(columns) {
-		cs.drawn = append(cs.drawn, nil)
-	}
-	for n := range columns {
-		if short := len(columns[n].IDs) + blockSize - len(cs.drawn[n]); short > 0 {
-			cs.drawn[n] = append(cs.drawn[n], make([]byte, short)...)
-		}
-	}
-}
-
-// drawnIn returns the marks of a column's rows, or nil if no cohort has made any.
-func (cs *cohorts) drawnIn(column int) []byte {
-	if cs.members == 0 {
-		return nil
-	}
-	return cs.drawn[column]
+	return in.berths.containers[lane] == container
 }
 
 // held returns how many waypoints the cohorts hold, and how many of the log's slots they take up.

@@ -28,6 +28,14 @@ type frame struct {
 	trimAt float64
 	// end is the tick of a despawn that this update carries out, or else infinite.
 	end float64
+	row rowPlace
+}
+
+// rowPlace is the row that a container was last written to.
+type rowPlace struct {
+	column, row int32
+	// inWorld says that it was written as riding in nothing.
+	inWorld bool
 }
 
 const unplaced = -1
@@ -88,18 +96,19 @@ func (s *Store) carry(id ID) {
 }
 
 // frameOf returns the pose to place a container's passengers under, or nil.
-func (s *Store) frameOf(container ID) *frame { return placedFrame(&s.frames, container) }
-
-func placedFrame(frames *table[frame], container ID) *frame {
-	f := frames.at(container.Index)
-	if f.generation != container.Generation || uint8(f.depth) >= MaxDepth || f.notStarted {
-		return nil
+func (s *Store) frameOf(container ID) *frame {
+	if f := s.frames.at(container.Index); f.places(container) {
+		return f
 	}
-	return f
+	return nil
 }
 
-// drawContainers works out every container's frame.
-func (s *Store) drawContainers() {
+func (f *frame) places(container ID) bool {
+	return f.generation == container.Generation && uint8(f.depth) < MaxDepth && !f.notStarted
+}
+
+// drawContainers works out every container's frame, and writes the rows that it can while that is in the cache.
+func (s *Store) drawContainers(columns []Columns) {
 	listed, nested := s.containers[:0], false
 	s.overdue, s.leaning = s.overdue[:0], s.leaning[:0]
 	var scratch segment
@@ -123,6 +132,7 @@ func (s *Store) drawContainers() {
 			s.leaning = append(s.leaning, index)
 		} else {
 			s.setFrame(index, t, g)
+			s.writeContainer(columns, ID{index, t.generation}, f, g)
 			nested = nested || g.container != ID{}
 		}
 		if f.behind > MaxWaypoints || t.head != t.from && s.tick >= f.trimAt {

@@ -6,7 +6,7 @@ import "math"
 // that the next update can leave its passengers there.
 func (s *Store) noteLastPose(id ID, t *track) {
 	f := s.frames.at(id.Index)
-	f.behind = 0
+	f.behind, f.row = 0, rowPlace{}
 	f.trimAt, f.end = math.Inf(-1), math.Inf(1)
 	last := chain{rigid: f.world}
 	if f.depth == unplaced {

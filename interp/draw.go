@@ -1,13 +1,12 @@
 package interp
 
-import "encoding/binary"
-
 // draw writes the rows of c from i up to end, but for those that are marked as drawn. The kernel takes a block of rows at
 // a time, and draw finishes the rows that the kernel leaves while they are still
 // in the cache. If shared is set, other workers are running, so draw defers the
 // rows that would change more than their own track.
-func (w *worker) draw(c *Columns, drawn []byte, i, end int, shared bool) {
+func (w *worker) draw(c *Columns, column, i, end int, shared bool) {
 	s, job := w.store, &w.job
+	w.column = column
 	job.tracks = s.tracks
 	job.tick = s.tick
 	job.fade, job.quickFade = s.fade, s.quickFade
@@ -17,10 +16,7 @@ func (w *worker) draw(c *Columns, drawn []byte, i, end int, shared bool) {
 	job.unchanging = s.rules.unchanging
 	for ; i < end; i += blockSize {
 		stop := min(i+blockSize, end)
-		job.rows = 1<<(stop-i) - 1
-		if drawn != nil {
-			job.rows &^= takeMarks((*[blockSize]byte)(drawn[i:]))
-		}
+		job.rows = (1<<(stop-i) - 1) &^ s.drawn.take(column, i)
 		if job.rows == 0 {
 			continue
 		}
@@ -42,22 +38,12 @@ func (w *worker) draw(c *Columns, drawn []byte, i, end int, shared bool) {
 			switch row := i + int(n); {
 			case w.drawPlanned(c, row, shared):
 			case shared:
-				w.deferred = append(w.deferred, rowAt{c, row})
+				w.deferred = append(w.deferred, rowAt{c, column, row})
 			default:
 				w.drawAnew(c, row)
 			}
 		}
 	}
-}
-
-// takeMarks returns a bit for each byte that is 1, and zeroes them.
-func takeMarks(marks *[blockSize]byte) (rows uint64) {
-	const spread = 0x0102040810204080 // moves the low bit of each byte to the top byte
-	for i := 0; i < blockSize; i += 8 {
-		rows |= binary.LittleEndian.Uint64(marks[i:]) * spread >> 56 << i
-	}
-	clear(marks[:])
-	return rows
 }
 
 // placeLocal finishes a passenger whose local pose the kernel has worked out.
@@ -138,8 +124,9 @@ func (w *worker) write(c *Columns, row int, t *track, g *segment) bool {
 	var position vec
 	var rotation quat
 	if t.is(carries) {
-		own := &s.frames.at(index).local
-		position, rotation = own.position, own.rotation
+		own := s.frames.at(index)
+		position, rotation = own.local.position, own.local.rotation
+		own.row = rowPlace{int32(w.column), int32(row), outer == nil}
 	} else {
 		position, rotation = s.display(index, t, g)
 	}

@@ -95,7 +95,7 @@ func (s *Store) auditCohorts(live []int32) error {
 			members--
 		}
 	}
-	for _, marks := range s.cohorts.drawn {
+	for _, marks := range s.drawn.marks {
 		if slices.Contains(marks, 1) {
 			return errors.New("a row is still marked as drawn")
 		}

@@ -77,7 +77,7 @@ func (r *rules) writeKernel(job *writeJob) laneSet {
 	switch {
 	case !r.vector:
 		return writePoses(job)
-	case job.cohort.containers != nil:
+	case job.cohort.berths != nil:
 		return writeAboardAVX2(job)
 	}
 	return writePosesAVX2(job)

@@ -2092,11 +2092,9 @@ row:
 	MOVL       R8, R9
 	SHRL       $0x06, R9
 	ANDL       $0x3f, R8
-	IMUL3L     $0x00000098, R8, R8
+	IMUL3L     $0x000000a8, R8, R8
 	ADDQ       (R10)(R9*8), R8
 	PREFETCHT0 2048(R8)
-	PREFETCHT0 2112(R8)
-	PREFETCHT0 2176(R8)
 	MOVL       60(DI), R9
 	CMPL       R9, 56(R8)
 	JNE        keep
@@ -2429,10 +2427,10 @@ row:
 	CMPQ     SI, 224(AX)
 	JGE      done
 	MOVL     (R8), CX
-	CMPQ     CX, 80(DI)
+	CMPQ     CX, 112(DI)
 	JAE      done
 	SHLQ     $0x03, CX
-	ADDQ     72(DI), CX
+	ADDQ     104(DI), CX
 	MOVL     4(CX), BX
 	BTRL     $0x1f, BX
 	JNC      done
@@ -2440,7 +2438,7 @@ row:
 	SHRL     $0x06, DX
 	ANDL     $0x3f, BX
 	IMUL3Q   $0x30, DX, DX
-	ADDQ     48(DI), DX
+	ADDQ     80(DI), DX
 	MOVL     4(R8), R10
 	CMPL     R10, (CX)
 	JNE      done
@@ -2465,7 +2463,7 @@ found:
 	JGT   one
 	MOVL  (R8), R10
 	ADDQ  $0x04, R10
-	CMPQ  R10, 80(DI)
+	CMPQ  R10, 112(DI)
 	JGT   one
 
 	// An ID is an index and a generation, and a seat is a generation and a place.
@@ -2641,13 +2639,13 @@ oneCompared:
 	CMPQ         CX, 8(AX)
 	JGE          row
 	MOVL         128(R8), CX
-	MOVQ         72(DI), DX
+	MOVQ         104(DI), DX
 	PREFETCHT0   (DX)(CX*8)
 	MOVL         64(R8), CX
-	CMPQ         CX, 80(DI)
+	CMPQ         CX, 112(DI)
 	JAE          row
 	SHLQ         $0x03, CX
-	ADDQ         72(DI), CX
+	ADDQ         104(DI), CX
 	MOVL         4(CX), BX
 	BTRL         $0x1f, BX
 	JNC          row
@@ -2655,7 +2653,7 @@ oneCompared:
 	SHRL         $0x06, DX
 	ANDL         $0x3f, BX
 	IMUL3Q       $0x30, DX, DX
-	ADDQ         48(DI), DX
+	ADDQ         80(DI), DX
 	MOVQ         8(DX), CX
 	LEAQ         (BX)(BX*2), DX
 	LEAQ         (BX)(BX*1), BX
@@ -3776,14 +3774,14 @@ GLOBL pair1<>(SB), RODATA|NOPTR, $32
 TEXT ·writePosesAVX2(SB), NOSPLIT, $8-16
 	MOVQ         job+0(FP), AX
 	MOVQ         (AX), CX
-	MOVQ         184(AX), DX
+	MOVQ         176(AX), DX
 	MOVQ         8(AX), BX
 	MOVQ         16(AX), SI
 	MOVQ         32(AX), R9
 	MOVQ         80(AX), R10
 	MOVQ         56(AX), R11
 	MOVQ         $0x00000000, (SP)
-	MOVQ         192(AX), DI
+	MOVQ         184(AX), DI
 	PREFETCHT0   (DI)
 	PREFETCHT0   64(DI)
 	PREFETCHT0   128(DI)
@@ -3803,7 +3801,7 @@ TEXT ·writePosesAVX2(SB), NOSPLIT, $8-16
 	PREFETCHT0   1024(DI)
 	PREFETCHT0   1088(DI)
 	PREFETCHT0   1152(DI)
-	VMOVUPD      160(AX), Y0
+	VMOVUPD      152(AX), Y0
 	VPBROADCASTB 24(AX), X1
 	VPBROADCASTB 25(AX), X2
 	VMOVDQU      ascending<>+0(SB), Y3
@@ -3992,14 +3990,14 @@ GLOBL ones<>(SB), RODATA|NOPTR, $32
 TEXT ·writeAboardAVX2(SB), NOSPLIT, $40-16
 	MOVQ       job+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       184(AX), DX
+	MOVQ       176(AX), DX
 	MOVQ       8(AX), BX
 	MOVQ       16(AX), SI
 	MOVQ       32(AX), R9
 	MOVQ       80(AX), R10
 	MOVQ       56(AX), R11
 	MOVQ       $0x00000000, (SP)
-	MOVQ       192(AX), R8
+	MOVQ       184(AX), R8
 	PREFETCHT0 (R8)
 	PREFETCHT0 64(R8)
 	PREFETCHT0 128(R8)
@@ -4030,6 +4028,60 @@ TEXT ·writeAboardAVX2(SB), NOSPLIT, $40-16
 	VXORPD     Y7, Y7, Y7
 	VXORPD     Y8, Y8, Y8
 	MOVQ       32(DX), R8
+	TESTQ      R8, R8
+	JZ         fetched
+
+	// Neighbours mostly share a container.
+	MOVQ       512(R8), R13
+	PREFETCHT0 (R13)
+	PREFETCHT0 61(R13)
+	MOVQ       544(R8), R13
+	PREFETCHT0 (R13)
+	PREFETCHT0 61(R13)
+	MOVQ       576(R8), R13
+	PREFETCHT0 (R13)
+	PREFETCHT0 61(R13)
+	MOVQ       608(R8), R13
+	PREFETCHT0 (R13)
+	PREFETCHT0 61(R13)
+	MOVQ       640(R8), R13
+	PREFETCHT0 (R13)
+	PREFETCHT0 61(R13)
+	MOVQ       672(R8), R13
+	PREFETCHT0 (R13)
+	PREFETCHT0 61(R13)
+	MOVQ       704(R8), R13
+	PREFETCHT0 (R13)
+	PREFETCHT0 61(R13)
+	MOVQ       736(R8), R13
+	PREFETCHT0 (R13)
+	PREFETCHT0 61(R13)
+	MOVQ       768(R8), R13
+	PREFETCHT0 (R13)
+	PREFETCHT0 61(R13)
+	MOVQ       800(R8), R13
+	PREFETCHT0 (R13)
+	PREFETCHT0 61(R13)
+	MOVQ       832(R8), R13
+	PREFETCHT0 (R13)
+	PREFETCHT0 61(R13)
+	MOVQ       864(R8), R13
+	PREFETCHT0 (R13)
+	PREFETCHT0 61(R13)
+	MOVQ       896(R8), R13
+	PREFETCHT0 (R13)
+	PREFETCHT0 61(R13)
+	MOVQ       928(R8), R13
+	PREFETCHT0 (R13)
+	PREFETCHT0 61(R13)
+	MOVQ       960(R8), R13
+	PREFETCHT0 (R13)
+	PREFETCHT0 61(R13)
+	MOVQ       992(R8), R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 61(R8)
+	MOVQ       184(AX), R8
+	MOVQ       32(R8), R8
 	PREFETCHT0 (R8)
 	PREFETCHT0 64(R8)
 	PREFETCHT0 128(R8)
@@ -4038,7 +4090,16 @@ TEXT ·writeAboardAVX2(SB), NOSPLIT, $40-16
 	PREFETCHT0 320(R8)
 	PREFETCHT0 384(R8)
 	PREFETCHT0 448(R8)
+	PREFETCHT0 512(R8)
+	PREFETCHT0 576(R8)
+	PREFETCHT0 640(R8)
+	PREFETCHT0 704(R8)
+	PREFETCHT0 768(R8)
+	PREFETCHT0 832(R8)
+	PREFETCHT0 896(R8)
+	PREFETCHT0 960(R8)
 
+fetched:
 lane:
 	BSFQ       SI, DI
 	MOVL       408(DX)(DI*4), R8
@@ -4062,19 +4123,7 @@ lane:
 	MOVQ       32(CX), R13
 	CMPQ       (R13)(DI*8), R12
 	JE         framed
-	MOVL       (R13)(DI*8), R14
-	MOVQ       152(AX), BP
-	MOVQ       (BP), R15
-	MOVL       (R15)(R14*4), R14
-	MOVQ       24(BP), BP
-	MOVL       R14, R15
-	SHRL       $0x06, R15
-	ANDL       $0x3f, R14
-	IMUL3L     $0x00000098, R14, R14
-	ADDQ       (BP)(R15*8), R14
-	PREFETCHT0 2048(R14)
-	PREFETCHT0 2112(R14)
-	PREFETCHT0 2176(R14)
+	MOVQ       512(R13)(DI*8), R14
 	MOVL       4(R13)(DI*8), R15
 	CMPL       R15, 56(R14)
 	JNE        fails
@@ -4133,7 +4182,7 @@ framed:
 	VPERMPD      $0xff, Y9, Y9
 	VFMADD231PD  Y9, Y8, Y10
 	VADDPD       Y0, Y10, Y10
-	VADDPD       160(AX), Y10, Y10
+	VADDPD       152(AX), Y10, Y10
 	VMOVUPD      Y10, (R14)
 	VBROADCASTSD 8(SP), Y9
 	VMULPD       Y1, Y9, Y9

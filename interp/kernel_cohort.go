@@ -93,7 +93,6 @@ type writeJob struct {
 
 	Columns
 	drawn  []byte
-	frames *table[frame]
 	origin vec
 	// next has its rows prefetched, and afterNext itself.
 	next, afterNext *cohort
@@ -124,15 +123,15 @@ func writePoses(job *writeJob) (failed laneSet) {
 			continue
 		}
 		row, position, rotation := c.rows[lane], poses.positions[lane], poses.rotations[lane].quat()
-		if c.containers != nil {
-			f := placedFrame(job.frames, c.containers[lane])
-			if f == nil {
+		if c.berths != nil {
+			f, container := c.berths.frames[lane], c.berths.containers[lane]
+			if !f.places(container) {
 				failed |= oneLane(lane)
 				continue
 			}
 			if len(job.Containers) > 0 {
 				aboard := &job.Containers[row]
-				aboard.Container = c.containers[lane]
+				aboard.Container = container
 				position.store(&aboard.Local.Position)
 				rotation.store(&aboard.Local.Rotation)
 			}
@@ -146,21 +145,61 @@ func writePoses(job *writeJob) (failed laneSet) {
 	return failed
 }
 
+// mixAndWrite is mixPoses and writePoses in one pass, for a cohort in the world that does not coast.
+// Without prefetching, that lets the processor wait for the sheets and the rows at once.
+func mixAndWrite(x *mix, job *writeJob) (failed laneSet) {
+	c, ids := job.cohort, job.IDs
+	transforms, states, drawn := job.Transforms[:len(ids)], job.States[:len(ids)], job.drawn[:len(ids)]
+	start, end, a, b := x.base, x.end, &x.series[0], &x.series[1]
+	_, _ = start.positions[0], end.positions[0] // one nil check for all lanes
+	for rest := job.lanes; rest != 0; rest &= rest - 1 {
+		lane := rest.first()
+		row, p, q := int(c.rows[lane]), &start.rotations[lane], &end.rotations[lane]
+		cos := p.dot(q)
+		if row >= len(ids) || ids[row] != c.ids[lane] || states[row] != job.was || cos*cos < narrowTurn*narrowTurn {
+			failed |= oneLane(lane)
+			continue
+		}
+		out, position := &transforms[row], start.positions[lane]
+		position = position.along(end.positions[lane].sub(position), x.weights[x.steps-1])
+		if x.steps > 1 {
+			before := x.points[1].positions[lane]
+			position = position.along(start.positions[lane].sub(before), x.weights[1]).along(before.sub(x.points[0].positions[lane]), x.weights[0])
+		}
+		position.add(job.origin).store(&out.Position)
+
+		sign := float32(1)
+		if cos < 0 {
+			cos, sign = -cos, -1
+		}
+		d := cos - 1
+		kp, kq := a[0]+d*(a[1]+d*(a[2]+d*a[3])), sign*(b[0]+d*(b[1]+d*(b[2]+d*b[3])))
+		quat{float64(kp*p[0] + kq*q[0]), float64(kp*p[1] + kq*q[1]), float64(kp*p[2] + kq*q[2]), float64(kp*p[3] + kq*q[3])}.store(&out.Rotation)
+		states[row], drawn[row] = job.state, 1
+	}
+	return failed
+}
+
 // fillSheets puts a batch's rows into sheets for as long as each is valid, has no marks and is awaited.
 // It returns where it stopped.
 func fillSheets(job *appendJob) int {
-	for i := job.row; i < job.end; i++ {
+	ids, poses, all := job.ids[:job.end], job.poses[:job.end], job.cohorts
+	for i := job.row; i < len(ids); i++ {
 		var container ID
 		if i < len(job.containers) {
 			container = job.containers[i]
 		}
-		in, lane := job.cohorts.awaiting(job.ids[i], job.tick)
-		p, q := vecOf(&job.poses[i].Position), quatOf(&job.poses[i].Rotation)
-		if in == nil || !in.isIn(container, lane) || i < len(job.marks) && job.marks[i] != 0 ||
+		at := all.seatOf(ids[i])
+		if at.place < seated {
+			return i
+		}
+		in, lane := &all.intakes[at.cohort()], at.lane()
+		p, q := vecOf(&poses[i].Position), quatOf(&poses[i].Rotation)
+		if !in.awaits(lane, job.tick) || !in.isIn(container, lane) || i < len(job.marks) && job.marks[i] != 0 ||
 			!(p.squared() <= MaxMagnitude*MaxMagnitude && math.Abs(q.dot(q)-1) <= unitSlack) {
 			return i
 		}
-		if container == (ID{}) {
+		if in.berths == nil {
 			p = p.sub(job.origin)
 		}
 		in.fill(lane, p, q)

@@ -21,7 +21,9 @@ type worker struct {
 	// freed counts, for each page, the records that the kernel has popped.
 	freed   []int32
 	scratch segment
-	drawer  *cohortDrawer
+	// column is the number of the one that it is drawing.
+	column int
+	drawer *cohortDrawer
 	// deferred lists the rows left for the caller's goroutine.
 	deferred []rowAt
 	// run is made once, because a go statement with arguments allocates.
@@ -29,8 +31,8 @@ type worker struct {
 }
 
 type rowAt struct {
-	columns *Columns
-	row     int
+	columns     *Columns
+	column, row int
 }
 
 // share is a range of the cohorts to draw, or of the rows of columns to draw, or else of those of the
@@ -38,7 +40,7 @@ type rowAt struct {
 type share struct {
 	cohorts  bool
 	columns  *Columns
-	drawn    []byte
+	column   int
 	from, to int
 }
 
@@ -93,9 +95,9 @@ func (p *pool) collect() {
 	}
 }
 
-func (p *pool) divide(columns *Columns, drawn []byte, rows int) {
+func (p *pool) divide(columns *Columns, column, rows int) {
 	for from := 0; from < rows; from += shareSize {
-		p.shares = append(p.shares, share{columns: columns, drawn: drawn, from: from, to: min(from+shareSize, rows)})
+		p.shares = append(p.shares, share{columns: columns, column: column, from: from, to: min(from+shareSize, rows)})
 	}
 }
 
@@ -127,9 +129,9 @@ func (w *worker) takeShares() {
 		}
 		switch part := &p.shares[n]; {
 		case part.cohorts:
-			w.drawer.drawAll(w.store.cohorts.list[part.from:part.to], w.freed)
+			w.drawer.drawAll(w.store.cohorts.order[part.from:part.to], w.freed)
 		case part.columns != nil:
-			w.draw(part.columns, part.drawn, part.from, part.to, true)
+			w.draw(part.columns, part.column, part.from, part.to, true)
 		default:
 			w.push(part.from, part.to)
 		}
@@ -140,12 +142,14 @@ func (s *Store) drawShared(columns []Columns) {
 	p := &s.pool
 	p.columns = append(p.columns[:0], columns...)
 	for i := range p.columns {
-		p.divide(&p.columns[i], s.cohorts.drawnIn(i), len(p.columns[i].IDs))
+		p.divide(&p.columns[i], i, len(p.columns[i].IDs))
 	}
 	p.work()
 	for _, w := range p.workers {
 		for _, r := range w.deferred {
-			if caller := p.workers[0]; !caller.drawPlanned(r.columns, r.row, false) {
+			caller := p.workers[0]
+			caller.column = r.column
+			if !caller.drawPlanned(r.columns, r.row, false) {
 				caller.drawAnew(r.columns, r.row)
 			}
 		}
@@ -159,7 +163,7 @@ func (s *Store) pushShared(b *Batch) error {
 	p := &s.pool
 	p.batch = s.newAppendJob(b)
 	s.log.reserve(len(b.IDs)/pageSize + p.active)
-	p.divide(nil, nil, len(b.IDs))
+	p.divide(nil, 0, len(b.IDs))
 	p.work()
 	p.batch = appendJob{}
 

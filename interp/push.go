@@ -22,32 +22,37 @@ const unitSlack = 4e-7
 // is dropped and counted, which is no error. An error names the entity and the
 // field, and leaves the store as it was.
 func (s *Store) Push(id ID, w *Waypoint) error {
-	if s.pushPlain(id, w) {
+	// Most waypoints are valid, have nothing but a pose, and are awaited by a cohort.
+	bits := func(v *mgl64.Vec3) uint64 {
+		return math.Float64bits(v[0]) | math.Float64bits(v[1]) | math.Float64bits(v[2])
+	}
+	if uint64(w.Marks&^Absolute)|bits(&w.Scale)|bits(&w.Velocity)|bits(&w.AngularVelocity) != 0 {
+		return s.push(id, w)
+	}
+	tick, p, q := w.Tick, vecOf(&w.Position), quatOf(&w.Rotation)
+	if off := q.dot(q) - 1; !(tick*tick+p.squared() <= MaxMagnitude*MaxMagnitude && off*off <= unitSlack*unitSlack) {
+		return s.push(id, w)
+	}
+	inWorld := w.Container.Index|w.Container.Generation == 0
+	if inWorld && w.Marks == 0 {
+		p = p.sub(s.origin)
+	}
+	if at := s.cohorts.seatOf(id); at.place >= seated {
+		in, lane := &s.cohorts.intakes[at.cohort()], at.lane()
+		if in.awaits(lane, tick) && (inWorld && in.berths == nil || in.isIn(w.Container, lane) && len(s.cleared) == 0) {
+			in.fill(lane, p, q)
+			return nil
+		}
+	} else if inWorld && s.appendPlain(id, tick, p, q) {
 		return nil
 	}
 	return s.push(id, w)
 }
 
-// pushPlain is push for a valid waypoint that has nothing but a pose, and that a cohort awaits or
-// that follows its entity's newest in the world. It reports whether the waypoint was such a one.
-func (s *Store) pushPlain(id ID, w *Waypoint) bool {
-	bits := func(v *mgl64.Vec3) uint64 {
-		return math.Float64bits(v[0]) | math.Float64bits(v[1]) | math.Float64bits(v[2])
-	}
-	tick, p, q := w.Tick, vecOf(&w.Position), quatOf(&w.Rotation)
-	if uint64(w.Marks&^Absolute)|bits(&w.Scale)|bits(&w.Velocity)|bits(&w.AngularVelocity) != 0 ||
-		!(tick*tick+p.squared() <= MaxMagnitude*MaxMagnitude && math.Abs(q.dot(q)-1) <= unitSlack) {
-		return false
-	}
-	if w.Marks == 0 && w.Container == (ID{}) {
-		p = p.sub(s.origin)
-	}
-	if in, lane := s.cohorts.awaiting(id, tick); in != nil && in.isIn(w.Container, lane) && (in.containers == nil || len(s.cleared) == 0) {
-		in.fill(lane, p, q)
-		return true
-	}
+// appendPlain adds a valid pose in the world to the log, if it follows its entity's newest. It reports whether it did.
+func (s *Store) appendPlain(id ID, tick float64, p vec, q quat) bool {
 	t := s.withWaypoints(id)
-	if t == nil || w.Container != (ID{}) || t.ahead >= MaxWaypoints || tick <= t.newestTick {
+	if t == nil || t.ahead >= MaxWaypoints || tick <= t.newestTick {
 		return false
 	}
 	r := s.newRecord(t, tick)

@@ -60,6 +60,7 @@ type Store struct {
 	fade, quickFade float64
 	fadingLines     fadingLines
 
+	drawn   drawnRows
 	pool    pool
 	sweeper sweeper
 	stats   Stats

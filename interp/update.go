@@ -55,13 +55,14 @@ func (s *Store) Update(tick float64, columns ...Columns) {
 	if len(despawned) > 0 {
 		s.detachAtDespawns(despawned)
 	}
-	s.drawContainers()
+	s.drawn.begin(columns, s.cohorts.members+len(s.containers) > 0)
+	s.drawContainers(columns)
 	s.drawCohorts(columns)
 	if s.pool.worthSharing(total) {
 		s.drawShared(columns)
 	} else {
 		for i := range columns {
-			s.pool.workers[0].draw(&columns[i], s.cohorts.drawnIn(i), 0, len(columns[i].IDs), false)
+			s.pool.workers[0].draw(&columns[i], i, 0, len(columns[i].IDs), false)
 		}
 	}
 	s.pool.collect()
@@ -99,7 +100,6 @@ func (s *Store) drawCohorts(columns []Columns) {
 		return
 	}
 	p := &s.pool
-	s.cohorts.fitDrawn(columns)
 	p.columns = append(p.columns[:0], columns...)
 	for _, w := range p.workers {
 		w.fit()
@@ -108,15 +108,15 @@ func (s *Store) drawCohorts(columns []Columns) {
 		}
 		w.drawer.frameRules = frameRules{
 			rules: &s.rules, tick: s.tick, fade: s.fade, constrained: s.constraint.apply != nil,
-			fewest: s.gatherer.fewest, columns: p.columns, drawn: s.cohorts.drawn, intakes: s.cohorts.intakes,
+			fewest: s.gatherer.fewest, columns: p.columns, drawn: s.drawn.marks, intakes: s.cohorts.intakes,
 		}
-		w.drawer.writing.frames, w.drawer.writing.origin = &s.frames, s.origin
+		w.drawer.writing.origin = s.origin
 	}
-	if p.worthSharing(s.cohorts.members) {
-		p.divideCohorts(len(s.cohorts.list))
+	if order := s.cohorts.inOrder(); p.worthSharing(s.cohorts.members) {
+		p.divideCohorts(len(order))
 		p.work()
 	} else {
-		p.workers[0].drawer.drawAll(s.cohorts.list, p.workers[0].freed)
+		p.workers[0].drawer.drawAll(order, p.workers[0].freed)
 	}
 	clear(p.columns)
 	unused := len(s.cohorts.unused)

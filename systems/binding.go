@@ -9,10 +9,10 @@ import (
 // binding is a system's view of its world.
 type binding struct {
 	access.World
-	// drawn matches the entities that waypoints move, ownPassengers the passengers
-	// that the game moves, and placed everything that a shift moves.
-	drawn, ownPassengers, placed ecs.Filter
-	walker                       access.Walker
+	// drawn matches the entities that waypoints move, own those that the game moves, ownPassengers
+	// those of them that can ride, and placed everything that a shift moves.
+	drawn, own, ownPassengers, placed ecs.Filter
+	walker                            access.Walker
 	// roster lists the interpolation systems that serve the world.
 	roster *access.Roster[*InterpolationSystem]
 }
@@ -20,6 +20,8 @@ type binding struct {
 func (s *InterpolationSystem) bind(w *ecs.Arche) {
 	b := binding{World: access.Bind(w), roster: access.RosterOf[*InterpolationSystem](w)}
 	ownPassengers := ecs.All(b.ContainerID, b.TransformID).Without(b.InterpolatedID)
+	own := ecs.All(b.TransformID).Without(b.InterpolatedID)
+	b.own = &own
 	b.drawn = ecs.All(b.InterpolatedID)
 	b.ownPassengers = &ownPassengers
 	b.placed = ecs.All(b.TransformID)

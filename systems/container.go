@@ -126,9 +126,35 @@ func (s *InterpolationSystem) ownPose(e ecs.Entity) (interp.Pose, ecs.Entity, er
 // noteContainers tells the store where the game has put the containers that it
 // moves itself, and which containers have been removed.
 func (s *InterpolationSystem) noteContainers(tick float64) {
+	// Asking arche what each container is made of takes long, so a world with many of those and few
+	// entities of its own, as a client's is, goes through its own instead.
+	const few = 64
+	w := &s.world
+	byOwn := s.carriers > few && s.countOwn() <= few
+	s.carriers = 0
 	for id := range s.store.Containers() {
-		s.noteContainer(id, tick)
+		s.carriers++
+		if !byOwn || !w.Living(Entity(id)) {
+			s.noteContainer(id, tick)
+		}
 	}
+	if !byOwn {
+		return
+	}
+	for table := range w.walker.Tables(w.Arche, w.own) {
+		for _, e := range table.Entities {
+			if s.store.Carries(ID(e)) {
+				s.noteContainer(ID(e), tick)
+			}
+		}
+	}
+}
+
+func (s *InterpolationSystem) countOwn() (count int) {
+	for table := range s.world.walker.Tables(s.world.Arche, s.world.own) {
+		count += len(table.Entities)
+	}
+	return count
 }
 
 func (s *InterpolationSystem) noteContainer(id interp.ID, tick float64) {

@@ -19,7 +19,10 @@ var (
 )
 
 // ID returns the name of an entity in the waypoint store.
-func ID(e ecs.Entity) interp.ID { return interp.ID{Index: e.ID(), Generation: e.Generation()} }
+func ID(e ecs.Entity) interp.ID {
+	// The cast is sound for the reason given in Entity, and spares a call that is not inlined.
+	return *(*interp.ID)(unsafe.Pointer(&e))
+}
 
 // Entity is the inverse of [ID].
 func Entity(id interp.ID) ecs.Entity {

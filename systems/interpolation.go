@@ -40,6 +40,8 @@ type InterpolationSystem struct {
 	shifts []mgl64.Vec3
 	// flush is applyShifts, made once because a method value allocates.
 	flush func()
+	// carriers is how many containers the last update had.
+	carriers int
 	// misplaced holds the game's passengers whose fault has been reported.
 	misplaced map[ecs.Entity]bool
 

@@ -31,15 +31,6 @@ const listSize = 64
 // The use of unsafe is sound because the address never becomes a pointer again.
 func Add[T any](l *List, value *T) { l.add(uintptr(unsafe.Pointer(value))) }
 
-// AddWhole is Add for every line of a value.
-func AddWhole[T any](l *List, value *T) {
-	const line = 64
-	start := uintptr(unsafe.Pointer(value))
-	for at := start &^ (line - 1); at < start+unsafe.Sizeof(*value); at += line {
-		l.add(at)
-	}
-}
-
 func (l *List) add(address uintptr) {
 	l.addresses[l.count%listSize] = address
 	l.count++

@@ -134,10 +134,3 @@ func (s *lives) remove(l *life) {
 	*l = life{id: l.id, entity: l.entity, end: l.end, stage: forgotten}
 	s.count--
 }
-
-func (l *life) idOrZero() uint64 {
-	if l == nil {
-		return 0
-	}
-	return l.id
-}

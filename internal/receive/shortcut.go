@@ -18,7 +18,8 @@ type shortcutEntry struct {
 	id     uint64
 	since  float64
 	entity interp.ID
-	aboard *life
+	// container is a network id, and containerKey is where its own entry was last seen.
+	container, containerKey uint64
 }
 
 func (s *shortcut) entry(key uint64) *shortcutEntry { return &s.entries[key&uint64(len(s.entries)-1)] }
@@ -33,7 +34,10 @@ func (s *shortcut) fit(lives int) {
 func (s *shortcut) add(l *life, key uint64) {
 	s.drop(l)
 	l.shortcutKey = key
-	*s.entry(key) = shortcutEntry{l.id, l.start, systems.ID(l.entity), l.aboard}
+	*s.entry(key) = shortcutEntry{id: l.id, since: l.start, entity: systems.ID(l.entity)}
+	if l.aboard != nil {
+		s.entry(key).container = l.aboard.id
+	}
 }
 
 func (s *shortcut) drop(l *life) {
@@ -49,7 +53,7 @@ func (r *Receiver) find(id, key uint64, tick float64) *shortcutEntry {
 	s := r.shortcut.entry(key)
 	if s.id != id || id == 0 {
 		l := r.lives.byID[id]
-		if l == nil || !r.isPlain(l) {
+		if !r.isPlain(l) || l.aboard != nil && !math.IsInf(l.aboard.end, 1) {
 			return nil
 		}
 		r.shortcut.add(l, key)
@@ -60,6 +64,19 @@ func (r *Receiver) find(id, key uint64, tick float64) *shortcutEntry {
 	return s
 }
 
+// findContainer returns the entity of a passenger's container, if a waypoint aboard it at this tick can take the shortcut.
+func (r *Receiver) findContainer(passenger *shortcutEntry, tick float64) (interp.ID, bool) {
+	if s := r.shortcut.entry(passenger.containerKey); s.id == passenger.container {
+		return s.entity, tick >= s.since
+	}
+	l := r.lives.byID[passenger.container]
+	if !r.isPlain(l) {
+		return interp.ID{}, false
+	}
+	passenger.containerKey = l.shortcutKey
+	return systems.ID(l.entity), tick >= l.start
+}
+
 func (r *Receiver) isPlain(l *life) bool {
-	return l.stage != awaited && !l.owned && math.IsInf(l.end, 1) && r.present(l)
+	return l != nil && l.stage != awaited && !l.owned && math.IsInf(l.end, 1) && r.present(l)
 }

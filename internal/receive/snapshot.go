@@ -60,7 +60,6 @@ func (r *Receiver) gather(s *wire.Snapshot, from int) int {
 	c.ids = slices.Grow(c.ids[:0], len(rows))
 	c.containers = c.containers[:0]
 	ids, count := c.ids[:len(rows)], 0
-	var aboard *life // the last container that was found fit
 	for i, id := range rows {
 		key := id
 		if len(s.Slots) > 0 {
@@ -74,14 +73,17 @@ func (r *Receiver) gather(s *wire.Snapshot, from int) int {
 			break
 		}
 		ids[i] = found.entity
-		if len(s.Containers) == 0 && found.aboard != nil {
-			break
-		} else if len(s.Containers) > 0 {
-			if l := found.aboard; l != nil && l != aboard && (!r.isPlain(l) || tick < l.start) || l.idOrZero() != s.Containers[from+i] {
+		if len(s.Containers) > 0 {
+			container, ok := interp.ID{}, found.container == s.Containers[from+i]
+			if ok && found.container != 0 {
+				container, ok = r.findContainer(found, tick)
+			}
+			if !ok {
 				break
 			}
-			aboard = found.aboard
-			c.containers = append(c.containers, systems.ID(aboard.entityOrZero()))
+			c.containers = append(c.containers, container)
+		} else if found.container != 0 {
+			break
 		}
 		count++
 	}

@@ -37,7 +37,13 @@ func (g generator) placeAboard() {
 		g.local(job, row, at)
 		shown := g.fields("shown", at)
 		local := g.within(shown, "rigid", "rigid")
-		p.enter(shown("container"), job("frames"), keep)
+		p.enter(shown("container"), func() reg.GPVirtual {
+			f := b.GP64()
+			b.MOVL(shown("container"), f.As32())
+			g.findValue(f, b.GP64(), job("frames"), "frame")
+			readAhead(f)
+			return f
+		}, keep)
 		p.place(local("position"), local("rotation"), job("origin"), g.fields("Transform", g.element(job("transforms"), row, "Transform")))
 
 		b.CMPQ(length(job("containers")), op.U8(0))

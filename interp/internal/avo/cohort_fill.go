@@ -69,7 +69,7 @@ func (f filler) findSeat(index op.Mem, none op.LabelRef) {
 	b.ADDQ(f.all("intakes"), f.in)
 }
 
-// awaiting is cohorts.awaiting.
+// awaiting finds the row's intake, and stops unless that awaits it.
 func (f filler) awaiting() {
 	f.findSeat(op.Mem{Base: f.id}, filled)
 	generation, tick := b.GP32(), b.XMM()
@@ -82,7 +82,7 @@ func (f filler) awaiting() {
 	b.BTQ(f.lane, load(f.intake("waiting")))
 	b.JNC(filled)
 	b.VXORPD(f.origin, f.origin, f.origin)
-	b.CMPQ(f.intake("containers"), op.U8(0))
+	b.CMPQ(f.intake("berths"), op.U8(0))
 	b.JNE(op.LabelRef("found"))
 	b.VMOVUPD(f.job("origin"), f.origin)
 	b.Label("found")
@@ -114,7 +114,7 @@ func (f filler) columns(rows int, name string, wrong op.LabelRef) {
 	b.JNE(wrong)
 	b.Label(name + "Unmarked")
 
-	own := load(f.intake("containers"))
+	own := load(f.intake("berths"))
 	b.CMPQ(length(f.job("containers")), op.U8(0))
 	b.JNE(op.LabelRef(name + "Named"))
 	b.TESTQ(own, own)

@@ -32,7 +32,7 @@ func (g generator) writePoses(name string, aboard bool) {
 	var p placer
 	if aboard {
 		p = g.newPlacer()
-		fetchLines(op.Mem{Base: load(w.next("containers"))}, int(g.integer("cohortSize"))*g.size("ID"))
+		w.fetchBerths()
 	} else {
 		w.origin = b.YMM()
 		b.VMOVUPD(job("origin"), w.origin)
@@ -44,7 +44,8 @@ func (g generator) writePoses(name string, aboard bool) {
 	w.fetchRow(aboard)
 	w.holds()
 	if aboard {
-		p.enter(op.Mem{Base: load(w.cohort("containers")), Index: w.lane, Scale: 8}, job("frames"), fails)
+		berths := g.fields("berths", load(w.cohort("berths")))
+		p.enter(berths("containers").Idx(w.lane, 8), func() reg.GPVirtual { return load(berths("frames").Idx(w.lane, 8)) }, fails)
 	}
 	state := b.GP64()
 	b.MOVBLZX(job("state"), state.As32())
@@ -109,6 +110,21 @@ func (w writer) aboard(p placer, position, rotation op.Mem) {
 	b.CMPQ(length(w.columns("Containers")), op.U8(0))
 	b.JE(op.LabelRef("next"))
 	p.noteLocal(position, wide, w.element(w.columns("Containers"), w.row, "Aboard"))
+}
+
+// fetchBerths prefetches the next cohort's frames, and the berths of the one after.
+func (w writer) fetchBerths() {
+	berths := load(w.next("berths"))
+	b.TESTQ(berths, berths)
+	b.JZ(op.LabelRef("fetched"))
+	b.Comment("Neighbours mostly share a container.")
+	for lane := 0; lane < int(w.integer("cohortSize")); lane += 4 {
+		frame := w.fields("frame", load(w.fields("berths", berths)("frames").Offset(8*lane)))
+		b.PREFETCHT0(frame("world"))
+		b.PREFETCHT0(frame("notStarted"))
+	}
+	fetchLines(op.Mem{Base: load(w.fields("cohort", load(w.job("afterNext")))("berths"))}, w.size("berths"))
+	b.Label("fetched")
 }
 
 // fetchRow prefetches the next cohort's row for the lane, as if it were in the same column.

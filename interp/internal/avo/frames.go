@@ -24,17 +24,12 @@ func (g generator) newPlacer() placer {
 	return p
 }
 
-// enter is placedFrame for the ID at an address, and jumps if that is nil.
-func (p placer) enter(container, frames op.Mem, unplaced op.LabelRef) {
+// enter takes the frame of the ID at an address, which find gives, or jumps unless that places it.
+func (p placer) enter(container op.Mem, find func() reg.GPVirtual, unplaced op.LabelRef) {
 	b.CMPQ(container, p.last)
 	b.JE(op.LabelRef("framed"))
 
-	f, scratch := b.GP64(), b.GP64()
-	b.MOVL(container, f.As32())
-	p.findValue(f, scratch, frames, "frame")
-	for offset := 0; offset < p.size("frame"); offset += 64 {
-		b.PREFETCHT0(op.Mem{Base: f, Disp: aheadBytes + offset})
-	}
+	f, scratch := find(), b.GP64()
 	frame := p.fields("frame", f)
 	b.MOVL(container.Offset(4), scratch.As32())
 	b.CMPL(scratch.As32(), frame("generation"))
