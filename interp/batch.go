@@ -75,6 +75,9 @@ func (s *Store) PushBatch(b *Batch) error {
 		for start := -1; start < i && i < plainUntil; {
 			start = i
 			i = s.fillRows(&job, i, plainUntil)
+			if i == plainUntil || s.cohorts.seatOf(b.IDs[i]).isMember() {
+				break
+			}
 			i = s.appendRows(to, &job, i, plainUntil)
 		}
 		if i == len(b.IDs) {

@@ -40,9 +40,9 @@ type frameRules struct {
 type cohortDrawer struct {
 	frameRules
 	tally
-	// mixes and moments are this cohort's and the next's, in turns.
-	mixes   [2]mix
-	moments [2]moment
+	// mixes and outcomes are this cohort's and the next's, in turns.
+	mixes    [2]mix
+	outcomes [2]outcome
 	// corrected is the mix of the last update's tick.
 	corrected mix
 	// column is the one that writing has, or -1.
@@ -76,10 +76,12 @@ func (d *cohortDrawer) drawAll(list []*cohort, freed []int32) {
 		d.prepare(following, 1-turn)
 		d.writing.next, d.writing.afterNext = following, list[min(next+1, len(list)-1)]
 		d.mixing.next = &d.mixes[1-turn]
-		if o := d.draw(c, &d.moments[turn], &d.mixes[turn]); o.leaving == 0 {
+		o := &d.outcomes[turn]
+		d.draw(o, &d.mixes[turn])
+		if o.leaving == 0 {
 			o.commit(&d.frameRules, freed)
 		} else {
-			d.unsettled = append(d.unsettled, o)
+			d.unsettled = append(d.unsettled, *o)
 		}
 		i = next
 	}
@@ -99,26 +101,27 @@ func nextInUse(list []*cohort, i int) int {
 }
 
 func (d *cohortDrawer) prepare(c *cohort, turn int) {
-	d.moments[turn] = c.momentAt(d.rules, d.tick)
-	c.mixAt(d.rules, &d.moments[turn], &d.mixes[turn])
+	o := &d.outcomes[turn]
+	o.cohort, o.leaving, o.fading, o.decay = c, c.members, c.fading, c.decay*d.fade
+	c.momentAt(d.rules, d.tick, &o.shown)
+	c.mixAt(d.rules, &o.shown, &d.mixes[turn])
 }
 
 // draw writes the rows of the members that can stay.
-func (d *cohortDrawer) draw(c *cohort, now *moment, x *mix) outcome {
-	o := outcome{cohort: c, shown: *now, leaving: c.members, fading: c.fading, decay: c.decay * d.fade}
+func (d *cohortDrawer) draw(o *outcome, x *mix) {
+	c, now := o.cohort, &o.shown
 	if c.members.count() < d.fewest || now.guess && d.constrained || !d.findColumn(c) {
-		return o
+		return
 	}
 	staying := c.members &^ c.sheets[now.last()].missing &^ d.testSteps(c, now)
 	corrects := c.shown.guess && c.shown.from+1 < len(c.sheets) && d.correction > 0
 	if !d.vector && !corrects && !now.guess && c.fading == 0 && c.berths == nil {
 		staying &^= mixAndWrite(x, d.writeJob(c, now.state, staying))
 	} else {
-		staying = d.drawInPasses(&o, x, staying, corrects)
+		staying = d.drawInPasses(o, x, staying, corrects)
 	}
 	d.count(c, now, staying)
 	o.leaving = c.members &^ staying
-	return o
 }
 
 // drawInPasses mixes, corrects and writes some lanes, and returns those that it could.
@@ -189,7 +192,8 @@ func (d *cohortDrawer) compare(c *cohort, lanes laneSet) laneSet {
 	if c.fading != 0 {
 		d.addCorrections(c, c.decay, d.was)
 	}
-	truth := c.momentAt(d.rules, c.shown.tick)
+	var truth moment
+	c.momentAt(d.rules, c.shown.tick, &truth)
 	c.mixAt(d.rules, &truth, x)
 	return failed | d.mix(c, &truth, x, lanes, d.truth)
 }

@@ -136,7 +136,8 @@ func (s *Store) isSteady(t *track, drawn State) bool {
 	if !plain {
 		return false
 	}
-	m := s.rules.moment(s.tick, from, s.trail[from].tick, t.to != 0)
+	var m moment
+	m.set(&s.rules, s.tick, from, s.trail[from].tick, t.to != 0)
 	if m.state != drawn || from != s.rules.behind(&m) || m.guess && (m.state == Held || s.isWary(t)) {
 		return false
 	}
@@ -285,6 +286,5 @@ func (s *Store) join(a *applicant, c *cohort, lane int) {
 		c.adopt(lane, s.corrections.at(a.id.Index))
 	}
 	s.releaseRecords(t)
-	s.log.spare(len(a.trail))
 	*t = track{generation: t.generation, mode: modeCohort, flags: t.flags &^ (cached | fading)}
 }

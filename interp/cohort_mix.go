@@ -19,24 +19,28 @@ func (m *moment) last() int {
 	return m.from
 }
 
-// momentAt takes a tick that is not before the one shown.
-func (c *cohort) momentAt(r *rules, tick float64) moment {
+// momentAt sets m to the moment of a tick that is not before the one shown.
+func (c *cohort) momentAt(r *rules, tick float64, m *moment) {
 	from := c.shown.from
 	for from+1 < len(c.sheets) && c.sheets[from+1].tick <= tick {
 		from++
 	}
-	return r.moment(tick, from, c.sheets[from].tick, from+1 < len(c.sheets))
+	m.set(r, tick, from, c.sheets[from].tick, from+1 < len(c.sheets))
 }
 
-func (r *rules) moment(tick float64, from int, start float64, leads bool) moment {
-	m := moment{tick: tick, from: from, leads: leads, state: Interpolated}
-	if !leads && tick > start {
-		m.starved, m.guess, m.state = true, r.estimates, Held
-		if m.guess && tick < start+r.maxExtrapolation {
-			m.state = Extrapolated
-		}
+// set takes the tick of the sheet from as start.
+func (m *moment) set(r *rules, tick float64, from int, start float64, leads bool) {
+	m.tick, m.from, m.leads = tick, from, leads
+	m.starved = !leads && tick > start
+	m.guess = m.starved && r.estimates
+	switch {
+	case !m.starved:
+		m.state = Interpolated
+	case m.guess && tick < start+r.maxExtrapolation:
+		m.state = Extrapolated
+	default:
+		m.state = Held
 	}
-	return m
 }
 
 // behind returns how many sheets before from still shape the path, as [Store.needed] does.
@@ -67,6 +71,8 @@ type mix struct {
 	end     *poses
 	guesses *guesses
 	series  [2][4]float32
+	// share is what series is for, unless that is zero.
+	share   float64
 	elapsed float32
 	coasts  bool
 }
@@ -129,6 +135,10 @@ func (x *mix) coast(sheets []sheet, u float64) {
 // turn goes a share t of the way to a sheet's rotations. The series is slerpWeight's, multiplied out.
 func (x *mix) turn(to *sheet, t float64) {
 	x.end = to.poses
+	if x.share == t && x.series[0][0]+x.series[1][0] != 0 {
+		return // most cohorts have the ticks of the one before
+	}
+	x.share = t
 	for i, t := range [...]float32{float32(1 - t), float32(t)} {
 		first := t * (t*t - 1) * (1.0 / 3)
 		second := first * (t*t - 4) * (1.0 / 10)

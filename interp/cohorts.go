@@ -16,8 +16,9 @@ type seat struct {
 
 const seated = 1 << 31
 
-func (s seat) cohort() int { return int(s.place &^ seated >> cohortBits) }
-func (s seat) lane() int   { return int(s.place % cohortSize) }
+func (s seat) isMember() bool { return s.place >= seated }
+func (s seat) cohort() int    { return int(s.place &^ seated >> cohortBits) }
+func (s seat) lane() int      { return int(s.place % cohortSize) }
 
 // An intake is what a push needs of a cohort's newest sheet. They all lie side by side, so that pushes
 // in any order find them in the cache.
@@ -118,7 +119,7 @@ func (cs *cohorts) found(l *log, r *rules, column, home int, aboard bool, trail 
 	for i := range trail {
 		c.open(l, &cs.appender, trail[i].tick)
 	}
-	c.shown = c.momentAt(r, tick)
+	c.momentAt(r, tick, &c.shown)
 	for i := range c.sheets[:c.shown.last()+1] {
 		c.sheets[i].tested = true
 	}

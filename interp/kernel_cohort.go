@@ -72,13 +72,18 @@ type fadeJob struct {
 func fadePoses(job *fadeJob) (fading laneSet) {
 	gaps, out := &job.guesses.gaps, job.out
 	for lane, left := range &job.guesses.left {
-		c := correction{offset: gaps.positions[lane], turn: gaps.rotations[lane].quat(), left: left * job.decay}
-		if c.left > fadedOut {
-			position, rotation := c.apply(out.positions[lane], out.rotations[lane].quat())
-			out.positions[lane] = position
-			out.rotations[lane].set(rotation)
-			fading |= oneLane(lane)
+		weight := (left*job.decay - fadedOut) * (1 / (1 - fadedOut))
+		if weight <= 0 {
+			continue
 		}
+		fading |= oneLane(lane)
+		out.positions[lane] = out.positions[lane].along(gaps.positions[lane], weight)
+
+		// This is correction.apply. The turn's length needs only its first part, since it is blended from two of unit length.
+		k, gap, q := float32(weight), &gaps.rotations[lane], &out.rotations[lane]
+		unit := 1 / float32(math.Sqrt(float64(1-2*k*(1-k)*(1-gap[0]))))
+		w, x, y, z := unit*(1-k+k*gap[0]), unit*k*gap[1], unit*k*gap[2], unit*k*gap[3]
+		q[0], q[1], q[2], q[3] = w*q[0]-x*q[1]-y*q[2]-z*q[3], w*q[1]+x*q[0]+y*q[3]-z*q[2], w*q[2]+y*q[0]+z*q[1]-x*q[3], w*q[3]+z*q[0]+x*q[2]-y*q[1]
 	}
 	return fading
 }
@@ -190,7 +195,7 @@ func fillSheets(job *appendJob) int {
 			container = job.containers[i]
 		}
 		at := all.seatOf(ids[i])
-		if at.place < seated {
+		if !at.isMember() {
 			return i
 		}
 		in, lane := &all.intakes[at.cohort()], at.lane()

@@ -40,8 +40,6 @@ type log struct {
 	nextSlab []page
 	// idle is the fewest pages that have been free since the last trim.
 	idle int
-	// spared counts the slots that have been released for good since then.
-	spared int
 	// totalLive is the sum of live, and allocated counts the pages that have memory.
 	totalLive, allocated int
 }
@@ -84,10 +82,6 @@ func (l *log) takeRun(a *appender, slots int32) ref {
 	a.used += slots
 	return a.page + ref(a.used-slots)
 }
-
-// spare notes that so many slots have been released for good, so that the next trim need not wait
-// to see their pages lie idle.
-func (l *log) spare(slots int) { l.spared += slots }
 
 func (l *log) open() appender {
 	l.reserve(1)

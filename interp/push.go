@@ -37,7 +37,7 @@ func (s *Store) Push(id ID, w *Waypoint) error {
 	if inWorld && w.Marks == 0 {
 		p = p.sub(s.origin)
 	}
-	if at := s.cohorts.seatOf(id); at.place >= seated {
+	if at := s.cohorts.seatOf(id); at.isMember() {
 		in, lane := &s.cohorts.intakes[at.cohort()], at.lane()
 		if in.awaits(lane, tick) && (inWorld && in.berths == nil || in.isIn(w.Container, lane) && len(s.cleared) == 0) {
 			in.fill(lane, p, q)

@@ -66,11 +66,11 @@ func (l *log) reserve(n int) {
 func (l *log) trim() {
 	const spare = 2
 	l.nextSlab = nil // a log that has stopped growing does not need it
-	surplus := l.idle + l.spared/pageSize - spare
+	surplus := l.idle - spare
 	for end := uint32(len(l.pages)); end > 1 && surplus > 0; {
 		first, count := slabOf(end - 1)
 		end = first
-		if int(count) > surplus || l.free.count-int(count) < spare || !l.free.hasAll(first, count) {
+		if int(count) > surplus || !l.free.hasAll(first, count) {
 			continue
 		}
 		for p := first; p < first+count; p++ {
@@ -81,5 +81,5 @@ func (l *log) trim() {
 		l.allocated -= int(count)
 		surplus -= int(count)
 	}
-	l.idle, l.spared = l.free.count, 0
+	l.idle = l.free.count
 }

@@ -11,6 +11,24 @@ const (
 type sweeper struct {
 	sweep, prune cursor
 	updates      int
+	// members is how many the cohorts had at the start of this round, and earlyTrims how many more
+	// rounds are to end with a trim.
+	members, earlyTrims int
+}
+
+// trimIsDue is asked after each update. When many entities have joined cohorts, their records'
+// pages are given up sooner, since those will not be needed again.
+func (w *sweeper) trimIsDue(members, tracks int) bool {
+	w.updates++
+	if w.updates%sweepUpdates != 0 {
+		return false
+	}
+	w.earlyTrims = max(w.earlyTrims-1, 0)
+	if members-w.members > tracks/8 {
+		w.earlyTrims = 3
+	}
+	w.members = members
+	return w.updates%trimEvery == 0 || w.earlyTrims > 0
 }
 
 type cursor int
@@ -50,8 +68,7 @@ func (s *Store) sweep(all bool) {
 			s.compact(t)
 		}
 	}
-	s.sweeper.updates++
-	if s.sweeper.updates%trimEvery == 0 {
+	if s.sweeper.trimIsDue(s.cohorts.members, len(s.tracks)) {
 		s.log.trim()
 	}
 }

@@ -67,7 +67,6 @@ func (s *Store) Update(tick float64, columns ...Columns) {
 	}
 	s.pool.collect()
 	s.gather(columns, total)
-	s.debug(total)
 	s.sweep(len(columns) == 0)
 	for _, c := range despawned {
 		s.Clear(c.ID)

@@ -31,7 +31,7 @@ type options struct {
 	Scenario   []string      `default:"moving" placeholder:"NAME" help:"What to measure: ${scenarios}, or all."`
 	Entities   []int         `placeholder:"N" help:"Sizes, up to 2000000. By default 1000 to 1000000 for moving, and 100000 for the others."`
 	Variant    []string      `placeholder:"NAME" enum:"${variants}" help:"Only these of ${variants}. The serve scenarios have only driftless."`
-	Rounds     int           `default:"7" help:"How many times each variant is timed."`
+	Rounds     int           `default:"5" help:"How many times each variant is timed."`
 	Frames     int           `placeholder:"N" help:"Frames in a round, a multiple of 6. By default enough for some tens of milliseconds."`
 	Age        time.Duration `default:"10m" help:"How much churn there has been before it is timed, up to 1h. It is simulated at thirty times the pace."`
 	Systems    bool          `help:"Time each system of the schedule too."`
@@ -53,7 +53,7 @@ The scenarios serve and serve-resting measure the sending end.
 Examples:
 
 	bench                                         moving entities, at four sizes
-	bench --scenario all --chart bench.svg        everything, in about five minutes
+	bench --scenario all --chart bench.svg        everything, in under three minutes
 	bench --scenario smooth --entities 10000 --json
 	bench --benchstat > new.txt                   then: benchstat -col /variant new.txt`
 

@@ -89,9 +89,9 @@ func (o *options) measure(ctx context.Context, s *scenario, n int) ([]result, er
 func (o *options) enter(ctx context.Context, s *scenario, n int, name string) (*contender, error) {
 	c := &contender{result: result{Scenario: s.name, Entities: n, Variant: name, machine: o.machine}}
 	// A round is some tens of milliseconds, and a whole number of ticks.
-	work := 6_000_000
-	if name == textbook || s.server {
-		work /= 10
+	work := 2_400_000
+	if name == textbook {
+		work /= 4
 	}
 	c.framesPerRound = cmp.Or(o.Frames, min(max(work/n/6, 1), 500)*6)
 	if isBaseline(name) {

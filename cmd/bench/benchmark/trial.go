@@ -55,7 +55,12 @@ func (d *drawing) check() error {
 	return d.input.check(d.variant, slack)
 }
 
-func (d *drawing) warmUp() int { return d.input.warmUp() }
+func (d *drawing) warmUp() int {
+	if _, feeds := d.variant.(*feeding); feeds && d.input.depth == 0 {
+		return d.input.warmUp() + settling
+	}
+	return d.input.warmUp()
+}
 
 func (d *drawing) schedule() *ecs.World {
 	if v, ok := d.variant.(scheduled); ok {

@@ -204,8 +204,8 @@ func (w *workload) warmUp() int {
 	if w.wire {
 		return (20 + len(w.poses)/4000*2) * framesPerTick // the server rations its keyframes
 	}
-	if w.ships {
-		return frameRate + 18 // the ships' history is full
-	}
 	return max(24, (w.depth+1)/2*2*framesPerTick, 3*w.burst*framesPerTick)
 }
+
+// settling is how many more frames driftless takes to gather its cohorts, and to fill its ships' history.
+const settling = frameRate

@@ -13,14 +13,12 @@ import (
 func (g generator) fadePoses() {
 	job := g.fields("fadeJob", begin("fadePosesAVX2", "uint64"))
 	own, next, out := g.fields("guesses", load(job("guesses"))), g.fields("guesses", load(job("next"))), g.fields("poses", load(job("out")))
-	gaps, nextGaps := g.within(own, "gaps", "poses"), g.within(next, "gaps", "poses")
+	gaps := g.within(own, "gaps", "poses")
 	lanes, fading, decay := zero(), zero(), broadcast(job("decay"))
 
 	b.Label("four")
 	triple, double := scaled(lanes, 3), scaled(lanes, 2)
-	fetchLines(next("left").Idx(lanes, 8), 4*8)
-	fetchLines(nextGaps("positions").Idx(triple, 8), 4*24)
-	fetchLines(nextGaps("rotations").Idx(double, 8), 4*16)
+	fetchLines(next("gaps").Idx(scaled(triple, 2), 8), 4*48)
 	weights, bits := product(own("left").Idx(lanes, 8), decay), b.GP64()
 	b.VSUBPD(g.splat("fadedOut", op.F64(g.real("fadedOut"))), weights, weights)
 	left := exceeds(weights, cleared())

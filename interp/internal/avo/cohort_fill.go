@@ -239,8 +239,7 @@ func (f filler) four(not op.LabelRef) {
 
 	toPosition, toRotation := f.outputs()
 	b.Comment("The next cohort's sheet is most often the next in memory.")
-	fetchLines(toPosition.Offset(f.size("poses")), 4*24)
-	fetchLines(toRotation.Offset(f.size("poses")), 4*16)
+	fetchLines(op.Mem{Base: load(f.intake("poses")), Index: scaled(f.lane, 5), Scale: 8, Disp: f.size("poses")}, 4*40)
 	for j, position := range positions {
 		b.VSUBPD(f.origin, position, position)
 		if j < 3 {

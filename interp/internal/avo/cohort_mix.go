@@ -39,6 +39,7 @@ func (g generator) mixPoses() {
 			b.JNE(op.LabelRef(other))
 		}
 		b.Label(loop)
+		m.fetch(kind.steps, kind.coasts)
 		m.positions(kind.steps)
 		m.rotations(kind.coasts)
 		g.nextLanes(m.lanes, 8, loop)
@@ -78,13 +79,32 @@ func fetchLines(at op.Mem, bytes int) {
 	}
 }
 
+// fetch prefetches an eighth of what the next mix reads, if that is of the same kind. It goes through
+// each sheet in the order of its addresses, since the processor follows only one stream in a page.
+func (m mixer) fetch(steps int, coasts bool) {
+	part := func(pointer op.Mem, words int) {
+		fetchLines(op.Mem{Base: load(pointer), Index: scaled(m.lanes, words), Scale: 8}, 8*8*words)
+	}
+	whole := 2
+	if coasts {
+		whole = 1
+		part(m.next("guesses"), 2)
+	}
+	for i := range steps + 1 {
+		if i > steps-whole {
+			part(m.next("points").Offset(8*i), 5)
+		} else {
+			part(m.next("points").Offset(8*i), 3)
+		}
+	}
+}
+
 func (m mixer) positions(steps int) {
 	offset := scaled(m.lanes, 3)
 	array := func(pointer op.Mem) op.Mem { return op.Mem{Base: load(pointer), Index: offset, Scale: 8} }
 	var points []op.Mem
 	var weights []reg.VecVirtual
 	for i := range steps + 1 {
-		fetchLines(array(m.next("points").Offset(8*i)), 8*24)
 		points = append(points, array(m.mix("points").Offset(8*i)))
 	}
 	for i := range steps {
@@ -137,17 +157,12 @@ func polynomial(x reg.VecVirtual, terms int, term func(power int) op.Mem) reg.Ve
 
 func (m mixer) rotations(coasts bool) {
 	offset := scaled(m.lanes, 2)
-	arrays := func(mix place) (start, end op.Mem) {
-		start = m.fields("poses", load(mix("base")))("rotations").Idx(offset, 8)
-		if coasts {
-			return start, m.fields("guesses", load(mix("guesses")))("turns").Idx(offset, 8)
-		}
-		return start, m.fields("poses", load(mix("end")))("rotations").Idx(offset, 8)
+	start, end := m.fields("poses", load(m.mix("base")))("rotations").Idx(offset, 8), op.Mem{}
+	if coasts {
+		end = m.fields("guesses", load(m.mix("guesses")))("turns").Idx(offset, 8)
+	} else {
+		end = m.fields("poses", load(m.mix("end")))("rotations").Idx(offset, 8)
 	}
-	start, end := arrays(m.next)
-	fetchLines(start, 8*16)
-	fetchLines(end, 8*16)
-	start, end = arrays(m.mix)
 	var weights [2]reg.VecVirtual
 	var wide reg.VecVirtual
 	if coasts {
