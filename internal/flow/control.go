@@ -278,6 +278,12 @@ func (c *Control) followBackup(a *answer) {
 		c.backup.reset()
 		return
 	}
+	if a.alone && a.bytes == 0 {
+		// The link was empty, so this is a new stall, and no sign that the last was a queue.
+		c.backup.reset()
+		c.backup.add(stretch{busy: a.late, growth: a.late}, a.late)
+		return
+	}
 	busy := min(a.at.Sub(c.last.at), a.at.Sub(a.firstAt)-c.delay.least)
 	s := stretch{bytes: a.bytes, busy: max(busy, 0), growth: a.late - c.last.late}
 	c.backup.add(s, a.late)

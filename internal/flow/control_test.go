@@ -120,6 +120,20 @@ func TestAStallStopsTheSenderAndIsNoBound(t *testing.T) {
 	}
 }
 
+func TestOneStallRightAfterAnotherIsNoBound(t *testing.T) {
+	for _, second := range []time.Duration{300 * ms, time.Second, 1900 * ms, 3 * time.Second} {
+		l := newLink(500).run(time.Second)
+		l.stalledUntil = l.now + 1300*ms
+		l.run(1300 * ms)
+		l.stalledUntil = l.now + second
+		for range 100 {
+			if l.run(interval); !math.IsInf(l.Rate(), 1) {
+				t.Fatalf("after a second stall of %v it has the bound %v", second, l.Rate())
+			}
+		}
+	}
+}
+
 func TestJitterAndALongerRouteAreNoBound(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	l := newLink(500)
