@@ -177,7 +177,7 @@ func (c *cohort) remove(l *log, lane int) {
 	others := ^oneLane(lane)
 	c.members &= others
 	c.wary &= others
-	c.guessing.forget(lane)
+	c.forget(lane)
 	for i := range c.sheets {
 		if h := &c.sheets[i]; h.missing.has(lane) {
 			h.missing &= others

@@ -297,7 +297,12 @@ func tells(s *stage, e interp.ID, tick float64) told {
 
 func TestCohortsChangeNothingThatAGameCanTell(t *testing.T) {
 	var seen [interp.Paused + 1]int
+	parades := 0
 	for seed := range seeds(36) {
+		if testing.Short() && seed%3 != seed/12%3 {
+			continue // which leaves each configuration once
+		}
+		parades++
 		config := everyConfig()[seed%12]
 		switch seed / 36 % 4 {
 		case 1:
@@ -333,7 +338,7 @@ func TestCohortsChangeNothingThatAGameCanTell(t *testing.T) {
 			seen[state] += count
 		}
 	}
-	if min(seen[interp.Interpolated], seen[interp.Extrapolated], seen[interp.Held], seen[interp.Hidden]) < 10_000 {
+	if min(seen[interp.Interpolated], seen[interp.Extrapolated], seen[interp.Held], seen[interp.Hidden]) < 280*parades {
 		t.Errorf("the members' samples by state, with the corrected ones first, are only %v", seen)
 	}
 }

@@ -36,29 +36,29 @@ type scenario struct {
 const defaultSize = 100_000
 
 var scenarios = []scenario{
-	{name: "moving", effort: 10, about: "every entity moves and turns", sizes: []int{1000, 10_000, 100_000, 1_000_000}},
+	{name: "moving", effort: 7, about: "every entity moves and turns", sizes: []int{1000, 10_000, 100_000, 1_000_000}},
 	{
-		name: "game", effort: 40, about: "a real client's frame: binary snapshots, the smooth curve, rest, ships, variables, churn and late snapshots",
+		name: "game", effort: 30, about: "a real client's frame: binary snapshots, the smooth curve, rest, ships, variables, churn and late snapshots",
 		config: interp.Config{Curve: interp.Smooth}, wire: true, mixed: true, slack: 0.3,
 	},
-	{name: "shuffled", effort: 33, about: "waypoints are pushed one by one, in random order", shuffled: true},
-	{name: "smooth", effort: 11, about: "the smooth curve", config: interp.Config{Curve: interp.Smooth}, slack: 0.02},
+	{name: "shuffled", effort: 12, about: "waypoints are pushed one by one, in random order", shuffled: true},
+	{name: "smooth", effort: 6, about: "the smooth curve", config: interp.Config{Curve: interp.Smooth}, slack: 0.02},
 	{
-		name: "starved", effort: 16, about: "the link stalls: everything extrapolates, and is corrected by a burst every 200 ms",
+		name: "starved", effort: 7, about: "the link stalls: everything extrapolates, and is corrected by a burst every 200 ms",
 		config: interp.Config{Extrapolation: interp.Estimated}, early: 2.25, burst: 4, slack: 1.5,
 	},
 	{
-		name: "correcting", effort: 26, about: "every waypoint is late: everything extrapolates, and is corrected every 50 ms",
+		name: "correcting", effort: 9, about: "every waypoint is late: everything extrapolates, and is corrected every 50 ms",
 		config: interp.Config{Extrapolation: interp.Estimated}, early: 2.25, slack: 0.3,
 	},
-	{name: "passengers", effort: 15, about: "nine in ten ride on moving ships", ships: true},
-	{name: "resting", effort: 4, about: "95% are at rest", resting: true},
-	{name: "churn", effort: 16, about: "1% are replaced each second, and they send at 20, 10 or 5 Hz", churn: true, early: -3},
-	{name: "receive", effort: 29, about: "binary snapshots in, transforms out", wire: true, slack: 0.01},
+	{name: "passengers", effort: 7, about: "nine in ten ride on moving ships", ships: true},
+	{name: "resting", effort: 3, about: "95% are at rest", resting: true},
+	{name: "churn", effort: 15, about: "1% are replaced each second, and they send at 20, 10 or 5 Hz", churn: true, early: -3},
+	{name: "receive", effort: 15, about: "binary snapshots in, transforms out", wire: true, slack: 0.01},
 	{name: "shift", effort: 1, about: "a frame is one Shift, with 3 waypoints buffered", depth: 3},
-	{name: "shift-deep", effort: 5, about: "a frame is one Shift, with 48 waypoints buffered", depth: 48},
-	{name: "serve", effort: 8, about: "every entity moves, and each of 10 clients sees about 100", server: true},
-	{name: "serve-resting", effort: 3, about: "as serve, but only 1% and the clients' own entities move", server: true, resting: true},
+	{name: "shift-deep", effort: 7, about: "a frame is one Shift, with 48 waypoints buffered", depth: 48},
+	{name: "serve", effort: 2, about: "every entity moves, and each of 10 clients sees about 100", server: true},
+	{name: "serve-resting", effort: 1, about: "as serve, but only 1% and the clients' own entities move", server: true, resting: true},
 }
 
 // serverFigures says how to read the figures of a server scenario.
