@@ -12,9 +12,11 @@ type gatherRules struct {
 	rows int
 	// founders is how many alike it takes to start a cohort, and with fewer than fewest it ends.
 	founders, fewest int
+	// barredRounds is how long an entity stays out after a stay that was too short.
+	barredRounds int8
 }
 
-var defaultGatherRules = gatherRules{rows: 512, founders: 24, fewest: 8}
+var defaultGatherRules = gatherRules{rows: 512, founders: 24, fewest: 8, barredRounds: 16}
 
 const (
 	// gatherUpdates is how many updates it takes to look at every row once.
@@ -29,7 +31,8 @@ type gatherer struct {
 	gatherRules
 	column, row int
 	// credit is how many rows are due to be looked at.
-	credit int
+	credit    int
+	standings standings
 
 	candidates []candidate
 	// kinds lists the schedules of the candidates, and numbers finds one.
@@ -100,6 +103,9 @@ func (s *Store) findCandidates(c *Columns, from, to int) {
 	g.candidates, g.kinds = g.candidates[:0], g.kinds[:0]
 	clear(g.numbers)
 	for row := from; row < to; row++ {
+		if g.standings.visit(c.IDs[row].Index) {
+			continue
+		}
 		t := s.withWaypoints(c.IDs[row])
 		if t == nil || !s.isSteady(t, c.States[row]) {
 			continue
@@ -133,7 +139,7 @@ func (s *Store) isSteady(t *track, drawn State) bool {
 		return false
 	}
 	from, plain := s.readTrail(t)
-	if !plain {
+	if !plain || s.trail[from].tick > s.tick { // the render tick has gone back
 		return false
 	}
 	var m moment
@@ -279,6 +285,7 @@ func (s *Store) join(a *applicant, c *cohort, lane int) {
 		c.berths.containers[lane], c.berths.frames[lane] = a.container, s.frames.at(a.container.Index)
 	}
 	s.cohorts.seat(a.id, c.number, lane)
+	s.gatherer.standings.join(a.id.Index)
 	if s.isWary(t) {
 		c.wary |= oneLane(lane)
 	}

@@ -16,6 +16,7 @@ func (s *Store) leaveCohort(t *track) {
 	}
 	c.reserved[0] |= oneLane(lane)
 	s.cohorts.remove(&s.log, index)
+	s.gatherer.standings.leave(index, s.gatherer.barredRounds)
 
 	s.restore(t, container, s.trail[:shown.from+1])
 	if !shown.leads {
@@ -62,8 +63,9 @@ func (s *Store) leaveAll(c *cohort, lanes laneSet) {
 	}
 }
 
-// disband puts every member back into the log.
+// disband puts every member back into the log, which is not held against any.
 func (s *Store) disband() {
+	clear(s.gatherer.standings)
 	for _, c := range s.cohorts.list {
 		s.leaveAll(c, c.members)
 	}
@@ -113,52 +115,4 @@ func (s *Store) pushMember(index uint32, container ID, tick float64, p vec, q qu
 	c.sheets[n].fill(lane, p, q)
 	s.cohorts.intakes[c.number] = c.intake()
 	return true
-}
-
-// borrow returns the track of an entity that has waypoints, or nil, and the store whose log holds them.
-// For a member that is a copy, which knows nothing of other entities. Pass it to giveBack.
-func (s *Store) borrow(id ID) (*Store, *track) {
-	t := s.find(id)
-	if t == nil || t.mode != modeCohort {
-		return s, s.withWaypoints(id)
-	}
-	copied, _ := s.cohorts.copies.Get().(*Store)
-	if copied == nil {
-		copied, _ = NewStore(nil) // the defaults are valid
-	}
-	copied.config, copied.rules, copied.origin, copied.tick = s.config, s.rules, s.origin, s.tick
-	own := copied.claim(copyID)
-	own.flags = t.flags
-	copyEntry(&copied.scales, &s.scales, id.Index)
-	copyEntry(&copied.kinks, &s.kinks, id.Index)
-	if limit := copyEntry(&copied.reachLimits, &s.reachLimits, id.Index); limit.generation == id.Generation {
-		limit.generation = copyID.Generation
-	} else {
-		*limit = reachLimit{}
-	}
-	c, lane := s.cohorts.of(id.Index)
-	copied.trail = c.trail(lane, copied.trail[:0])
-	copied.restore(own, c.container(lane), copied.trail[:c.shown.from+1])
-	copied.extend(own, c.container(lane), copied.trail[c.shown.from+1:])
-	return copied, own
-}
-
-// copyID is what a member is called in a copy.
-var copyID = ID{Index: 1}
-
-func copyEntry[T any](to, from *table[T], index uint32) *T {
-	var value T
-	if found := from.find(index); found != nil {
-		value = *found
-	}
-	entry := to.ensure(copyID.Index)
-	*entry = value
-	return entry
-}
-
-func (s *Store) giveBack(lender *Store) {
-	if lender != s {
-		lender.Clear(copyID)
-		s.cohorts.copies.Put(lender)
-	}
 }

@@ -405,6 +405,45 @@ func TestOneThatChangesItsRateDoesNotBreakUpItsCohort(t *testing.T) {
 	}
 }
 
+func TestThoseThatOftenMissATickStayOutUntilTheyStop(t *testing.T) {
+	s, random := newStage(t, 2000, nil), seeded(1)
+	joins, was := 0, make([]bool, 2001)
+	s.march(0, 340, func(n, _ int) bool {
+		if s.IsMember(id(n)) && !was[n] {
+			joins++
+		}
+		was[n] = s.IsMember(id(n))
+		return !random.oneIn(10)
+	})
+	// That was 32 rounds, and a bar lasts 16. A few get through their trial, and so join a third time.
+	if joins == 0 || joins > 3*2000 {
+		t.Errorf("2,000 entities joined %d times", joins)
+	}
+	if s.march(340, 540, nil); s.Members() < 1900 {
+		t.Errorf("%d are in cohorts, though they have kept step since", s.Members())
+	}
+}
+
+func TestTheRenderTickCanGoBackWhileACrowdIsStarved(t *testing.T) {
+	for _, config := range everyConfig() {
+		plain, gathered := newStage(t, 600, &config), newStage(t, 600, &config)
+		plain.GatherNone()
+		for _, s := range []*stage{plain, gathered} {
+			s.march(0, 40, nil)
+			s.frame(39.2)
+		}
+		for tick := 38.05; tick < 39; tick += 0.025 {
+			plain.frame(tick)
+			gathered.frame(tick)
+			for row := range plain.IDs {
+				if err := differ(gathered, row, drawn(plain, row), 1e-9); err != nil {
+					t.Fatalf("%+v at %v: %v", config, tick, err)
+				}
+			}
+		}
+	}
+}
+
 func TestACohortThatIsNotDrawnKeepsTheLimitOnWaypoints(t *testing.T) {
 	s := newStage(t, 600, nil)
 	s.march(0, 40, nil)

@@ -17,7 +17,7 @@ type Sample struct {
 // oldest waypoint held it gives that one. It is the pose that [Store.Update]
 // would write, less any correction.
 func (s *Store) Sample(id ID, tick float64) Sample {
-	from, t := s.borrow(id)
+	from, t := s.borrowAround(id, tick)
 	defer s.giveBack(from)
 	if t == nil || checkTick(tick) != nil {
 		return Sample{}

@@ -168,12 +168,14 @@ func (s *Store) Has(id ID) bool {
 // Newest returns the entity's newest waypoint in the space that it came in. Its
 // marks say which fields were reported; Scale is the one in force either way.
 func (s *Store) Newest(id ID) (Waypoint, bool) {
-	from, t := s.borrow(id)
-	defer s.giveBack(from)
+	if c, lane := s.cohortOf(id); c != nil {
+		return s.newestOfMember(c, lane), true
+	}
+	t := s.withWaypoints(id)
 	if t == nil {
 		return Waypoint{}, false
 	}
-	return from.waypoint(t, t.newest), true
+	return s.waypoint(t, t.newest), true
 }
 
 // NewestWorld returns the newest waypoint's pose in the world, under its

@@ -6,12 +6,14 @@ import (
 	"encoding/json"
 	"flag"
 	"fmt"
+	"maps"
 	"math"
 	"os"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/driftless/driftless/components"
 	"github.com/driftless/driftless/ecs"
 	"github.com/driftless/driftless/internal/receive"
 	"github.com/driftless/driftless/internal/wire"
@@ -115,20 +117,50 @@ func TestAServerReadsAVersion1Client(t *testing.T) {
 }
 
 func TestARecordingReplaysToTheVeryFramesThatWereDrawn(t *testing.T) {
+	replayWithCrowd(t, 0, func(a, b components.Transform) bool { return a == b })
+}
+
+func TestALargeRecordingReplaysToWithinRounding(t *testing.T) {
+	replayWithCrowd(t, 700, func(a, b components.Transform) bool {
+		return a.Position.Sub(b.Position).Len() < 1e-6 && a.Rotation.Sub(b.Rotation).Len() < 1e-6 && a.Scale == b.Scale
+	})
+}
+
+// replayWithCrowd records the harbour and some more entities that go round it, and replays that.
+func replayWithCrowd(t *testing.T, size int, same func(a, b components.Transform) bool) {
+	t.Helper()
 	r := newRig(t, netsync.ServerConfig{Relay: true})
 	ids, _ := harbour(r)
+	var crowd []ecs.Entity
+	for range size {
+		e, id := r.spawn(vec{}, nil)
+		crowd, ids = append(crowd, e), append(ids, id)
+	}
+	game := r.game
+	r.game = func() {
+		game()
+		for n, e := range crowd {
+			angle := r.tick()/50 + float64(n)
+			r.transform(e).Position = vec{50 * math.Sin(angle), 50 * math.Cos(angle)}.Add(r.server.Interpolation().Origin())
+			r.transform(e).Rotation = interp.ZUp.Yaw(angle)
+		}
+	}
 	var recording bytes.Buffer
 	p := r.join(netsync.ClientConfig{Record: &recording}, 40*ms, 90*ms)
-	frame := func(w *stage, entity func(uint64) (ecs.Entity, bool)) string {
-		var poses []any
+	frame := func(w *stage, entity func(uint64) (ecs.Entity, bool)) map[uint64]*components.Transform {
+		poses := map[uint64]*components.Transform{}
 		for _, id := range ids {
 			if e, ok := entity(id); ok {
-				poses = append(poses, w.transform(e))
+				poses[id] = nil
+				if transform := w.transform(e); transform != nil {
+					poses[id] = new(*transform)
+				}
 			}
 		}
-		return string(must(json.Marshal(poses)))
+		return poses
 	}
-	var drawn []string
+	alike := func(a, b *components.Transform) bool { return a == b || a != nil && b != nil && same(*a, *b) }
+	var drawn []map[uint64]*components.Transform
 	p.drawn = func(float64) { drawn = append(drawn, frame(p.stage, p.client.Entity)) }
 	r.run(3 * time.Second)
 	check(p.client.Interpolation().Shift(vec{77}))
@@ -144,8 +176,8 @@ func TestARecordingReplaysToTheVeryFramesThatWereDrawn(t *testing.T) {
 	check(new(wire.Decoder).Text(recording.Bytes(), func(m *wire.Message) error {
 		err := receiver.Apply(m)
 		if _, ticking := receiver.Clock().Newest(); m.Type == wire.TypeFrame && ticking {
-			if got := frame(w, receiver.Entity); got != drawn[frames] {
-				t.Fatalf("frame %d replays as\n%s\nand was drawn as\n%s", frames, got, drawn[frames])
+			if got := frame(w, receiver.Entity); !maps.EqualFunc(got, drawn[frames], alike) {
+				t.Fatalf("frame %d replays as\n%s\nand was drawn as\n%s", frames, must(json.Marshal(got)), must(json.Marshal(drawn[frames])))
 			}
 			frames++
 		}
