@@ -12,11 +12,11 @@ type gatherRules struct {
 	rows int
 	// founders is how many alike it takes to start a cohort, and with fewer than fewest it ends.
 	founders, fewest int
-	// barredRounds is how long an entity stays out after a stay that was too short.
-	barredRounds int8
+	// longestBar is the most rounds that an entity stays out after stays that were too short.
+	longestBar int8
 }
 
-var defaultGatherRules = gatherRules{rows: 512, founders: 24, fewest: 8, barredRounds: 16}
+var defaultGatherRules = gatherRules{rows: 512, founders: 24, fewest: 8, longestBar: 31}
 
 const (
 	// gatherUpdates is how many updates it takes to look at every row once.

@@ -16,7 +16,7 @@ func (s *Store) leaveCohort(t *track) {
 	}
 	c.reserved[0] |= oneLane(lane)
 	s.cohorts.remove(&s.log, index)
-	s.gatherer.standings.leave(index, s.gatherer.barredRounds)
+	s.gatherer.standings.leave(index, s.gatherer.longestBar)
 
 	s.restore(t, container, s.trail[:shown.from+1])
 	if !shown.leads {

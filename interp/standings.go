@@ -3,21 +3,30 @@ package interp
 // trialRounds is how many of the gatherer's rounds a stay must last to repay the joining and the leaving.
 const trialRounds = 3
 
-// standings keeps the entities that often break step out of cohorts. It is by entity index, and
-// counts rounds towards zero: above it those left of a member's trial, and below it those of a bar.
-type standings []int8
+// A standing keeps an entity that often breaks step out of cohorts. Each stay in a row that fails
+// its trial bars it for longer: for no round, then for 1, 3, 7 and so on.
+type standing struct {
+	// rounds counts towards zero: above it those left of a trial, and below it those of a bar.
+	rounds  int8
+	nextBar int8
+}
+
+// standings is by entity index.
+type standings []standing
 
 func (s *standings) join(index uint32) {
 	if short := int(index) + 1 - len(*s); short > 0 {
-		*s = append(*s, make([]int8, short)...)
+		*s = append(*s, make([]standing, short)...)
 	}
-	(*s)[index] = trialRounds
+	(*s)[index].rounds = trialRounds
 }
 
 // leave bars a member that is still on trial.
-func (s standings) leave(index uint32, barredRounds int8) {
-	if s[index] > 0 {
-		s[index] = -barredRounds
+func (s standings) leave(index uint32, longestBar int8) {
+	if at := &s[index]; at.rounds > 0 {
+		at.rounds, at.nextBar = -at.nextBar, min(2*at.nextBar+1, longestBar)
+	} else {
+		at.nextBar = 0
 	}
 }
 
@@ -25,10 +34,10 @@ func (s standings) leave(index uint32, barredRounds int8) {
 func (s standings) visit(index uint32) (barred bool) {
 	switch {
 	case int(index) >= len(s):
-	case s[index] > 0:
-		s[index]--
-	case s[index] < 0:
-		s[index]++
+	case s[index].rounds > 0:
+		s[index].rounds--
+	case s[index].rounds < 0:
+		s[index].rounds++
 		return true
 	}
 	return false
