@@ -415,11 +415,12 @@ func TestThoseThatOftenMissATickStayOutUntilTheyStop(t *testing.T) {
 		was[n] = s.IsMember(id(n))
 		return !random.oneIn(10)
 	})
-	// That was 32 rounds, and a bar lasts 16. A few get through their trial, and so join a third time.
-	if joins == 0 || joins > 3*2000 {
+	// That was 32 rounds. With bars of 0, 1, 3, 7 and 15 between them, it has room for six stays, and
+	// for more only after one that got through its trial.
+	if joins == 0 || joins > 7*2000 {
 		t.Errorf("2,000 entities joined %d times", joins)
 	}
-	if s.march(340, 540, nil); s.Members() < 1900 {
+	if s.march(340, 720, nil); s.Members() < 1900 {
 		t.Errorf("%d are in cohorts, though they have kept step since", s.Members())
 	}
 }
