@@ -16,7 +16,7 @@ type gatherRules struct {
 	longestBar int8
 }
 
-var defaultGatherRules = gatherRules{rows: 512, founders: 24, fewest: 8, longestBar: 31}
+var defaultGatherRules = gatherRules{rows: 512, founders: 24, fewest: 8, longestBar: 63}
 
 const (
 	// gatherUpdates is how many updates it takes to look at every row once.

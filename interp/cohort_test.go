@@ -415,12 +415,12 @@ func TestThoseThatOftenMissATickStayOutUntilTheyStop(t *testing.T) {
 		was[n] = s.IsMember(id(n))
 		return !random.oneIn(10)
 	})
-	// That was 32 rounds. With bars of 0, 1, 3, 7 and 15 between them, it has room for six stays, and
+	// That was 32 rounds. With bars of 0, 3 and 15 between them, it has room for four stays, and
 	// for more only after one that got through its trial.
-	if joins == 0 || joins > 7*2000 {
+	if joins == 0 || joins > 5*2000 {
 		t.Errorf("2,000 entities joined %d times", joins)
 	}
-	if s.march(340, 720, nil); s.Members() < 1900 {
+	if s.march(340, 1060, nil); s.Members() < 1900 {
 		t.Errorf("%d are in cohorts, though they have kept step since", s.Members())
 	}
 }

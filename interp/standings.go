@@ -4,7 +4,7 @@ package interp
 const trialRounds = 3
 
 // A standing keeps an entity that often breaks step out of cohorts. Each stay in a row that fails
-// its trial bars it for longer: for no round, then for 1, 3, 7 and so on.
+// its trial bars it for longer: for no round, then for 3, 15 and so on.
 type standing struct {
 	// rounds counts towards zero: above it those left of a trial, and below it those of a bar.
 	rounds  int8
@@ -24,7 +24,7 @@ func (s *standings) join(index uint32) {
 // leave bars a member that is still on trial.
 func (s standings) leave(index uint32, longestBar int8) {
 	if at := &s[index]; at.rounds > 0 {
-		at.rounds, at.nextBar = -at.nextBar, min(2*at.nextBar+1, longestBar)
+		at.rounds, at.nextBar = -at.nextBar, int8(min(4*int(at.nextBar)+3, int(longestBar)))
 	} else {
 		at.nextBar = 0
 	}
