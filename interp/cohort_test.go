@@ -420,7 +420,13 @@ func TestThoseThatOftenMissATickStayOutUntilTheyStop(t *testing.T) {
 	if joins == 0 || joins > 5*2000 {
 		t.Errorf("2,000 entities joined %d times", joins)
 	}
-	if s.march(340, 1060, nil); s.Members() < 1900 {
+	for n := 1; n <= 1000; n++ {
+		s.Clear(id(n))
+	}
+	if s.march(340, 380, nil); s.Members() < 950 || s.Members() > 1200 {
+		t.Errorf("%d are in cohorts, want about the 1,000 that have started afresh", s.Members())
+	}
+	if s.march(380, 1060, nil); s.Members() < 1900 {
 		t.Errorf("%d are in cohorts, though they have kept step since", s.Members())
 	}
 }

@@ -30,6 +30,13 @@ func (s standings) leave(index uint32, longestBar int8) {
 	}
 }
 
+// forget is for an entity's end, so that the next to have its index starts afresh.
+func (s standings) forget(index uint32) {
+	if int(index) < len(s) {
+		s[index] = standing{}
+	}
+}
+
 // visit counts a round, and reports whether the entity is barred in it.
 func (s standings) visit(index uint32) (barred bool) {
 	switch {

@@ -225,6 +225,7 @@ func (s *Store) Clear(id ID) {
 		v.clear(id.Index)
 	}
 	s.faults.forget(id)
+	s.gatherer.standings.forget(id.Index)
 	// A cleared container keeps its flag, because passengers may still name it.
 	*t = track{generation: id.Generation, flags: t.flags & carries}
 	if t.is(carries) {
