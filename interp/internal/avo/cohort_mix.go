@@ -157,7 +157,8 @@ func polynomial(x reg.VecVirtual, terms int, term func(power int) op.Mem) reg.Ve
 
 func (m mixer) rotations(coasts bool) {
 	offset := scaled(m.lanes, 2)
-	start, end := m.fields("poses", load(m.mix("base")))("rotations").Idx(offset, 8), op.Mem{}
+	start := m.fields("poses", load(m.mix("base")))("rotations").Idx(offset, 8)
+	var end op.Mem
 	if coasts {
 		end = m.fields("guesses", load(m.mix("guesses")))("turns").Idx(offset, 8)
 	} else {
