@@ -241,6 +241,9 @@ func (c *certainty) noteOwn(e ecs.Entity, f *frameNote, crossed bool) {
 	if since, wasOwn := c.ownAt[e]; crossed && wasOwn {
 		if n := slices.IndexFunc(list, func(w interp.Waypoint) bool { return w.Tick > c.tick }); n >= 0 {
 			c.ownAt[e] = max(since, math.Nextafter(list[n].Tick, 0))
+			if n == 0 && list[0].Container == (interp.ID{}) && list[0].Marks&interp.Rest != 0 {
+				c.ownAt[e] = max(since, list[0].Tick) // its container has gone before its first pose was due
+			}
 		} else {
 			c.ownAt[e] = max(since, c.tick) // its container has gone, and has left it at such a pose
 		}
