@@ -117,9 +117,7 @@ func (s *Store) hasScale(t *track) bool {
 
 // setBend gives the kernel the curve of segment g.
 func (s *Store) setBend(index uint32, t *track, g *segment) {
-	if short := len(s.tracks) - len(s.bends); short > 0 {
-		s.bends = append(s.bends, make([]bend, short)...)
-	}
+	lengthen(&s.bends, len(s.tracks))
 	span, step := g.until-g.start, s.log.at(t.to).position.sub(g.c0)
 	d := &s.bends[index]
 	d.early = g.c1.times(span).sub(step)

@@ -128,9 +128,7 @@ func (cs *cohorts) found(l *log, r *rules, column, home int, aboard bool, trail 
 
 // seat notes that an entity has been added to a cohort.
 func (cs *cohorts) seat(id ID, number, lane int) {
-	if short := int(id.Index) + 1 - len(cs.seats); short > 0 {
-		cs.seats = append(cs.seats, make([]seat, short)...)
-	}
+	lengthen(&cs.seats, int(id.Index)+1)
 	cs.seats[id.Index] = seat{id.Generation, seated | uint32(number<<cohortBits|lane)}
 	cs.members++
 	cs.intakes[number] = cs.list[number].intake()

@@ -17,9 +17,7 @@ func (d *drawnRows) begin(columns []Columns, inUse bool) {
 		if n == len(d.marks) {
 			d.marks = append(d.marks, nil)
 		}
-		if short := len(columns[n].IDs) + blockSize - len(d.marks[n]); short > 0 {
-			d.marks[n] = append(d.marks[n], make([]byte, short)...)
-		}
+		lengthen(&d.marks[n], len(columns[n].IDs)+blockSize)
 	}
 }
 

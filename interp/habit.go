@@ -51,9 +51,7 @@ func (s *Store) sizeAt(k *kink, tick float64) float64 {
 
 // fitStrides gives every track a stride.
 func (s *Store) fitStrides() []stride {
-	if short := len(s.tracks) - len(s.strides); short > 0 {
-		s.strides = append(s.strides, make([]stride, short)...)
-	}
+	lengthen(&s.strides, len(s.tracks))
 	return s.strides
 }
 

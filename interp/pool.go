@@ -74,9 +74,7 @@ func (p *pool) resize(s *Store, n int) {
 func (p *pool) worthSharing(rows int) bool { return p.active > 1 && rows >= shareFrom }
 
 func (w *worker) fit() {
-	if short := len(w.store.log.pages) - len(w.freed); short > 0 {
-		w.freed = append(w.freed, make([]int32, short)...)
-	}
+	lengthen(&w.freed, len(w.store.log.pages))
 }
 
 // collect releases the records that the workers have popped, and adds their

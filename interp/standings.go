@@ -15,9 +15,7 @@ type standing struct {
 type standings []standing
 
 func (s *standings) join(index uint32) {
-	if short := int(index) + 1 - len(*s); short > 0 {
-		*s = append(*s, make([]standing, short)...)
-	}
+	lengthen(s, int(index)+1)
 	(*s)[index].rounds = trialRounds
 }
 

@@ -40,13 +40,18 @@ func (t *table[T]) ensure(index uint32) *T {
 	if v := t.find(index); v != nil {
 		return v
 	}
-	if short := int(index) + 1 - len(t.slots); short > 0 {
-		t.slots = append(t.slots, make([]uint32, short)...)
-	}
+	lengthen(&t.slots, int(index)+1)
 	t.last++
 	if int(t.last>>chunkBits) == len(t.chunks) {
 		t.chunks = append(t.chunks, new([chunkSize]T))
 	}
 	t.slots[index] = t.last
 	return t.at(index)
+}
+
+// lengthen adds zero values to a column until it has a length. It writes nothing to one that is long enough.
+func lengthen[Column ~[]T, T any](column *Column, length int) {
+	if short := length - len(*column); short > 0 {
+		*column = append(*column, make([]T, short)...)
+	}
 }

@@ -136,9 +136,7 @@ func (s *Store) ended(id ID) bool {
 // claim returns the track for a valid id that has not ended, and clears an
 // earlier entity out of it. Other track pointers do not survive the call.
 func (s *Store) claim(id ID) *track {
-	if short := int(id.Index) + 1 - len(s.tracks); short > 0 {
-		s.tracks = append(s.tracks, make([]track, short)...)
-	}
+	lengthen(&s.tracks, int(id.Index)+1)
 	t := &s.tracks[id.Index]
 	if t.generation != id.Generation {
 		s.Clear(ID{id.Index, t.generation})
