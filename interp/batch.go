@@ -136,7 +136,7 @@ func (s *Store) pushRow(b *Batch, i int, w *Waypoint) error {
 
 func (s *Store) newAppendJob(b *Batch) appendJob {
 	job := appendJob{ids: b.IDs, poses: b.Poses, containers: b.Containers, marks: b.Marks, tick: b.Tick, cohorts: &s.cohorts}
-	job.learns = s.rules.learns && s.config.Extrapolation == Estimated
+	job.learns = s.rules.learnsStrides()
 	if job.learns {
 		s.fitStrides()
 	}

@@ -147,7 +147,7 @@ func (s *Store) isSteady(t *track, drawn State) bool {
 	if m.state != drawn || from != s.rules.behind(&m) || m.guess && (m.state == Held || s.isWary(t)) {
 		return false
 	}
-	if s.rules.learns && s.rules.estimates {
+	if s.rules.learnsStrides() {
 		// On leaving it learns from these again, which must change nothing. Waypoints that came out of order would.
 		a, b := &s.trail[len(s.trail)-2], &s.trail[len(s.trail)-1]
 		if s.fitStrides()[index] != strideOf(b.position.sub(a.position), b.tick-a.tick) {

@@ -33,7 +33,7 @@ func (s *Store) restore(t *track, container ID, trail []point) {
 	first := s.newRecord(t, trail[0].tick)
 	s.log.at(first).setPoint(&trail[0], container)
 	t.head, t.from, t.newest, t.newestTick = first, first, first, trail[0].tick
-	if s.rules.learns && s.rules.estimates {
+	if s.rules.learnsStrides() {
 		s.fitStrides()[s.indexOf(t)] = stride{}
 	}
 	s.extend(t, container, trail[1:])
@@ -47,7 +47,7 @@ func (s *Store) extend(t *track, container ID, trail []point) {
 		s.log.at(r).setPoint(&trail[i], container)
 		s.log.at(r).prev, s.log.at(t.newest).next = t.newest, r
 		t.follow(r, trail[i].tick)
-		if s.rules.learns && s.rules.estimates {
+		if s.rules.learnsStrides() {
 			s.learn(s.indexOf(t), t)
 		}
 	}

@@ -80,12 +80,9 @@ func (s *Store) giveBack(lender *Store) {
 // newestOfMember is [Store.Newest] for a member, whose waypoints have no marks.
 func (s *Store) newestOfMember(c *cohort, lane int) Waypoint {
 	newest, index := c.sheets[c.lacking(lane)-1].point(lane), c.ids[lane].Index
-	w := Waypoint{Tick: newest.tick, Container: c.container(lane)}
-	if w.Container == (ID{}) {
-		newest.position = newest.position.add(s.origin)
-	}
-	newest.position.store(&w.Position)
-	newest.rotation.quat().store(&w.Rotation)
+	rec := record{tick: newest.tick}
+	rec.setPoint(&newest, c.container(lane))
+	w := s.bareWaypoint(&rec)
 	scale := vec{1, 1, 1}
 	if s.tracks[index].is(scaled) {
 		scale = *s.scales.at(index)

@@ -14,7 +14,7 @@ type stepTest struct {
 }
 
 // testsSteps says whether any step can fail.
-func (r *rules) testsSteps() bool { return r.snaps || r.smooth || r.learns && r.estimates }
+func (r *rules) testsSteps() bool { return r.snaps || r.smooth || r.learnsStrides() }
 
 // stepTest returns the test for the last step between some ticks, without its points.
 func (r *rules) stepTest(ticks []float64) stepTest {
@@ -22,7 +22,7 @@ func (r *rules) stepTest(ticks []float64) stepTest {
 	switch n := len(ticks); {
 	case n > 3 && r.smooth:
 		test.kinks, test.contacts, test.spanRatios = true, true, spanRatiosOf(ticks[n-4], ticks[n-3], ticks[n-2], ticks[n-1])
-	case n > 2 && (r.smooth || r.learns && r.estimates):
+	case n > 2 && (r.smooth || r.learnsStrides()):
 		test.kinks, test.stretch = true, (ticks[n-1]-ticks[n-2])/(ticks[n-2]-ticks[n-3])
 	}
 	return test

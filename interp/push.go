@@ -60,7 +60,7 @@ func (s *Store) appendPlain(id ID, tick float64, p vec, q quat) bool {
 	rec.set(tick, p, q, 0)
 	rec.prev, s.log.at(t.newest).next = t.newest, r
 	t.follow(r, tick)
-	if s.rules.learns && s.rules.estimates {
+	if s.rules.learnsStrides() {
 		s.learn(id.Index, t)
 	}
 	return true

@@ -85,6 +85,9 @@ type rules struct {
 	vector bool
 }
 
+// learnsStrides says whether each plain waypoint adds to its entity's habit.
+func (r *rules) learnsStrides() bool { return r.learns && r.estimates }
+
 // NewStore returns an empty store. A nil config gives the defaults.
 func NewStore(config *Config) (*Store, error) {
 	s := &Store{gatherer: gatherer{gatherRules: defaultGatherRules}}
@@ -189,8 +192,8 @@ func (s *Store) NewestWorld(id ID) (Pose, bool) {
 	return sample.Transform.Pose(), sample.State != Hidden
 }
 
-func (s *Store) waypoint(t *track, r ref) Waypoint {
-	rec := s.log.at(r)
+// bareWaypoint returns what a record holds by itself, which is no scale and no velocities.
+func (s *Store) bareWaypoint(rec *record) Waypoint {
 	w := Waypoint{Tick: rec.tick, Container: rec.container(), Marks: rec.marks() & storedMarks}
 	position := rec.position
 	if w.Container == (ID{}) {
@@ -198,6 +201,12 @@ func (s *Store) waypoint(t *track, r ref) Waypoint {
 	}
 	position.store(&w.Position)
 	rec.quat().store(&w.Rotation)
+	return w
+}
+
+func (s *Store) waypoint(t *track, r ref) Waypoint {
+	rec := s.log.at(r)
+	w := s.bareWaypoint(rec)
 	s.scaleOf(s.indexOf(t), t, r).store(&w.Scale)
 	if rec.has(motionMarks) {
 		m := s.log.motion(r)

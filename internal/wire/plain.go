@@ -20,10 +20,12 @@ func (d *Decoder) readPlainUpdates(next uint64) (uint64, error) {
 	}
 	data, at := d.r.data, d.r.at
 	for ; ; next++ {
-		for next, at = d.readVectors(next, at); d.rows.count == rowsAtOnce; next, at = d.readVectors(next, at) {
+		next, at = d.readVectors(next, at)
+		for d.rows.count == rowsAtOnce {
 			if err := d.flush(); err != nil {
 				return next, err
 			}
+			next, at = d.readVectors(next, at)
 		}
 		if len(data) < 8 || next >= uint64(len(d.slots)) || d.slots[next].step <= 0 {
 			break
