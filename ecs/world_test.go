@@ -5,12 +5,12 @@ import (
 	"errors"
 	"slices"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	arche "github.com/mlange-42/arche/ecs"
 
 	"github.com/driftless/driftless/ecs"
+	"github.com/driftless/driftless/internal/racetest"
 )
 
 type diarist struct {
@@ -52,7 +52,7 @@ func TestAdvanceKeepsTheRemainder(t *testing.T) {
 }
 
 func TestRunKeepsTimeAndMakesUpASecondAtMost(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	racetest.Bubble(t, func(t *testing.T) {
 		w := ecs.NewWorld(20)
 		w.AddSystem(ecs.SystemFunc(func(w *ecs.Arche) {
 			if ecs.TimeOf(w).Tick == 10 {

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/driftless/driftless/internal/racetest"
 	"github.com/driftless/driftless/interp"
 )
 
@@ -171,7 +172,7 @@ func eachUntidySeed(t *testing.T, test func(t *testing.T, dice *rand.Rand, u unt
 func anyPace(dice *rand.Rand) float64 { return math.Pow(2.2, 2*dice.Float64()-1) }
 
 func TestClockFollowsEachChangeOfRate(t *testing.T) {
-	skipIfRacing(t)
+	racetest.Skip(t)
 	eachUntidySeed(t, func(t *testing.T, dice *rand.Rand, u untidy, jitter float64) {
 		each := 8 + dice.Float64()
 		paces := []float64{anyPace(dice), anyPace(dice), 1, anyPace(dice)}
@@ -192,7 +193,7 @@ func TestClockFollowsEachChangeOfRate(t *testing.T) {
 }
 
 func TestClockFollowsARateThatNeverSettles(t *testing.T) {
-	skipIfRacing(t)
+	racetest.Skip(t)
 	eachUntidySeed(t, func(t *testing.T, dice *rand.Rand, u untidy, _ float64) {
 		period, phase := 8+20*dice.Float64(), 7*dice.Float64()
 		u.pace = func(now float64) float64 { return math.Exp2(math.Sin(phase + 2*math.Pi*now/period)) }
@@ -207,7 +208,7 @@ func TestClockFollowsARateThatNeverSettles(t *testing.T) {
 }
 
 func TestClockKeepsASendersRateThroughStalls(t *testing.T) {
-	skipIfRacing(t)
+	racetest.Skip(t)
 	eachUntidySeed(t, func(t *testing.T, dice *rand.Rand, u untidy, jitter float64) {
 		pace, length := anyPace(dice), 0.25+dice.Float64()
 		u.pace = func(float64) float64 { return pace }

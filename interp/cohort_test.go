@@ -12,6 +12,7 @@ import (
 	"github.com/go-gl/mathgl/mgl64"
 
 	"github.com/driftless/driftless/internal/despawn"
+	"github.com/driftless/driftless/internal/racetest"
 	"github.com/driftless/driftless/interp"
 )
 
@@ -296,7 +297,7 @@ func tells(s *stage, e interp.ID, tick float64) told {
 }
 
 func TestCohortsChangeNothingThatAGameCanTell(t *testing.T) {
-	skipIfRacing(t)
+	racetest.Skip(t)
 	var seen [interp.Paused + 1]int
 	parades := 0
 	for seed := range seeds(36) {
@@ -407,7 +408,7 @@ func TestOneThatChangesItsRateDoesNotBreakUpItsCohort(t *testing.T) {
 }
 
 func TestThoseThatOftenMissATickStayOutUntilTheyStop(t *testing.T) {
-	skipIfRacing(t)
+	racetest.Skip(t)
 	s, random := newStage(t, 2000, nil), seeded(1)
 	joins, was := 0, make([]bool, 2001)
 	s.march(0, 340, func(n, _ int) bool {
@@ -434,7 +435,7 @@ func TestThoseThatOftenMissATickStayOutUntilTheyStop(t *testing.T) {
 }
 
 func TestTheRenderTickCanGoBackWhileACrowdIsStarved(t *testing.T) {
-	skipIfRacing(t)
+	racetest.Skip(t)
 	for _, config := range everyConfig() {
 		plain, gathered := newStage(t, 600, &config), newStage(t, 600, &config)
 		plain.GatherNone()
@@ -514,7 +515,7 @@ func TestMembersCanBeSampledFromManyGoroutines(t *testing.T) {
 }
 
 func TestGatheringGivesTheRecordsMemoryBack(t *testing.T) {
-	skipIfRacing(t)
+	racetest.Skip(t)
 	var pages [2]int
 	for i := range pages {
 		s := newStage(t, 5000, nil)

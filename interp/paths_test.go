@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-gl/mathgl/mgl64"
 
+	"github.com/driftless/driftless/internal/racetest"
 	"github.com/driftless/driftless/interp"
 )
 
@@ -197,7 +198,7 @@ func drawn(s *stage, row int) interp.Sample {
 }
 
 func TestEveryPathDrawsWhatSampleDefines(t *testing.T) {
-	skipIfRacing(t)
+	racetest.Skip(t)
 	for seed := range seeds(36) {
 		config := everyConfig()[seed%12]
 		config.Correction = interp.Off
@@ -230,7 +231,7 @@ func (c *crowd) holdToSample(t *testing.T, seed, ticks int) {
 
 // A calm crowd's records lie side by side, which the vector kernel has a path for.
 func TestACalmCrowdIsDrawnAsSampleDefines(t *testing.T) {
-	skipIfRacing(t)
+	racetest.Skip(t)
 	for seed := range seeds(12) {
 		config := everyConfig()[seed%12]
 		config.Correction = interp.Off
@@ -239,7 +240,7 @@ func TestACalmCrowdIsDrawnAsSampleDefines(t *testing.T) {
 }
 
 func TestKernelsAndBatchesAgreeWhileCorrecting(t *testing.T) {
-	skipIfRacing(t)
+	racetest.Skip(t)
 	for seed := range seeds(36) {
 		config := everyConfig()[seed%12]
 		portable := config
@@ -266,7 +267,7 @@ func TestKernelsAndBatchesAgreeWhileCorrecting(t *testing.T) {
 
 // A constraint, though it changes nothing, keeps every correction on the planned path, which is the definition.
 func TestACorrectionFadesOnALineAsItDoesWhenPlanned(t *testing.T) {
-	skipIfRacing(t)
+	racetest.Skip(t)
 	correcting := 0
 	for seed := range seeds(36) {
 		config := everyConfig()[seed%12]

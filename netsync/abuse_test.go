@@ -9,6 +9,7 @@ import (
 
 	"github.com/gorilla/websocket"
 
+	"github.com/driftless/driftless/internal/racetest"
 	"github.com/driftless/driftless/netsync"
 )
 
@@ -92,7 +93,7 @@ func TestBadFramingEndsTheSessionWithACode(t *testing.T) {
 			append(clientFrame(firstOfMany, nil), bytes.Repeat(clientFrame(continuation, nil), 20_000)...), 1008,
 		},
 	} {
-		synctest.Test(t, func(t *testing.T) {
+		racetest.Bubble(t, func(t *testing.T) {
 			h := newHost(netsync.ServerConfig{Limits: netsync.Limits{MessageSize: 1000, ByteRate: 1000}})
 			defer h.Close()
 			conn, _, err := newNetwork(t, h.server).dialer().Dial("ws://game.test?session=0123456789abcdef", nil)

@@ -11,10 +11,10 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/driftless/driftless/ecs"
+	"github.com/driftless/driftless/internal/racetest"
 	"github.com/driftless/driftless/netsync"
 )
 
@@ -73,7 +73,7 @@ func TestTryLaterIs503WithRetryAfter(t *testing.T) {
 
 func TestAClientResumesOnceIdentifyWorksAgainAndBringsNewData(t *testing.T) {
 	t.Run("websocket", func(t *testing.T) {
-		synctest.Test(t, func(t *testing.T) {
+		racetest.Bubble(t, func(t *testing.T) {
 			var calls atomic.Int32
 			r := newRig(t, netsync.ServerConfig{Identify: func(*http.Request) (string, any, error) {
 				call := calls.Add(1)
@@ -96,7 +96,7 @@ func TestAClientResumesOnceIdentifyWorksAgainAndBringsNewData(t *testing.T) {
 
 func TestADialThatIsRefusedForNowMatchesErrTryLater(t *testing.T) {
 	for _, said := range []error{netsync.ErrTryLater, errors.New("no")} {
-		synctest.Test(t, func(t *testing.T) {
+		racetest.Bubble(t, func(t *testing.T) {
 			h := newHost(netsync.ServerConfig{Authenticate: func(*http.Request) (string, error) { return "", said }})
 			g := newGuest(netsync.ClientConfig{Dialer: newNetwork(t, h.server).dialer()})
 			err := g.client.Dial(t.Context(), "ws://game.test")

@@ -8,15 +8,14 @@ import (
 	"time"
 
 	"github.com/driftless/driftless/ecs"
+	"github.com/driftless/driftless/internal/racetest"
 	"github.com/driftless/driftless/netsync"
 	"github.com/driftless/driftless/netsync/nettest"
 	"github.com/driftless/driftless/systems"
 )
 
 func TestTheCapOnBandwidthHoldsAndCostsNothingAboveTheStream(t *testing.T) {
-	if racing() {
-		t.Skip("it has one goroutine")
-	}
+	racetest.Skip(t)
 	for _, protocol := range []netsync.Protocol{netsync.Binary, netsync.JSON} {
 		measure := func(limit int) (bytesPerSecond float64, o *onlooker) {
 			s := newSquare(300, netsync.ServerConfig{Limits: netsync.Limits{Bandwidth: limit}}, nil, 1)

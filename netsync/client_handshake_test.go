@@ -7,11 +7,11 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/gorilla/websocket"
 
+	"github.com/driftless/driftless/internal/racetest"
 	"github.com/driftless/driftless/netsync"
 )
 
@@ -36,7 +36,7 @@ func TestAClientReconnectsAfterTheCloseCodesOfProxies(t *testing.T) {
 		1001: 2, 1005: 2, 1006: 2, 1011: 2, 1012: 2, 1013: 2, 1014: 2, 1015: 2, 2000: 2, 3008: 2, 4999: 2,
 		1002: 1, 1008: 1, 4001: 1,
 	} {
-		synctest.Test(t, func(t *testing.T) {
+		racetest.Bubble(t, func(t *testing.T) {
 			h := newHost(netsync.ServerConfig{})
 			defer h.Close()
 			var count atomic.Int32
@@ -66,7 +66,7 @@ func TestAClientAsksForATokenBeforeEachAttempt(t *testing.T) {
 		"cut expired busy fail expired":     true,
 		"cut busy busy busy busy forbidden": true,
 	} {
-		synctest.Test(t, func(t *testing.T) {
+		racetest.Bubble(t, func(t *testing.T) {
 			h := newHost(netsync.ServerConfig{Authenticate: netsync.RequireToken("good")})
 			defer h.Close()
 			n := newNetwork(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/driftless/driftless/ecs"
+	"github.com/driftless/driftless/internal/racetest"
 	"github.com/driftless/driftless/netsync"
 )
 
@@ -63,7 +64,7 @@ func TestAChangedIntegerTakesUnderFourBytesAndTheRestNothing(t *testing.T) {
 }
 
 func TestSteadyComponentsAllocateNothingAtEitherEnd(t *testing.T) {
-	if racing() {
+	if racetest.Enabled() {
 		t.Skip("the race detector allocates")
 	}
 	f := newField(200, 0, netsync.ServerConfig{})

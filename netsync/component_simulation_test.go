@@ -15,6 +15,7 @@ import (
 	arche "github.com/mlange-42/arche/ecs"
 
 	"github.com/driftless/driftless/ecs"
+	"github.com/driftless/driftless/internal/racetest"
 	"github.com/driftless/driftless/netsync"
 	"github.com/driftless/driftless/netsync/nettest"
 	"github.com/driftless/driftless/systems"
@@ -96,9 +97,7 @@ type shopper struct {
 type drawnWares map[uint64][kinds][]float64
 
 func TestEachClientHasJustTheComponentsThatItMaySee(t *testing.T) {
-	if racing() {
-		t.Skip("it has one goroutine")
-	}
+	racetest.Skip(t)
 	var total bazaarTally
 	for seed := range *seeds {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) { newBazaar(t, seed, &total).run() })

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/driftless/driftless/ecs"
+	"github.com/driftless/driftless/internal/racetest"
 	"github.com/driftless/driftless/netsync"
 	"github.com/driftless/driftless/netsync/nettest"
 	"github.com/driftless/driftless/systems"
@@ -140,9 +141,7 @@ func (g *guest) heard() (names []string) {
 
 // The bounds are those that docs/server.md states.
 func TestAClientKeepsUpWithAChangingLink(t *testing.T) {
-	if racing() {
-		t.Skip("it has one goroutine")
-	}
+	racetest.Skip(t)
 	var worst flowWorst
 	for seed := range *flowSeeds {
 		runChangingLinks(t, seed, &worst)

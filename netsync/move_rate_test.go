@@ -9,6 +9,7 @@ import (
 
 	"github.com/driftless/driftless/components"
 	"github.com/driftless/driftless/ecs"
+	"github.com/driftless/driftless/internal/racetest"
 	"github.com/driftless/driftless/interp"
 	"github.com/driftless/driftless/netsync"
 	"github.com/driftless/driftless/systems"
@@ -17,9 +18,7 @@ import (
 // patrols runs a test with a guard that steps 4 times a second as it said, at both
 // tick rates, and for a client at the full rate and at half of it.
 func patrols(t *testing.T, test func(*testing.T, *patrol)) {
-	if racing() {
-		t.Skip("it has one goroutine")
-	}
+	racetest.Skip(t)
 	for _, tickRate := range []float64{20, 60} {
 		for _, clientRate := range []float64{20, 10} {
 			t.Run(fmt.Sprintf("%v ticks %v snapshots", tickRate, clientRate), func(t *testing.T) {
@@ -40,9 +39,7 @@ func TestWithNoMoveRateASlowMoverIsFrozenInMostFrames(t *testing.T) {
 }
 
 func TestASlowMoverKeepsAnEvenSpeed(t *testing.T) {
-	if racing() {
-		t.Skip("it has one goroutine")
-	}
+	racetest.Skip(t)
 	for name, c := range map[string]struct {
 		patrolSetup
 		within float64

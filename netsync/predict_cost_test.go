@@ -7,6 +7,7 @@ import (
 
 	"github.com/driftless/driftless/components"
 	"github.com/driftless/driftless/ecs"
+	"github.com/driftless/driftless/internal/racetest"
 	"github.com/driftless/driftless/interp"
 	"github.com/driftless/driftless/netsync"
 )
@@ -128,7 +129,7 @@ func (d *dock) tick() {
 }
 
 func TestPredictionsThatHoldAllocateNothingAtEitherEnd(t *testing.T) {
-	if racing() {
+	if racetest.Enabled() {
 		t.Skip("the race detector empties the pools of encoding/json at random")
 	}
 	d := newDock(2, stepLooking)

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/driftless/driftless/ecs"
+	"github.com/driftless/driftless/internal/racetest"
 	"github.com/driftless/driftless/netsync"
 )
 
@@ -20,9 +21,7 @@ func watchedSquare(walkers int, config netsync.ServerConfig) *onlooker {
 }
 
 func TestRatesByDistanceHalveTheBytesAndLeaveTheNearestAlone(t *testing.T) {
-	if racing() {
-		t.Skip("it has one goroutine")
-	}
+	racetest.Skip(t)
 	watch := func(radius float64) (bits float64, nearest []vec) {
 		o := watchedSquare(2000, netsync.ServerConfig{FullRateRadius: radius})
 		o.drawn = func(float64) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/driftless/driftless/components"
 	"github.com/driftless/driftless/ecs"
+	"github.com/driftless/driftless/internal/racetest"
 	"github.com/driftless/driftless/interp"
 	"github.com/driftless/driftless/netsync"
 	"github.com/driftless/driftless/systems"
@@ -88,7 +89,7 @@ func TestErrorDoesNotBuildUpOverAnHourAndACreepArrives(t *testing.T) {
 		at, _ = p.at(creeper)
 		near(t, "the creeper", at, creep(tick), 0.001)
 	}
-	if r.run(time.Minute); !racing() {
+	if r.run(time.Minute); !racetest.Enabled() {
 		r.run(59 * time.Minute)
 	}
 }

@@ -3,8 +3,6 @@ package netsync_test
 import (
 	"bytes"
 	"math/rand/v2"
-	"runtime/debug"
-	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -15,6 +13,7 @@ import (
 
 	"github.com/driftless/driftless/components"
 	"github.com/driftless/driftless/ecs"
+	"github.com/driftless/driftless/internal/racetest"
 	"github.com/driftless/driftless/interp"
 	"github.com/driftless/driftless/netsync"
 	"github.com/driftless/driftless/systems"
@@ -27,13 +26,6 @@ const (
 	// The server steps at 20 Hz and clients at 60 Hz, on a beat of 300 Hz.
 	beatsPerSecond, beatsPerTick, beatsPerFrame = 300, 15, 5
 )
-
-// racing says that the race detector is on. It makes everything thirty times as
-// slow, and has nothing to find in a test with one goroutine.
-func racing() bool {
-	info, ok := debug.ReadBuildInfo()
-	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
-}
 
 type vec = mgl64.Vec3
 
@@ -365,8 +357,8 @@ func bothProtocols(t *testing.T, test func(*testing.T, netsync.Protocol)) {
 }
 
 func bothTransports(t *testing.T, test func(*testing.T)) {
-	if !racing() {
+	if !racetest.Enabled() {
 		t.Run("line", test)
 	}
-	t.Run("websocket", func(t *testing.T) { synctest.Test(t, test) })
+	t.Run("websocket", func(t *testing.T) { racetest.Bubble(t, test) })
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/driftless/driftless/components"
 	"github.com/driftless/driftless/ecs"
+	"github.com/driftless/driftless/internal/racetest"
 	"github.com/driftless/driftless/interp"
 	"github.com/driftless/driftless/netsync"
 	"github.com/driftless/driftless/systems"
@@ -25,9 +26,7 @@ var (
 // A change that is not meant to alter what players see must pass this test as it
 // is. For one that is, run it with -record and say why in the commit.
 func TestClientsDrawAndRewindWhatWasRecorded(t *testing.T) {
-	if racing() {
-		t.Skip("it has one goroutine")
-	}
+	racetest.Skip(t)
 	var total tally
 	got := map[string]digest{}
 	for seed := range *seeds {

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/driftless/driftless/ecs"
+	"github.com/driftless/driftless/internal/racetest"
 	"github.com/driftless/driftless/interp"
 	"github.com/driftless/driftless/netsync"
 	"github.com/driftless/driftless/netsync/nettest"
@@ -71,14 +72,14 @@ type shot struct {
 func TestTheWholeSystemAgreesWithANaiveModel(t *testing.T) {
 	var total tally
 	for seed := range *seeds {
-		if racing() && seed > 1 {
+		if racetest.Enabled() && seed > 1 {
 			break
 		}
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) { newSimulation(t, seed, &total, nil).run() })
 	}
 	t.Logf("%+v", total)
 	// Two worlds need not have every kind.
-	if !racing() && !total.complete() {
+	if !racetest.Enabled() && !total.complete() {
 		t.Error("some kind of pose was never compared")
 	}
 }

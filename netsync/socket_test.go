@@ -20,6 +20,7 @@ import (
 	"github.com/gorilla/websocket"
 
 	"github.com/driftless/driftless/ecs"
+	"github.com/driftless/driftless/internal/racetest"
 	"github.com/driftless/driftless/netsync"
 	"github.com/driftless/driftless/systems"
 )
@@ -174,7 +175,7 @@ func TestMessagesOfEveryLengthArriveWhole(t *testing.T) {
 }
 
 func TestShutdownEndsASocketThatNobodyReads(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	racetest.Bubble(t, func(t *testing.T) {
 		h := newHost(netsync.ServerConfig{})
 		conn, _, err := newNetwork(t, h.server).dialer().Dial("ws://game.test", nil)
 		check(err)
@@ -190,7 +191,7 @@ func TestShutdownEndsASocketThatNobodyReads(t *testing.T) {
 }
 
 func TestAClientBacksOffUntilTheServerIsBackAndGivesUpWhenRefused(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	racetest.Bubble(t, func(t *testing.T) {
 		var log strings.Builder
 		var handler atomic.Pointer[netsync.Server]
 		var attempts atomic.Int32
@@ -231,7 +232,7 @@ func TestAClientBacksOffUntilTheServerIsBackAndGivesUpWhenRefused(t *testing.T) 
 }
 
 func TestCancellingEndsAHandshakeThatHangs(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	racetest.Bubble(t, func(t *testing.T) {
 		ours, theirs := net.Pipe()
 		defer theirs.Close()
 		g := newGuest(netsync.ClientConfig{Dialer: &websocket.Dialer{NetDial: func(string, string) (net.Conn, error) { return ours, nil }}})
@@ -245,7 +246,7 @@ func TestCancellingEndsAHandshakeThatHangs(t *testing.T) {
 }
 
 func TestSendsAreSpreadAcrossTheInterval(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	racetest.Bubble(t, func(t *testing.T) {
 		h := newHost(netsync.ServerConfig{Spread: 15 * ms})
 		defer h.Close()
 		dialer := newNetwork(t, h.server).dialer()

@@ -7,10 +7,10 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/driftless/driftless/ecs"
+	"github.com/driftless/driftless/internal/racetest"
 	"github.com/driftless/driftless/netsync"
 )
 
@@ -51,7 +51,7 @@ func TestServeRefusesABadProxyOrDrain(t *testing.T) {
 func TestServeDrainsUntilItIsEmptyOrOutOfTime(t *testing.T) {
 	// The player leaves after 10 s, and a relay's mailbox keeps that for another second.
 	for limit, want := range map[time.Duration]time.Duration{0: 0, 5 * time.Second: 5 * time.Second, time.Hour: 11 * time.Second} {
-		synctest.Test(t, func(t *testing.T) {
+		racetest.Bubble(t, func(t *testing.T) {
 			world := ecs.NewWorld(20)
 			defer world.Close()
 			server, err := netsync.NewServer(world, &netsync.ServerConfig{Relay: true})

@@ -4,7 +4,8 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
-	"testing/synctest"
+
+	"github.com/driftless/driftless/internal/racetest"
 )
 
 func TestThePlayerMovesEvenlyBetweenUpdates(t *testing.T) {
@@ -16,7 +17,7 @@ func TestThePlayerMovesEvenlyBetweenUpdates(t *testing.T) {
 	defer file.Close()
 	defer func(stdout *os.File) { os.Stdout = stdout }(os.Stdout)
 	os.Stdout = file
-	synctest.Test(t, func(*testing.T) { main() })
+	racetest.Bubble(t, func(*testing.T) { main() })
 
 	const want = `x = 0.0, held
 x = 0.0, held

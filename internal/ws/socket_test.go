@@ -16,6 +16,7 @@ import (
 	"github.com/gorilla/websocket"
 	"go.uber.org/goleak"
 
+	"github.com/driftless/driftless/internal/racetest"
 	"github.com/driftless/driftless/internal/ws"
 )
 
@@ -114,7 +115,7 @@ func expectClose(t *testing.T, conn *websocket.Conn, code int) {
 }
 
 func TestAClientsSocketAndAServersCarryEveryTypeOfPacket(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	racetest.Bubble(t, func(t *testing.T) {
 		s := inMemory(t)
 		conn, server := s.dial(t)
 		client := newEnd()
@@ -137,7 +138,7 @@ func TestAClientsSocketAndAServersCarryEveryTypeOfPacket(t *testing.T) {
 }
 
 func TestAReaderWaitsForRoomAndRefusesALargeMessage(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	racetest.Bubble(t, func(t *testing.T) {
 		conn, server := inMemory(t).dial(t)
 		server.setFull(true)
 		_ = conn.WriteMessage(websocket.TextMessage, []byte("held"))
@@ -153,7 +154,7 @@ func TestAReaderWaitsForRoomAndRefusesALargeMessage(t *testing.T) {
 }
 
 func TestPacketsLeaveWhenTheyAreDue(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	racetest.Bubble(t, func(t *testing.T) {
 		s := inMemory(t)
 		// There are more for one time than a batch holds.
 		conns, ends := make([]*websocket.Conn, 200), make([]*end, 200)
@@ -178,7 +179,7 @@ func TestPacketsLeaveWhenTheyAreDue(t *testing.T) {
 }
 
 func TestACloseOvertakesABatchAndLosesNothing(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	racetest.Bubble(t, func(t *testing.T) {
 		s := inMemory(t)
 		conn, server := s.dial(t)
 		synctest.Wait()

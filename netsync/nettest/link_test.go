@@ -7,8 +7,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"testing/synctest"
 	"time"
+
+	"github.com/driftless/driftless/internal/racetest"
 )
 
 const ms = time.Millisecond
@@ -127,7 +128,7 @@ func TestATraceGivesItsChancesAndRepeats(t *testing.T) {
 }
 
 func TestAWrappedConnectionDelaysBothWaysAndDeliversBeforeItCloses(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	racetest.Bubble(t, func(t *testing.T) {
 		raw, server := net.Pipe()
 		client, start := Link{Latency: 40 * ms}.wrap(raw, 1), time.Now()
 		rest := make(chan []byte, 1)

@@ -5,8 +5,9 @@ import (
 	"net"
 	"slices"
 	"testing"
-	"testing/synctest"
 	"time"
+
+	"github.com/driftless/driftless/internal/racetest"
 )
 
 // commonestDelay returns the commonest transit of the messages that began a stall.
@@ -61,7 +62,7 @@ func TestTheHarnessRepairsALossWhenTheNextSnapshotRevealsIt(t *testing.T) {
 }
 
 func TestAWrappedConnectionRepairsALossWhenTheNextWriteRevealsIt(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	racetest.Bubble(t, func(t *testing.T) {
 		const count = 1000
 		raw, server := net.Pipe()
 		client, start := Link{Latency: 30 * ms, Loss: 0.02}.wrap(raw, 1), time.Now()
