@@ -58,6 +58,8 @@ type sheet struct {
 	*poses
 	// missing is the members that have no waypoint here yet. They have none in any later sheet.
 	missing laneSet
+	// touching is the members whose curve may meet a surface in the step into this sheet.
+	touching laneSet
 	// first is where the poses lie in the log.
 	first ref
 	// tested says that the step into this sheet has passed the stepTest for every member.
@@ -179,7 +181,9 @@ func (c *cohort) remove(l *log, lane int) {
 	c.wary &= others
 	c.forget(lane)
 	for i := range c.sheets {
-		if h := &c.sheets[i]; h.missing.has(lane) {
+		h := &c.sheets[i]
+		h.touching &= others
+		if h.missing.has(lane) {
 			h.missing &= others
 			h.blank(lane)
 		}

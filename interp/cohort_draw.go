@@ -115,7 +115,7 @@ func (d *cohortDrawer) draw(o *outcome, x *mix) {
 	}
 	staying := c.members &^ c.sheets[now.last()].missing &^ d.testSteps(c, now)
 	corrects := c.shown.guess && c.shown.from+1 < len(c.sheets) && d.correction > 0
-	if !d.vector && !corrects && !now.guess && c.fading == 0 && c.berths == nil {
+	if !d.vector && !corrects && !now.guess && c.fading == 0 && c.berths == nil && c.touchingAt(now) == 0 {
 		staying &^= mixAndWrite(x, d.writeJob(c, now.state, staying))
 	} else {
 		staying = d.drawInPasses(o, x, staying, corrects)
@@ -177,7 +177,9 @@ func (d *cohortDrawer) testSteps(c *cohort, now *moment) (failed laneSet) {
 		if !c.sheets[end].tested {
 			c.sheets[end].tested = true
 			test := c.stepTestInto(d.rules, end)
-			failed |= d.stepKernel(&test)
+			suspect := d.stepKernel(&test) & c.members
+			c.sheets[end].touching = test.onlyTouching(suspect)
+			failed |= suspect &^ c.sheets[end].touching
 		}
 	}
 	return failed
@@ -208,7 +210,11 @@ func (d *cohortDrawer) mix(c *cohort, m *moment, x *mix, lanes laneSet, out *pos
 		c.turning |= lanes
 	}
 	d.mixing.mix, d.mixing.out = x, out
-	return failed | d.mixKernel(&d.mixing)
+	failed |= d.mixKernel(&d.mixing)
+	for lane := range c.touchingAt(m).all() {
+		out.positions[lane] = c.touchedPosition(lane, m)
+	}
+	return failed
 }
 
 // addCorrections returns the lanes that have any of theirs left.

@@ -146,6 +146,28 @@ func (x *mix) turn(to *sheet, t float64) {
 	}
 }
 
+// touchingAt returns the lanes whose positions at a moment are not the mix's.
+func (c *cohort) touchingAt(m *moment) laneSet {
+	if !m.leads {
+		return 0
+	}
+	return c.sheets[m.from+1].touching
+}
+
+// touchedPosition is [planner.curve] for a lane that may meet a surface, and has no kink.
+func (c *cohort) touchedPosition(lane int, m *moment) vec {
+	var legs [3]leg
+	sheets := c.sheets[m.from-2 : m.from+2]
+	for i := range legs {
+		span := sheets[i+1].tick - sheets[i].tick
+		legs[i] = leg{sheets[i+1].positions[lane].sub(sheets[i].positions[lane]).times(1 / span), span}
+	}
+	g := segment{start: sheets[2].tick, until: sheets[3].tick, c0: sheets[2].positions[lane], c1: legs[2].slope}
+	g.bend(legs[2].stopAtContacts(legs[1].tangent(legs[0]), legs[2].tangent(legs[1])))
+	position, _ := g.at(m.tick)
+	return position
+}
+
 // spanRatios compares the spans of three steps. stretch is the third's over the second's, and share
 // is the third's part of those two. The other two are the same for the second and the first.
 type spanRatios struct{ stretch, share, lastStretch, lastShare float64 }

@@ -4,7 +4,7 @@ package interp
 const kinkMargin = 1.001
 
 // A stepTest finds the lanes whose step between two sheets is more than a mix can draw, or has
-// something to learn from: a jump, a kink or a contact.
+// something to learn from: a jump, a kink or a contact. A contact shapes only its own step, so that lane stays.
 type stepTest struct {
 	// The step is from points[2] to points[3]. Those before are read only for kinks and for contacts.
 	points [4]*poses
@@ -76,6 +76,17 @@ func (t *stepTest) fails(a, b, c, d *vec) bool {
 	carried := before.along(b.sub(*a), -t.lastStretch).times(t.lastShare * t.stretch)
 	early, late := carried.sub(change), change.times(t.share)
 	return mayTouch(early.x, late.x, step.x, size) || mayTouch(early.y, late.y, step.y, size) || mayTouch(early.z, late.z, step.z, size)
+}
+
+// onlyTouching returns those of some lanes that fail for nothing but a contact.
+func (t stepTest) onlyTouching(failed laneSet) (touching laneSet) {
+	t.contacts = false
+	for lane := range failed.all() {
+		if !t.fails(&t.points[0].positions[lane], &t.points[1].positions[lane], &t.points[2].positions[lane], &t.points[3].positions[lane]) {
+			touching |= oneLane(lane)
+		}
+	}
+	return touching
 }
 
 // testSteps returns the lanes that fail.

@@ -3810,6 +3810,7 @@ TEXT ·writePosesAVX2(SB), NOSPLIT, $8-16
 	PREFETCHT0   1024(DI)
 	PREFETCHT0   1088(DI)
 	PREFETCHT0   1152(DI)
+	PREFETCHT0   1216(DI)
 	VMOVUPD      152(AX), Y0
 	VPBROADCASTB 24(AX), X1
 	VPBROADCASTB 25(AX), X2
@@ -3819,19 +3820,19 @@ TEXT ·writePosesAVX2(SB), NOSPLIT, $8-16
 eight:
 	CMPB         SI, $0xff
 	JNE          otherEight
-	MOVL         408(CX)(DI*4), R8
+	MOVL         472(CX)(DI*4), R8
 	LEAQ         7(R8), R12
-	CMPL         R12, 436(CX)(DI*4)
+	CMPL         R12, 500(CX)(DI*4)
 	JNE          otherEight
 	CMPQ         R12, 40(AX)
 	JAE          otherEight
-	VPBROADCASTD 408(CX)(DI*4), Y4
+	VPBROADCASTD 472(CX)(DI*4), Y4
 	VPADDD       Y3, Y4, Y4
-	VPXOR        408(CX)(DI*4), Y4, Y4
-	VMOVDQU      664(CX)(DI*8), Y5
+	VPXOR        472(CX)(DI*4), Y4, Y4
+	VMOVDQU      728(CX)(DI*8), Y5
 	VPXOR        (R9)(R8*8), Y5, Y5
 	VPOR         Y5, Y4, Y4
-	VMOVDQU      696(CX)(DI*8), Y5
+	VMOVDQU      760(CX)(DI*8), Y5
 	VPXOR        32(R9)(R8*8), Y5, Y5
 	VPOR         Y5, Y4, Y4
 	VPBROADCASTQ (R10)(R8*1), X5
@@ -3839,7 +3840,7 @@ eight:
 	VPOR         Y5, Y4, Y4
 	VPTEST       Y4, Y4
 	JNZ          otherEight
-	MOVL         408(DX)(DI*4), R12
+	MOVL         472(DX)(DI*4), R12
 	PREFETCHT0   (R9)(R12*8)
 	IMUL3Q       $0x50, R12, R12
 	ADDQ         R11, R12
@@ -3905,16 +3906,16 @@ otherEight:
 
 lane:
 	BSFQ       SI, DI
-	MOVL       408(DX)(DI*4), R8
+	MOVL       472(DX)(DI*4), R8
 	PREFETCHT0 (R9)(R8*8)
 	IMUL3Q     $0x50, R8, R8
 	ADDQ       R11, R8
 	PREFETCHT0 (R8)
 	PREFETCHT0 55(R8)
-	MOVL       408(CX)(DI*4), R8
+	MOVL       472(CX)(DI*4), R8
 	CMPQ       R8, 40(AX)
 	JAE        fails
-	MOVQ       664(CX)(DI*8), R12
+	MOVQ       728(CX)(DI*8), R12
 	CMPQ       R12, (R9)(R8*8)
 	JNE        fails
 	MOVBLZX    (R10)(R8*1), R12
@@ -4026,6 +4027,7 @@ TEXT ·writeAboardAVX2(SB), NOSPLIT, $40-16
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	PREFETCHT0 1152(R8)
+	PREFETCHT0 1216(R8)
 	XORL       R12, R12
 	VXORPD     Y0, Y0, Y0
 	VXORPD     Y1, Y1, Y1
@@ -4111,7 +4113,7 @@ TEXT ·writeAboardAVX2(SB), NOSPLIT, $40-16
 fetched:
 lane:
 	BSFQ       SI, DI
-	MOVL       408(DX)(DI*4), R8
+	MOVL       472(DX)(DI*4), R8
 	PREFETCHT0 (R9)(R8*8)
 	IMUL3Q     $0x50, R8, R13
 	ADDQ       R11, R13
@@ -4120,10 +4122,10 @@ lane:
 	IMUL3Q     $0x40, R8, R8
 	ADDQ       104(AX), R8
 	PREFETCHT0 (R8)
-	MOVL       408(CX)(DI*4), R8
+	MOVL       472(CX)(DI*4), R8
 	CMPQ       R8, 40(AX)
 	JAE        fails
-	MOVQ       664(CX)(DI*8), R13
+	MOVQ       728(CX)(DI*8), R13
 	CMPQ       R13, (R9)(R8*8)
 	JNE        fails
 	MOVBLZX    (R10)(R8*1), R13
