@@ -42,6 +42,10 @@ type ClientConfig struct {
 	// PoseRate is how often owned entities' poses are sent, per second. The
 	// default is the server's send rate.
 	PoseRate float64
+	// EvenFrames shares the reading of a large snapshot among the frames until the next, as far as the
+	// delay allows. The same is drawn, but replies and Newest can be a send interval later. A
+	// client that predicts ignores it.
+	EvenFrames bool
 
 	// Record, if set, gets what the client receives and when it draws, as the
 	// lines that "headless replay" turns into the same frames. It is written

@@ -26,6 +26,7 @@ type clientConn struct {
 	config   *wire.Config // nil until the server's first line
 	welcomed bool
 	acks     acknowledger
+	pace     readingPace
 	frame    wire.Frame
 	buffer   []byte
 }
@@ -36,7 +37,7 @@ type clientConn struct {
 func (c *Client) Connect() (*Line, Hello) {
 	if c.conn != nil {
 		c.conn.close(closeBroken, "the client is connecting again")
-		_ = c.readInbox() // the next connection starts afresh anyway
+		_ = c.readInbox(everything) // the next connection starts afresh anyway
 	}
 	c.conn, c.err = &clientConn{}, nil
 	c.conn.line.Init(c.conn)
@@ -61,11 +62,11 @@ func (c *clientConn) Receive(p ws.Packet, at time.Time) bool {
 	return true
 }
 
-// waiting returns how many messages are in the inbox.
-func (c *clientConn) waiting() int {
+// waiting returns what is in the inbox.
+func (c *clientConn) waiting() (messages, bytes int) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.inbox.Len()
+	return c.inbox.Len(), c.inboxBytes
 }
 
 // next removes a waiting message, which is valid until the next call.

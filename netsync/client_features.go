@@ -34,13 +34,13 @@ type acknowledger struct {
 	line wire.Message
 }
 
-// acknowledge tells the server of the snapshot that was just applied, if that is due.
-func (c *Client) acknowledge() {
+// acknowledge tells the server of a snapshot that has been applied, if that is due.
+func (c *Client) acknowledge(tick float64) {
 	acks, now := &c.conn.acks, c.elapsed()
 	if !acks.wanted || now < acks.next {
 		return
 	}
 	acks.next = now + ackInterval
-	acks.line = wire.Message{Type: wire.TypeAck, Tick: c.stats.Tick}
+	acks.line = wire.Message{Type: wire.TypeAck, Tick: tick}
 	c.conn.sendLine(&acks.line)
 }

@@ -15,7 +15,11 @@ import (
 func (c *Client) receive() {
 	// Asking first means that whatever came before a close is read before it.
 	closed := c.conn.closed()
-	if err := c.readInbox(); err != nil {
+	share := everything
+	if closed == nil {
+		share = c.shareOfInbox()
+	}
+	if err := c.readInbox(share); err != nil {
 		closed = asCloseError(err)
 		c.conn.close(closed.Code, closed.Reason)
 	}
@@ -41,26 +45,6 @@ func (c *Client) receive() {
 		c.config.Logger.Error("connection closed for good", "code", closed.Code, "reason", closed.Reason)
 		_ = c.system.Schedule(systems.Event{Type: systems.Faulted, Tick: tick, Err: closed}) // Err says it too
 	}
-}
-
-// readInbox applies what was in the inbox when it was called.
-func (c *Client) readInbox() error {
-	conn := c.conn
-	c.receiver.Restore()
-	snapshots := c.stats.Snapshots
-	for range conn.waiting() {
-		if err := c.readMessage(conn.next()); err != nil {
-			return err
-		}
-	}
-	if c.stats.Snapshots > snapshots {
-		c.acknowledge()
-	}
-	conn.line.MadeRoom()
-	sent, received := conn.line.Traffic()
-	c.stats.BytesSent += sent
-	c.stats.BytesReceived += received
-	return nil
 }
 
 // applyRows takes a run of plain updates at once.

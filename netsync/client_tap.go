@@ -49,17 +49,9 @@ func (c *Client) frame(now time.Duration) (float64, bool) {
 	return c.stats.Tick, true
 }
 
-// readMessage decodes and applies one message from the server.
-func (c *Client) readMessage(p ws.Packet, arrived time.Time) error {
-	c.arrived = arrived.Sub(c.start)
+// readTapped decodes and applies one message for a client with a listener.
+func (c *Client) readTapped(p ws.Packet, arrived time.Time) error {
 	decoder := &c.conn.decoder
-	decoder.Rows = c.visitRows
-	if c.owned.HandingBack() {
-		decoder.Rows = nil // so that applyWaypoint sees each waypoint
-	}
-	if c.tap.Listener == nil {
-		return decode(decoder, p, c.visit)
-	}
 	began := c.config.Now()
 	err := decode(decoder, p, c.visitTapped)
 	if decoder.Sieve != nil {

@@ -14,9 +14,15 @@ var (
 	RewoundType = View.component
 )
 
+// Waiting returns how many messages are in the client's inbox.
+func Waiting(c *Client) int {
+	messages, _ := c.conn.waiting()
+	return messages
+}
+
 // PeekInbox shows the messages that the client is about to read.
 func PeekInbox(c *Client, visit func(text bool, data []byte)) {
-	for n := 0; c.conn != nil && n < c.conn.waiting(); n++ {
+	for n := 0; c.conn != nil && n < Waiting(c); n++ {
 		p, at := c.conn.next()
 		p.Data = bytes.Clone(p.Data)
 		visit(p.Type == ws.Text, p.Data)
@@ -27,7 +33,7 @@ func PeekInbox(c *Client, visit func(text bool, data []byte)) {
 
 // TakeInbox empties the inbox of a client that is never updated, and so only carries another's messages.
 func TakeInbox(c *Client, visit func(text bool, data []byte, at time.Time)) {
-	for c.conn.waiting() > 0 {
+	for Waiting(c) > 0 {
 		p, at := c.conn.next()
 		visit(p.Type == ws.Text, bytes.Clone(p.Data), at)
 	}

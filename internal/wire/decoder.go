@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 )
 
@@ -35,6 +36,12 @@ type Decoder struct {
 	keys  keyDecoder
 
 	prediction predictionDecoder
+
+	// A binary message can be read in parts. next is the slot of its next update, and
+	// pauseAt the bit after which this part ends.
+	unfinished bool
+	next       uint64
+	pauseAt    uint
 
 	r       bitReader
 	lines   LineDecoder
@@ -83,6 +90,14 @@ func (d *Decoder) Text(data []byte, visit func(*Message) error) error {
 // Binary reads a binary message: a tick, and then its records. After an error
 // the decoder is out of step, and the connection must end.
 func (d *Decoder) Binary(data []byte, visit func(*Message) error) error {
+	if err := d.Begin(data, visit); err != nil {
+		return err
+	}
+	return d.Continue(len(data), visit)
+}
+
+// Begin reads only the tick of a binary message. The data must stay as it is until [Decoder.Continue] has read the rest.
+func (d *Decoder) Begin(data []byte, visit func(*Message) error) error {
 	if d.precision.step == 0 {
 		return errors.New("a binary message came before the welcome")
 	}
@@ -98,29 +113,57 @@ func (d *Decoder) Binary(data []byte, visit func(*Message) error) error {
 		d.rows.empty() // drop any rows that a bad message left behind
 	}
 	err := d.deliver(visit)
-	for next := uint64(0); err == nil; {
+	d.unfinished, d.next = err == nil, 0
+	return err
+}
+
+// Unread returns how many bytes are left of the message that was begun. It is zero only at its end, or after an error.
+func (d *Decoder) Unread() int {
+	if !d.unfinished {
+		return 0
+	}
+	return max(len(d.r.data)-int(d.r.at/8), 1)
+}
+
+// Continue reads so many more bytes of the message that was begun, and on to the end of a record or of a run of rows.
+func (d *Decoder) Continue(size int, visit func(*Message) error) error {
+	d.pauseAt = math.MaxUint
+	if size < d.Unread() {
+		d.pauseAt = d.r.at + 8*uint(size)
+	}
+	ended, err := d.readRecords(visit)
+	d.unfinished = !ended && err == nil
+	return err
+}
+
+func (d *Decoder) readRecords(visit func(*Message) error) (ended bool, err error) {
+	r := &d.r
+	for err == nil {
 		if d.Rows != nil {
-			next, err = d.readPlainUpdates(next)
+			d.next, err = d.readPlainUpdates(d.next)
 			if err != nil {
 				break
 			}
 		}
+		if r.at > d.pauseAt {
+			return false, d.flush()
+		}
 		switch op := r.uint(); op {
 		case opUpdate:
-			err = d.update(next, visit)
-			next++
+			err = d.update(d.next, visit)
+			d.next++
 		case opSkip:
-			next = min(next+r.uint()+1, MaxSlots)
+			d.next = min(d.next+r.uint()+1, MaxSlots)
 			err = r.check()
 		case opEnd:
-			return d.end()
+			return true, d.end()
 		default:
 			if err = d.flush(); err == nil {
 				err = d.record(op, visit)
 			}
 		}
 	}
-	return err
+	return false, err
 }
 
 func (d *Decoder) end() error {

@@ -22,7 +22,8 @@ func (d *Decoder) readPlainUpdates(next uint64) (uint64, error) {
 	for ; ; next++ {
 		next, at = d.readVectors(next, at)
 		for d.rows.count == rowsAtOnce {
-			if err := d.flush(); err != nil {
+			if err := d.flush(); err != nil || at > d.pauseAt {
+				d.r.at = at
 				return next, err
 			}
 			next, at = d.readVectors(next, at)

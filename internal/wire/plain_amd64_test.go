@@ -5,12 +5,10 @@ package wire
 import (
 	"bytes"
 	"fmt"
-	"math"
 	"slices"
 	"testing"
 	"unsafe"
 
-	"github.com/go-gl/mathgl/mgl64"
 
 	"github.com/driftless/driftless/interp"
 )
@@ -20,38 +18,6 @@ func TestTheDecodingKernelKnowsAPosesLayout(t *testing.T) {
 	if unsafe.Sizeof(pose) != 56 || unsafe.Offsetof(pose.Position) != 0 || unsafe.Offsetof(pose.Rotation) != 24 {
 		t.Error("plain_amd64.s has other offsets for an interp.Pose")
 	}
-}
-
-// crowdStream has frames that are long enough for the kernel, in which most updates are plain.
-func crowdStream(t testing.TB, seed uint64) *stream {
-	s := newStream(t, [...]float64{0, 1e-7, 3}[seed%3], [...]int{0, 8, 16}[seed/3%3])
-	var all []*wanderer
-	for slot := range uint64(300) {
-		all = append(all, newWanderer(seed<<16+slot))
-	}
-	for tick := range 12 {
-		s.send(float64(tick), 0, func() {
-			for slot, g := range all {
-				g.velocity = g.velocity.Add(g.vector(math.Pow(10, float64(slot%7-5))))
-				g.w.Position = g.w.Position.Add(g.velocity)
-				g.w.Rotation = g.w.Rotation.Mul(mgl64.QuatRotate(0.1, g.vector(1).Normalize()))
-				g.w.Tick = float64(tick) + float64(slot%50/49)/4
-				var vars []Setting
-				for _, index := range []int{0, 2} {
-					if g.IntN(3) == 0 {
-						vars = append(vars, Setting{index, Narrow(interp.Number, interp.NumberValue(g.NormFloat64()))})
-					}
-				}
-				switch it := s.item(g.w, uint64(slot%5/4), slot%3 == 0, vars...); {
-				case tick == 0:
-					s.keyframe(slot, uint64(slot+1), "", nil, it)
-				case g.IntN(40) > 0:
-					s.update(slot, it)
-				}
-			}
-		})
-	}
-	return s
 }
 
 // readAll returns the lines of some frames, and the error that ends them.

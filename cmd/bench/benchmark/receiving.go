@@ -36,7 +36,7 @@ func newReceiving(w *workload, config *interp.Config, extend func(*ecs.World)) (
 	if w.mixed {
 		playback.Clock = interp.ClockConfig{}
 	}
-	r.client, err = netsync.NewClient(r.world, &netsync.ClientConfig{Playback: playback, Now: w.now})
+	r.client, err = netsync.NewClient(r.world, &netsync.ClientConfig{Playback: playback, EvenFrames: w.mixed, Now: w.now})
 	if err != nil {
 		return nil, err
 	}
