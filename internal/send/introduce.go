@@ -37,7 +37,7 @@ func (p *packer) writeKeyframes() {
 		}
 	}
 	if p.room() > 0 {
-		p.queued.order(func(n int32) float64 { return p.Distance(t.entities[n]) })
+		p.queued.order(func(n int32) float32 { return keptBand(t.slots[n].band, p.Distance(t.entities[n])) })
 	}
 	for len(p.queued) > 0 && p.room() > 0 {
 		p.introduce(p.queued.pop())

@@ -15,12 +15,24 @@ func band(distance float64) float32 {
 	return math.Float32frombits(math.Float32bits(float32(distance)) >> droppedBits << droppedBits)
 }
 
-// inOrderOfArrival returns a crowd in the order in which its keyframes will go. A client makes
+// keptBand returns an earlier band if that is still about right for a distance, and else the distance's own.
+func keptBand(earlier float32, distance float64) float32 {
+	const drift = 1.25
+	if now := float32(distance); earlier <= now*drift && now <= earlier*drift {
+		return earlier
+	}
+	return band(distance)
+}
+
+// admitInOrder gives a crowd its slots in the order in which its keyframes will go. A client makes
 // its entities in that order and reads their updates in the order of their slots, so its
 // memory is read straight through only if the two agree.
-func (r *Reader) inOrderOfArrival(entered []Index) []Index {
+func (r *Reader) admitInOrder(entered []Index, secrecy *Secrecy) {
 	if len(entered) < leastCrowd {
-		return entered
+		for _, i := range entered {
+			r.admit(i, secrecy)
+		}
+		return
 	}
 	type arrival struct {
 		entity Index
@@ -28,14 +40,20 @@ func (r *Reader) inOrderOfArrival(entered []Index) []Index {
 	}
 	arrivals := make([]arrival, len(entered))
 	for n, i := range entered {
-		arrivals[n] = arrival{i, band(r.Distance(i))}
+		// A passenger stays beside its container, if that is about as far.
+		var beside float32
+		if container := r.sender.Container(i); container != None {
+			beside = band(r.Distance(container))
+		}
+		arrivals[n] = arrival{i, keptBand(beside, r.Distance(i))}
 	}
 	slices.SortStableFunc(arrivals, func(a, b arrival) int { return cmp.Compare(a.band, b.band) })
-	ordered := make([]Index, len(entered))
-	for n, a := range arrivals {
-		ordered[n] = a.entity
+	for _, a := range arrivals {
+		r.admit(a.entity, secrecy)
+		if n, ok := r.Slots.slotOf[a.entity]; ok {
+			r.Slots.slots[n].band = a.band
+		}
 	}
-	return ordered
 }
 
 // nearestFirst is a heap of slots. A client that joins a large world takes only a few from
@@ -51,9 +69,9 @@ func (q queuedSlot) before(other queuedSlot) bool {
 	return q.distance < other.distance || q.distance == other.distance && q.slot < other.slot
 }
 
-func (h nearestFirst) order(distance func(slot int32) float64) {
+func (h nearestFirst) order(bandOf func(slot int32) float32) {
 	for n := range h {
-		h[n].distance = band(distance(h[n].slot))
+		h[n].distance = bandOf(h[n].slot)
 	}
 	for n := len(h)/2 - 1; n >= 0; n-- {
 		h.sink(n)

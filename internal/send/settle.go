@@ -80,9 +80,7 @@ func (r *Reader) Settle(entered []Index, left []int32, secrecy *Secrecy) (droppe
 		}
 	}
 
-	for _, i := range r.inOrderOfArrival(entered) {
-		r.admit(i, secrecy)
-	}
+	r.admitInOrder(entered, secrecy)
 	for _, n := range s.kept {
 		r.admitContainers(n, secrecy)
 	}

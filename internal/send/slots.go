@@ -68,6 +68,8 @@ type slot struct {
 	tenancy uint32
 	// course is the slot's place in the table's courses.
 	course int32
+	// band is about how far away the entity was as it came, if that was in a crowd.
+	band float32
 	// The client shows the entity from shownFrom or, if keyframes were lost, from
 	// spawnedBy at the latest.
 	shownFrom, spawnedBy timeline.Tick
