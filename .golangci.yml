@@ -45,6 +45,7 @@ linters:
             - github.com/driftless/driftless/internal/despawn
             - github.com/driftless/driftless/internal/driver
             - github.com/driftless/driftless/internal/lifetime
+            - github.com/driftless/driftless/internal/sparse
           deny:
             - {pkg: net, desc: a game with its own transport links no sockets}
         foundations:

@@ -19,12 +19,15 @@ import (
 	"github.com/driftless/driftless/ecs"
 	"github.com/driftless/driftless/internal/despawn"
 	"github.com/driftless/driftless/internal/lifetime"
+	"github.com/driftless/driftless/internal/sparse"
 	"github.com/driftless/driftless/interp"
 )
 
 // despawning holds the entities whose despawn tick has come, until they are removed.
 type despawning struct {
 	fates map[ecs.Entity]fate
+	// fated has their indexes, which spares all other entities the map.
+	fated sparse.Set[int32]
 	// removals are the entities whose despawns have been listed, in order, which
 	// keeps the world deterministic.
 	removals []ecs.Entity
@@ -61,7 +64,7 @@ type lastValue struct {
 }
 
 func (d *despawning) is(e ecs.Entity, stage despawnStage) bool {
-	if len(d.fates) == 0 {
+	if !d.fated.Has(int32(e.ID())) {
 		return stage == staying
 	}
 	return d.fates[e].stage == stage
@@ -72,6 +75,7 @@ func (d *despawning) set(e ecs.Entity, stage despawnStage, tick float64) {
 		d.fates = map[ecs.Entity]fate{}
 	}
 	d.fates[e] = fate{stage, tick}
+	d.fated.Add(int32(e.ID()))
 }
 
 // endOf returns the tick of a despawn that has come, or else infinity.
@@ -92,6 +96,9 @@ func (s *InterpolationSystem) finishDespawns() {
 		}
 	}
 	d.removals = d.removals[:0]
+	for e := range d.fates {
+		d.fated.Remove(int32(e.ID()))
+	}
 	clear(d.fates)
 	for i := range d.last {
 		event := d.last[i].event
