@@ -63,8 +63,13 @@ type lastValue struct {
 	value    interp.Value
 }
 
+// mayHold is false for nearly every entity that is staying, and is cheap.
+func (d *despawning) mayHold(e ecs.Entity) bool {
+	return len(d.fates) > 0 && d.fated.Has(int32(e.ID()))
+}
+
 func (d *despawning) is(e ecs.Entity, stage despawnStage) bool {
-	if !d.fated.Has(int32(e.ID())) {
+	if !d.mayHold(e) {
 		return stage == staying
 	}
 	return d.fates[e].stage == stage

@@ -19,7 +19,7 @@ func (s *InterpolationSystem) AddWaypoint(e ecs.Entity, w *interp.Waypoint) erro
 		return fmt.Errorf("entity %v: %w", ID(e), errNilWaypoint)
 	}
 	// Most calls need only this much, and the checks below would be a fifth of their time.
-	if world := &s.world; world.Issued(e) && w.Container == (interp.ID{}) && !s.timeline.despawning.fated.Has(int32(e.ID())) &&
+	if world := &s.world; world.Issued(e) && w.Container == (interp.ID{}) && !s.timeline.despawning.mayHold(e) &&
 		world.Arche != nil && !world.WasReset() && world.Alive(e) {
 		return s.store.Push(ID(e), w)
 	}
@@ -66,10 +66,10 @@ func (s *InterpolationSystem) AddWaypoints(b *interp.Batch) error {
 // firstDead returns the first row, from a given one on, that names an entity or a
 // container that is dead or ends, or else the batch's length.
 func (s *InterpolationSystem) firstDead(b *interp.Batch, from int) int {
-	w, fated := &s.world, &s.timeline.despawning.fated
+	w, despawning := &s.world, &s.timeline.despawning
 	var known interp.ID
 	for i := from; i < len(b.IDs); i++ {
-		if e := Entity(b.IDs[i]); (fated.Has(int32(e.ID())) || !w.Issued(e) || !w.Alive(e)) && !s.stays(e) {
+		if e := Entity(b.IDs[i]); (despawning.mayHold(e) || !w.Issued(e) || !w.Alive(e)) && !s.stays(e) {
 			return i
 		}
 		if i < len(b.Containers) && b.Containers[i] != known && b.Containers[i] != (interp.ID{}) {
