@@ -1,11 +1,18 @@
 package send
 
 import (
+	"math"
 	"slices"
 	"testing"
 )
 
 func TestACrowdArrivesNearestFirstAndInTheOrderOfItsUpdates(t *testing.T) {
+	t.Run("standing", func(t *testing.T) { testCrowd(t, 0) })
+	t.Run("drifting", func(t *testing.T) { testCrowd(t, 0.05) })
+}
+
+// testCrowd has each distance swing by a share of itself, from send to send.
+func testCrowd(t *testing.T, swing float64) {
 	const count = 2 * leastCrowd
 	r := newRig()
 	var crowd []Index
@@ -14,7 +21,10 @@ func TestACrowdArrivesNearestFirstAndInTheOrderOfItsUpdates(t *testing.T) {
 	}
 	distanceOf := func(id uint64) float64 { return float64(1 + id*7919%count) }
 	c := r.join(1, crowd...)
-	c.budget.Bulk, c.Distance = 4000, func(i Index) float64 { return distanceOf(r.Entities.ID(i)) }
+	c.budget.Bulk, c.Distance = 4000, func(i Index) float64 {
+		id := r.Entities.ID(i)
+		return distanceOf(id) * (1 + swing*math.Sin(float64(id)+float64(r.tick)))
+	}
 	move := func() {
 		for _, i := range crowd {
 			r.put(i, float64(r.tick))
@@ -30,7 +40,7 @@ func TestACrowdArrivesNearestFirstAndInTheOrderOfItsUpdates(t *testing.T) {
 				continue
 			}
 			seen[m.ID], arrived = true, append(arrived, m.ID)
-			if farthest = max(farthest, distanceOf(m.ID)); farthest > 1.125*distanceOf(m.ID) {
+			if farthest = max(farthest, distanceOf(m.ID)); farthest*(1-swing) > 1.125*distanceOf(m.ID)*(1+swing) {
 				t.Fatalf("an entity at %v came after one at %v", distanceOf(m.ID), farthest)
 			}
 		}
