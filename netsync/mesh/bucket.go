@@ -30,13 +30,17 @@ type bucket struct {
 
 // openBucket makes the bucket unless it exists, so an operator can make it first
 // with more replicas.
-func openBucket(ctx context.Context, conn *nats.Conn, name string) (*bucket, error) {
-	js, err := jetstream.New(conn)
-	if err != nil {
-		return nil, err
-	}
+func openBucket(ctx context.Context, conn *nats.Conn, name, domain string) (*bucket, error) {
 	b := &bucket{name: name}
-	b.leader, err = conn.JetStream()
+	js, err := jetstream.New(conn)
+	var options []nats.JSOpt
+	if domain != "" {
+		js, err = jetstream.NewWithDomain(conn, domain)
+		options = append(options, nats.Domain(domain))
+	}
+	if err == nil {
+		b.leader, err = conn.JetStream(options...)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -46,14 +50,21 @@ func openBucket(ctx context.Context, conn *nats.Conn, name string) (*bucket, err
 			Bucket: name, Description: "handovers between driftless workers", Storage: jetstream.FileStorage,
 		})
 	}
-	if errors.Is(err, nats.ErrNoResponders) {
-		return nil, fmt.Errorf("JetStream is off: start nats-server with -js: %w", err)
-	}
-	if err == nil {
+	switch {
+	case errors.Is(err, nats.ErrNoResponders) && domain != "":
+		return nil, fmt.Errorf("no JetStream answers in the domain %s: check that against the server's jetstream.domain", domain)
+	case errors.Is(err, nats.ErrNoResponders):
+		return nil, errors.New("JetStream is off: start nats-server with -js, or give the domain of one that has it")
+	case errors.Is(err, jetstream.ErrBucketExists): // somebody has just made it with other settings
+		return nil, errNotYet
+	case err == nil:
 		b.stream, err = js.Stream(ctx, "KV_"+name)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("bucket %s: %w", name, err)
+	}
+	if b.stream.CachedInfo().TimeStamp.IsZero() {
+		return nil, errNoClock
 	}
 	c := b.stream.CachedInfo().Config
 	if c.Storage != jetstream.FileStorage || c.MaxAge != 0 {
@@ -81,8 +92,7 @@ func (b *bucket) read(ctx context.Context, key string) answer {
 
 func (b *bucket) write(ctx context.Context, key string, value []byte, revision uint64) answer {
 	revision, err := b.kv.Update(ctx, key, value, revision)
-	var refusal *jetstream.APIError
-	if errors.As(err, &refusal) && refusal.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequence {
+	if errors.Is(err, jetstream.ErrKeyRevisionMismatch) {
 		err = errConflict
 	}
 	return answer{revision: revision, err: err}
@@ -101,22 +111,24 @@ func (b *bucket) do(ctx context.Context, r request) answer {
 	return a
 }
 
-// remove drops a record, unless it has a later revision. Unlike the store's own
+// remove drops the keys that match a pattern, but for those with a later revision. Unlike the store's own
 // Delete, remove leaves no marker, so despawned entities take up no room.
-func (b *bucket) remove(ctx context.Context, id, revision uint64) error {
-	return b.stream.Purge(ctx, jetstream.WithPurgeSubject(b.subject(entityKey(id))), jetstream.WithPurgeSequence(revision+1))
+func (b *bucket) remove(ctx context.Context, keys string, revision uint64) error {
+	return b.stream.Purge(ctx, jetstream.WithPurgeSubject(b.subject(keys)), jetstream.WithPurgeSequence(revision+1))
 }
 
-// scanOffers reads every record, and calls found for each offer to a region.
-func (b *bucket) scanOffers(ctx context.Context, region int, found func(id, epoch uint64)) error {
+// scan calls found for every entity's record, with nil for one that makes no sense. A record that changes meanwhile may come again.
+//
+// A replica that is behind may answer, so scan reads on until it has met a given revision of a region's record.
+func (b *bucket) scan(ctx context.Context, region int, revision uint64, found func(id uint64, r *record, revision uint64)) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	// A large bucket may take long, so only silence counts as failure.
 	silence := time.AfterFunc(maxRequestTimeout, cancel)
 	defer silence.Stop()
-	watcher, err := b.kv.Watch(ctx, entityPrefix+"*", jetstream.IgnoreDeletes())
+	watcher, err := b.kv.WatchFiltered(ctx, []string{entityPrefix + "*", regionKey(region)})
 	if err != nil {
-		return err
+		return fmt.Errorf("%w to list its records: %v", errNotYet, err) //nolint:errorlint // whatever it was may pass
 	}
 	// The watcher does not always close its channel if the connection closes
 	// first, and its goroutine ends only if there is room for a last entry.
@@ -126,21 +138,29 @@ func (b *bucket) scanOffers(ctx context.Context, region int, found func(id, epoc
 			<-watcher.Updates()
 		}
 	}()
-	for {
+	for listed, current := false, revision == 0; !listed || !current; {
+		var entry jetstream.KeyValueEntry
+		open := false
 		select {
 		case <-ctx.Done():
-			return ctx.Err()
-		case entry, open := <-watcher.Updates():
-			if !open {
-				return errors.New("the list of records was cut short")
-			} else if entry == nil {
-				return nil
-			}
-			silence.Reset(maxRequestTimeout)
+		case entry, open = <-watcher.Updates():
+		}
+		silence.Reset(maxRequestTimeout)
+		switch {
+		case !open:
+			return fmt.Errorf("%w: the list of its records was cut short", errNotYet)
+		case entry == nil:
+			listed = true
+		case entry.Key() == regionKey(region):
+			current = entry.Revision() >= revision
+		default:
 			id, _ := strconv.ParseUint(strings.TrimPrefix(entry.Key(), entityPrefix), 10, 64)
-			if r, err := decodeRecord(entry.Value()); err == nil && r.Boot == 0 && r.Owner == region {
-				found(id, r.Epoch)
+			r, err := decodeRecord(entry.Value())
+			if err != nil {
+				r = nil
 			}
+			found(id, r, entry.Revision())
 		}
 	}
+	return nil
 }

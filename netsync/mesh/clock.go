@@ -3,6 +3,7 @@ package mesh
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync/atomic"
 	"time"
 )
@@ -11,6 +12,9 @@ import (
 // it for that long. If the NATS server's clock goes back further, the worker
 // moves meshConfig.Start back instead.
 const maxSetback = 250 * time.Millisecond
+
+// maxDoubts is how many attempts of a join take longer than probeInterval, with their pauses.
+const maxDoubts = 9
 
 // clock tells the mesh's time, which is the time since tick 0 by the NATS
 // server's clock. The local clock only measures the time between readings, which
@@ -21,6 +25,8 @@ type clock struct {
 	// offset is the mesh's time at base.
 	offset atomic.Int64
 	set    bool
+	// doubts counts the readings that it has refused before it was set.
+	doubts int
 }
 
 func (c *clock) local() time.Duration { return c.now().Sub(c.base) }
@@ -45,6 +51,29 @@ func (c *clock) observe(reading, asked, answered time.Duration) (setback time.Du
 	return 0
 }
 
+// serverTime is a reading of the clock of the bucket's leader. server names that, if the bucket has replicas.
+type serverTime struct {
+	time   time.Time
+	server string
+}
+
+var errNoClock = errors.New("the NATS server does not tell its time: it must be version 2.10 or later")
+
+func (b *bucket) readClock(ctx context.Context) (serverTime, error) {
+	info, err := b.stream.Info(ctx)
+	switch {
+	case err != nil:
+		return serverTime{}, err
+	case info.TimeStamp.IsZero():
+		return serverTime{}, errNoClock
+	case info.Config.Replicas <= 1 || info.Cluster == nil:
+		return serverTime{time: info.TimeStamp}, nil
+	case info.Cluster.Leader == "":
+		return serverTime{}, fmt.Errorf("%w: it has no leader", errNotYet)
+	}
+	return serverTime{info.TimeStamp, info.Cluster.Leader}, nil
+}
+
 // probe reads the server's clock once.
 func (c *clock) probe(ctx context.Context, b *bucket) error {
 	config, revision, err := b.readMeshConfig(ctx)
@@ -52,18 +81,37 @@ func (c *clock) probe(ctx context.Context, b *bucket) error {
 		return err
 	}
 	asked := c.local()
-	info, err := b.stream.Info(ctx)
+	now, err := b.readClock(ctx)
 	if err != nil {
 		return err
 	}
-	if info.TimeStamp.IsZero() {
-		return errors.New("the NATS server does not tell its time: it must be version 2.10 or later")
+	if changed, err := c.reconcile(&config, now, asked, c.local()); !changed {
+		return err
 	}
-	if setback := c.observe(info.TimeStamp.Sub(config.Start), asked, c.local()); setback > 0 {
-		config.Start = config.Start.Add(-setback)
-		if err := b.writeMeshConfig(ctx, &config, revision); !errors.Is(err, errConflict) {
-			return err
-		}
+	if err := b.writeMeshConfig(ctx, &config, revision); !errors.Is(err, errConflict) {
+		return err
 	}
 	return nil
+}
+
+// reconcile takes a reading that was made between two local times, and reports whether it has changed the config.
+//
+// Another leader has another clock. So that the ticks run on evenly, the first worker to notice
+// works out the start by that clock. One that is joining cannot, and gives the others time to.
+func (c *clock) reconcile(config *meshConfig, now serverTime, asked, answered time.Duration) (changed bool, err error) {
+	if now.server != config.Clock && c.set {
+		if answered-asked > maxSetback {
+			return false, nil // the next answer will be more exact
+		}
+		config.Start, config.Clock = now.time.Add(-(asked+answered)/2-time.Duration(c.offset.Load())), now.server
+		return true, nil
+	}
+	if now.server != config.Clock && config.Clock != "" && now.server != "" {
+		if c.doubts++; c.doubts <= maxDoubts {
+			return false, fmt.Errorf("%w: its leader has moved", errNotYet)
+		}
+	}
+	setback := c.observe(now.time.Sub(config.Start), asked, answered)
+	config.Start = config.Start.Add(-setback)
+	return setback > 0, nil
 }

@@ -21,6 +21,8 @@ type Config struct {
 	// default. Options are for credentials, TLS and the like.
 	URL     string
 	Options []nats.Option
+	// Domain is the JetStream domain that holds the bucket, if it is not that of the server at URL.
+	Domain string
 	// Name starts the mesh's subjects and names its key-value bucket:
 	// "driftless" by default. Its workers must agree on Grid, the tick rate, the
 	// send rate and the axis that is up.
@@ -41,9 +43,12 @@ type Config struct {
 	Timeout time.Duration
 
 	// Save returns the game's state for an entity that is about to be handed
-	// over. The next worker gets the state as the Data of a Granted event. Save
+	// over, or saved. The next worker gets the state as the Data of a Granted event. Save
 	// must not change the world. If Save is nil, no state is handed over.
 	Save func(ecs.Entity) []byte
+	// SaveEvery, if set, is how often the worker saves all of its entities to the bucket, as it
+	// also does when it is closed. A successor with this setting starts from there: see [Worker.Restored].
+	SaveEvery time.Duration
 
 	// Server configures the worker's server. Its rates, precision, curve, axis,
 	// logger and clock are the worker's too. Its Lag is how far behind the tick
@@ -87,6 +92,10 @@ func (c *Config) withDefaults(tickRate float64) (d Config, err error) {
 	switch least := 4 * max(beatInterval, interval); {
 	case !validName.MatchString(d.Name):
 		return d, fmt.Errorf("the name is %.80q: it must be 1 to 64 letters, digits, hyphens or underscores", d.Name)
+	case d.Domain != "" && !validName.MatchString(d.Domain):
+		return d, fmt.Errorf("the domain is %.80q: it must be 1 to 64 letters, digits, hyphens or underscores", d.Domain)
+	case d.SaveEvery < 0 || d.SaveEvery > 24*time.Hour:
+		return d, fmt.Errorf("the time between saves is %v: it must be from 0, for none, to 24h", d.SaveEvery)
 	case d.Region < 0 || d.Region >= d.Grid.regions():
 		return d, fmt.Errorf("the region is %d: a grid of %d by %d has 0 to %d", d.Region, d.Grid.Columns, d.Grid.Rows, d.Grid.regions()-1)
 	case !(d.Margin > 0 && d.Margin <= side/2):

@@ -5,7 +5,7 @@ import "time"
 // Flush waits until NATS has all that the worker has sent, and the worker all
 // that NATS had for it by then. In an outage it does not wait.
 func (w *Worker) Flush() {
-	for w.nats.queued.Load() > 0 {
+	for w.nats.queued.Load() > 0 && w.handovers.ctx.Err() == nil {
 		time.Sleep(50 * time.Microsecond)
 	}
 	w.nats.subscribe()
@@ -14,4 +14,16 @@ func (w *Worker) Flush() {
 			return
 		}
 	}
+}
+
+// Busy says whether the worker is emptying a record or storing a save.
+func (w *Worker) Busy() bool {
+	return w.handovers.emptying.Load() > 0 || w.storing != nil && len(w.storing) == 0
+}
+
+// Kill ends the worker's part in the mesh as kill -9 would: it finishes nothing.
+func (w *Worker) Kill() {
+	w.nats.conn.Close()
+	w.nats.connected.Store(false)
+	w.handovers.close()
 }

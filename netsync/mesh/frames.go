@@ -85,7 +85,7 @@ func (w *Worker) applyFrame(r *cellReader, s *subscription) {
 			w.applyComponent(r, m)
 		case wire.TypeDespawn:
 			if g := w.present[m.ID]; g != nil {
-				w.despawn(g, m.Tick, finalEpoch)
+				w.despawn(g, m.Tick, afterRemoval(g.Epoch))
 			}
 		case wire.TypeEvent:
 			// A keyframe repeats recent events. Skip those that were applied already, and

@@ -25,11 +25,11 @@ func unplugged(t testing.TB, region int) *Worker {
 	w.self.boot = uint64(region + 1)
 	w.nats = &natsConn{log: slog.New(slog.DiscardHandler), outbox: make(chan nats.Msg, 256), changes: map[string]bool{}}
 	w.nats.payload.Store(1 << 20)
-	w.handovers = newHandoverRunner(&w.config, w.self, w.nats, nil)
+	w.handovers = newHandoverRunner(&w.config, w.nats, &bucket{}, newLedger(nil, w.self, regionRecord{}, 0), w.fail)
 	t.Cleanup(w.handovers.cancel)
 	w.startListening()
 	// With no bucket, nothing may be handed over.
-	world.AddSystem(ecs.SystemFunc(w.receive), w.server, ecs.SystemFunc(func(*ecs.Arche) { w.publish() }))
+	world.AddSystem(intake{w}, w.server, ecs.SystemFunc(func(*ecs.Arche) { w.publish() }))
 	if _, err := systems.NewVar[float64](w.system, "fuel", interp.Number, interp.Simulation); err != nil {
 		t.Fatal(err)
 	}

@@ -15,12 +15,8 @@ import (
 	"github.com/driftless/driftless/systems"
 )
 
-const (
-	// finalEpoch is the epoch of a removed entity. No later epoch can bring it back.
-	finalEpoch = math.MaxUint64
-	// tombstoneLifetime is how long a ghost is remembered after it has gone.
-	tombstoneLifetime = 10 * time.Second
-)
+// tombstoneLifetime is how long a ghost is remembered after it has gone.
+const tombstoneLifetime = 10 * time.Second
 
 // ghosts holds the entities of other workers.
 type ghosts struct {

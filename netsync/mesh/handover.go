@@ -10,8 +10,12 @@ import (
 	"github.com/driftless/driftless/systems"
 )
 
-// headerRoom is more than NATS adds to a record.
-const headerRoom = 128
+const (
+	// headerRoom is more than NATS adds to an offer, together with what a worker does as it holds or claims one.
+	headerRoom = 160
+	// epochRoom is more than a member's epoch grows by if it is recovered.
+	epochRoom = 16
+)
 
 // handOver sends off each entity that belongs with another worker. If that
 // worker is silent, the entity stays here and the game goes on simulating it.
@@ -36,7 +40,9 @@ func (w *Worker) handOver() {
 		for i := 0; i < len(group); i++ {
 			group = append(group, passengers[group[i]]...)
 		}
-		if err := w.depart(group, to); err != nil {
+		if !w.clearToLeave(group) || !w.ledgerHasRoom(len(group)) {
+			w.strays[s.writer.cell] = true
+		} else if err := w.depart(group, to); err != nil {
 			w.reportStuck(s, fmt.Errorf("it cannot be handed over: %w", err))
 		}
 	}
@@ -99,8 +105,9 @@ func (w *Worker) reportStuck(s *source, err error) {
 func (w *Worker) depart(group []*source, to int) error {
 	root := group[0]
 	offer := record{Epoch: root.Epoch + 1, Owner: to, Tick: w.time.Tick, Declared: w.declareExact()}
-	for _, s := range group {
+	for i, s := range group {
 		offer.Members = append(offer.Members, w.memberOf(s))
+		offer.Members[i].Epoch++
 	}
 	if err := offer.validate(); err != nil {
 		return err
@@ -109,15 +116,14 @@ func (w *Worker) depart(group []*source, to int) error {
 	if err != nil {
 		return err
 	}
-	if limit := int(w.nats.payload.Load()) - headerRoom; len(value) > limit {
-		return fmt.Errorf("its record has %d bytes and NATS takes %d: save less, or raise max_payload", len(value), limit)
+	size := len(value) + epochRoom*len(group)
+	if limit := int(w.nats.payload.Load()) - headerRoom; size > limit {
+		return fmt.Errorf("its record has %d bytes and NATS takes %d: save less, or raise the server's or the account's max_payload", size, limit)
 	}
-	if limit := w.handovers.bucket.valueLimit; limit > 0 && len(value) > limit-headerRoom {
-		return fmt.Errorf("its record has %d bytes and the bucket takes %d: save less, or raise its max_value_size", len(value), limit-headerRoom)
+	if limit := w.handovers.recordLimit(); size > limit {
+		return fmt.Errorf("its record has %d bytes and the bucket takes %d: save less, or raise its max_value_size", size, limit)
 	}
-	w.handovers.startDeparture(&departure{
-		id: root.ID, hold: heldRecord(w.self, root.Epoch), offer: value, revision: root.revision, holding: root.revision != 0,
-	}, to, offer.Epoch)
+	w.startDeparture(group, &offer, value)
 	for i, s := range group {
 		w.turnIntoGhost(s, &offer.Members[i], to)
 		if s != root {
@@ -129,11 +135,39 @@ func (w *Worker) depart(group []*source, to int) error {
 	return nil
 }
 
+// startDeparture has a group's offer stored. value is its JSON.
+func (w *Worker) startDeparture(group []*source, offer *record, value []byte) {
+	root := group[0]
+	if a := root.arrival; a != nil {
+		w.endArrival(a)
+		w.arrivals = slices.DeleteFunc(w.arrivals, func(other *arrival) bool { return other == a })
+	}
+	hold := *offer
+	hold.Epoch, hold.Owner, hold.Boot, hold.Leaving = root.Epoch, w.self.region, w.self.boot, true
+	d := &departure{id: root.ID, by: w.self, epoch: root.Epoch, offer: value, revision: root.revision}
+	d.hold, _ = json.Marshal(&hold) // the offer could be written
+	if !w.isSaving() {
+		// A successor cannot have the group without changing its record.
+		d.holding, d.confirmed = root.revision != 0, root.revision != 0
+		w.handovers.startDeparture(d, offer.Owner, offer.Epoch, func() {})
+		return
+	}
+	epochs, saves, held := map[uint64]uint64{}, w.saves, make(chan struct{})
+	for _, s := range group {
+		epochs[s.ID] = s.Epoch
+	}
+	w.held, w.leftSince = append(w.held, held), w.leftSince+len(group)
+	w.handovers.startDeparture(d, offer.Owner, offer.Epoch, func() {
+		w.handovers.ledger.noteLeft(epochs, saves)
+		close(held)
+	})
+}
+
 // memberOf saves all that the next worker needs to go on simulating a source.
 func (w *Worker) memberOf(s *source) member {
 	last := w.feed.newest(s)
 	m := member{identity: s.identity, Transform: *w.entities.Transform(s.entity), Marks: last.Marks & (interp.Rest | interp.HasScale)}
-	m.Epoch++
+	m.Pinned = s.pinned
 	m.Transform.Position = m.Transform.Position.Sub(w.system.Origin())
 	m.MoveRate = w.replicas.MoveRate(s.index)
 	if m.MoveRate != 0 {

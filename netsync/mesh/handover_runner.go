@@ -3,10 +3,11 @@ package mesh
 import (
 	"context"
 	"errors"
+	"fmt"
+	"math"
 	"slices"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
@@ -15,12 +16,6 @@ import (
 )
 
 const (
-	// A request's timeout starts at the minimum, and doubles each time it expires.
-	minRequestTimeout = 250 * time.Millisecond
-	maxRequestTimeout = 4 * time.Second
-	// The pause after a failure doubles likewise, so an outage costs little.
-	minPause = 10 * time.Millisecond
-	maxPause = time.Second
 	// maxRequests bounds a worker's requests to the bucket that are under way.
 	maxRequests = 64
 	// maxTransfers bounds a worker's handovers that are under way, in each direction.
@@ -35,6 +30,9 @@ type handoverRunner struct {
 	self   sender
 	nats   *natsConn
 	bucket *bucket
+	ledger *ledger
+	// fail ends the worker.
+	fail func(error)
 
 	ctx     context.Context
 	cancel  context.CancelFunc
@@ -45,8 +43,9 @@ type handoverRunner struct {
 	bucketPermits, offerPermits chan struct{}
 	searchWanted                chan struct{}
 	// departing counts the departures that their receivers have not yet answered.
-	departing atomic.Int64
-	malformed atomic.Uint64
+	// emptying counts the records that are being emptied.
+	departing, emptying atomic.Int64
+	malformed           atomic.Uint64
 	// lastRefusal is the error code that was logged last, or 0 after a success.
 	lastRefusal atomic.Uint32
 
@@ -60,9 +59,9 @@ type handoverRunner struct {
 	removing bool
 }
 
-func newHandoverRunner(config *Config, self sender, conn *natsConn, b *bucket) *handoverRunner {
+func newHandoverRunner(config *Config, conn *natsConn, b *bucket, l *ledger, fail func(error)) *handoverRunner {
 	h := &handoverRunner{
-		config: config, self: self, nats: conn, bucket: b, claiming: map[[2]uint64]bool{},
+		config: config, self: l.self, nats: conn, bucket: b, ledger: l, fail: fail, claiming: map[[2]uint64]bool{},
 		bucketPermits: make(chan struct{}, maxRequests), offerPermits: make(chan struct{}, maxTransfers),
 		searchWanted: make(chan struct{}, 1),
 	}
@@ -70,54 +69,77 @@ func newHandoverRunner(config *Config, self sender, conn *natsConn, b *bucket) *
 	return h
 }
 
-// close ends every goroutine.
-func (h *handoverRunner) close() {
-	h.mu.Lock() // no claim starts from here on
+// start runs a function on a goroutine that close waits for, unless the runner has been stopped.
+func (h *handoverRunner) start(f func()) bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.ctx.Err() != nil {
+		return false
+	}
+	h.running.Go(f)
+	return true
+}
+
+// stop has every goroutine end. It never waits.
+func (h *handoverRunner) stop() {
+	h.mu.Lock() // nothing starts from here on
+	defer h.mu.Unlock()
 	h.cancel()
-	h.mu.Unlock()
+}
+
+// close waits until they have.
+func (h *handoverRunner) close() {
+	h.stop()
 	h.nats.conn.Close()
 	h.running.Wait()
+}
+
+// recordLimit returns the most bytes that the bucket can be given for one key.
+func (h *handoverRunner) recordLimit() int {
+	limit := int(h.nats.payload.Load())
+	if h.bucket.valueLimit > 0 {
+		limit = min(limit, h.bucket.valueLimit)
+	}
+	return max(limit-headerRoom, 1)
 }
 
 // retry repeats a request until it succeeds, and returns false if the runner is
 // closed first. Each attempt holds one of the permits.
 func (h *handoverRunner) retry(permits chan struct{}, try func(context.Context) error) bool {
-	timeout, pause := minRequestTimeout, minPause
+	var b backoff
 	for {
 		permits <- struct{}{} // closing the runner makes every holder return its permit
-		ctx, cancel := context.WithTimeout(h.ctx, timeout)
-		err := try(ctx)
-		if ctx.Err() != nil {
-			timeout = min(2*timeout, maxRequestTimeout)
-		}
-		cancel()
+		err := b.attempt(h.ctx, try)
 		<-permits
 		if err == nil {
 			return true
 		}
-		if !h.sleep(pause) {
+		if !b.wait(h.ctx) {
 			return false
 		}
-		pause = min(2*pause, maxPause)
 	}
 }
 
-// sleep returns false if the runner is closed before the time is up.
-func (h *handoverRunner) sleep(d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-h.ctx.Done():
-		return false
+// confirm is [ledger.confirm], and ends the worker if it has been replaced.
+func (h *handoverRunner) confirm(ctx context.Context) error {
+	err := h.ledger.confirm(ctx)
+	if errors.Is(err, ErrReplaced) {
+		h.fail(err)
 	}
+	return err
 }
 
 // runMachine runs a state machine to its end, and returns false if the runner is
-// closed first.
-func (h *handoverRunner) runMachine(m machine) bool {
+// closed first. confirm does the machine's requests for a confirmation.
+func (h *handoverRunner) runMachine(m machine, confirm func(context.Context) error) bool {
 	return h.retry(h.bucketPermits, func(ctx context.Context) error {
 		for {
-			a := h.bucket.do(ctx, m.next())
+			var a answer
+			if r := m.next(); r.confirm {
+				a.err = confirm(ctx)
+			} else {
+				a = h.bucket.do(ctx, r)
+			}
 			if m.handle(a) {
 				h.lastRefusal.Store(0)
 				return nil
@@ -133,11 +155,14 @@ func (h *handoverRunner) runMachine(m machine) bool {
 // logRefusal logs that the bucket refuses a request, as a full one does. Nothing
 // else would show why entities stay frozen while NATS is connected.
 func (h *handoverRunner) logRefusal(err error) {
-	refusal, ok := errors.AsType[*jetstream.APIError](err)
-	if !ok {
+	var code uint32
+	if refusal, ok := errors.AsType[*jetstream.APIError](err); ok && !mayPass(err) {
+		code = uint32(refusal.ErrorCode)
+	} else if errors.Is(err, nats.ErrMaxPayload) {
+		code, err = math.MaxUint32, fmt.Errorf("%w: it has been lowered, so raise it again", err)
+	} else {
 		return
 	}
-	code := uint32(refusal.ErrorCode)
 	previous := h.lastRefusal.Swap(code)
 	if code != previous {
 		h.nats.log.Error("the bucket refuses records, so handovers wait", "bucket", h.bucket.name, "error", err)
@@ -145,12 +170,18 @@ func (h *handoverRunner) logRefusal(err error) {
 }
 
 // startDeparture replaces an entity's record with an offer, and then announces
-// the offer to the next worker until that worker answers.
-func (h *handoverRunner) startDeparture(d *departure, to int, epoch uint64) {
+// the offer to the next worker until that worker answers. held is called once
+// the bucket has the entity's state, if the departure has to write that first.
+func (h *handoverRunner) startDeparture(d *departure, to int, epoch uint64, held func()) {
 	h.departing.Add(1)
-	h.running.Go(func() {
+	held = sync.OnceFunc(held)
+	h.start(func() {
 		defer h.departing.Add(-1)
-		if !h.runMachine(d) {
+		confirm := func(ctx context.Context) error {
+			held()
+			return h.confirm(ctx)
+		}
+		if !h.runMachine(d, confirm) {
 			return
 		}
 		offer := envelope{topic: topicOffer, from: h.self, parts: 1, body: appendNumbers(nil, d.id, epoch)}
@@ -159,6 +190,17 @@ func (h *handoverRunner) startDeparture(d *departure, to int, epoch uint64) {
 			_, err := h.nats.conn.RequestWithContext(ctx, subject, data)
 			return err
 		})
+	})
+}
+
+// startEmptying runs an emptying, and sends the revision that it ends with.
+func (h *handoverRunner) startEmptying(e *emptying, done chan<- uint64) {
+	h.emptying.Add(1)
+	h.start(func() {
+		defer h.emptying.Add(-1)
+		if h.runMachine(e, h.confirm) {
+			done <- e.revision
+		}
 	})
 }
 
@@ -190,7 +232,7 @@ func (h *handoverRunner) startClaim(id, epoch uint64, done func()) bool {
 	h.claiming[key] = true
 	h.running.Go(func() {
 		c := &claim{id: id, epoch: epoch, by: h.self}
-		if !h.runMachine(c) {
+		if !h.runMachine(c, h.confirm) {
 			return
 		}
 		if c.err != nil {
@@ -230,7 +272,7 @@ func (h *handoverRunner) discard(id, revision uint64) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.obsolete = append(h.obsolete, request{id: id, revision: revision})
-	if !h.removing {
+	if !h.removing && h.ctx.Err() == nil {
 		h.removing = true
 		h.running.Go(h.removeObsolete)
 	}
@@ -247,7 +289,7 @@ func (h *handoverRunner) removeObsolete() {
 			return
 		}
 		for _, r := range list {
-			h.retry(h.bucketPermits, func(ctx context.Context) error { return h.bucket.remove(ctx, r.id, r.revision) })
+			h.retry(h.bucketPermits, func(ctx context.Context) error { return h.bucket.remove(ctx, entityKey(r.id), r.revision) })
 		}
 	}
 }
@@ -269,11 +311,12 @@ func (h *handoverRunner) searchLoop() {
 			return
 		}
 		all := true
-		err := h.bucket.scanOffers(h.ctx, h.self.region, func(id, epoch uint64) {
-			started := h.startClaim(id, epoch, func() {})
-			all = all && started
+		err := h.bucket.scan(h.ctx, h.self.region, 0, func(id uint64, r *record, _ uint64) {
+			if r != nil && r.waitsFor(h.self) && !h.startClaim(id, r.Epoch, func() {}) {
+				all = false
+			}
 		})
-		if (err != nil || !all) && h.sleep(minRequestTimeout) {
+		if (err != nil || !all) && sleep(h.ctx, minRequestTimeout) {
 			h.requestSearch()
 		}
 	}

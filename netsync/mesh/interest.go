@@ -28,6 +28,7 @@ type subscription struct {
 
 func (w *Worker) startListening() {
 	w.listen(&subscription{topic: topicKey}, w.self.region)
+	w.listen(&subscription{topic: topicBeat}, w.self.region) // to hear a successor
 	w.subscribeAround(w.home, math.MaxInt64)
 }
 
@@ -89,6 +90,12 @@ func (w *Worker) handleMessage(m *nats.Msg) {
 	case err != nil:
 	case e.tick > w.time.Tick+maxAhead:
 		err = errors.New("its tick is far ahead of this worker's")
+	case e.from.region == w.self.region && e.from.boot > w.self.boot:
+		w.fail(ErrReplaced)
+		return
+	case w.isReplaced(e.from):
+		w.stats.Stale++
+		return
 	case s.topic == topicCell:
 		err = w.handleFrame(s, e)
 	case s.topic == topicKey:

@@ -25,6 +25,8 @@ type meshConfig struct {
 	sharedSettings
 	// Start is the time of tick 0 by the NATS server's clock.
 	Start time.Time `json:"start"`
+	// Clock names that server, if the bucket has replicas.
+	Clock string `json:"clock,omitempty"`
 }
 
 // sharedSettings are the settings that all workers of a mesh must agree on.
@@ -67,39 +69,39 @@ func (b *bucket) writeMeshConfig(ctx context.Context, c *meshConfig, revision ui
 // createOrCheckMeshConfig stores this worker's settings if it is the first of the
 // mesh, and otherwise checks them against the stored ones.
 func (b *bucket) createOrCheckMeshConfig(ctx context.Context, mine sharedSettings) error {
-	for {
-		c, revision, err := b.readMeshConfig(ctx)
-		switch {
-		case err != nil:
+	c, revision, err := b.readMeshConfig(ctx)
+	switch {
+	case err != nil:
+		return err
+	case revision == 0:
+		c = meshConfig{ID: rand.Text(), sharedSettings: mine}
+	case c.sharedSettings != mine:
+		return fmt.Errorf("mesh %s has the settings %v, and this worker %v: match them, or choose another name", b.name, c.sharedSettings, mine)
+	}
+	// An earlier version stored no start if its NATS server told no time.
+	if c.Start.IsZero() {
+		now, err := b.readClock(ctx)
+		if err != nil {
 			return err
-		case revision == 0:
-			c = meshConfig{ID: rand.Text(), sharedSettings: mine, Start: b.stream.CachedInfo().TimeStamp}
-			if err := b.writeMeshConfig(ctx, &c, 0); err != nil && !errors.Is(err, errConflict) {
-				return err
-			}
-		case c.sharedSettings != mine:
-			return fmt.Errorf("mesh %s has the settings %v, and this worker %v: match them, or choose another name", b.name, c.sharedSettings, mine)
-		default:
-			b.meshID = c.ID
-			return nil
+		}
+		c.Start, c.Clock = now.time, now.server
+		if err := b.writeMeshConfig(ctx, &c, revision); err != nil {
+			return err
 		}
 	}
+	b.meshID = c.ID
+	return nil
 }
 
-// nextBoot returns a number that no other run of any worker has had.
+// nextBoot returns a number that no other run of any worker has had, and is higher than theirs.
 func (b *bucket) nextBoot(ctx context.Context) (uint64, error) {
-	for {
-		a := b.read(ctx, bootsKey)
-		if a.err != nil {
-			return 0, a.err
-		}
-		last, err := strconv.ParseUint(string(a.value), 10, 64)
-		if a.revision != 0 && err != nil || last >= maxBoot {
-			return 0, fmt.Errorf("mesh %s counts %.20q starts of a worker, and the most is %d: choose another name", b.name, a.value, maxBoot)
-		}
-		a = b.write(ctx, bootsKey, strconv.AppendUint(nil, last+1, 10), a.revision)
-		if !errors.Is(a.err, errConflict) {
-			return last + 1, a.err
-		}
+	a := b.read(ctx, bootsKey)
+	if a.err != nil {
+		return 0, a.err
 	}
+	last, err := strconv.ParseUint(string(a.value), 10, 64)
+	if a.revision != 0 && err != nil || last >= maxBoot {
+		return 0, fmt.Errorf("mesh %s counts %.20q starts of a worker, and the most is %d: choose another name", b.name, a.value, maxBoot)
+	}
+	return last + 1, b.write(ctx, bootsKey, strconv.AppendUint(nil, last+1, 10), a.revision).err
 }

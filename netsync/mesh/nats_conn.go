@@ -47,6 +47,8 @@ type natsConn struct {
 	// payload is the NATS server's limit on a message, in bytes.
 	payload atomic.Int64
 	unsent  atomic.Uint64
+	// denials gets what the server has refused the account, with the remedy. It holds only one.
+	denials chan error
 }
 
 // withoutSecrets returns a list of URLs with all that comes before an @ left out.
@@ -62,6 +64,7 @@ func dial(c *Config) (*natsConn, error) {
 	n := &natsConn{
 		log: c.Server.Logger, inbox: make(chan *nats.Msg, queueLength), outbox: make(chan nats.Msg, queueLength),
 		changes: map[string]bool{}, changed: make(chan struct{}, 1), subscriptions: map[string]*nats.Subscription{},
+		denials: make(chan error, 1),
 	}
 	defaults := []nats.Option{
 		nats.Name(fmt.Sprintf("%s worker %d", c.Name, c.Region)),
@@ -78,12 +81,23 @@ func dial(c *Config) (*natsConn, error) {
 		}
 		return nil, fmt.Errorf("cannot connect to NATS at %s: %w", shown, err)
 	}
+	n.noteConnection(n.conn)
 	if limit := n.conn.MaxPayload(); limit < leastPayload {
 		n.conn.Close()
-		return nil, fmt.Errorf("the NATS server's max_payload is %d: it must be at least %d", limit, leastPayload)
+		return nil, fmt.Errorf("max_payload is %d for this NATS server or account: raise it to at least %d", limit, leastPayload)
 	}
-	n.noteConnection(n.conn)
 	return n, nil
+}
+
+// denial returns nil unless an error that came by itself is the server's refusal of the account.
+func denial(err error) error {
+	switch {
+	case errors.Is(err, nats.ErrPermissionViolation):
+		return fmt.Errorf("%w: allow that subject in the NATS user's permissions", err)
+	case errors.Is(err, nats.ErrMaxSubscriptionsExceeded):
+		return fmt.Errorf("%w: raise max_subscriptions for the NATS account or server, or use fewer Cells or less Reach", err)
+	}
+	return nil
 }
 
 // forceOptions sets what the worker relies on, whatever the game's options say.
@@ -91,7 +105,18 @@ func (n *natsConn) forceOptions(o *nats.Options) error {
 	o.NoEcho = true
 	// Buffer nothing during a reconnect: the frames would be stale by its end.
 	o.ReconnectBufSize = -1
-	down, up := o.DisconnectedErrCB, o.ReconnectedCB
+	down, up, failed := o.DisconnectedErrCB, o.ReconnectedCB, o.AsyncErrorCB
+	o.AsyncErrorCB = func(conn *nats.Conn, s *nats.Subscription, err error) {
+		if denied := denial(err); denied != nil {
+			select {
+			case n.denials <- denied:
+			default:
+			}
+		}
+		if failed != nil {
+			failed(conn, s, err)
+		}
+	}
 	o.DisconnectedErrCB = func(conn *nats.Conn, err error) {
 		n.connected.Store(false)
 		if !conn.IsClosed() {
@@ -112,8 +137,14 @@ func (n *natsConn) forceOptions(o *nats.Options) error {
 }
 
 func (n *natsConn) noteConnection(conn *nats.Conn) {
+	// The account's own max_payload follows the first answer to a ping. After a failure, the next notePayload has it.
+	_ = conn.FlushTimeout(maxRequestTimeout)
+	n.notePayload(conn)
+	n.connected.Store(conn.IsConnected())
+}
+
+func (n *natsConn) notePayload(conn *nats.Conn) {
 	n.payload.Store(max(conn.MaxPayload(), leastPayload))
-	n.connected.Store(true)
 }
 
 // send never waits. A message that does not fit in the queue is dropped, which
@@ -150,6 +181,7 @@ func (n *natsConn) pump(ctx context.Context) {
 		case m := <-n.outbox:
 			if n.conn.Publish(m.Subject, m.Data) != nil {
 				n.unsent.Add(1)
+				n.notePayload(n.conn)
 			}
 			n.queued.Add(-int64(len(m.Data)))
 		case <-n.changed:

@@ -10,8 +10,8 @@ import (
 
 // LostError says that another worker has died, or cannot be heard. It comes in a
 // Faulted event with no entity, and in a Faulted event for each of that worker's
-// ghosts, in the step before the ghost despawns. Nobody adopts those entities: the
-// worker may only be cut off, and then they spawn again when it is back.
+// ghosts, in the step before the ghost despawns. Nobody adopts those entities: they
+// spawn again if the worker was only cut off, or if its successor starts from a save.
 type LostError struct {
 	Region int
 }
@@ -37,13 +37,19 @@ func (w *Worker) peer(region int) *peer {
 	return p
 }
 
+// isReplaced says whether a later run of a region's worker is being heard, or is this one.
+func (w *Worker) isReplaced(run sender) bool {
+	if run.region == w.self.region {
+		return run.boot < w.self.boot
+	}
+	p := w.peers[run.region]
+	return p != nil && p.alive && run.boot < p.boot
+}
+
 // markHeard notes a message from a worker. A higher boot number means that the
 // region's worker has restarted, so its earlier run is lost.
 func (w *Worker) markHeard(from sender) {
 	p := w.peer(from.region)
-	if from.boot < p.boot && p.alive {
-		return
-	}
 	if from.boot != p.boot && p.alive {
 		w.markLost(from.region)
 	}

@@ -70,6 +70,11 @@ func (w *Worker) shared(id uint64) bool {
 	return isGhost || w.byID[id] != nil || w.present[id] != nil
 }
 
+// hasPose is false for a source that the game has removed, or stripped of its Transform.
+func (w *Worker) hasPose(s *source) bool {
+	return !s.entity.IsZero() && w.world.Alive(s.entity) && w.entities.Transform(s.entity) != nil
+}
+
 // worldPose returns a source's absolute pose.
 func (w *Worker) worldPose(s *source) interp.Pose {
 	t := w.entities.Transform(s.entity)
@@ -81,7 +86,7 @@ func (w *Worker) publish() {
 	w.sources = slices.DeleteFunc(w.sources, func(s *source) bool { return w.byID[s.ID] != s })
 	var dead []removal
 	for _, s := range w.sources {
-		if s.entity.IsZero() || !w.world.Alive(s.entity) || w.entities.Transform(s.entity) == nil {
+		if !w.hasPose(s) {
 			dead = append(dead, removal{s, w.replicas.TickOf(s.index)})
 			w.removeSource(s)
 		}
@@ -200,7 +205,7 @@ func (w *Worker) despawnSource(s *source, at timeline.Tick) {
 	}
 	w.server.Forget(s.entity)
 	w.apply(&m)
-	w.tombstones[s.ID] = tombstone{m.Tick, finalEpoch, w.step}
+	w.tombstones[s.ID] = tombstone{m.Tick, afterRemoval(s.Epoch), w.step}
 	w.handovers.discard(s.ID, s.revision)
 }
 

@@ -19,7 +19,9 @@ type record struct {
 	Owner int    `json:"owner"`
 	// Boot is the run of the owner that simulates the entity. While Boot is 0 the
 	// record is an offer: nobody simulates the entity, and Members hold all its state.
-	Boot uint64 `json:"boot,omitempty"`
+	// Otherwise it has Members only while they arrive, or while they leave if Leaving is set.
+	Boot    uint64 `json:"boot,omitempty"`
+	Leaving bool   `json:"leaving,omitempty"`
 	// Tick is the last tick that the members were simulated for.
 	Tick int64 `json:"tick,omitempty"`
 	// Members are the entity and its passengers, each after its container.
@@ -45,6 +47,8 @@ type member struct {
 	State  []byte       `json:"state,omitempty"`
 	// Components holds a line for each that it has.
 	Components string `json:"components,omitempty"`
+	// Pinned is set only in a save.
+	Pinned bool `json:"pinned,omitempty"`
 }
 
 // namedValue is a variable's value. One of its typed fields is set, or none for a null.
@@ -104,27 +108,46 @@ func (m *member) waypoint(tick int64) wire.Message {
 	return wire.Message{Type: wire.TypeWaypoint, ID: m.ID, Tick: w.Tick, HasPose: true, Pose: w, Container: m.Container}
 }
 
+// waitsFor says whether a run may claim the record.
+func (r *record) waitsFor(run sender) bool {
+	return r.Owner == run.region && r.Boot < run.boot && len(r.Members) > 0 && !r.Leaving
+}
+
 // validate finds whatever would stop a worker from taking the members over.
 func (r *record) validate() error {
-	if r.Boot == 0 && len(r.Members) == 0 || r.Tick < 0 || r.Tick > maxTick {
-		return errors.New("it offers no entity, or its tick is out of range")
+	if r.Boot == 0 && len(r.Members) == 0 {
+		return errors.New("it offers no entity")
+	}
+	return r.validateMembers()
+}
+
+func (r *record) validateMembers() error {
+	if r.Tick < 0 || r.Tick > maxTick {
+		return errors.New("its tick is out of range")
 	}
 	seen := make(map[uint64]bool, len(r.Members))
 	for i := range r.Members {
 		m := &r.Members[i]
-		if m.ID == 0 || m.ID >= wire.MaxID || seen[m.ID] || len(m.Kind) > wire.MaxName || len(m.Data) > wire.MaxData-labelRoom {
-			return fmt.Errorf("entity %d: its id, kind or data is out of range", m.ID)
-		}
-		if m.MoveRate != 0 && m.MoveRate < 1 || m.Lead < 0 || m.Lead > maxAhead {
-			return fmt.Errorf("entity %d: its move rate or its lead is out of range", m.ID)
+		if seen[m.ID] {
+			return fmt.Errorf("entity %d is in it twice", m.ID)
 		}
 		seen[m.ID] = true
-		w := m.waypoint(r.Tick)
-		if err := w.Pose.Validate(); err != nil {
+		if err := m.validate(r.Tick); err != nil {
 			return fmt.Errorf("entity %d: %w", m.ID, err)
 		}
 	}
 	return nil
+}
+
+func (m *member) validate(tick int64) error {
+	if m.ID == 0 || m.ID >= wire.MaxID || len(m.Kind) > wire.MaxName || len(m.Data) > wire.MaxData-labelRoom {
+		return errors.New("its id, kind or data is out of range")
+	}
+	if m.MoveRate != 0 && m.MoveRate < 1 || m.Lead < 0 || m.Lead > maxAhead {
+		return errors.New("its move rate or its lead is out of range")
+	}
+	w := m.waypoint(tick)
+	return w.Pose.Validate()
 }
 
 func decodeRecord(data []byte) (*record, error) {

@@ -78,6 +78,7 @@ func (r *rig) join(region int) *node {
 }
 
 func (r *rig) kill(n *node) {
+	n.worker.Kill()
 	n.Close()
 	for i, other := range r.nodes {
 		if other == n {
@@ -104,7 +105,7 @@ func (r *rig) run(steps int) {
 	for range steps {
 		r.step()
 		for _, n := range r.nodes {
-			await(r, "a handover", func() bool { return n.worker.Stats().Departing == 0 })
+			await(r, "a handover", func() bool { return n.worker.Stats().Departing == 0 && !n.worker.Busy() })
 		}
 	}
 }

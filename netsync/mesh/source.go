@@ -41,7 +41,9 @@ type source struct {
 	entity ecs.Entity
 	// revision is that of the entity's record, or 0 if this worker holds none.
 	revision uint64
-	pinned   bool
+	// arrival is set, and has the revision, until the record that brought the entity has been emptied.
+	arrival *arrival
+	pinned  bool
 	// arrivedIn is the cell in which it was handed to this worker, if its Epoch is above 0.
 	arrivedIn cell
 	// retryAt is the step before which a failed handover is not tried again.

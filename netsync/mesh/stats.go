@@ -11,6 +11,8 @@ type Stats struct {
 	Departing int
 	// Granted and Revoked count the entities that came and went.
 	Granted, Revoked uint64
+	// Saves counts those that have been stored.
+	Saves uint64
 
 	// These count frames, beats and requests for keyframes, and their payloads.
 	MessagesSent, MessagesReceived, BytesSent, BytesReceived uint64
@@ -19,7 +21,7 @@ type Stats struct {
 	// Gaps counts the times that a cell had to wait for a keyframe, and Unsent the
 	// messages that NATS could not take.
 	Gaps, Unsent uint64
-	// Stale counts waypoints from an entity's earlier owner, and Malformed the
+	// Stale counts what came from an entity's earlier owner or a replaced worker, and Malformed the
 	// messages and records that made no sense. Both are dropped.
 	Stale, Malformed uint64
 }

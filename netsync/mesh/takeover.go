@@ -3,6 +3,7 @@ package mesh
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/driftless/driftless/components"
 	"github.com/driftless/driftless/internal/send"
@@ -13,25 +14,53 @@ import (
 // a worker whose tick is ahead waits, so that no tick is simulated twice.
 func (w *Worker) takeOver() {
 	now := w.time.Tick
+	w.takeOverRecovered()
 	for _, c := range w.handovers.takeWon(func(c *claim) bool { return c.offer.Tick < now || c.offer.Tick > now+maxAhead }) {
-		for i := range c.offer.Members {
-			m := &c.offer.Members[i]
-			s := &source{identity: m.identity}
-			if m.ID == c.id {
-				s.revision = c.revision
-			}
-			if err := w.takeOverMember(s, m, min(c.offer.Tick, now-1)); err != nil {
-				err = fmt.Errorf("entity %d cannot be taken over: %w", m.ID, err)
-				w.nats.log.Error("an entity is lost", "error", err)
-				w.events = append(w.events, systems.Event{Type: systems.Faulted, Tick: float64(now), ID: m.ID, Name: m.Kind, Data: m.State, Err: err})
-			}
-		}
-		for i := range c.offer.Members {
-			if m := &c.offer.Members[i]; w.byID[m.ID] != nil && w.byID[m.ID].Epoch == m.Epoch {
-				w.loadComponents(w.byID[m.ID].entity, c.offer.Declared, m.Components)
-			}
+		w.takeOverGroup(storedRecord{c.offer, c.id, c.revision})
+	}
+}
+
+// takeOverRecovered gives the game what the worker's forerunners have left. Other workers may
+// have drawn those entities further on, so each jumps.
+func (w *Worker) takeOverRecovered() {
+	groups := w.recovered.records
+	if w.recovered.save != nil {
+		groups = slices.Insert(groups, 0, storedRecord{record: w.recovered.save})
+	}
+	w.recovered = recovery{}
+	for _, group := range groups {
+		for _, s := range w.takeOverGroup(group) {
+			_ = w.server.Teleport(s.entity) // it has just been replicated
 		}
 	}
+}
+
+// takeOverGroup takes over the members of a record, or of a save if it has no id, and returns those that it could.
+func (w *Worker) takeOverGroup(r storedRecord) (taken []*source) {
+	now := w.time.Tick
+	var saved []*member
+	for i := range r.Members {
+		m := &r.Members[i]
+		s := &source{identity: m.identity, pinned: m.Pinned}
+		if err := w.takeOverMember(s, m, min(r.Tick, now-1)); err != nil {
+			err = fmt.Errorf("entity %d cannot be taken over: %w", m.ID, err)
+			w.nats.log.Error("an entity is lost", "error", err)
+			w.events = append(w.events, systems.Event{Type: systems.Faulted, Tick: float64(now), ID: m.ID, Name: m.Kind, Data: m.State, Err: err})
+			continue
+		}
+		taken, saved = append(taken, s), append(saved, m)
+	}
+	for i, s := range taken {
+		w.loadComponents(s.entity, r.Declared, saved[i].Components)
+	}
+	if r.id != 0 {
+		a := &arrival{id: r.id, epoch: r.Epoch, revision: r.revision, members: taken, saves: w.saves}
+		for _, s := range taken {
+			s.arrival = a
+		}
+		w.arrivals = append(w.arrivals, a)
+	}
+	return taken
 }
 
 // takeOverMember makes a member a source. The member becomes a ghost first, if

@@ -47,6 +47,8 @@ type Worker struct {
 	handovers *handoverRunner
 	clock     clock
 	failure   atomic.Pointer[error]
+	// failureListed says that the game has had the failure as an event, and closed that the worker has left the mesh.
+	failureListed, closed bool
 
 	// step counts this worker's updates. Unlike the tick, it never skips.
 	step int64
@@ -60,14 +62,18 @@ type Worker struct {
 	publisher
 	interest
 	ghosts
-	peers map[int]*peer
+	saving
+	peers    map[int]*peer
+	arrivals []*arrival
+	// recovered waits for the first step.
+	recovered recovery
 
 	// events is what Events returns in this step. nextEvents collects what happens
 	// after the game has read it, for the next step.
 	events, nextEvents []systems.Event
 	stats              Stats
-	// nextWarningAt is the first step at which another bad message may be logged.
-	nextWarningAt int64
+	// These are the first steps at which another bad message may be logged, and another denial listed.
+	nextWarningAt, nextDenialAt int64
 }
 
 func newWorker(world *ecs.World, config *Config) (*Worker, error) {
@@ -133,7 +139,7 @@ func (w *Worker) Interpolation() *systems.InterpolationSystem { return w.system 
 //     [Config.Save] gave, and Tick is the last tick that it was simulated for.
 //   - Revoked: the entity has been handed over, and is a ghost now.
 //   - Faulted: see [LostError]. Any other error says why an entity could not be
-//     handed over or taken over.
+//     handed over or taken over, what NATS has refused, or what [Worker.Err] returns.
 func (w *Worker) Events() []systems.Event {
 	w.noticeReset()
 	return w.events
@@ -204,7 +210,7 @@ func (w *Worker) source(e ecs.Entity) (*source, error) {
 }
 
 // Err returns why the worker cannot go on, or nil. The worker outlasts an
-// outage of NATS, so an outage is not reported here.
+// outage of NATS, so an outage is not reported here. See [ErrReplaced].
 func (w *Worker) Err() error {
 	if err := w.failure.Load(); err != nil {
 		return *err
@@ -212,7 +218,26 @@ func (w *Worker) Err() error {
 	return nil
 }
 
-func (w *Worker) fail(err error) { w.failure.CompareAndSwap(nil, new(fmt.Errorf("mesh: %w", err))) }
+// fail cuts the worker off from the mesh. Any goroutine may call it.
+func (w *Worker) fail(err error) {
+	if w.failure.CompareAndSwap(nil, new(fmt.Errorf("mesh: %w", err))) {
+		w.nats.log.Error("the worker cannot go on", "error", err)
+		w.handovers.stop()
+	}
+}
+
+// listFaults tells the game what has gone wrong away from the tick.
+func (w *Worker) listFaults() {
+	fault := systems.Event{Type: systems.Faulted, Tick: float64(w.time.Tick)}
+	if fault.Err = w.Err(); fault.Err != nil && !w.failureListed {
+		w.events, w.failureListed = append(w.events, fault), true
+	}
+	if w.step >= w.nextDenialAt && len(w.nats.denials) > 0 {
+		fault.Err, w.nextDenialAt = <-w.nats.denials, w.step+w.timeout
+		w.nats.log.Error("NATS refuses the worker something that it needs", "error", fault.Err)
+		w.events = append(w.events, fault)
+	}
+}
 
 // Initialize panics if the world is not the one that joined the mesh.
 func (w *Worker) Initialize(a *ecs.Arche) {
@@ -221,9 +246,16 @@ func (w *Worker) Initialize(a *ecs.Arche) {
 	}
 }
 
+// intake is the worker's system at the start of the schedule.
+type intake struct{ worker *Worker }
+
+func (i intake) Initialize(*ecs.Arche) {}
+func (i intake) Update(*ecs.Arche)     { i.worker.receive() }
+func (i intake) Finalize(a *ecs.Arche) { i.worker.Finalize(a) }
+
 // receive runs before the game's systems. It reads the other workers' messages,
 // moves the ghosts, and takes over the entities that were handed to this worker.
-func (w *Worker) receive(*ecs.Arche) {
+func (w *Worker) receive() {
 	w.noticeReset()
 	w.step++
 	w.bindComponents()
@@ -237,6 +269,7 @@ func (w *Worker) receive(*ecs.Arche) {
 	}
 	w.draw()
 	w.takeOver()
+	w.listFaults()
 	if w.step%w.beatSteps == 0 {
 		w.watchPeers()
 		w.expire()
@@ -255,16 +288,27 @@ func (w *Worker) Update(a *ecs.Arche) {
 	w.updatedAt = w.step
 	w.noticeReset()
 	w.server.Update(a)
-	if w.time.Tick%w.sendEvery == 0 {
-		w.publish()
-		w.handOver()
+	w.endArrivals()
+	if w.time.Tick%w.sendEvery != 0 || w.Err() != nil {
+		return
+	}
+	w.publish()
+	w.handOver()
+	w.save()
+	if !w.isSaving() {
+		w.settleArrivals(math.MaxInt)
 	}
 }
 
-// Finalize leaves the mesh and shuts the server down. The other workers see this
-// as the worker's death.
+// Finalize saves the region if [Config.SaveEvery] is set, leaves the mesh and shuts the
+// server down. The other workers see this as the worker's death.
 func (w *Worker) Finalize(a *ecs.Arche) {
 	w.Initialize(a)
+	if w.closed {
+		return
+	}
+	w.closed = true
+	w.saveLast()
 	w.handovers.close()
 	w.leaveWorld()
 }
