@@ -62,7 +62,7 @@ type sheet struct {
 	touching laneSet
 	// first is where the poses lie in the log.
 	first ref
-	// tested says that the step into this sheet has passed the stepTest for every member.
+	// tested says that the step into this sheet has been through the stepTest for every member.
 	tested bool
 }
 

@@ -80,6 +80,9 @@ func (t *stepTest) fails(a, b, c, d *vec) bool {
 
 // onlyTouching returns those of some lanes that fail for nothing but a contact.
 func (t stepTest) onlyTouching(failed laneSet) (touching laneSet) {
+	if !t.contacts {
+		return 0 // the kernel rounds differently, so it can fail a lane that passes here
+	}
 	t.contacts = false
 	for lane := range failed.all() {
 		if !t.fails(&t.points[0].positions[lane], &t.points[1].positions[lane], &t.points[2].positions[lane], &t.points[3].positions[lane]) {

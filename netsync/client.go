@@ -43,8 +43,8 @@ type ClientConfig struct {
 	// default is the server's send rate.
 	PoseRate float64
 	// EvenFrames shares the reading of a large snapshot among the frames until the next, as far as the
-	// delay allows. The same is drawn, but replies and Newest can be a send interval later. A
-	// client that predicts ignores it.
+	// delay allows. What has come in time is drawn the same. What does not wait for the render tick,
+	// such as a reply, can be a send interval later. A client that predicts ignores it.
 	EvenFrames bool
 
 	// Record, if set, gets what the client receives and when it draws, as the

@@ -45,8 +45,8 @@ func (c *Client) shareOfInbox() int {
 	return c.conn.pace.share(bytes+c.conn.decoder.Unread(), c.elapsed(), c.receiver.Config().Interp.SendRate)
 }
 
-// needsMore says whether the frame would differ for what is still unread. No snapshot changes
-// the path up to the tick of the one before.
+// needsMore says whether the frame needs what is still unread. Up to the tick of the snapshot before,
+// a snapshot has only what is late already.
 func (c *Client) needsMore() bool {
 	clock := *c.receiver.Clock()
 	tick, ok := clock.Advance(c.elapsed() + time.Millisecond)
@@ -61,9 +61,10 @@ func (c *Client) readInbox(share int) error {
 	left, snapshots := bytes+conn.decoder.Unread(), c.stats.Snapshots
 	for messages > 0 || conn.decoder.Unread() > 0 {
 		size := share
-		if share <= 0 && !c.needsMore() {
-			break
-		} else if share <= 0 {
+		if share <= 0 {
+			if !c.needsMore() {
+				break
+			}
 			size = everything
 		}
 		if conn.decoder.Unread() == 0 {

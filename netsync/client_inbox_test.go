@@ -9,6 +9,7 @@ import (
 	"github.com/driftless/driftless/internal/racetest"
 	"github.com/driftless/driftless/interp"
 	"github.com/driftless/driftless/netsync"
+	"github.com/driftless/driftless/systems"
 )
 
 // swarm is a world whose snapshots are large, and whose paths cannot be guessed.
@@ -100,4 +101,27 @@ func TestEvenFramesOutlastAStallAHitchAndALostConnection(t *testing.T) {
 	p.connect()
 	s.run(time.Second)
 	s.follow(p, 200*ms)
+}
+
+func TestEvenFramesSpawnNoEntityWithoutItsComponents(t *testing.T) {
+	racetest.Skip(t)
+	const count = 30_000
+	r := newComponentRig(t, netsync.ServerConfig{Limits: netsync.Limits{Visible: count}})
+	for n := range count {
+		e, _ := r.spawn(vec{float64(n % 170), float64(n / 170)}, nil)
+		ecs.Set(r.Arche, e, health{HP: 100})
+	}
+	r.run(time.Second / 2)
+	p := r.joinReceiving(netsync.ClientConfig{EvenFrames: true, Playback: netsync.Playback{Clock: interp.ClockConfig{Delay: interp.Fixed}}}, 10*ms)
+	whole := 0
+	p.drawn = func(float64) {
+		for _, e := range p.client.Events() {
+			if e.Type == systems.Spawned && ecs.Get[health](p.Arche, e.Entity) != nil {
+				whole++
+			}
+		}
+	}
+	if r.run(3 * time.Second); whole != count {
+		t.Errorf("%d of %d spawned with their component", whole, count)
+	}
 }

@@ -20,7 +20,7 @@ func Waiting(c *Client) int {
 	return messages
 }
 
-// PeekInbox shows the messages that the client is about to read.
+// PeekInbox shows the messages that the client is about to read. It must not be in the middle of one.
 func PeekInbox(c *Client, visit func(text bool, data []byte)) {
 	for n := 0; c.conn != nil && n < Waiting(c); n++ {
 		p, at := c.conn.next()

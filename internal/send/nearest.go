@@ -61,17 +61,17 @@ func (r *Reader) admitInOrder(entered []Index, secrecy *Secrecy) {
 type nearestFirst []queuedSlot
 
 type queuedSlot struct {
-	slot     int32
-	distance float32
+	slot int32
+	band float32
 }
 
 func (q queuedSlot) before(other queuedSlot) bool {
-	return q.distance < other.distance || q.distance == other.distance && q.slot < other.slot
+	return q.band < other.band || q.band == other.band && q.slot < other.slot
 }
 
 func (h nearestFirst) order(bandOf func(slot int32) float32) {
 	for n := range h {
-		h[n].distance = bandOf(h[n].slot)
+		h[n].band = bandOf(h[n].slot)
 	}
 	for n := len(h)/2 - 1; n >= 0; n-- {
 		h.sink(n)

@@ -145,10 +145,14 @@ func (d *Decoder) readRecords(visit func(*Message) error) (ended bool, err error
 				break
 			}
 		}
-		if r.at > d.pauseAt {
+		start := r.at
+		op := r.uint()
+		// Keys follow their entity's keyframe, and it must not spawn without them.
+		if start > d.pauseAt && op != opKeys {
+			r.at = start
 			return false, d.flush()
 		}
-		switch op := r.uint(); op {
+		switch op {
 		case opUpdate:
 			err = d.update(d.next, visit)
 			d.next++

@@ -9,7 +9,6 @@ import (
 	"testing"
 	"unsafe"
 
-
 	"github.com/driftless/driftless/interp"
 )
 
