@@ -46,3 +46,36 @@ func TestTheClockJumpsForwardButNeverFarBack(t *testing.T) {
 		}
 	}
 }
+
+func TestANewLeadersClockChangesNoTick(t *testing.T) {
+	start := time.Unix(1e9, 0)
+	for _, skew := range []time.Duration{-time.Hour, -100 * time.Millisecond, 100 * time.Millisecond, time.Hour} {
+		config := meshConfig{Start: start, Clock: "old"}
+		running, joining := clock{now: func() time.Time { return time.Time{} }}, clock{now: func() time.Time { return time.Time{} }}
+		if changed, err := running.reconcile(&config, serverTime{start.Add(time.Minute), "old"}, 0, 0); changed || err != nil {
+			t.Fatal(changed, err)
+		}
+		now := serverTime{start.Add(time.Minute + skew), "new"}
+		if _, err := joining.reconcile(&config, now, 0, 0); !mayPass(err) {
+			t.Errorf("one that joins does not wait for the others: %v", err)
+		}
+		if changed, _ := running.reconcile(&config, now, 0, 0); !changed {
+			t.Error("the start is not worked out again")
+		}
+		for _, c := range []*clock{&running, &joining} {
+			if changed, err := c.reconcile(&config, now, 0, 0); changed || err != nil || c.time() != time.Minute {
+				t.Errorf("with a skew of %v the time is %v (%v, %v)", skew, c.time(), changed, err)
+			}
+		}
+	}
+}
+
+func TestAWorkerThatJoinsAloneTakesANewLeadersClock(t *testing.T) {
+	config, c := meshConfig{Start: time.Unix(0, 0), Clock: "old"}, clock{now: func() time.Time { return time.Time{} }}
+	for range maxDoubts + 1 {
+		_, _ = c.reconcile(&config, serverTime{time.Unix(60, 0), "new"}, 0, 0)
+	}
+	if c.time() != time.Minute {
+		t.Errorf("the time is %v", c.time())
+	}
+}

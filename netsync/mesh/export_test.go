@@ -27,3 +27,6 @@ func (w *Worker) Kill() {
 	w.nats.connected.Store(false)
 	w.handovers.close()
 }
+
+// Boot returns the number of this run.
+func (w *Worker) Boot() uint64 { return w.self.boot }

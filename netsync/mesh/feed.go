@@ -1,6 +1,8 @@
 package mesh
 
 import (
+	"slices"
+
 	"github.com/driftless/driftless/internal/send"
 	"github.com/driftless/driftless/internal/wire"
 	"github.com/driftless/driftless/interp"
@@ -12,8 +14,9 @@ type feed struct {
 	sender *send.Sender
 	// shared reports whether other workers know the entity with a network id.
 	shared func(id uint64) bool
-	// worldPose returns a source's absolute pose.
-	worldPose func(*source) interp.Pose
+	// placedPose returns a passenger's absolute pose, and now the world's tick.
+	placedPose func(*source) interp.Pose
+	now        func() float64
 }
 
 // follow has a source's updates encoded while the server replicates it, and
@@ -64,46 +67,74 @@ func (f *feed) write(frame *wire.Frame, s *source, introduce bool) bool {
 
 func (f *feed) writePose(frame *wire.Frame, s *source, introduce bool) bool {
 	group := f.sender.FullRate()
-	switch {
-	case !introduce && !group.Updated(s.index):
-		return false
-	case !introduce && s.inStep && !f.private(f.sender.Entities.ID(f.sender.Container(s.index))):
+	updated := introduce || group.Updated(s.index)
+	var placed []wire.Item
+	if f.private(f.sender.Entities.ID(f.sender.Container(s.index))) {
+		placed = f.placeInWorld(s, introduce)
+	} else if s.placed = nil; updated && !introduce && s.inStep {
 		group.WriteUpdate(frame, s.slot, s.index)
 		return true
 	}
-	keyframe := group.Keyframe(s.index)
-	edited := f.leaveOutPrivateContainers(s, keyframe.Items)
-	if introduce {
-		frame.Keyframe(s.slot, s.ID, s.Kind, s.label(), keyframe.Items)
-	} else {
-		frame.Keyframe(s.slot, s.ID, "", nil, keyframe.Items)
+	if !updated && placed == nil {
+		return false
 	}
-	s.introduced, s.inStep = true, keyframe.Whole && !edited
+	keyframe := group.Keyframe(s.index)
+	s.inStep = keyframe.Whole && s.placed == nil
+	for i := range keyframe.Items {
+		if item := &keyframe.Items[i]; item.HasPose && f.private(item.Container) {
+			item.HasPose, s.inStep = false, false
+		}
+	}
+	items := append(slices.Clip(keyframe.Items), placed...)
+	if introduce {
+		frame.Keyframe(s.slot, s.ID, s.Kind, s.label(), items)
+	} else {
+		frame.Keyframe(s.slot, s.ID, "", nil, items)
+	}
+	s.introduced = true
 	return true
 }
 
 // private reports whether a container is replicated to clients alone.
 func (f *feed) private(container uint64) bool { return container != 0 && !f.shared(container) }
 
-// leaveOutPrivateContainers edits a keyframe for readers who cannot place a pose in
-// such a container. The newest pose becomes the source's pose in the world, and an
-// earlier item loses its pose.
-func (f *feed) leaveOutPrivateContainers(s *source, items []wire.Item) (edited bool) {
-	newest := f.newest(s)
-	for i := range items {
-		item := &items[i]
-		if !item.HasPose || !f.private(item.Container) {
-			continue
-		}
-		edited = true
-		pose := f.worldPose(s)
-		w := interp.Waypoint{Tick: item.Tick(), Position: pose.Position, Rotation: pose.Rotation, Marks: item.Marks & interp.Teleport}
-		point, err := f.sender.Precision().Quantise(&w, 0, f.sender.Entities.Carries(s.index))
-		item.HasPose = err == nil && item.Subticks == newest.Subticks
-		if item.HasPose {
-			point.KeepScale(&item.Point)
-			item.Point = point
+// placeInWorld returns the waypoint for a passenger of such a container, which other workers have as an entity in the
+// world. It moves, rests and jumps when the passenger or its containers do. There is none if it is known to rest.
+func (f *feed) placeInWorld(s *source, must bool) []wire.Item {
+	newest, pose := f.newest(s), f.placedPose(s)
+	w := interp.Waypoint{Tick: max(newest.Tick(), f.now()), Position: pose.Position, Rotation: pose.Rotation}
+	point, err := f.sender.Precision().Quantise(&w, 0, f.sender.Entities.Carries(s.index))
+	if err != nil {
+		return nil // the server has logged that
+	}
+	point.KeepScale(&newest.Point)
+	if newest.Has(interp.WorldVelocity) {
+		point.Marks, point.Speeds[0] = point.Marks|interp.HasVelocity, newest.Speeds[0]
+	}
+	last := s.placed
+	switch {
+	case last == nil:
+		point.Marks |= newest.Marks & interp.Teleport
+	case point.Subticks <= last.Subticks && !must:
+		return nil
+	case f.jumpedSince(s.index, last.Subticks):
+		point.Marks |= interp.Teleport
+	case point.SamePose(last) && last.Marks&interp.Rest != 0 && !must:
+		return nil
+	case point.SamePose(last):
+		point.Marks = point.Marks&^interp.HasVelocity | interp.Rest
+	}
+	s.placed = &point
+	return []wire.Item{{Point: point, HasPose: true}}
+}
+
+// jumpedSince reports whether an entity, or a container around it, has been teleported after a tick.
+func (f *feed) jumpedSince(i send.Index, subticks int64) bool {
+	var newest send.Entry
+	for depth := 0; depth <= interp.MaxDepth && f.sender.Log.Newest(i, &newest); depth, i = depth+1, f.sender.Container(i) {
+		if newest.Has(interp.Teleport) && newest.Subticks > subticks {
+			return true
 		}
 	}
-	return edited
+	return false
 }

@@ -298,18 +298,52 @@ func TestAPassengerOfAContainerThatOnlyClientsKnowIsAGhostInTheWorld(t *testing.
 	ecs.Set(west.Arche, raft, components.At(vec{-5, 2, 0}))
 	must(west.worker.Server().Replicate(raft, nil))
 	e, id := west.spawn(orbit{Radius: 1, Turn: 0.2}, raft, nil)
-	// The worker places passengers before the game moves them.
-	west.game = func() { transformOf(west.World, e).Position = west.seat(e).Local.Position.Add(vec{-5, 2, 0}) }
 	r.run(lag)
 	for range 10 {
 		r.run(1)
 		at, _ := east.at(id)
 		near(t, "the ghost", at, west.orbits[e].after(-lag).Position.Add(vec{-5, 2, 0}), 0.001)
 	}
-	west.game, west.seat(e).Entity, west.orbits[e].Center = nil, ecs.Entity{}, vec{-5, 2, 0}
+	west.seat(e).Entity, west.orbits[e].Center = ecs.Entity{}, vec{-5, 2, 0}
 	r.run(lag)
 	for range 10 {
 		r.run(1)
 		drawnAs(t, east, west, id)
+	}
+}
+
+func TestSuchAPassengerMovesRestsAndJumpsWithItsContainer(t *testing.T) {
+	r, west, east := newPair(t)
+	raft := west.NewEntity()
+	ecs.Set(west.Arche, raft, components.At(vec{-5, 0, 0}))
+	must(west.worker.Server().Replicate(raft, nil))
+	e, id := west.spawn(orbit{Center: vec{1, 0, 0}}, raft, nil)
+	transformOf(west.World, e).Scale = vec{2, 2, 2}
+	ghost := func() interp.Explanation { return east.worker.Interpolation().Explain(east.entity(id)) }
+	marks := func() interp.Marks { return ghost().Waypoints[len(ghost().Waypoints)-1].Marks }
+	r.run(10)
+	if ghost().State != interp.Resting || transformOf(east.World, east.entity(id)).Scale != (vec{2, 2, 2}) {
+		t.Fatalf("it does not rest at its size: %v", ghost())
+	}
+	updates := east.worker.Stats().Updates
+	if r.run(10); east.worker.Stats().Updates != updates {
+		t.Error("it is sent while it rests")
+	}
+
+	west.game = func() { transformOf(west.World, raft).Position[1] += 0.1 }
+	r.run(10)
+	at, _ := east.at(id)
+	near(t, "the ghost", at, vec{-4, 0.1 * (10 - lag), 0}, 0.001)
+
+	west.game = nil
+	transformOf(west.World, raft).Position[1] = -3
+	check(west.worker.Server().Teleport(raft))
+	if r.run(2); marks()&interp.Teleport == 0 {
+		t.Errorf("it does not jump: %v", ghost())
+	}
+	r.run(5)
+	at, _ = east.at(id)
+	if near(t, "the ghost", at, vec{-4, -3, 0}, 0.001); ghost().State != interp.Resting {
+		t.Errorf("it does not rest again: %v", ghost())
 	}
 }

@@ -178,6 +178,10 @@ func (w *Worker) memberOf(s *source) member {
 	}
 	if container := w.entities.Carrier(s.entity); !container.IsZero() {
 		m.Container, m.Local = w.meshID(container), w.entities.Container(s.entity).Local
+		if m.Container == 0 { // only this worker's clients have it
+			pose := w.placedPose(s)
+			m.Transform.Position, m.Transform.Rotation = pose.Position, pose.Rotation
+		}
 	}
 	if v := w.entities.Velocity(s.entity); v != nil {
 		m.Velocity = new(*v)

@@ -93,7 +93,7 @@ func (w *Worker) register(ctx context.Context) error {
 	// If the account cannot have these, that must show before the region is taken from anybody.
 	w.startListening()
 	w.nats.subscribe()
-	if err := persist(ctx, "subscribing", conn.FlushWithContext); err != nil || denial(conn.LastError()) != nil {
+	if err := persist(ctx, "subscribing", w.nats.flush); err != nil || denial(conn.LastError()) != nil {
 		return cmp.Or(err, conn.LastError())
 	}
 	l, err := takeRegion(ctx, conn, b, c)
@@ -108,7 +108,7 @@ func (w *Worker) register(ctx context.Context) error {
 	if _, err := conn.Subscribe(topicOffer.subject(c.Name, c.Region), w.handovers.onOffer); err != nil {
 		return err
 	}
-	return persist(ctx, "subscribing", conn.FlushWithContext)
+	return persist(ctx, "subscribing", w.nats.flush)
 }
 
 // enterMesh opens the bucket, and agrees with the other workers on the settings and the time.

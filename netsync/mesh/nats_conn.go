@@ -147,6 +147,15 @@ func (n *natsConn) notePayload(conn *nats.Conn) {
 	n.payload.Store(max(conn.MaxPayload(), leastPayload))
 }
 
+// flush waits until the server has had all that was sent.
+func (n *natsConn) flush(ctx context.Context) error {
+	err := n.conn.FlushWithContext(ctx)
+	if errors.Is(err, nats.ErrConnectionClosed) && !n.conn.IsClosed() { // it is moving to another server
+		return nats.ErrConnectionReconnecting
+	}
+	return err
+}
+
 // send never waits. A message that does not fit in the queue is dropped, which
 // readers treat like any other loss.
 func (n *natsConn) send(subject string, data []byte) {

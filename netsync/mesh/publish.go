@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/go-gl/mathgl/mgl64"
+
 	"github.com/driftless/driftless/ecs"
 	"github.com/driftless/driftless/internal/timeline"
 	"github.com/driftless/driftless/internal/wire"
@@ -79,6 +81,20 @@ func (w *Worker) hasPose(s *source) bool {
 func (w *Worker) worldPose(s *source) interp.Pose {
 	t := w.entities.Transform(s.entity)
 	return interp.Pose{Position: t.Position.Sub(w.system.Origin()), Rotation: t.Rotation}
+}
+
+// placedPose is worldPose from the local poses. A passenger's Transform is from before the game's step.
+func (w *Worker) placedPose(s *source) interp.Pose {
+	pose, e := interp.Pose{Rotation: mgl64.QuatIdent()}, s.entity
+	for range interp.MaxDepth {
+		container := w.entities.Carrier(e)
+		if container.IsZero() || w.entities.Transform(container) == nil {
+			break
+		}
+		pose, e = w.entities.Container(e).Local.Place(pose), container
+	}
+	t := w.entities.Transform(e)
+	return interp.Pose{Position: t.Position.Sub(w.system.Origin()), Rotation: t.Rotation}.Place(pose)
 }
 
 func (w *Worker) publish() {

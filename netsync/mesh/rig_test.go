@@ -41,8 +41,10 @@ type rig struct {
 	testing.TB
 	broker *broker.Broker
 	config mesh.Config
-	nodes  []*node
-	tick   int64
+	// operator is for the connections of the test itself.
+	operator []nats.Option
+	nodes    []*node
+	tick     int64
 	// loss is the percentage of messages that the workers' connections drop.
 	loss    atomic.Int64
 	dropped atomic.Int64
@@ -127,7 +129,7 @@ func await(t testing.TB, what string, done func() bool) {
 }
 
 func (r *rig) connect() *nats.Conn {
-	conn := must(nats.Connect(r.broker.URL(), nats.Timeout(time.Minute)))
+	conn := must(nats.Connect(r.config.URL, append(r.operator, nats.Timeout(time.Minute))...))
 	r.Cleanup(conn.Close)
 	return conn
 }

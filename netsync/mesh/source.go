@@ -57,6 +57,8 @@ type source struct {
 	writer             *cellWriter
 	slot               int
 	introduced, inStep bool
+	// placed is the last that they were sent of it, while it rides in a container that they do not have.
+	placed *wire.Point
 	// holdings is what they have of its components.
 	holdings []send.Holding
 }

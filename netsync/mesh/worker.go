@@ -118,7 +118,7 @@ func newWorker(world *ecs.World, config *Config) (*Worker, error) {
 	}
 	w.replicas = replica.Of(w.server)
 	w.replicas.Sharer = sharer{w}
-	w.feed = feed{sender: send.Of(w.server), shared: w.shared, worldPose: w.worldPose}
+	w.feed = feed{sender: send.Of(w.server), shared: w.shared, placedPose: w.placedPose, now: func() float64 { return float64(t.Tick) }}
 	return w, nil
 }
 
