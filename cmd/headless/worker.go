@@ -25,13 +25,15 @@ type workerCommand struct {
 	NATSCA   string `group:"NATS" name:"nats-ca" env:"NATS_CA" type:"existingfile" placeholder:"FILE" help:"Use TLS, and trust this PEM authority."`
 	NATSCert string `group:"NATS" name:"nats-cert" env:"NATS_CERT" type:"existingfile" and:"cert" placeholder:"FILE" help:"A PEM client certificate."`
 	NATSKey  string `group:"NATS" name:"nats-key" env:"NATS_KEY" type:"existingfile" and:"cert" placeholder:"FILE" help:"The certificate's key."`
+	Domain   string `group:"NATS" env:"NATS_DOMAIN" help:"The JetStream domain of the bucket, if it is not that of those servers."`
 
-	Name   string  `group:"Mesh" default:"driftless" help:"Starts the mesh's subjects, and names its bucket."`
-	Grid   string  `group:"Mesh" default:"2x2" help:"The regions, as COLUMNSxROWS."`
-	Region int     `group:"Mesh" placeholder:"N" help:"This worker's region, counted row by row. Default: 0."`
-	Size   float64 `group:"Mesh" default:"100" help:"The side of a region."`
-	Cells  int     `group:"Mesh" default:"8" help:"The cells along that side."`
-	Reach  float64 `group:"Mesh" placeholder:"UNITS" help:"How far beyond its region the worker holds ghosts. Default: one cell."`
+	Name      string        `group:"Mesh" default:"driftless" help:"Starts the mesh's subjects, and names its bucket."`
+	Grid      string        `group:"Mesh" default:"2x2" help:"The regions, as COLUMNSxROWS."`
+	Region    int           `group:"Mesh" placeholder:"N" help:"This worker's region, counted row by row. Default: 0."`
+	Size      float64       `group:"Mesh" default:"100" help:"The side of a region."`
+	Cells     int           `group:"Mesh" default:"8" help:"The cells along that side."`
+	Reach     float64       `group:"Mesh" placeholder:"UNITS" help:"How far beyond its region the worker holds ghosts. Default: one cell."`
+	SaveEvery time.Duration `group:"Mesh" placeholder:"TIME" help:"Save the region this often, and start from its last save. Default: never."`
 
 	Entities int           `default:"50" help:"Walkers that start in this region."`
 	Ships    int           `default:"1" help:"Ships that start here, each with four passengers."`
@@ -70,7 +72,9 @@ func (w *workerCommand) Run(ctx context.Context, c *console) error {
 		return err
 	}
 	defer game.Close()
-	if _, err := game.Populate(w.Entities, w.Ships, rand.New(rand.NewPCG(w.Seed, uint64(w.Region)))); err != nil {
+	if game.Worker.Restored() {
+		log.Info("the region starts from its last save")
+	} else if _, err := game.Populate(w.Entities, w.Ships, rand.New(rand.NewPCG(w.Seed, uint64(w.Region)))); err != nil {
 		return err
 	}
 	site := serveCommand{Listen: w.Listen, Token: w.Token}
@@ -85,7 +89,8 @@ func (w *workerCommand) Run(ctx context.Context, c *console) error {
 
 func (w *workerCommand) config() (mesh.Config, error) {
 	c := mesh.Config{
-		URL: w.NATS, Name: w.Name, Grid: mesh.Grid{Size: w.Size, Cells: w.Cells}, Region: w.Region, Reach: w.Reach,
+		URL: w.NATS, Domain: w.Domain, Name: w.Name, SaveEvery: w.SaveEvery,
+		Grid: mesh.Grid{Size: w.Size, Cells: w.Cells}, Region: w.Region, Reach: w.Reach,
 		Server: netsync.ServerConfig{SendRate: w.Server.SendRate, Precision: w.Server.Precision, Curve: w.Server.curve()},
 	}
 	columns, rows, _ := strings.Cut(strings.ToLower(w.Grid), "x")

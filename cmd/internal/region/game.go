@@ -112,6 +112,10 @@ func (g *Game) update(w *ecs.Arche) {
 	for _, event := range g.Worker.Events() {
 		switch event.Type {
 		case systems.Granted:
+			if event.Name == "player" { // it is from a save, and its client has gone
+				w.RemoveEntity(event.Entity)
+				continue
+			}
 			w.Add(event.Entity, g.course)
 			if err := json.Unmarshal(event.Data, (*course)(w.Get(event.Entity, g.course))); err != nil {
 				g.err = cmp.Or(g.err, fmt.Errorf("entity %d is from another game: %w", event.ID, err))
