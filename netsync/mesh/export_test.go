@@ -30,3 +30,6 @@ func (w *Worker) Kill() {
 
 // Boot returns the number of this run.
 func (w *Worker) Boot() uint64 { return w.self.boot }
+
+// TakeSave is the part of a save that the game's step waits for.
+func (w *Worker) TakeSave() { w.takeSave() }

@@ -183,3 +183,19 @@ func TestClosingAWorldEndsAWorkerThatWasNeverScheduled(t *testing.T) {
 	world.Close()
 	await(t, "the connection to close", func() bool { return !worker.Stats().Connected })
 }
+
+func BenchmarkSave(b *testing.B) {
+	const count = 10_000
+	r := newRig(b, mesh.Config{Grid: pair, SaveEvery: time.Hour}, nil)
+	west := r.join(0)
+	for range count {
+		west.place(vec{-20, 0, 0})
+	}
+	for r.run(3); b.Loop(); {
+		west.worker.TakeSave()
+		b.StopTimer()
+		r.run(1)
+		b.StartTimer()
+	}
+	b.ReportMetric(float64(b.Elapsed())/float64(b.N*count), "ns/entity")
+}
