@@ -104,11 +104,12 @@ type Client struct {
 	prediction prediction
 	tap        *tap.Tap
 	light      light
+	moves      moves
 
 	// These are made once, so that decoding and sending allocate nothing.
-	visit, visitTapped func(*wire.Message) error
-	visitRows          func(*wire.Snapshot) error
-	item               [1]wire.Item
+	visit     func(*wire.Message) error
+	visitRows func(*wire.Snapshot) error
+	item      [1]wire.Item
 	// arrived is when the message being decoded did.
 	arrived time.Duration
 }
@@ -143,7 +144,7 @@ func NewClient(world *ecs.World, config *ClientConfig) (*Client, error) {
 	c.owned = authority.NewClient(c.receiver)
 	c.start = c.config.Now()
 	c.tap = driver.Open(c)
-	c.visit, c.visitTapped, c.visitRows = c.apply, c.sift, c.applyRows
+	c.visit, c.visitRows = c.take, c.applyRows
 	return c, nil
 }
 
@@ -166,6 +167,10 @@ func (c *Client) Update(w *ecs.Arche) {
 	if c.conn != nil {
 		c.receive()
 	}
+	if c.moves.visit != nil {
+		c.followVisit()
+	}
+	c.dropDoubtful()
 	now := c.elapsed()
 	if !c.greeted {
 		driver.ControlsOf(c.system).Update()

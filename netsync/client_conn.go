@@ -39,10 +39,20 @@ func (c *Client) Connect() (*Line, Hello) {
 		c.conn.close(closeBroken, "the client is connecting again")
 		_ = c.readInbox(everything) // the next connection starts afresh anyway
 	}
-	c.conn, c.err = &clientConn{}, nil
-	c.conn.line.Init(c.conn)
+	c.conn, c.err = newClientConn(), nil
 	c.dialer.follow(&c.conn.Line)
-	return &c.conn.Line, Hello{Protocol: c.config.Protocol, Session: c.secret, Tick: c.stats.Tick, features: c.features() & earlyFeatures}
+	return &c.conn.Line, c.hello(c.stats.Tick)
+}
+
+func newClientConn() *clientConn {
+	conn := &clientConn{}
+	conn.line.Init(conn)
+	return conn
+}
+
+// hello is for a connection that carries on from the snapshot of a tick.
+func (c *Client) hello(tick float64) Hello {
+	return Hello{Protocol: c.config.Protocol, Session: c.secret, Tick: tick, features: c.features() & earlyFeatures}
 }
 
 // Receive is the connection's [ws.Receiver]. A full inbox stops the reader of a

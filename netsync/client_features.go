@@ -10,7 +10,7 @@ import (
 const ackInterval = 500 * time.Millisecond
 
 // earlyFeatures are named as a client connects, so that its first entities spawn with their components and their control.
-const earlyFeatures = wire.Components | wire.Prediction
+const earlyFeatures = wire.Components | wire.Prediction | wire.Moves
 
 // features returns what the client names in each playback line.
 func (c *Client) features() wire.Features {
@@ -20,6 +20,9 @@ func (c *Client) features() wire.Features {
 	}
 	if c.prediction.Client == nil {
 		features &^= wire.Prediction
+	}
+	if !c.dialer.dials {
+		features &^= wire.Moves
 	}
 	return features
 }

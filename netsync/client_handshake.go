@@ -34,6 +34,9 @@ func (c *ClientConfig) dial(ctx context.Context, target url.URL, hello Hello) (w
 	h.setQuery("session", hello.Session)
 	h.setQuery("tick", strconv.FormatFloat(hello.Tick, 'f', -1, 64))
 	h.setQuery("features", strings.Join(hello.features.Names(), ","))
+	if hello.sealedTicket != "" {
+		h.setQuery("ticket", hello.sealedTicket)
+	}
 	return c.open(ctx, h)
 }
 

@@ -4,6 +4,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/driftless/driftless/internal/wire"
 	"github.com/driftless/driftless/internal/ws"
 )
 
@@ -93,24 +94,49 @@ func (c *Client) readInbox(share int) error {
 // readPart applies about so many bytes of the message that has been begun, or else of the next, and returns how many it did.
 func (c *Client) readPart(size int) (read int, err error) {
 	decoder := &c.conn.decoder
-	decoder.Rows = c.visitRows
-	if c.owned.HandingBack() {
-		decoder.Rows = nil // so that applyWaypoint sees each waypoint
-	}
 	unread := decoder.Unread()
 	if unread == 0 {
 		p, arrived := c.conn.next()
-		c.arrived, unread = arrived.Sub(c.start), len(p.Data)
-		switch {
-		case c.tap.Listener != nil:
-			return unread, c.readTapped(p, arrived)
-		case p.Type == ws.Text:
-			return unread, decoder.Text(p.Data, c.visit)
-		}
-		if err := decoder.Begin(p.Data, c.visit); err != nil {
-			return 0, err
-		}
+		return c.readPacket(p, arrived, size)
 	}
+	c.chooseRows()
 	err = decoder.Continue(size, c.visit)
 	return unread - decoder.Unread(), err
+}
+
+// readPacket is readPart for a new message.
+func (c *Client) readPacket(p ws.Packet, arrived time.Time, size int) (read int, err error) {
+	decoder := &c.conn.decoder
+	c.arrived = arrived.Sub(c.start)
+	c.chooseRows()
+	switch {
+	case c.tap.Listener != nil:
+		err = c.readTapped(p, arrived)
+	case p.Type == ws.Text:
+		err = decoder.Text(p.Data, c.visit)
+	default:
+		if err = decoder.Begin(p.Data, c.visit); err == nil {
+			err = decoder.Continue(size, c.visit)
+		}
+	}
+	return len(p.Data) - decoder.Unread(), err
+}
+
+// chooseRows has updates decoded in columns, unless each waypoint has to be looked at.
+func (c *Client) chooseRows() {
+	c.conn.decoder.Rows = c.visitRows
+	if c.owned.HandingBack() || c.moves.present != nil {
+		c.conn.decoder.Rows = nil
+	}
+}
+
+// take is the visit of the client's decoders.
+func (c *Client) take(m *wire.Message) error {
+	switch {
+	case c.screens(m):
+		return nil
+	case c.tap.Listener != nil:
+		return c.sift(m)
+	}
+	return c.apply(m)
 }

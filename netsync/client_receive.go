@@ -36,6 +36,7 @@ func (c *Client) receive() {
 		return
 	}
 	c.err = closed
+	c.endVisit()
 	// A game may stop at the error, so this frame must list all that the server said.
 	tick := c.system.RenderTick()
 	if c.greeted {
@@ -103,6 +104,9 @@ func (c *Client) apply(m *wire.Message) error {
 		return c.receiver.Apply(m)
 	case wire.TypeEvent, wire.TypeShift, wire.TypeComponent:
 		return c.receiver.Apply(m)
+	case wire.TypeMove:
+		c.takeMove(m.Move)
+		return nil
 	case wire.TypeDropped:
 		c.outbox.Forget(m.Seq)
 		return nil
@@ -175,7 +179,7 @@ func (c *Client) applyWelcome(m *wire.Message) error {
 		change = wire.TypeReset
 		c.forgetSession()
 	}
-	if c.greeted {
+	if c.greeted && c.moves.arrival == nil {
 		c.stats.Reconnects++
 	}
 	c.streamConfig, c.precision = *c.conn.config, m.Welcome.Precision
@@ -198,6 +202,9 @@ func (c *Client) applyWelcome(m *wire.Message) error {
 	// The server learns the client's features from this, so it goes before all else.
 	c.reported = playbackReport{}
 	c.reportPlayback(c.elapsed())
+	if v := c.moves.visit; v != nil && v.proof != "" {
+		c.conn.sendLine(moveLine(wire.Move{Step: wire.MoveReady, Proof: v.proof}))
+	}
 	missed := c.outbox.After(m.Seq)
 	for i := range missed {
 		c.conn.sendLine(&missed[i])
@@ -209,6 +216,7 @@ func (c *Client) applyWelcome(m *wire.Message) error {
 func (c *Client) forgetSession() {
 	c.owned, c.stamper = authority.NewClient(c.receiver), authority.Stamper{}
 	c.outbox.Clear()
+	c.moves.doubtful = nil
 	c.sendRate, c.stats.Tick = 0, 0
 }
 

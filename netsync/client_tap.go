@@ -53,7 +53,7 @@ func (c *Client) frame(now time.Duration) (float64, bool) {
 func (c *Client) readTapped(p ws.Packet, arrived time.Time) error {
 	decoder := &c.conn.decoder
 	began := c.config.Now()
-	err := decode(decoder, p, c.visitTapped)
+	err := decode(decoder, p, c.visit)
 	if decoder.Sieve != nil {
 		c.stats.Updates += decoder.Sieve.TakeCount()
 	}

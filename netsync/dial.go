@@ -24,14 +24,47 @@ const (
 
 // dialer keeps a client connected, on a goroutine of its own.
 type dialer struct {
-	// attempts is nil until Dial succeeds. Only Update sends on it.
-	attempts chan attempt
+	// dials says that Dial has been called, and has not failed. route is nil until it has succeeded.
+	dials bool
+	route *route
 
 	mu      sync.Mutex
 	line    *Line
 	stopped bool
+	ctx     context.Context
 	cancel  context.CancelFunc
 	running sync.WaitGroup
+}
+
+// route is one server that a goroutine keeps the client connected to.
+type route struct {
+	target url.URL
+	// Only Update sends on attempts.
+	attempts chan attempt
+	// leave closes the connection, and ends the goroutine.
+	leave context.CancelFunc
+}
+
+// try has the goroutine dial again, once its connection has closed.
+func (r *route) try(a attempt) {
+	select {
+	case r.attempts <- a:
+	default: // it has stopped
+	}
+}
+
+// start returns a new route, or nil if the client has stopped. With no conn, its goroutine dials the first attempt too.
+// It gets its own config, which SetPlayback does not change.
+func (d *dialer) start(config ClientConfig, target url.URL, conn ws.Conn, first attempt) *route {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.stopped {
+		return nil
+	}
+	ctx, cancel := context.WithCancel(d.ctx)
+	r := &route{target, make(chan attempt, 1), cancel}
+	d.running.Go(func() { config.keepConnected(ctx, target, conn, first, r.attempts) })
+	return r
 }
 
 // attempt is a line that waits for a socket, and the hello to dial it with.
@@ -75,53 +108,51 @@ func (c *Client) Dial(ctx context.Context, address string) error {
 	switch {
 	case err != nil || target.Scheme != "ws" && target.Scheme != "wss":
 		return fmt.Errorf("the address is %.100q: it must be like ws://127.0.0.1:7777/ws", address)
-	case c.dialer.attempts != nil:
+	case c.dialer.dials:
 		return errors.New("the client has dialled before: make one for each server")
 	}
+	d := &c.dialer
+	d.dials = true
 	var first attempt
 	first.line, first.hello = c.Connect()
 	conn, err := c.config.dial(ctx, *target, first.hello)
 	if err != nil {
-		c.conn = nil
+		c.conn, d.dials = nil, false
 		return fmt.Errorf("connecting to %s://%s%s: %w", target.Scheme, target.Host, target.Path, err)
 	}
-	d := &c.dialer
 	d.mu.Lock()
-	defer d.mu.Unlock()
-	if d.stopped {
+	d.ctx, d.cancel = context.WithCancel(context.WithoutCancel(ctx))
+	d.mu.Unlock()
+	if d.route = d.start(c.config, *target, conn, first); d.route == nil {
 		conn.Close()
 		return errors.New("the client is closed")
 	}
-	ctx, d.cancel = context.WithCancel(context.WithoutCancel(ctx))
-	d.attempts = make(chan attempt, 1)
-	// The goroutine gets its own config, which SetPlayback does not change.
-	config := c.config
-	d.running.Go(func() { config.keepConnected(ctx, *target, conn, first, d.attempts) })
 	return nil
 }
 
 // redial runs once all of the old connection has been read, so that the hello
 // says truly how far the client has got.
 func (c *Client) redial() {
-	if c.dialer.attempts == nil {
+	if c.dialer.route == nil {
 		return
 	}
 	var next attempt
 	next.line, next.hello = c.Connect()
-	select {
-	case c.dialer.attempts <- next:
-	default: // the dialer has stopped
-	}
+	c.dialer.route.try(next)
 }
 
 // keepConnected runs one socket after another, until the client stops or gives up.
 func (c *ClientConfig) keepConnected(ctx context.Context, target url.URL, conn ws.Conn, a attempt, attempts <-chan attempt) {
 	var retry backoff
+	if conn == nil {
+		conn = c.dialUntilAnswered(ctx, target, a, &retry, 0)
+	}
 	for conn != nil {
-		began := time.Now()
+		began, line := time.Now(), a.line
+		release := context.AfterFunc(ctx, func() { line.close(closeLeft, "the client left") })
 		socket := ws.Socket{Conn: conn, MessageSize: maxSnapshot, Silence: serverSilence, Now: c.Now}
-		socket.Run(&a.line.line)
-		if a.line.closed().final() {
+		socket.Run(&line.line)
+		if release(); line.closed().final() {
 			return
 		}
 		if time.Since(began) > lastRetry {
@@ -132,16 +163,16 @@ func (c *ClientConfig) keepConnected(ctx context.Context, target url.URL, conn w
 		case <-ctx.Done():
 			return
 		}
-		conn = c.dialUntilAnswered(ctx, target, a, &retry)
+		conn = c.dialUntilAnswered(ctx, target, a, &retry, retry.next())
 	}
 }
 
 // dialUntilAnswered returns nil if the client stops, or is refused for good.
-func (c *ClientConfig) dialUntilAnswered(ctx context.Context, target url.URL, a attempt, retry *backoff) ws.Conn {
+func (c *ClientConfig) dialUntilAnswered(ctx context.Context, target url.URL, a attempt, retry *backoff, wait time.Duration) ws.Conn {
 	mayRenewToken := c.TokenSource != nil
-	for {
+	for ; ; wait = retry.next() {
 		select {
-		case <-time.After(retry.next()):
+		case <-time.After(wait):
 		case <-ctx.Done():
 			return nil
 		}

@@ -72,7 +72,7 @@ func (l *listener) readHello(r *http.Request) (Hello, *session.Refusal) {
 		return refuse(http.StatusBadRequest, "the client speaks another version: this server speaks "+strings.Join(subprotocols[:], " and "))
 	}
 	query := r.URL.Query()
-	hello.Protocol, hello.Session = protocol, query.Get("session")
+	hello.Protocol, hello.Session, hello.sealedTicket = protocol, query.Get("session"), query.Get("ticket")
 	hello.features = wire.FeaturesNamed(strings.Split(query.Get("features"), ",")) & earlyFeatures
 	if text := query.Get("tick"); text != "" {
 		tick, err := strconv.ParseFloat(text, 64)

@@ -15,18 +15,20 @@ import (
 // run at half its rate, and so meet twice as many in a tick.
 const maxPoseRate = 240
 
-// takeIn deals with every connection and message that has arrived.
-func (s *Server) takeIn(now time.Time) {
+// takeIn deals with every connection and message that has arrived. If the game has polled in this tick, it leaves
+// those of a client that is ready to depart, since the game could not act on them while it has that client's entities.
+func (s *Server) takeIn(now time.Time, polled bool) {
 	s.declareVariables()
 	s.relay.Step(now)
 	for p := range s.peers.all {
-		p.takeIn(now)
+		p.takeIn(now, polled && p.journey.stage == ready)
 	}
 	admission := s.listener.admission
 	for _, conn := range admission.Collect() {
 		// A client that has come and gone already still joins and leaves, unless
 		// its connection never worked.
-		if closed := conn.closed(); closed == nil || s.peers.bySession[conn.session] == nil && closed.Code != closeBroken {
+		closed := conn.closed()
+		if (closed == nil || s.peers.bySession[conn.session] == nil && closed.Code != closeBroken) && s.port.admits(conn) {
 			admission.Attach(conn)
 			s.connect(conn, now)
 		} else {
@@ -65,9 +67,9 @@ func declarations(variables []*interp.Variable) []wire.Declaration {
 	return list
 }
 
-func (p *Peer) takeIn(now time.Time) {
+func (p *Peer) takeIn(now time.Time, leaveInbox bool) {
 	p.beginSteps(now)
-	if p.conn != nil {
+	if p.conn != nil && !leaveInbox {
 		if closed := p.readInbox(); closed != nil || p.ending != nil {
 			p.goAway(closed, now)
 		}
@@ -109,7 +111,13 @@ func (p *Peer) readInbox() *CloseError {
 	}
 	p.conn.expectPoses(int(float64(len(p.owner.Owned())) * math.Ceil(2*maxPoseRate/s.time.TickRate)))
 	for i := 0; i < len(s.inbox) && p.ending == nil; i++ {
-		switch m := &s.inbox[i]; m.Type {
+		m := &s.inbox[i]
+		if p.hidden() && m.Type != wire.TypeAck {
+			continue // the client sends it again to the worker that has its entities
+		}
+		switch m.Type {
+		case wire.TypeMove:
+			p.takeMove(m.Move)
 		case wire.TypeWaypoint:
 			p.takeWaypoint(m)
 		case wire.TypeCommand:

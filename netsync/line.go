@@ -3,6 +3,7 @@ package netsync
 import (
 	"time"
 
+	"github.com/driftless/driftless/internal/travel"
 	"github.com/driftless/driftless/internal/wire"
 	"github.com/driftless/driftless/internal/ws"
 )
@@ -36,6 +37,9 @@ type Hello struct {
 
 	// features are those that the first snapshot needs. A playback line names them too.
 	features wire.Features
+	// sealedTicket is from the client's last worker, and ticket is what it says once that has been checked.
+	sealedTicket string
+	ticket       *travel.Ticket
 }
 
 // Line is one end of a connection, with no socket. [Server.Accept] and

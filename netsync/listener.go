@@ -23,6 +23,7 @@ type listener struct {
 	config    *ServerConfig
 	precision wire.Precision
 	tickRate  float64
+	travel    travelConfig
 }
 
 func newListener(config *ServerConfig, precision wire.Precision, tickRate float64) *listener {
@@ -70,6 +71,9 @@ func (l *listener) readAddress(text string) string {
 }
 
 func (l *listener) admit(hello Hello, hasSocket bool) (*serverConn, *session.Refusal) {
+	if refusal := l.travel.openTicket(&hello); refusal != nil {
+		return nil, refusal
+	}
 	request := session.Request{Secret: hello.Session, Identity: hello.Identity, Address: hello.Address, HasSocket: hasSocket}
 	return l.admission.Admit(request, func(s *session.Session) *serverConn {
 		conn := &serverConn{hello: hello, session: s, limits: &l.config.Limits, now: l.config.Now}

@@ -41,6 +41,11 @@ func (m *mailbox) poll() []Message {
 	return m.lent
 }
 
+// holds reports whether the game has yet to poll something of a peer's, and is one that polls.
+func (m *mailbox) holds(p *Peer) bool {
+	return m.polled && slices.ContainsFunc(m.messages, func(message Message) bool { return message.Peer == p })
+}
+
 // forgetEntities is for a world that has been reset, where they name other entities.
 func (m *mailbox) forgetEntities() {
 	for n := range m.messages {

@@ -20,7 +20,7 @@ import (
 )
 
 // Peer is one client as the server knows it. It lasts across reconnections,
-// from [Joined] to [Left].
+// from [Joined] or [Arrived] to [Left] or [Departed].
 type Peer struct {
 	server *Server
 	// offset is how long after the start of Update its snapshots leave.
@@ -53,6 +53,7 @@ type Peer struct {
 	inBurst  bool
 	playback wire.Playback
 	traffic  Traffic
+	journey  journey
 }
 
 var errGone = errors.New("the peer has left")

@@ -27,11 +27,15 @@ const (
 	Effect
 	// Spawned is the entity of a [Step.Spawn]. Name is its kind.
 	Spawned
+	// Arrived takes the place of Joined for a client that has followed its entities from another worker. It has them already.
+	Arrived
+	// Departed takes the place of Left for a client that has followed its entities to another worker. They are ghosts now.
+	Departed
 )
 
 // String returns the type's name in lower case.
 func (t MessageType) String() string {
-	names := [...]string{"joined", "resumed", "left", "input", "emitted", "away", "effect", "spawned"}
+	names := [...]string{"joined", "resumed", "left", "input", "emitted", "away", "effect", "spawned", "arrived", "departed"}
 	if int(t) >= len(names) {
 		return "unknown"
 	}
@@ -63,11 +67,15 @@ func (s *Server) Poll() []Message {
 	s.turn.take()
 	defer s.turn.give()
 	s.noticeReset()
-	s.takeIn(s.config.Now())
+	s.takeIn(s.config.Now(), false)
+	s.polledAt = s.now()
 	return s.mail.poll()
 }
 
 func (s *Server) post(m Message, seq uint64) {
+	if m.Peer.hidden() {
+		return
+	}
 	if m.Type == Input {
 		m.Peer.count(Traffic{Inputs: 1})
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/driftless/driftless/ecs"
 	"github.com/driftless/driftless/internal/control"
+	"github.com/driftless/driftless/internal/driver"
 	"github.com/driftless/driftless/internal/flow"
 	"github.com/driftless/driftless/internal/interest"
 	"github.com/driftless/driftless/internal/replica"
@@ -36,6 +37,7 @@ type Server struct {
 	listener *listener
 	peers    roster
 	mail     mailbox
+	polledAt timeline.Tick
 	replicas *replica.Set
 	relay    replica.Relay
 	controls *control.Set
@@ -46,6 +48,8 @@ type Server struct {
 	sender    *send.Sender
 	senderHolder
 	replicaHolder
+	portHatch //nolint:unused // driver.Open reads it
+	port      port
 	// witnesses holds the peers that Visible has allowed an entity since the last send.
 	witnesses map[send.Index][]*Peer
 	judging   bool
@@ -132,6 +136,8 @@ func (s *Server) assemble(precision wire.Precision) {
 		s.relay.Check = s.checkPose
 	}
 	s.listener, s.peers = newListener(c, precision, tickRate), newRoster(&c.Limits)
+	s.port.server = s
+	*driver.Open(s) = &s.port
 	s.ticks = tickWatch{rate: tickRate, logger: c.misuseLogger()}
 }
 
@@ -158,7 +164,7 @@ func (s *Server) Update(w *ecs.Arche) {
 	began := s.config.Now()
 	s.noticeReset()
 	s.expireMail()
-	s.takeIn(began)
+	s.takeIn(began, s.polledAt == s.now() && s.mail.polled)
 	if s.ticks.repeats(s.now(), began, s.stats.Clients > 0) {
 		return
 	}
@@ -186,7 +192,7 @@ func (s *Server) send(began time.Time) {
 	for p := range s.peers.all {
 		p.look()
 		s.replicas.Announce(p.owner)
-		p.sendSnapshot(began)
+		p.travelOn(p.sendSnapshot(began))
 	}
 	if s.config.Sent != nil {
 		s.replicas.Report(s.config.Sent, &s.message)
@@ -208,7 +214,9 @@ func (s *Server) now() timeline.Tick { return timeline.Tick(s.time.Tick) }
 func (s *Server) present() timeline.Present { return s.schedule.Present(s.now()) }
 
 // Peers returns the clients, with those that are away and may resume.
-func (s *Server) Peers() []*Peer { return slices.Collect(s.peers.all) }
+func (s *Server) Peers() []*Peer {
+	return slices.DeleteFunc(slices.Collect(s.peers.all), (*Peer).hidden)
+}
 
 // Shutdown refuses new clients, sends each one the events emitted so far and a
 // close frame, and waits until the sockets and their goroutines are gone. That takes

@@ -94,6 +94,11 @@ func (c *serverConn) welcome(now time.Time, config *wire.Config, peerID, receive
 	c.line.Send(ws.Packet{Type: ws.Text, Data: text})
 }
 
+// sendLine sends one line by itself, after all that has been sent so far.
+func (c *serverConn) sendLine(m *wire.Message) {
+	c.line.Send(ws.Packet{Type: ws.Text, Data: wire.AppendLine(nil, m)})
+}
+
 // collect replaces the messages in inbox with those that have arrived, and
 // brings the flow control and the round trip up to date. If it returns why the
 // connection closed, no more messages will come.
@@ -240,7 +245,7 @@ func (c *serverConn) keep(m *wire.Message, at time.Time) error {
 	switch m.Type {
 	case wire.TypeTick:
 		return nil // every binary message starts with one, which means nothing here
-	case wire.TypeOwn, wire.TypePlayback, wire.TypeAck, wire.TypeCommand:
+	case wire.TypeOwn, wire.TypePlayback, wire.TypeAck, wire.TypeCommand, wire.TypeMove:
 	case wire.TypeInput:
 		data = slices.Clone(m.Data)
 	case wire.TypeEvent:

@@ -28,12 +28,22 @@ func (s *Server) connect(conn *serverConn, now time.Time) {
 	welcome := wire.Welcome{Precision: *s.sender.Precision(), Resumed: p.resumption.Welcomed(), Features: wire.AllFeatures}
 	welcome.ServerVars = s.relay.Protected.Among(s.streamConfig.Vars)
 	conn.welcome(now, &s.streamConfig, p.ID(), p.sequence.Received(), welcome)
+	if p.journey.stage == visiting {
+		p.journey.told = false
+	} else if conn.hello.ticket != nil {
+		p.tellArrived()
+	}
 }
 
 func (s *Server) join(conn *serverConn) *Peer {
 	c := &s.config
 	p := &Peer{server: s, session: conn.session, resumption: session.Join(conn.hello.Tick), reader: s.sender.NewReader()}
-	p.owner = s.replicas.NewOwner(s.replicas.NextID(), p.reader)
+	if ticket := conn.hello.ticket; ticket != nil {
+		p.owner = s.replicas.NewOwner(ticket.Peer, p.reader)
+		s.port.visit(p, &conn.hello)
+	} else {
+		p.owner = s.replicas.NewOwner(s.replicas.NextID(), p.reader)
+	}
 	p.viewer.Limit, p.reader.Distance, p.reader.Allows, p.reader.MaySee = c.Limits.Visible, p.distance, p.allows, p.maySee
 	if c.Visible != nil {
 		p.viewer.Allows = func(i send.Index) bool { return c.Visible(p, s.replicas.Entity(i)) }
@@ -42,6 +52,9 @@ func (s *Server) join(conn *serverConn) *Peer {
 	// fifth of the interval is left for those that run late.
 	place := time.Duration(s.peers.add(p))
 	p.offset = (place * c.Spread % seconds(0.8/c.SendRate)).Truncate(time.Millisecond)
+	if p.hidden() {
+		return p
+	}
 	if c.Relay {
 		s.addPlayer(p)
 	}
@@ -107,7 +120,9 @@ func (p *Peer) disconnect() {
 
 func (p *Peer) leave() {
 	s := p.server
-	s.config.Logger.Info("client left", "peer", p.ID(), "code", p.ending.Code, "reason", p.ending.Reason)
+	if s.port.forget(p); !p.hidden() {
+		s.config.Logger.Info("client left", "peer", p.ID(), "code", p.ending.Code, "reason", p.ending.Reason)
+	}
 	p.left, p.leftControlled = s.replicas.Left(p.owner), p.Controlled()
 	if p.controller != nil {
 		p.controller.Release()

@@ -14,12 +14,20 @@ func (p *Peer) look() {
 	if focus.IsZero() {
 		focus = p.firstOwned()
 	}
+	if p.journey.stage == visiting {
+		focus, _ = s.Entity(p.journey.ticket.Focus)
+	}
 	if x, y, ok := s.replicas.Ground(focus); ok {
 		p.viewer.X, p.viewer.Y = x, y
 	}
 	s.pinned = s.replicas.Pinned(s.pinned[:0], p.owner)
 	for i := range p.controller.Entities {
 		if s.sender.Has(i) {
+			s.pinned = append(s.pinned, i)
+		}
+	}
+	for _, id := range p.journey.entities {
+		if i := s.sender.Entities.Find(id); s.replicas.Living(i) && p.stillHas(id) {
 			s.pinned = append(s.pinned, i)
 		}
 	}

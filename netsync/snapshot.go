@@ -43,17 +43,17 @@ func (p *Peer) sendLastEvents() {
 	}
 }
 
-// sendSnapshot queues the client's snapshot if one is due and its link has room.
-func (p *Peer) sendSnapshot(began time.Time) {
+// sendSnapshot queues the client's snapshot if one is due and its link has room. It reports whether one went that left nothing waiting.
+func (p *Peer) sendSnapshot(began time.Time) (settled bool) {
 	if !p.checkBacklog(began) || !p.reader.Due() || p.conn == nil {
-		return
+		return false
 	}
 	s, conn, interval := p.server, p.conn, 1/p.sendRate()
 	budget, ok := conn.plan(began, interval)
 	if !ok {
 		p.reader.Skip()
 		p.count(Traffic{Skipped: 1})
-		return
+		return false
 	}
 	p.rate()
 	budget.Narrow, budget.Overloaded = conn.demand.Pressed(), conn.demand.Overloaded()
@@ -67,4 +67,5 @@ func (p *Peer) sendSnapshot(began time.Time) {
 	p.count(Traffic{Snapshots: 1, Updates: uint64(packed.Waypoints)})
 	conn.demand.Observe(packed.Updates, packed.Steady, packed.Short, packed.BulkWaits, interval)
 	conn.sendSnapshot(s.buffer, tick, began.Add(p.offset), &packed)
+	return !packed.BulkWaits
 }

@@ -165,6 +165,8 @@ type ClientStats struct {
 	// Updates counts the waypoints in the Snapshots.
 	Snapshots, Updates uint64
 	Reconnects         uint64
+	// Moves counts the times that it has followed its entities to another worker.
+	Moves uint64
 	// Tick is that of the newest snapshot.
 	Tick float64
 	// Delay is what the clock aims at. See [interp.Clock.Delay].

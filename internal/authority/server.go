@@ -10,6 +10,7 @@ import (
 //
 //	ServerMoves ──Hand──▶ Granting ──Captured──▶ AwaitingAnswer ──Answered──▶ ClientMoves
 //	ClientMoves ──Hand to another client──▶ Draining ──Drained──▶ Granting
+//	ServerMoves ──Inherit──▶ ClientMoves
 //	any state with an owner ──Regrant──▶ Granting
 //	any state with an owner ──Hand to the server──▶ Reclaiming ──Captured──▶ ServerMoves
 //
@@ -210,6 +211,11 @@ func (a *Server[C]) Answered(from C, epoch uint64) {
 
 // Resumed says that the owner has a new connection, on which it is told again.
 func (a *Server[C]) Resumed() { a.untold = true }
+
+// Inherit is for an owner that has moved the entity at another server, in an epoch. It is told of that again, and goes on.
+func (a *Server[C]) Inherit(owner C, epoch uint64) {
+	*a = Server[C]{state: ClientMoves, owner: owner, epoch: epoch, epochUsed: true, untold: true, ownedFrom: timeline.Never}
+}
 
 // OwnerLeft gives the entity back to the server.
 func (a *Server[C]) OwnerLeft() {

@@ -83,13 +83,24 @@ func (c *Controller) Give(i send.Index, rule *Rule) {
 	if e.lentVelocity = world.Velocity(entity) == nil; e.lentVelocity {
 		world.Add(entity, world.VelocityID)
 	}
+	c.hold(e)
+	c.read(e, e.State)
+	c.Rewrite(e.HostedPawn)
+}
+
+func (c *Controller) hold(e *controlled) {
+	s := c.set
 	if len(c.entities) == 0 {
 		s.controllers = append(s.controllers, c)
 	}
-	c.entities, *s.byIndex.Ensure(i) = append(c.entities, e), e
-	c.read(e, e.State)
-	c.Rewrite(e.HostedPawn)
-	s.Sender.Components.Reassign(i)
+	c.entities, *s.byIndex.Ensure(e.index) = append(c.entities, e), e
+	s.Sender.Components.Reassign(e.index)
+}
+
+func (c *Controller) takeBackVelocity(e *controlled) {
+	if world, entity := c.set.Replicas.World(), c.set.Replicas.Entity(e.index); e.lentVelocity && world.Velocity(entity) != nil {
+		world.Remove(entity, world.VelocityID)
+	}
 }
 
 // Release gives all of the client's entities back to the game.
@@ -112,9 +123,7 @@ func (c *Controller) remove(e *controlled) {
 	if !s.living(e.index, e.ID) {
 		return
 	}
-	if world, entity := s.Replicas.World(), s.Replicas.Entity(e.index); e.lentVelocity && world.Velocity(entity) != nil {
-		world.Remove(entity, world.VelocityID)
-	}
+	c.takeBackVelocity(e)
 	s.Sender.Components.Reassign(e.index)
 	s.easeBack(e)
 }

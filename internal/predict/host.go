@@ -89,6 +89,10 @@ type Host struct {
 	state        wire.State
 	// toldNone says that the connection knows that the client controls nothing.
 	toldNone bool
+
+	// arriving says that the host has come from another server, and has had no command since. abandoned says that it has gone to one.
+	arriving, abandoned bool
+	doubtUntil          float64
 }
 
 // toldEffect is kept until the client has had the snapshot that it went in.
@@ -99,7 +103,7 @@ type toldEffect struct {
 
 // NewHost returns a host for some steps a second. Hosts may share a stepper, if they take turns.
 func NewHost(rate float64, stepper *Stepper) *Host {
-	return &Host{rate: rate, stepper: stepper, playhead: Playhead{rate: rate}}
+	return &Host{rate: rate, stepper: stepper, playhead: Playhead{rate: rate}, doubtUntil: math.Inf(-1)}
 }
 
 // Add gives the client a pawn. Fill in its State, and then call [Host.Rewrite].
@@ -109,10 +113,15 @@ func (h *Host) Add(id uint64, kind string, rule *Rule) *HostedPawn {
 		h.playhead.reset(h.done)
 	}
 	h.lastControl++
-	pawn := &HostedPawn{Pawn: newPawn(h.lastControl, id, rule), trail: newRing(BodyParts, int(h.rate*longestLag)+3)}
-	pawn.Kind, pawn.held = kind, slices.Clone(pawn.Input)
+	pawn := h.newPawn(h.lastControl, id, kind, rule)
 	h.Pawns, h.stepped = append(h.Pawns, pawn), append(h.stepped, &pawn.Pawn)
 	h.causes |= wire.Reassigned
+	return pawn
+}
+
+func (h *Host) newPawn(control uint32, id uint64, kind string, rule *Rule) *HostedPawn {
+	pawn := &HostedPawn{Pawn: newPawn(control, id, rule), trail: newRing(BodyParts, int(h.rate*longestLag)+3)}
+	pawn.Kind, pawn.held = kind, slices.Clone(pawn.Input)
 	return pawn
 }
 
@@ -163,6 +172,7 @@ func (h *Host) Take(c *wire.Command, sight *Sight) error {
 		h.playhead.forgetLateness()
 	}
 	h.idle, h.skipsRefused = false, false
+	h.noteArrival(&c.Stamp)
 	h.aim(&c.Stamp, sight)
 	h.runIdle(c.Number - 1)
 	for _, pawn := range h.Pawns {

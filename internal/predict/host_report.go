@@ -39,7 +39,7 @@ func (h *Host) forgetEffects(read float64) {
 
 // Report writes the pawns' states into the snapshot of a tick, after any new pawns and effects.
 func (h *Host) Report(f *wire.Frame, snapshot float64) {
-	if len(h.Pawns) == 0 && h.toldNone {
+	if len(h.Pawns) == 0 && h.toldNone || h.abandoned {
 		return
 	}
 	h.toldNone = len(h.Pawns) == 0

@@ -187,6 +187,15 @@ func (r *Receiver) EntityAt(id uint64, tick float64) (ecs.Entity, bool) {
 	return ecs.Entity{}, false
 }
 
+// Unended yields the ids of the entities that have had a waypoint, and no despawn.
+func (r *Receiver) Unended(yield func(uint64) bool) {
+	for id, l := range r.lives.byID {
+		if l.stage != awaited && math.IsInf(l.end, 1) && !yield(id) {
+			return
+		}
+	}
+}
+
 // ID returns an entity's network id, up to the frame that lists its despawn.
 func (r *Receiver) ID(e ecs.Entity) (uint64, bool) {
 	r.noticeReset()

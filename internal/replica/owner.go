@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/driftless/driftless/ecs"
+	"github.com/driftless/driftless/internal/authority"
 	"github.com/driftless/driftless/internal/restamp"
 	"github.com/driftless/driftless/internal/send"
 	"github.com/driftless/driftless/internal/timeline"
@@ -135,6 +136,35 @@ func (s *Set) Left(o *Owner) (entities []ecs.Entity) {
 	}
 	o.owned, o.released = nil, nil
 	return entities
+}
+
+// Settled reports whether a client moves all that it has been given, and has been told of all that it has lost.
+func (s *Set) Settled(o *Owner) bool {
+	return len(o.released) == 0 && !slices.ContainsFunc(o.owned, func(i send.Index) bool {
+		a := s.authorities.Find(i)
+		return !s.Living(i) || a.State() != authority.ClientMoves || a.MustTell() || a.StandIn()
+	})
+}
+
+// Epoch returns the number of the grant under which a client has an entity.
+func (s *Set) Epoch(i send.Index) uint64 { return s.authorities.Find(i).Epoch() }
+
+// Abandon takes from a client all that it has, and does not tell it. It goes on moving them at another server.
+func (s *Set) Abandon(o *Owner) {
+	for _, i := range o.owned {
+		s.authorities.Find(i).OwnerLeft()
+		s.trails.Delete(i)
+	}
+	o.owned = nil
+}
+
+// Inherit gives a client an entity that it has been moving at another server.
+func (s *Set) Inherit(i send.Index, o *Owner, epoch uint64) {
+	o.owned, o.changed = append(o.owned, i), true
+	s.flags[i] &^= forwarded
+	s.authorities.Ensure(i).Inherit(o, epoch)
+	s.attention.attend(i)
+	s.sender.Components.Reassign(i)
 }
 
 // Pinned appends the entities that a client sees because it has them.

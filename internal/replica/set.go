@@ -38,6 +38,8 @@ type Set struct {
 	Components Components
 	// Sharer is nil unless a mesh has set it.
 	Sharer Sharer
+	// IDs, if set, gives out the ids in place of the set.
+	IDs    func() uint64
 	world  access.World
 	time   *ecs.Time
 	system *systems.InterpolationSystem
@@ -139,6 +141,9 @@ func (s *Set) Require(e ecs.Entity) (send.Index, error) {
 
 // NextID returns a network id that has never been given out, and that no entity has.
 func (s *Set) NextID() uint64 {
+	if s.IDs != nil {
+		return s.IDs()
+	}
 	s.lastID++
 	for s.sender.Entities.Find(s.lastID) != send.None {
 		s.lastID++

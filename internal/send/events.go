@@ -1,6 +1,7 @@
 package send
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 
@@ -61,6 +62,12 @@ func (e *Events) Add(event Event) {
 		e.forAll = place
 	}
 	e.list = append(e.list, filed)
+}
+
+// NumberLast gives the event about an entity that has just been queued its number in a mesh. from, if set, does not get it.
+func (e *Events) NumberLast(number uint64, from *Reader) {
+	last := &e.list[len(e.list)-1]
+	last.Message.Seq, last.From = number, cmp.Or(from, last.From)
 }
 
 // HasAbout reports whether an event for all who see an entity is queued.

@@ -62,7 +62,7 @@ func (r *Reader) Pack(f *wire.Frame, budget *Budget) Packed {
 	if r.components.anyDue && r.components.on {
 		p.writeComponents()
 	}
-	if r.Slots.needsKeyframes || len(r.Queue.due) > 0 || !r.Queue.deferred.empty() {
+	if r.Slots.needsKeyframes || r.Queue.Waits() {
 		p.writeBulk()
 	}
 	r.sent, r.behind = p.present, false
@@ -73,19 +73,20 @@ func (r *Reader) Pack(f *wire.Frame, budget *Budget) Packed {
 // in its queue, and those that wait for the next send. It reads no entity and changes nothing,
 // and reports whether there was anything. wouldSee is asked about the entities that it has not seen.
 func (r *Reader) PackLast(f *wire.Frame, wouldSee func(Index) bool) (wrote bool) {
+	write := func(m wire.Message) {
+		m.Seq, wrote = 0, true
+		f.Message(&m)
+	}
 	for n := range r.Queue.deferred.all {
-		f.Message(n.message)
-		wrote = true
+		write(*n.message)
 	}
 	for _, n := range r.Queue.due {
 		if n.isEvent() {
-			f.Message(n.message)
-			wrote = true
+			write(*n.message)
 		}
 	}
 	for m := range r.sender.Events.waiting(r, wouldSee) {
-		f.Message(m)
-		wrote = true
+		write(*m)
 	}
 	return wrote
 }
@@ -200,6 +201,9 @@ func (p *packer) writeNotice(n *notice) {
 		p.message = *m
 		m = &p.message
 		m.Tick, m.Data = float64(n.tick), p.transfer.claim(p.frame, m.Data)
+		if !p.Numbered {
+			m.Seq = 0
+		}
 	}
 	p.frame.Message(m)
 }

@@ -25,7 +25,11 @@ type Reader struct {
 	// MaySee says whether the client may see a living entity, however far away that is.
 	MaySee func(Index) bool
 	// Allows says whether the client may have a living entity's private component.
-	Allows     func(kind int, i Index) bool
+	Allows func(kind int, i Index) bool
+	// Numbered says that events are sent with any numbers that they have.
+	Numbered bool
+	// Latecomer says that it is not to get the events that wait for this send. The send clears it.
+	Latecomer  bool
 	components componentFeed
 	transfer   transfer
 	lateEnds   lateEnds
@@ -178,6 +182,17 @@ func (r *Reader) Resume(read timeline.Present) {
 	r.transfer = transfer{}
 	r.departed.loseAfter(read)
 	r.sent, r.behind, r.away = read, true, false
+}
+
+// Introduced returns the ids of the entities that the client has been sent, and still sees, in rising order.
+func (r *Reader) Introduced() (ids []uint64) {
+	for n, i := range r.Slots.entities {
+		if i != None && r.Slots.slots[n].state != unsent {
+			ids = append(ids, r.sender.Entities.ID(i))
+		}
+	}
+	slices.Sort(ids)
+	return slices.Compact(ids)
 }
 
 // Tell queues a message that the client must not lose.

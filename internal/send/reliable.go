@@ -68,6 +68,9 @@ func (n *notice) isEvent() bool { return n.message != nil && n.message.Type == w
 // what all the notices that were sent do, since the ends of lives pile up there.
 func (q *ReliableQueue) Bytes() int { return max(q.bytes, NoticeSize*len(q.sent)/4) }
 
+// Waits reports whether anything has yet to be sent.
+func (q *ReliableQueue) Waits() bool { return len(q.due) > 0 || !q.deferred.empty() }
+
 // Burst returns the bytes of the game's messages that are recent and unread.
 func (q *ReliableQueue) Burst() int { return q.burst }
 

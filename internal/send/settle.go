@@ -90,9 +90,10 @@ func (r *Reader) Settle(entered []Index, left []int32, secrecy *Secrecy) (droppe
 			r.part(r.Slots.slotOf[i])
 		}
 	}
-	if len(s.Events.list) > 0 {
+	if len(s.Events.list) > 0 && !r.Latecomer {
 		dropped = s.Events.deliver(r)
 	}
+	r.Latecomer = false
 	for _, p := range s.parting {
 		r.release(p)
 	}

@@ -17,13 +17,15 @@ const (
 	Components
 	// Prediction lets a client send commands, and has a server answer with states.
 	Prediction
+	// Moves lets a worker send a client on to another, with [TypeMove].
+	Moves
 
 	// AllFeatures is what this build understands.
-	AllFeatures = Acks | Parts | Drops | Components | Prediction
+	AllFeatures = Acks | Parts | Drops | Components | Prediction | Moves
 )
 
 // featureNames is in the order of the bits.
-var featureNames = []string{"acks", "parts", "drops", "components", "prediction"}
+var featureNames = []string{"acks", "parts", "drops", "components", "prediction", "moves"}
 
 // Has reports whether the set has all of some features.
 func (f Features) Has(some Features) bool { return f&some == some }

@@ -69,6 +69,8 @@ func lineOf(t Type) lineType {
 		return lineType{"state", readState, writeState}
 	case TypeEffect:
 		return lineType{"effect", readEffect, writeEffect}
+	case TypeMove:
+		return lineType{"move", readMove, writeMove}
 	case TypeMisprediction:
 		return lineType{"misprediction", readMisprediction, writeMisprediction}
 	}

@@ -52,7 +52,7 @@ func writeWords(l Line, key string, words []Word) Line {
 }
 
 // readWholes reads a list of whole numbers that rise.
-func readWholes[T int | uint32](o *object, key string, most int, largest float64) (list []T) {
+func readWholes[T int | uint32 | uint64](o *object, key string, most int, largest float64) (list []T) {
 	text := o.get(key)
 	if text == nil {
 		return nil
@@ -71,7 +71,7 @@ func readWholes[T int | uint32](o *object, key string, most int, largest float64
 	return list
 }
 
-func writeWholes[T int | uint32](l Line, key string, list []T) Line {
+func writeWholes[T int | uint32 | uint64](l Line, key string, list []T) Line {
 	l = append(l.Key(key), '[')
 	for _, n := range list {
 		l = l.Next().number(float64(n))

@@ -34,7 +34,7 @@ const (
 	TypeConfig                    // Config; first in a stream
 	TypeWaypoint                  // ID, Tick, HasPose, Pose, Container, Vars, Name (the kind), Data
 	TypeDespawn                   // ID, Tick
-	TypeEvent                     // ID (0 for the world), Tick, Name, Data, Seq (from a client)
+	TypeEvent                     // ID (0 for the world), Tick, Name, Data, Seq (from a client, or to one that is moving)
 	TypeTick                      // Tick, At, Seq (the last that the game has read)
 	TypeShift                     // Delta
 	TypeFrame                     // At if HasAt, or else Tick
@@ -56,6 +56,7 @@ const (
 	TypeControl  // Control
 	TypeState    // State
 	TypeEffect   // Effect
+	TypeMove     // Move, Seq (the last that the former server had)
 )
 
 // Message is one decoded message. A decoder fills the same one again and again,
@@ -93,6 +94,7 @@ type Message struct {
 	Config   *Config
 	Welcome  *Welcome
 	Playback *Playback
+	Move     *Move
 
 	Command       *Command
 	Control       *Control

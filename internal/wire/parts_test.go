@@ -14,7 +14,7 @@ func TestFeaturesOfALaterBuildAreIgnored(t *testing.T) {
 		t.Fatalf("got %+v and %v", m.Playback, err)
 	}
 	m.Playback.Features = AllFeatures
-	if got := string(AppendLine(nil, &m)); got != `{"type":"playback","features":["acks","parts","drops","components","prediction"]}`+"\n" {
+	if got := string(AppendLine(nil, &m)); got != `{"type":"playback","features":["acks","parts","drops","components","prediction","moves"]}`+"\n" {
 		t.Errorf("it is written as %s", got)
 	}
 }

@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/driftless/driftless/interp"
@@ -50,6 +51,11 @@ func NewSieve(perKind int, known func(id uint64) bool) *Sieve {
 
 // Reconnect is for the session's next connection, whose slots start afresh.
 func (s *Sieve) Reconnect() { s.bySlot = nil }
+
+// Prune forgets the entities that were left out on an earlier connection, and that this one has not brought.
+func (s *Sieve) Prune() {
+	maps.DeleteFunc(s.byID, func(_ uint64, left *leftOut) bool { return !s.inSlot(left) })
+}
 
 // TakeCount returns how many waypoints have been left out since the last call.
 func (s *Sieve) TakeCount() uint64 {

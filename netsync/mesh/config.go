@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net/url"
 	"regexp"
 	"time"
 
@@ -50,6 +51,10 @@ type Config struct {
 	// also does when it is closed. A successor with this setting starts from there: see [Worker.Restored].
 	SaveEvery time.Duration
 
+	// Address, if set, is the ws:// or wss:// URL at which clients reach this worker's server. A client then
+	// follows its entities between workers that have one: see [netsync.Arrived] and [netsync.Departed].
+	Address string
+
 	// Server configures the worker's server. Its rates, precision, curve, axis,
 	// logger and clock are the worker's too. Its Lag is how far behind the tick
 	// ghosts are drawn, here and by clients. That is two send intervals by
@@ -62,6 +67,8 @@ const (
 	beatInterval = 250 * time.Millisecond
 	// maxSubscriptions bounds the cells that a worker listens to.
 	maxSubscriptions = 1 << 14
+	// maxAddress bounds Config.Address, in bytes.
+	maxAddress = 512
 )
 
 var validName = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
@@ -94,6 +101,8 @@ func (c *Config) withDefaults(tickRate float64) (d Config, err error) {
 		return d, fmt.Errorf("the name is %.80q: it must be 1 to 64 letters, digits, hyphens or underscores", d.Name)
 	case d.Domain != "" && !validName.MatchString(d.Domain):
 		return d, fmt.Errorf("the domain is %.80q: it must be 1 to 64 letters, digits, hyphens or underscores", d.Domain)
+	case d.Address != "" && !isWebsocketURL(d.Address):
+		return d, fmt.Errorf("the address is %.100q: it must be like wss://west.example/ws, in at most %d bytes", d.Address, maxAddress)
 	case d.SaveEvery < 0 || d.SaveEvery > 24*time.Hour:
 		return d, fmt.Errorf("the time between saves is %v: it must be from 0, for none, to 24h", d.SaveEvery)
 	case d.Region < 0 || d.Region >= d.Grid.regions():
@@ -110,4 +119,9 @@ func (c *Config) withDefaults(tickRate float64) (d Config, err error) {
 		return d, errors.New("the worker makes its own interpolation system: use Worker.Interpolation")
 	}
 	return d, nil
+}
+
+func isWebsocketURL(text string) bool {
+	u, err := url.Parse(text)
+	return err == nil && len(text) <= maxAddress && (u.Scheme == "ws" || u.Scheme == "wss") && u.Host != "" && u.User == nil
 }

@@ -13,7 +13,7 @@ type topic uint8
 
 const (
 	topicCell  topic = iota // NAME.cell.X.Y: a frame of one worker's entities in that cell
-	topicBeat               // NAME.beat.REGION: that worker is stepping
+	topicBeat               // NAME.beat.REGION: that worker is stepping; the body is its address
 	topicKey                // NAME.key.REGION: send a keyframe of a cell
 	topicOffer              // NAME.offer.REGION: a record waits; answered once it has been read
 	topicPing               // NAME.ping.REGION: answered if the region has a worker

@@ -91,7 +91,7 @@ func (w *Worker) applyFrame(r *cellReader, s *subscription) {
 			// A keyframe repeats recent events. Skip those that were applied already, and
 			// those from before this worker subscribed to the cell.
 			if m.Seq > r.lastEvent && m.Tick >= float64(w.time.Tick-(w.step-s.since)) {
-				w.applyEvent(m)
+				w.applyEvent(r.from, m)
 			}
 			r.lastEvent = max(r.lastEvent, m.Seq)
 		}
@@ -140,12 +140,14 @@ func (w *Worker) applyWaypoints(r *cellReader, list []wire.Message) {
 }
 
 // applyEvent passes another worker's event on to the game and to clients.
-func (w *Worker) applyEvent(m *wire.Message) {
+func (w *Worker) applyEvent(from sender, m *wire.Message) {
 	e, replicated := w.server.Entity(m.ID)
 	applied := w.apply(m)
 	if applied && replicated {
 		w.postpone(e, m.Tick)
-		_ = w.server.Emit(e, m.Name, m.Data) // the decoder has the same limits
+		if w.server.Emit(e, m.Name, m.Data) == nil { // or else its clients have no room
+			w.numberQueued(from, m)
+		}
 	}
 }
 

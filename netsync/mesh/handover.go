@@ -25,11 +25,16 @@ func (w *Worker) handOver() {
 		if w.byID[s.ID] != s || s.writer == nil {
 			continue
 		}
-		to, away := w.destination(s)
+		var players *party
+		if w.hasClient(s) {
+			players = w.partyLedBy(s)
+		}
+		stays := s.pinned || w.hasClient(s) && players == nil
+		to, away := w.destination(s, stays)
 		if !away {
 			continue
 		}
-		if w.mustStay(s) || w.step < s.retryAt || !w.responsive(to) || w.handovers.departing.Load() >= maxTransfers {
+		if stays || w.step < s.retryAt || !w.responsive(to) || w.handovers.departing.Load() >= maxTransfers || players != nil && !w.invite(players, to) {
 			w.strays[s.writer.cell] = true
 			continue
 		}
@@ -37,33 +42,35 @@ func (w *Worker) handOver() {
 			passengers = w.passengers()
 		}
 		group := []*source{s}
+		if players != nil {
+			group = players.withLeaderFirst(s)
+		}
 		for i := 0; i < len(group); i++ {
 			group = append(group, passengers[group[i]]...)
 		}
 		if !w.clearToLeave(group) || !w.ledgerHasRoom(len(group)) {
 			w.strays[s.writer.cell] = true
-		} else if err := w.depart(group, to); err != nil {
+		} else if err := w.depart(group, players, to); err != nil {
 			w.reportStuck(s, fmt.Errorf("it cannot be handed over: %w", err))
 		}
 	}
 	w.subscribeAroundStrays()
 }
 
-// mustStay says whether a source is pinned, or is owned or controlled by one of this worker's clients.
-func (w *Worker) mustStay(s *source) bool {
-	return s.pinned || w.server.Owner(s.entity) != nil || w.server.Controller(s.entity) != nil
+// hasClient says whether a source is owned or controlled by one of this worker's clients.
+func (w *Worker) hasClient(s *source) bool {
+	return w.server.Owner(s.entity) != nil || w.server.Controller(s.entity) != nil
 }
 
-// destination returns the region that a source belongs with, and whether that is
-// another worker's.
-// A passenger belongs with its container.
-func (w *Worker) destination(s *source) (region int, away bool) {
+// destination returns the region that a source belongs with, and whether that is another worker's.
+// A passenger belongs with its container, unless that is a ghost and the passenger stays here whatever happens.
+func (w *Worker) destination(s *source, stays bool) (region int, away bool) {
 	if container := w.entities.Carrier(s.entity); !container.IsZero() {
 		if w.byEntity[container] != nil {
 			return 0, false
 		}
 		id, _ := w.receiver.ID(container)
-		if g := w.present[id]; g != nil && !w.mustStay(s) {
+		if g := w.present[id]; g != nil && !stays {
 			return g.owner.region, g.reader != nil && g.owner.region != w.self.region
 		}
 	}
@@ -81,7 +88,7 @@ func (w *Worker) passengers() map[*source][]*source {
 		if w.byID[s.ID] != s || s.writer == nil {
 			continue
 		}
-		if container := w.containerSource(s); container != nil && !w.mustStay(s) {
+		if container := w.containerSource(s); container != nil && !s.pinned && !w.hasClient(s) {
 			lists[container] = append(lists[container], s)
 		}
 	}
@@ -101,13 +108,19 @@ func (w *Worker) reportStuck(s *source, err error) {
 }
 
 // depart offers a group to another worker, and turns the group into ghosts. The
-// first source carries the rest. If depart returns an error, nothing has changed.
-func (w *Worker) depart(group []*source, to int) error {
+// first source carries the rest, unless they are a party's. If depart returns an error, nothing has changed.
+func (w *Worker) depart(group []*source, players *party, to int) error {
 	root := group[0]
 	offer := record{Epoch: root.Epoch + 1, Owner: to, Tick: w.time.Tick, Declared: w.declareExact()}
 	for i, s := range group {
 		offer.Members = append(offer.Members, w.memberOf(s))
 		offer.Members[i].Epoch++
+		if w.hasClient(s) {
+			w.asShown(s, &offer.Members[i])
+		}
+	}
+	if players != nil {
+		offer.Player = w.port.Pack(players.client)
 	}
 	if err := offer.validate(); err != nil {
 		return err
@@ -124,6 +137,9 @@ func (w *Worker) depart(group []*source, to int) error {
 		return fmt.Errorf("its record has %d bytes and the bucket takes %d: save less, or raise its max_value_size", size, limit)
 	}
 	w.startDeparture(group, &offer, value)
+	if players != nil {
+		w.port.Depart(players.client)
+	}
 	for i, s := range group {
 		w.turnIntoGhost(s, &offer.Members[i], to)
 		if s != root {

@@ -110,6 +110,9 @@ func (w *Worker) handleMessage(m *nats.Msg) {
 		w.dropMalformed(m.Subject, err)
 	} else if e.from.region != w.self.region {
 		w.markHeard(e.from)
+		if s.topic == topicBeat && len(e.body) <= maxAddress {
+			w.peer(e.from.region).address = string(e.body)
+		}
 	}
 }
 

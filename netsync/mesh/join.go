@@ -10,6 +10,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/driftless/driftless/ecs"
+	"github.com/driftless/driftless/internal/travel"
 	"github.com/driftless/driftless/interp"
 )
 
@@ -101,6 +102,9 @@ func (w *Worker) register(ctx context.Context) error {
 		return err
 	}
 	w.self = l.self
+	if c.Address != "" {
+		w.port.Open(travel.Key(b.meshID), w.self.boot, w.nextID)
+	}
 	w.handovers = newHandoverRunner(c, w.nats, b, l, w.fail)
 	if err := w.recover(ctx, b, l); err != nil {
 		return err

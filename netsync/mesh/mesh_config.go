@@ -20,7 +20,7 @@ var errBucketReplaced = errors.New("the mesh's bucket has lost its contents: res
 
 // meshConfig is what the first worker of a mesh stores in the bucket for the others.
 type meshConfig struct {
-	// ID is random, so a worker can tell if the bucket has been emptied and reused.
+	// ID is random, so a worker can tell if the bucket has been emptied and reused. It is also the key of clients' tickets.
 	ID string `json:"id"`
 	sharedSettings
 	// Start is the time of tick 0 by the NATS server's clock.

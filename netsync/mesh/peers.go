@@ -23,6 +23,8 @@ type peer struct {
 	boot    uint64
 	heardAt int64
 	alive   bool
+	// address is where its clients connect, if it takes those of others.
+	address string
 }
 
 // peer returns what is known of a region's worker. The first call for a region
@@ -56,7 +58,10 @@ func (w *Worker) markHeard(from sender) {
 	if !p.alive {
 		w.nats.log.Info("a worker is heard", "region", from.region)
 	}
-	*p = peer{from.boot, w.step, true}
+	if from.boot != p.boot {
+		p.address = ""
+	}
+	p.boot, p.heardAt, p.alive = from.boot, w.step, true
 }
 
 // responsive says whether a region's worker has been heard within half a timeout.

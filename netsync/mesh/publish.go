@@ -113,8 +113,6 @@ func (w *Worker) publish() {
 		}
 	}
 	for _, e := range w.emitted {
-		w.lastEvent++
-		e.message.Seq = w.lastEvent
 		w.notify(e.about, &e.message)
 	}
 	w.emitted = slices.Delete(w.emitted, 0, len(w.emitted))
@@ -124,7 +122,7 @@ func (w *Worker) publish() {
 	w.writers = slices.DeleteFunc(w.writers, w.flush)
 	if w.step >= w.beatAt {
 		w.beatAt = w.step + w.beatSteps
-		w.send(envelope{topic: topicBeat, tick: w.time.Tick}, w.self.region)
+		w.send(envelope{topic: topicBeat, tick: w.time.Tick, body: []byte(w.config.Address)}, w.self.region)
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/go-gl/mathgl/mgl64"
 
 	"github.com/driftless/driftless/components"
+	"github.com/driftless/driftless/internal/travel"
 	"github.com/driftless/driftless/internal/wire"
 	"github.com/driftless/driftless/interp"
 )
@@ -28,6 +29,8 @@ type record struct {
 	Members []member `json:"members,omitempty"`
 	// Declared is the config line for their components.
 	Declared string `json:"declared,omitempty"`
+	// Player is the client that follows the members, if there is one.
+	Player *travel.Player `json:"player,omitempty"`
 }
 
 // member is the saved state of an entity in an offer. Nothing in it is rounded.
@@ -41,6 +44,8 @@ type member struct {
 	// MoveRate is that of its Spawn. Its waypoint is then Lead ticks after the record's.
 	MoveRate float64 `json:"moveRate,omitempty"`
 	Lead     float64 `json:"lead,omitempty"`
+	// Shown, if set, is that waypoint's pose.
+	Shown *shownPose `json:"shown,omitempty"`
 	// Marks are those of its waypoint.
 	Marks  interp.Marks `json:"marks,omitempty"`
 	Values []namedValue `json:"values,omitempty"`
@@ -49,6 +54,12 @@ type member struct {
 	Components string `json:"components,omitempty"`
 	// Pinned is set only in a save.
 	Pinned bool `json:"pinned,omitempty"`
+}
+
+// shownPose is absolute, or in a container.
+type shownPose struct {
+	interp.Pose
+	Container uint64 `json:",omitempty"`
 }
 
 // namedValue is a variable's value. One of its typed fields is set, or none for a null.
@@ -93,7 +104,10 @@ func (n *namedValue) value() interp.Value {
 func (m *member) waypoint(tick int64) wire.Message {
 	t := &m.Transform
 	w := interp.Waypoint{Tick: float64(tick) + m.Lead, Position: t.Position, Rotation: t.Rotation, Marks: m.Marks}
-	if m.Container != 0 {
+	container := m.Container
+	if m.Shown != nil {
+		w.Position, w.Rotation, container = m.Shown.Position, m.Shown.Rotation, m.Shown.Container
+	} else if m.Container != 0 {
 		w.Position, w.Rotation = m.Local.Position, m.Local.Rotation
 	}
 	if w.Rotation == (mgl64.Quat{}) {
@@ -102,10 +116,10 @@ func (m *member) waypoint(tick int64) wire.Message {
 	if m.Marks&interp.HasScale != 0 {
 		w.Scale = t.Scale
 	}
-	if m.Velocity != nil && m.Marks&interp.Rest == 0 {
+	if m.Velocity != nil && m.Marks&interp.Rest == 0 && m.Shown == nil {
 		w.Velocity, w.AngularVelocity = m.Velocity.Linear, m.Velocity.Angular
 	}
-	return wire.Message{Type: wire.TypeWaypoint, ID: m.ID, Tick: w.Tick, HasPose: true, Pose: w, Container: m.Container}
+	return wire.Message{Type: wire.TypeWaypoint, ID: m.ID, Tick: w.Tick, HasPose: true, Pose: w, Container: container}
 }
 
 // waitsFor says whether a run may claim the record.

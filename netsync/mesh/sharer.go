@@ -19,8 +19,14 @@ func (s sharer) Replicate(e ecs.Entity, kind string) (uint64, error) {
 
 // Emitted is that of a [replica.Sharer].
 func (s sharer) Emitted(e ecs.Entity, tick timeline.Tick, name string, data []byte) {
-	if about := s.worker.byEntity[e]; about != nil {
-		m := wire.Message{Type: wire.TypeEvent, ID: about.ID, Tick: float64(tick), Name: name, Data: slices.Clone(data)}
-		s.worker.emitted = append(s.worker.emitted, emitted{about, m})
+	s.worker.share(e, tick, name, data, true)
+}
+
+// share passes on an event that the server has just queued.
+func (w *Worker) share(e ecs.Entity, tick timeline.Tick, name string, data []byte, effect bool) {
+	if about := w.byEntity[e]; about != nil {
+		m := wire.Message{Type: wire.TypeEvent, ID: about.ID, Tick: float64(tick), Name: name, Data: slices.Clone(data), Seq: w.nextEventNumber(effect)}
+		w.emitted = append(w.emitted, emitted{about, m})
+		w.numberQueued(w.self, &m)
 	}
 }

@@ -53,6 +53,9 @@ func (w *Worker) takeOverGroup(r storedRecord) (taken []*source) {
 	for i, s := range taken {
 		w.loadComponents(s.entity, r.Declared, saved[i].Components)
 	}
+	if r.Player != nil {
+		w.welcome(r.record, taken)
+	}
 	if r.id != 0 {
 		a := &arrival{id: r.id, epoch: r.Epoch, revision: r.revision, members: taken, saves: w.saves}
 		for _, s := range taken {

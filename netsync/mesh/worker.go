@@ -9,10 +9,12 @@ import (
 
 	"github.com/driftless/driftless/ecs"
 	"github.com/driftless/driftless/internal/access"
+	"github.com/driftless/driftless/internal/driver"
 	"github.com/driftless/driftless/internal/receive"
 	"github.com/driftless/driftless/internal/replica"
 	"github.com/driftless/driftless/internal/schema"
 	"github.com/driftless/driftless/internal/send"
+	"github.com/driftless/driftless/internal/travel"
 	"github.com/driftless/driftless/internal/wire"
 	"github.com/driftless/driftless/interp"
 	"github.com/driftless/driftless/netsync"
@@ -36,6 +38,7 @@ type Worker struct {
 	server   *netsync.Server
 	// replicas is the server's.
 	replicas *replica.Set
+	port     travel.Port
 	// entities reaches the components in the world.
 	entities access.World
 	// exact holds the server's components, as a handover carries them. key and words are scratch.
@@ -116,7 +119,7 @@ func newWorker(world *ecs.World, config *Config) (*Worker, error) {
 		w.leaveWorld()
 		return nil, err
 	}
-	w.replicas = replica.Of(w.server)
+	w.replicas, w.port = replica.Of(w.server), *driver.Open(w.server)
 	w.replicas.Sharer = sharer{w}
 	w.feed = feed{sender: send.Of(w.server), shared: w.shared, placedPose: w.placedPose, now: func() float64 { return float64(t.Tick) }}
 	return w, nil
@@ -164,7 +167,7 @@ func (w *Worker) Replicate(e ecs.Entity, spawn *netsync.Spawn) (uint64, error) {
 	case w.spawned == math.MaxUint32:
 		return 0, errors.New("this worker has used all of its ids: restart it")
 	}
-	s.ID = w.self.boot<<32 | uint64(w.spawned+1)
+	s.ID = w.nextID()
 	if _, err := w.server.Replicate(e, &s); err != nil {
 		return 0, err
 	}
@@ -172,7 +175,6 @@ func (w *Worker) Replicate(e ecs.Entity, spawn *netsync.Spawn) (uint64, error) {
 		w.server.Forget(e)
 		return 0, err
 	}
-	w.spawned++
 	w.addSource(&source{identity: identity{s.ID, 0, s.Kind, slices.Clone(s.Data), s.Always}, entity: e})
 	return s.ID, nil
 }
@@ -186,13 +188,13 @@ func (w *Worker) Emit(e ecs.Entity, name string, data []byte) error {
 	if err := w.server.Emit(e, name, data); err != nil {
 		return err
 	}
-	sharer{w}.Emitted(e, w.replicas.TickOf(w.replicas.Find(e)), name, data)
+	w.share(e, w.replicas.TickOf(w.replicas.Find(e)), name, data, false)
 	return nil
 }
 
 // Pin keeps an entity with this worker wherever it goes, or lets it go again.
-// The worker holds ghosts around a pinned entity too. An entity that a client
-// owns or controls always stays, because the client's connection is to this worker.
+// The worker holds ghosts around a pinned entity too. The client that owns or
+// controls a pinned entity stays as well, with all of its entities.
 func (w *Worker) Pin(e ecs.Entity, pinned bool) error {
 	s, err := w.source(e)
 	if err == nil {

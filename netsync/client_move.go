@@ -1,0 +1,228 @@
+package netsync
+
+// This file is how a client follows its entities to another worker. Package travel has the steps of a move.
+// The browser client has the same in moves.js.
+
+import (
+	"bytes"
+	"maps"
+	"net/url"
+	"slices"
+	"time"
+
+	"github.com/driftless/driftless/internal/wire"
+	"github.com/driftless/driftless/internal/ws"
+)
+
+const (
+	// lastWords is how long the former worker is waited for, once the next has the client's entities.
+	lastWords = time.Second
+	// doubtSeconds is how long an entity that only the former worker has sent is kept. The next hears of a new one a little later.
+	doubtSeconds = 0.25
+	// eventMemory is how long a numbered event is remembered, at least.
+	eventMemory = 30 * time.Second
+)
+
+// visit is the connection to the next worker, while the client's own still serves it.
+type visit struct {
+	route  *route
+	ticket string
+	conn   *clientConn
+	// kept is all that has come, unread, but for the lines of the move.
+	kept      []keptPacket
+	keptBytes int
+	// proof is empty until the next worker has given it.
+	proof string
+	// arrival is nil until that worker has the entities. It came at a time, after so many of the kept packets.
+	arrival   *wire.Message
+	arrivedAt time.Time
+	before    int
+	// left says that the client's own worker has no more to say.
+	left bool
+}
+
+type keptPacket struct {
+	ws.Packet
+	at time.Time
+}
+
+// moves is what a client knows of its moves.
+type moves struct {
+	visit *visit
+	// heard has the numbers of the events that have come lately, since both workers may send one.
+	heard map[uint64]time.Duration
+	// present is set while the client reads what came before its arrival, and has the entities that were still in sight by then.
+	present map[uint64]bool
+	// arrival is set while it reads what it has kept, and readUpTo is the last snapshot of the former worker.
+	arrival  *wire.Message
+	readUpTo float64
+	// doubtful has the entities that only the former worker has sent.
+	doubtful map[uint64]bool
+}
+
+// takeMove takes a step from the client's own worker.
+func (c *Client) takeMove(move *wire.Move) {
+	switch move.Step {
+	case wire.MoveGo:
+		c.beginVisit(move)
+	case wire.MoveStay:
+		c.endVisit()
+	case wire.MoveLeft:
+		if c.moves.visit != nil {
+			c.moves.visit.left = true
+		}
+	}
+}
+
+func (c *Client) beginVisit(move *wire.Move) {
+	c.endVisit()
+	target, err := url.Parse(move.URL)
+	if from := c.dialer.route; from == nil || err != nil || target.Scheme != "wss" && (target.Scheme != "ws" || from.target.Scheme != "ws") {
+		c.config.Logger.Warn("the next worker's address is no websocket's, or lacks TLS, so the client stays", "address", move.URL)
+		return
+	}
+	now := c.elapsed()
+	maps.DeleteFunc(c.moves.heard, func(_ uint64, at time.Duration) bool { return now-at > eventMemory })
+	v := &visit{ticket: move.Ticket}
+	if v.route = c.dialer.start(c.config, *target, nil, c.visitAfresh(v)); v.route != nil {
+		c.moves.visit = v
+	}
+}
+
+// visitAfresh gives a visit a new connection, on which the next worker starts again.
+func (c *Client) visitAfresh(v *visit) attempt {
+	*v = visit{route: v.route, ticket: v.ticket, left: v.left, conn: newClientConn()}
+	hello := c.hello(0)
+	hello.sealedTicket = v.ticket
+	return attempt{&v.conn.Line, hello}
+}
+
+func (c *Client) endVisit() {
+	if v := c.moves.visit; v != nil {
+		v.route.leave()
+		c.moves.visit = nil
+	}
+}
+
+// followVisit keeps what the next worker has sent, and moves there when it is time.
+func (c *Client) followVisit() {
+	v := c.moves.visit
+	closed, proof := v.conn.closed(), v.proof
+	v.keep()
+	switch {
+	case v.arrival != nil && (v.left || c.config.Now().Sub(v.arrivedAt) > lastWords):
+		c.finishMove(v)
+	case v.keptBytes > maxSnapshot || closed != nil && closed.final():
+		c.config.Logger.Info("the next worker does not take the client", "address", v.route.target.Host, "error", closed)
+		c.endVisit()
+	case closed != nil && v.arrival == nil:
+		v.route.try(c.visitAfresh(v))
+	case v.proof != proof && c.Connected():
+		c.conn.sendLine(moveLine(wire.Move{Step: wire.MoveReady, Proof: v.proof}))
+	}
+}
+
+func (v *visit) keep() {
+	var lines wire.LineDecoder
+	for messages, _ := v.conn.waiting(); messages > 0; messages-- {
+		p, at := v.conn.next()
+		var m wire.Message
+		switch isMove := p.Type == ws.Text && bytes.HasPrefix(p.Data, []byte(wire.MovePrefix)) && lines.Decode(p.Data, &m) == nil; {
+		case !isMove:
+			p.Data = bytes.Clone(p.Data)
+			v.kept, v.keptBytes = append(v.kept, keptPacket{p, at}), v.keptBytes+len(p.Data)
+		case m.Move.Step == wire.MoveReady:
+			v.proof = m.Move.Proof
+		case m.Move.Step == wire.MoveArrived:
+			v.arrival, v.arrivedAt, v.before = &m, at, len(v.kept)
+		}
+	}
+	v.conn.line.MadeRoom()
+}
+
+// finishMove makes the next worker the client's own, and reads what that has sent so far.
+func (c *Client) finishMove(v *visit) {
+	if c.conn != nil {
+		_ = c.readInbox(everything) // a fault there no longer matters
+	}
+	c.dialer.route.leave()
+	c.dialer.route, c.conn, c.moves.visit = v.route, v.conn, nil
+	c.dialer.follow(&c.conn.Line)
+	c.stats.Moves++
+
+	m := &c.moves
+	m.arrival, m.readUpTo, m.present, m.doubtful = v.arrival, c.stats.Tick, map[uint64]bool{}, map[uint64]bool{}
+	defer func() { m.arrival, m.present = nil, nil }()
+	for id := range c.receiver.Unended {
+		m.doubtful[id] = true
+	}
+	for _, id := range v.arrival.Move.IDs {
+		m.present[id] = true
+		delete(m.doubtful, id)
+	}
+	for n, p := range v.kept {
+		if n == v.before {
+			m.present = nil
+		}
+		if _, err := c.readPacket(p.Packet, p.at, everything); err != nil {
+			cause := asCloseError(err)
+			c.conn.close(cause.Code, cause.Reason)
+			return
+		}
+	}
+	c.conn.pace.whole = c.stats.Tick
+}
+
+// screens reports whether the client is to ignore a message, as it has had the same from another worker or no longer needs it.
+func (c *Client) screens(m *wire.Message) bool {
+	moves := &c.moves
+	switch m.Type {
+	case wire.TypeEvent:
+		number := m.Seq
+		m.Seq = 0
+		return number == 0 && moves.present != nil || number != 0 && !moves.hear(number, c.arrived)
+	case wire.TypeWelcome:
+		if moves.arrival != nil {
+			m.Welcome.Resumed, m.Seq = true, moves.arrival.Seq
+		}
+	case wire.TypeTick:
+		if moves.arrival != nil && m.Tick <= moves.readUpTo {
+			c.stats.Tick = m.Tick
+			return true
+		}
+	case wire.TypeWaypoint, wire.TypeComponent:
+		if moves.present != nil && !moves.present[m.ID] {
+			_, drawn := c.receiver.EntityAt(m.ID, m.Tick)
+			return !drawn
+		}
+		delete(moves.doubtful, m.ID)
+	case wire.TypeDespawn:
+		delete(moves.doubtful, m.ID)
+		return moves.present[m.ID]
+	}
+	return false
+}
+
+// hear reports whether an event's number is new.
+func (m *moves) hear(number uint64, at time.Duration) bool {
+	if m.heard == nil {
+		m.heard = map[uint64]time.Duration{}
+	}
+	_, repeated := m.heard[number]
+	m.heard[number] = at
+	return !repeated
+}
+
+// dropDoubtful despawns the entities that the next worker has not come to send.
+func (c *Client) dropDoubtful() {
+	m := &c.moves
+	if m.doubtful == nil || !c.Connected() || c.stats.Tick < m.readUpTo+doubtSeconds*c.streamConfig.Interp.TickRate {
+		return
+	}
+	for _, id := range slices.Sorted(maps.Keys(m.doubtful)) {
+		_ = c.visit(&wire.Message{Type: wire.TypeDespawn, ID: id, Tick: c.stats.Tick}) // it has that entity, and has taken that tick
+	}
+	if m.doubtful = nil; c.light.sieve != nil {
+		c.light.sieve.Prune()
+	}
+}

@@ -1,0 +1,114 @@
+package mesh
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/driftless/driftless/internal/send"
+	"github.com/driftless/driftless/internal/travel"
+	"github.com/driftless/driftless/internal/wire"
+	"github.com/driftless/driftless/interp"
+	"github.com/driftless/driftless/systems"
+)
+
+// This file is a worker's part when a client follows its entities. Package travel has the steps.
+
+// party is a client that can move, and all that it owns or controls.
+type party struct {
+	client  uint64
+	sources []*source
+}
+
+// partyLedBy returns the party that goes where a source does, or nil. That is so if the source is the client's
+// player, or is the client's and carries that player.
+func (w *Worker) partyLedBy(s *source) *party {
+	client, ids := w.port.Party(s.ID)
+	if client == 0 {
+		return nil
+	}
+	p := &party{client: client}
+	for _, id := range ids {
+		other := w.byID[id]
+		if other == nil || other.pinned || other.writer == nil {
+			return nil
+		}
+		p.sources = append(p.sources, other)
+	}
+	leader := p.sources[0]
+	for depth := 0; leader != nil && leader != s && depth < interp.MaxDepth; depth++ {
+		leader = w.containerSource(leader)
+	}
+	if leader != s {
+		return nil
+	}
+	return p
+}
+
+// invite reports whether a party can be handed to a region now.
+func (w *Worker) invite(p *party, to int) bool {
+	next := w.peer(to)
+	return next.address != "" && w.port.Invite(p.client, travel.Worker{Boot: next.boot, Address: next.address})
+}
+
+// withLeaderFirst returns a party's sources, with one of them first.
+func (p *party) withLeaderFirst(leader *source) []*source {
+	others := slices.DeleteFunc(slices.Clone(p.sources), func(s *source) bool { return s == leader })
+	return slices.Insert(others, 0, leader)
+}
+
+// asShown has a member's waypoint be the last that others were sent. A client's entity is not shown where it is.
+func (w *Worker) asShown(s *source, m *member) {
+	newest := w.feed.newest(s)
+	if w.feed.private(newest.Container) {
+		return
+	}
+	var restored wire.Message
+	w.feed.sender.Precision().Restore(&newest.Point, &restored)
+	pose := interp.Pose{Position: restored.Pose.Position, Rotation: restored.Pose.Rotation}
+	m.Shown, m.Lead = &shownPose{pose, newest.Container}, min(max(newest.Tick()-float64(w.time.Tick), 0), maxAhead)
+}
+
+// welcome gives a client the entities that have come with it.
+func (w *Worker) welcome(r *record, taken []*source) {
+	err := w.port.Arrive(r.Player, float64(r.Tick))
+	if err == nil {
+		return
+	}
+	err = fmt.Errorf("client %d cannot follow its entities: %w", r.Player.Peer, err)
+	w.nats.log.Warn("a client is lost", "error", err)
+	for _, s := range taken {
+		if r.Player.Has(s.ID) {
+			w.events = append(w.events, systems.Event{Type: systems.Faulted, Tick: float64(w.time.Tick), Entity: s.entity, ID: s.ID, Name: s.Kind, Err: err})
+		}
+	}
+}
+
+// nextID returns an id that nothing else in the mesh has, or 0 if this run has used all of its own.
+func (w *Worker) nextID() uint64 {
+	if w.spawned == math.MaxUint32 {
+		return 0
+	}
+	w.spawned++
+	return w.self.boot<<32 | uint64(w.spawned)
+}
+
+// An event's number is twice a count, and one more for a step's effect, which its own client has played already.
+
+func (w *Worker) nextEventNumber(effect bool) uint64 {
+	w.lastEvent += 2
+	if effect {
+		return w.lastEvent + 1
+	}
+	return w.lastEvent
+}
+
+// numberQueued tells the server which event of the mesh it has just queued. A client that is moving
+// gets that from two workers, and lists it once.
+func (w *Worker) numberQueued(from sender, m *wire.Message) {
+	var player *send.Reader
+	if m.Seq%2 == 1 {
+		player = w.port.ReaderOf(m.ID)
+	}
+	w.feed.sender.Events.NumberLast(from.boot<<32|m.Seq%(1<<32), player)
+}
