@@ -88,7 +88,7 @@ func (r *Receiver) list(event *systems.Event) bool {
 	}
 	l := r.lives.of(event.Entity)
 	if l == nil {
-		return true
+		return !r.endedSooner(event)
 	}
 	event.ID = l.id
 	switch event.Type {
@@ -100,6 +100,16 @@ func (r *Receiver) list(event *systems.Event) bool {
 		return seen
 	}
 	return true
+}
+
+// endedSooner reports whether an event is the despawn of a life that a later message has cut shorter.
+func (r *Receiver) endedSooner(event *systems.Event) bool {
+	for l := r.lives.byID[event.ID]; l != nil && event.Type == systems.Despawned; l = l.earlier {
+		if l.entity == event.Entity {
+			return l.end < event.Tick
+		}
+	}
+	return false
 }
 
 func (r *Receiver) listSpawn(l *life, event *systems.Event) bool {

@@ -130,6 +130,15 @@ func TestAnEventAtADespawnIsAboutTheEntityThatGoes(t *testing.T) {
 	}
 }
 
+func TestALifeThatIsCutShorterIsListedAsDespawnedOnce(t *testing.T) {
+	r := newRig(t, nil)
+	r.send(at(1, 0, 0), despawn(1, 5), despawn(1, 3))
+	r.frame(1, "spawned 1")
+	r.frame(3, "despawned 1")
+	r.frame(4)
+	r.frame(6)
+}
+
 func TestAPassengerThatIsNeverShownIsNeverListed(t *testing.T) {
 	r := newRig(t, nil)
 	r.send(aboard(9, at(1, 0, 0)), despawn(1, 5))
