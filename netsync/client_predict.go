@@ -27,6 +27,7 @@ type Misprediction struct {
 	//   - "stall": commands or snapshots were held up past the grace, or a connection was lost.
 	//   - "control": the client gained or lost an entity.
 	//   - "refused": the server dropped a command as too early, or moved its stamps.
+	//   - "move": the client has just followed its player to another worker, which had sent it other waypoints.
 	//   - "impure": the step gave another result when the client ran it again. Actual is that result.
 	//   - "unknown": the step is pure here, and the server's is not the same.
 	Cause string

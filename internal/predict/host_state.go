@@ -142,5 +142,5 @@ func (h *Host) noteArrival(stamp *wire.Stamp) {
 		h.arriving = false
 		h.playhead.forgetLateness()
 	}
-	h.causes |= causeIf(stamp.Tick < h.doubtUntil, wire.Reassigned)
+	h.causes |= causeIf(stamp.Tick < h.doubtUntil, wire.Moved)
 }

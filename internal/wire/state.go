@@ -45,11 +45,13 @@ const (
 	Reassigned
 	// Refused says that a command came too early, or that its stamps were moved.
 	Refused
+	// Moved says that the client has just come from another worker, and may have stepped against waypoints of that one.
+	Moved
 	causeBits = iota
 )
 
 // CauseNames is in the order of the bits.
-var CauseNames = []string{"stall", "server", "control", "refused"}
+var CauseNames = []string{"stall", "server", "control", "refused", "move"}
 
 // State is what a server has made of a client's commands.
 type State struct {

@@ -8,7 +8,8 @@
 //   - Hand over: [Config.Save] gives an entity's state, and [Worker.Events]
 //     lists what came and went.
 //   - Serve clients, who see the ghosts too: [Worker.Server].
-//   - Notice a dead worker: [LostError].
+//   - Let clients follow their players: [Config.Address].
+//   - Notice a dead worker: [LostError]. Bring its region back: [Config.SaveEvery].
 //
 // All workers count the same ticks, which they take from the NATS server's
 // clock. The server needs JetStream.

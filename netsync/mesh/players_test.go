@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/go-gl/mathgl/mgl64"
 	"github.com/gorilla/websocket"
 
 	"github.com/driftless/driftless/components"
@@ -53,6 +54,7 @@ type border struct {
 	network *network
 	hosts   [2]*host
 	players []*player
+	tabs    []*tab
 	// mail is all that the games have polled, with the region of each.
 	mail    []letter
 	beacons [2]uint64
@@ -70,7 +72,9 @@ var hostNames = [2]string{"west", "east"}
 func newBorder(t *testing.T, latencies [2]time.Duration) *border {
 	b := &border{network: newNetwork(t), rig: newRig(t, mesh.Config{Grid: pair, Reach: 40, SaveEvery: time.Second}, nil)}
 	b.config.Server = netsync.ServerConfig{Now: virtual(&b.network.now), Spread: interp.Off}
-	b.config.Server.Authenticate = func(r *http.Request) (string, error) { return r.Header.Get("Authorization"), nil }
+	b.config.Server.Authenticate = func(r *http.Request) (string, error) {
+		return r.Header.Get("Authorization") + r.URL.Query().Get("token"), nil
+	}
 	for region, name := range hostNames {
 		b.config.Address = "ws://" + name + "/ws"
 		n := b.join(region)
@@ -128,12 +132,16 @@ func controlled(at vec) func(*node, *netsync.Peer) {
 	}
 }
 
-// player is a client, and all that it has listed.
-type player struct {
-	*ecs.World
-	client *netsync.Client
+// witness is all that a client has listed, and how many inputs it has sent.
+type witness struct {
 	events []systems.Event
 	inputs int
+}
+
+type player struct {
+	*ecs.World
+	witness
+	client *netsync.Client
 	// act runs before each frame in which it has its player, and drawn after each frame.
 	act   func(e ecs.Entity)
 	drawn func()
@@ -168,6 +176,9 @@ func (b *border) play(ticks int) {
 			b.network.pass(0)
 			for _, p := range b.players {
 				p.frame()
+			}
+			for _, t := range b.tabs {
+				t.frame()
 			}
 			b.network.pass(0)
 			b.network.pass(frameTime)
@@ -205,7 +216,7 @@ func (p *player) input() {
 }
 
 // counts returns the numbers in the events of a name, about an entity or about none.
-func (p *player) counts(name string, id uint64) (numbers []int) {
+func (p *witness) counts(name string, id uint64) (numbers []int) {
 	for _, e := range p.events {
 		if e.Type == systems.Emitted && e.Name == name && e.ID == id {
 			numbers = append(numbers, must(strconv.Atoi(string(e.Data))))
@@ -214,7 +225,7 @@ func (p *player) counts(name string, id uint64) (numbers []int) {
 	return numbers
 }
 
-func (p *player) listed(t systems.EventType) (count int) {
+func (p *witness) listed(t systems.EventType) (count int) {
 	for _, e := range p.events {
 		if e.Type == t {
 			count++
@@ -239,16 +250,23 @@ func inARow(t testing.TB, what string, numbers []int, least int) {
 type pace struct{ least, most float64 }
 
 func (p *player) pace(id uint64) *pace {
-	speeds, before, last := &pace{math.Inf(1), 0}, p.drawn, (*vec)(nil)
-	p.drawn = func() {
+	return paceOf(&p.drawn, func() vec {
+		e, _ := p.client.Entity(id)
+		if seat := ecs.Get[components.Container](p.Arche, e); seat != nil && !seat.Entity.IsZero() {
+			return seat.Local.Position
+		}
+		return transformOf(p.World, e).Position
+	})
+}
+
+// paceOf adds to what runs after each frame.
+func paceOf(drawn *func(), place func() vec) *pace {
+	speeds, before, last := &pace{math.Inf(1), 0}, *drawn, (*vec)(nil)
+	*drawn = func() {
 		if before != nil {
 			before()
 		}
-		e, _ := p.client.Entity(id)
-		at := transformOf(p.World, e).Position
-		if seat := ecs.Get[components.Container](p.Arche, e); seat != nil && !seat.Entity.IsZero() {
-			at = seat.Local.Position
-		}
+		at := place()
 		if at[2] = 0; last != nil {
 			speed := at.Sub(*last).Len() / frameTime.Seconds()
 			speeds.least, speeds.most = min(speeds.least, speed), max(speeds.most, speed)
@@ -270,17 +288,24 @@ func (b *border) checkUnbroken(p *player, moves, entities int) {
 	b.Helper()
 	p.act, p.drawn = nil, nil
 	b.play(tickRate)
-	stats := p.client.Stats()
-	if arrivals := b.letters(netsync.Arrived); int(stats.Moves) != moves || len(arrivals) != moves || len(b.letters(netsync.Departed)) != moves {
-		b.Fatalf("it has moved %d times and arrived %d, want %d", stats.Moves, len(arrivals), moves)
+	if stats := p.client.Stats(); int(stats.Moves) != moves || p.client.Err() != nil {
+		b.Fatalf("it has moved %d times, want %d: %v", stats.Moves, moves, p.client.Err())
+	}
+	b.checkWitness(&p.witness, moves, entities)
+}
+
+func (b *border) checkWitness(p *witness, moves, entities int) {
+	b.Helper()
+	if arrivals := b.letters(netsync.Arrived); len(arrivals) != moves || len(b.letters(netsync.Departed)) != moves {
+		b.Fatalf("it has arrived %d times, want %d", len(arrivals), moves)
 	}
 	for _, l := range b.letters(netsync.Arrived) {
 		if first := b.letters(netsync.Joined)[0].Peer; l.Peer.ID() != first.ID() || l.Peer.Identity() != first.Identity() || l.Entity.IsZero() {
 			b.Errorf("peer %d has arrived as %d, %q, with %v", first.ID(), l.Peer.ID(), l.Peer.Identity(), l.Entity)
 		}
 	}
-	if len(b.letters(netsync.Joined)) != len(b.players) || len(b.letters(netsync.Left)) != 0 || p.client.Err() != nil {
-		b.Errorf("it has joined again, or left: %v", p.client.Err())
+	if len(b.letters(netsync.Joined)) != len(b.players)+len(b.tabs) || len(b.letters(netsync.Left)) != 0 {
+		b.Error("it has joined again, or left")
 	}
 	if p.listed(systems.Spawned) != entities || p.listed(systems.Despawned)+p.listed(systems.Revoked)+p.listed(systems.Faulted) != 0 {
 		b.Errorf("it has listed %d spawns of %d entities, %d despawns and %d losses", p.listed(systems.Spawned), entities, p.listed(systems.Despawned), p.listed(systems.Revoked))
@@ -425,4 +450,54 @@ func TestAMoveOutlastsABrokenLinkAtAnyMoment(t *testing.T) {
 			}
 		})
 	}
+}
+
+// scatter has each worker spawn short-lived sparks, and gives the west a thing that only its own clients see.
+// It returns a check of what a client that has moved east has listed.
+func (b *border) scatter() (checkListed func(*witness)) {
+	born, west := map[uint64]float64{}, b.nodes[0]
+	local := west.NewEntity()
+	ecs.Set(west.Arche, local, components.Transform{Rotation: mgl64.QuatIdent(), Scale: vec{1, 1, 1}})
+	localID := must(west.worker.Server().Replicate(local, nil))
+	for region, n := range b.nodes {
+		game, sparks := n.game, []ecs.Entity{}
+		n.game = func() {
+			game()
+			spark, id := n.spawn(orbit{Center: vec{float64(20*region - 10), 0, 0}, Radius: 1, Turn: 0.1}, ecs.Entity{}, nil)
+			if born[id], sparks = n.tick(), append(sparks, spark); len(sparks) > 4 {
+				delete(n.orbits, sparks[0])
+				n.RemoveEntity(sparks[0])
+				sparks = sparks[1:]
+			}
+		}
+	}
+	from := west.tick() + 5
+	return func(p *witness) {
+		lives := map[uint64][]systems.EventType{}
+		for _, e := range p.events {
+			if e.Type == systems.Spawned || e.Type == systems.Despawned {
+				lives[e.ID] = append(lives[e.ID], e.Type)
+			}
+		}
+		born[localID] = from
+		for id, tick := range born {
+			if tick >= from && tick < west.tick()-tickRate && !slices.Equal(lives[id], []systems.EventType{systems.Spawned, systems.Despawned}) {
+				b.Errorf("entity %d of tick %v is listed as %v", id, tick-from, lives[id])
+			}
+		}
+	}
+}
+
+func TestWhatComesAndGoesDuringAMoveIsListedOnce(t *testing.T) {
+	onEveryLink(t, func(t *testing.T, b *border, protocol netsync.Protocol) {
+		b.seat = controlled(vec{-2, 0, 0})
+		p := b.connect(0, protocol)
+		b.play(tickRate)
+		checkListed := b.scatter()
+		p.act = func(e ecs.Entity) { check(netsync.SetInput(p.client, e, keys{X: 1})) }
+		if b.play(4 * tickRate); p.client.Stats().Moves != 1 {
+			t.Fatal("it has not moved")
+		}
+		checkListed(&p.witness)
+	})
 }

@@ -16,9 +16,10 @@ export const MAX_DATA = 65536;
  */
 export function bytesOf(data) {
   if (typeof data === "string") return new TextEncoder().encode(data);
-  if (ArrayBuffer.isView(data)) return new Uint8Array(data.buffer, data.byteOffset, data.byteLength).slice();
   check(data?.byteLength >= 0, "data must be text or bytes: use JSON.stringify");
-  return new Uint8Array(data).slice();
+  // A buffer has no buffer and no offset of its own.
+  const view = /** @type {ArrayBufferView} */ (data);
+  return new Uint8Array(view.buffer ?? data, view.byteOffset, view.byteLength).slice();
 }
 
 export class BitReader {

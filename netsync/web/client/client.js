@@ -83,10 +83,10 @@ export class Client {
    * @param {ClientOptions} [options]
    */
   constructor(url, options = {}) {
-    const { token, playback = {}, poseRate = 1, WebSocket = globalThis.WebSocket, now = () => performance.now() } = options;
+    let { token, playback = {}, poseRate = 1, WebSocket = globalThis.WebSocket, now = () => performance.now() } = options;
     const address = new URL(url, globalThis.location?.href);
     address.protocol = address.protocol.replace("http", "ws");
-    address.searchParams.set("session", crypto.getRandomValues(new Uint32Array(5)).join("-"));
+    address.searchParams.set("session", `${crypto.getRandomValues(new Uint32Array(5))}`);
     for (const key in options) check(/^(token|playback|vars|use|poseRate|WebSocket|now)$/.test(key), `${key} is no option`);
     check(WebSocket, "there is no WebSocket: pass the option");
     check(poseRate >= 1 && poseRate <= 240, "poseRate must be from 1 to 240");
@@ -106,7 +106,7 @@ export class Client {
         if (fresh) address.searchParams.set("token", fresh);
         address.searchParams.set("tick", `${this.stats.tick}`);
         const reader = this.#reader();
-        for (const extension of options.use ?? []) extensions.get(extension)?.(reader, this.#world, address, this.#send);
+        for (const extension of options.use ?? []) WebSocket = extensions.get(extension)?.(reader, this.#world, address, this.#send, options) ?? WebSocket;
         this.#decoder = new Decoder(reader);
         return new WebSocket(address.href, "driftless.v1");
       },
@@ -355,7 +355,7 @@ export class Client {
       this.#sendPoses(line.id);
       this.#owner.disown(line);
     } else {
-      check(type === "playback", `the server may not send ${type}`);
+      check(type === "playback", `the server may not send ${type} now`);
       this.#sendRate = line.send_rate;
       this.#configure();
     }
@@ -371,7 +371,7 @@ export class Client {
 
   /** @param {Line} welcome */
   #welcome({ type, id, resumed, seq = 0, server_vars: serverVars = [], features = [] }) {
-    check(type === "welcome" && this.#told && id, "the server must send config and welcome");
+    check(type === "welcome" && this.#told && id, `the server may not send ${type} now`);
     if (this.id) this.stats.reconnects++;
     if (this.id && !resumed) {
       this.#world.clock.reset();

@@ -41,10 +41,12 @@ export class ConnectionError extends Error {
 
 export const LEFT = 1000;
 export const REFUSED = 1008;
+/** An extension has the next connection ready, so there is no wait. No socket closes with this. */
+export const MOVED = 0;
 const MALFORMED = 1002;
 const BROKEN = 1006;
 /** The close codes after which connecting again would be wrong or of no use. */
-const FINAL = [LEFT, MALFORMED, REFUSED, 1009, 4000, 4001];
+export const FINAL = [LEFT, MALFORMED, REFUSED, 1009, 4000, 4001];
 
 // In milliseconds. The wait between attempts doubles from the first to the last.
 const FIRST_RETRY = 100;
@@ -131,7 +133,7 @@ export class Connection {
     if (!final) {
       if (Date.now() - this.#openedAt > LAST_RETRY) this.#wait = FIRST_RETRY;
       // Up to half shorter, so that a crowd does not come back all at once.
-      this.#timer = setTimeout(() => this.open(), this.#wait * (1 - Math.random() / 2));
+      this.#timer = setTimeout(() => this.open(), error.code && this.#wait * (1 - Math.random() / 2));
       this.#wait = Math.min(2 * this.#wait, LAST_RETRY);
     }
     this.#listener.closed(error, final);

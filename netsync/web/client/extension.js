@@ -1,11 +1,15 @@
+/** @import { SocketClass } from "./connection.js" */
+/** @import { ClientOptions } from "./settings.js" */
 /** @import { Reader } from "./decoder.js" */
 /** @import { World } from "./world.js" */
 
+/** @typedef {(message: string | Uint8Array<ArrayBuffer>) => void} Send */
+
 /**
  * What each object of a client's `use` option does as a connection begins: it may take
- * over parts of the reader, name features in the address, and send messages. A game that imports no
+ * over parts of the reader, name features in the address, send messages, and return a class for the socket. A game that imports no
  * extension ships none of their code.
- * @type {WeakMap<object, (reader: Reader, world: World, address: URL, send: (message: Uint8Array<ArrayBuffer>) => void) => void>}
+ * @type {WeakMap<object, (reader: Reader, world: World, address: URL, send: Send, options: ClientOptions) => SocketClass | void>}
  */
 export const extensions = new WeakMap();
 

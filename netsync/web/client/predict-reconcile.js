@@ -15,14 +15,14 @@ import { MAX_CONTROLS, Stamp } from "./predict-wire.js";
  * @property {string} field The first that differs.
  * @property {number} predicted
  * @property {number} actual
- * @property {"stall" | "server" | "control" | "refused" | "impure" | "unknown"} cause
+ * @property {"stall" | "server" | "control" | "refused" | "move" | "impure" | "unknown"} cause
  */
 
 /**
  * In the order of a state's bits.
  * @type {Misprediction["cause"][]}
  */
-const CAUSES = ["stall", "server", "control", "refused"];
+const CAUSES = ["stall", "server", "control", "refused", "move"];
 /** The seconds of commands that are kept. */
 const HISTORY_SECONDS = 2;
 

@@ -1,0 +1,55 @@
+/** @import { Socket } from "./connection.js" */
+
+/** Stands between a client and its socket, so that a move can speak for that. */
+export class Relay {
+  binaryType = "arraybuffer";
+  #socket;
+  #closing;
+  /** @type {Record<string, (event: object) => void>} */
+  #listeners = {};
+
+  /**
+   * @param {Socket} socket
+   * @param {(code?: number) => void} closing It is told when the client closes this.
+   */
+  constructor(socket, closing) {
+    this.#socket = socket;
+    this.#closing = closing;
+    socket.binaryType = this.binaryType;
+    socket.addEventListener("message", (event) => this.tell("message", event));
+    socket.addEventListener("close", (event) => this.tell("close", event));
+    socket.addEventListener("error", () => this.tell("error", {}));
+  }
+
+  get bufferedAmount() {
+    return this.#socket.bufferedAmount;
+  }
+
+  /** @param {string | Uint8Array<ArrayBuffer>} data */
+  send(data) {
+    this.#socket.send(data);
+  }
+
+  /** @param {number} [code] */
+  close(code) {
+    this.#socket.close(code);
+    this.#closing(code);
+  }
+
+  /**
+   * @param {string} type
+   * @param {(event: never) => void} listener
+   */
+  addEventListener(type, listener) {
+    this.#listeners[type] = /** @type {(event: object) => void} */ (listener);
+  }
+
+  /**
+   * Gives the client an event.
+   * @param {string} type
+   * @param {object} event
+   */
+  tell(type, event) {
+    this.#listeners[type]?.(event);
+  }
+}

@@ -1,0 +1,126 @@
+import { FINAL, LEFT } from "./connection.js";
+
+/** @import { Socket } from "./connection.js" */
+/** @import { ClientOptions } from "./settings.js" */
+
+/**
+ * A step of a move. docs/protocol.md has them.
+ * @typedef {{type: string, step?: string, url?: string, ticket?: string, proof?: string, seq?: number, ids?: number[]}} MoveLine
+ */
+
+/** In milliseconds: the wait before another attempt, and the longest that a worker serves a visitor, with some to spare. */
+const RETRY_AFTER = 200;
+const LONGEST_VISIT = 25_000;
+/** The most bytes that are kept unread. */
+const MAX_KEPT = 2 ** 26;
+
+/** The connection to the next worker, while the client's own still serves it. It keeps all that comes, unread. */
+export class Visit {
+  /** @type {Socket | undefined} */
+  socket;
+  /** @type {(string | ArrayBuffer)[]} */
+  kept = [];
+  /** What shows the client's own worker that the next is ready. */
+  proof = "";
+  /**
+   * The line that says that the next worker has the client's entities, and how many of the kept messages came before it.
+   * @type {MoveLine | undefined}
+   */
+  arrival;
+  before = 0;
+  /**
+   * How the socket has closed since then.
+   * @type {{code: number, reason: string} | undefined}
+   */
+  closed;
+  #keptBytes = 0;
+  #ended = false;
+  #options;
+  #changed;
+  /** @type {ReturnType<typeof setTimeout>[]} */
+  #timers = [setTimeout(() => this.end(), LONGEST_VISIT)];
+
+  /**
+   * @param {URL} address It has the session and the ticket.
+   * @param {ClientOptions} options
+   * @param {() => void} changed It is called when the proof or the arrival has come.
+   */
+  constructor(address, options, changed) {
+    /** @readonly */
+    this.address = address;
+    this.#options = options;
+    this.#changed = changed;
+    this.#dial();
+  }
+
+  /** Closes the connection for good. */
+  end() {
+    this.release()?.close(LEFT);
+  }
+
+  /** Ends the visit, and returns its socket. */
+  release() {
+    const { socket } = this;
+    this.#ended = true;
+    this.socket = undefined;
+    this.#timers.forEach(clearTimeout);
+    return socket;
+  }
+
+  async #dial() {
+    const { token, WebSocket = globalThis.WebSocket } = this.#options;
+    try {
+      const fresh = typeof token === "function" ? await token() : token;
+      if (fresh) this.address.searchParams.set("token", fresh);
+      if (!this.#ended) this.#listen(new WebSocket(this.address.href, "driftless.v1"));
+    } catch {
+      this.#retry(); // the client's own worker calls the move off in the end
+    }
+  }
+
+  /** @param {Socket} socket */
+  #listen(socket) {
+    this.socket = socket;
+    socket.binaryType = "arraybuffer";
+    socket.addEventListener("message", ({ data }) => socket === this.socket && this.#keep(/** @type {string | ArrayBuffer} */ (data)));
+    socket.addEventListener("close", ({ code, reason }) => socket === this.socket && this.#lose(code, reason));
+    socket.addEventListener("error", () => socket === this.socket && this.#lose(1006, ""));
+  }
+
+  /** @param {string | ArrayBuffer} data */
+  #keep(data) {
+    if (typeof data !== "string" || !data.startsWith('{"type":"move"')) {
+      this.kept.push(data);
+      this.#keptBytes += typeof data === "string" ? data.length : data.byteLength;
+      if (this.#keptBytes > MAX_KEPT) this.end();
+      return;
+    }
+    /** @type {MoveLine} */
+    const line = JSON.parse(data);
+    if (line.step === "ready") this.proof = line.proof ?? "";
+    if (line.step === "arrived") [this.arrival, this.before] = [line, this.kept.length];
+    this.#changed();
+  }
+
+  /**
+   * @param {number} code
+   * @param {string} reason
+   */
+  #lose(code, reason) {
+    if (this.arrival) {
+      this.closed ??= { code, reason };
+    } else if (FINAL.includes(code)) {
+      this.end();
+    } else {
+      // On another connection the worker starts again.
+      this.socket = undefined;
+      this.kept = [];
+      this.#keptBytes = 0;
+      this.#retry();
+    }
+  }
+
+  #retry() {
+    if (!this.#ended) this.#timers.push(setTimeout(() => this.#dial(), RETRY_AFTER));
+  }
+}
