@@ -70,11 +70,16 @@ func (s *serveCommand) Run(ctx context.Context, c *console) error {
 		return err
 	}
 	defer world.Close()
-	return s.host(ctx, c, log, server, world.Run)
+	listener, err := s.listen(log)
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
+	return s.host(ctx, c, log, listener, server, world.Run)
 }
 
 // host serves clients for as long as run steps the server's world.
-func (s *serveCommand) host(ctx context.Context, c *console, log *slog.Logger, server *netsync.Server, run func(context.Context) error) error {
+func (s *serveCommand) host(ctx context.Context, c *console, log *slog.Logger, listener net.Listener, server *netsync.Server, run func(context.Context) error) error {
 	if s.Drain < 0 {
 		return fmt.Errorf("--drain is %v: it must be positive, or 0 to stop at once", s.Drain)
 	}
@@ -84,10 +89,6 @@ func (s *serveCommand) host(ctx context.Context, c *console, log *slog.Logger, s
 	}
 	ctx, cancel := afterDraining(ctx, server, s.Drain, log)
 	defer cancel()
-	listener, err := s.listen(log)
-	if err != nil {
-		return err
-	}
 	site := &http.Server{
 		Handler: proxies.forward(s.routes(server)), ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn),
 		ReadHeaderTimeout: 10 * time.Second, WriteTimeout: time.Minute, IdleTimeout: time.Minute, MaxHeaderBytes: 32 << 10,

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"net"
 	"strconv"
 	"strings"
 	"time"
@@ -39,6 +40,8 @@ type workerCommand struct {
 	Ships    int           `default:"1" help:"Ships that start here, each with four passengers."`
 	Seed     uint64        `default:"1" help:"Decides where they go."`
 	Listen   string        `default:"127.0.0.1:0" help:"The address for clients. Port 0 picks a free one."`
+	Address  string        `placeholder:"URL" help:"Where clients reach this worker, so that they can follow their players here. Default: the address that it listens on, if that is loopback."`
+	Origin   []string      `help:"A browser origin to admit beside the worker's own, such as that of the game's page."`
 	Token    string        `env:"DRIFTLESS_TOKEN" help:"A secret that clients must give."`
 	Duration time.Duration `placeholder:"TIME" help:"Stop after this long. Default: run until Ctrl-C."`
 	Server   serverFlags   `embed:""`
@@ -46,7 +49,7 @@ type workerCommand struct {
 }
 
 func (*workerCommand) Help() string {
-	return `It simulates one region, and hands its bots over as they cross a border. Each client gets a player, and sees the ghosts too. The NATS server needs JetStream: nats-server -js. Every worker needs the same grid and rates.
+	return `It simulates one region, and hands its bots over as they cross a border. Each client gets a player, follows it from worker to worker, and sees the ghosts too. The NATS server needs JetStream: nats-server -js. Every worker needs the same grid and rates.
 
 Examples:
 
@@ -67,6 +70,15 @@ func (w *workerCommand) Run(ctx context.Context, c *console) error {
 	}
 	log := newLogger(c, w.Quiet)
 	config.Server.Logger = log
+	site := serveCommand{Listen: w.Listen, Token: w.Token}
+	listener, err := site.listen(log)
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
+	if address, ok := listener.Addr().(*net.TCPAddr); ok && config.Address == "" && address.IP.IsLoopback() {
+		config.Address = "ws://" + address.String() + "/ws"
+	}
 	game, err := region.Join(ctx, w.Server.TickRate, config)
 	if err != nil {
 		return err
@@ -77,8 +89,7 @@ func (w *workerCommand) Run(ctx context.Context, c *console) error {
 	} else if _, err := game.Populate(w.Entities, w.Ships, rand.New(rand.NewPCG(w.Seed, uint64(w.Region)))); err != nil {
 		return err
 	}
-	site := serveCommand{Listen: w.Listen, Token: w.Token}
-	if err := site.host(ctx, c, log, game.Worker.Server(), game.Worker.Run); err != nil {
+	if err := site.host(ctx, c, log, listener, game.Worker.Server(), game.Worker.Run); err != nil {
 		return err
 	}
 	s := game.Worker.Stats()
@@ -89,9 +100,9 @@ func (w *workerCommand) Run(ctx context.Context, c *console) error {
 
 func (w *workerCommand) config() (mesh.Config, error) {
 	c := mesh.Config{
-		URL: w.NATS, Domain: w.Domain, Name: w.Name, SaveEvery: w.SaveEvery,
+		URL: w.NATS, Domain: w.Domain, Address: w.Address, Name: w.Name, SaveEvery: w.SaveEvery,
 		Grid: mesh.Grid{Size: w.Size, Cells: w.Cells}, Region: w.Region, Reach: w.Reach,
-		Server: netsync.ServerConfig{SendRate: w.Server.SendRate, Precision: w.Server.Precision, Curve: w.Server.curve()},
+		Server: netsync.ServerConfig{SendRate: w.Server.SendRate, Precision: w.Server.Precision, Curve: w.Server.curve(), Origins: w.Origin},
 	}
 	columns, rows, _ := strings.Cut(strings.ToLower(w.Grid), "x")
 	c.Grid.Columns, _ = strconv.Atoi(strings.TrimSpace(columns))

@@ -89,3 +89,15 @@ func TestWorkersJoinAServerWithTLSAndAKey(t *testing.T) {
 	}
 	running.Wait()
 }
+
+func TestPredictedPlayersFollowTheirShipsToOtherWorkers(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it runs in real time")
+	}
+	// On a loaded machine clients starve, and may mispredict. Package mesh counts mispredictions, in virtual time.
+	r := decoded[measure.Result](t, "run", "--workers", "4", "--clients", "20", "--predict", "--duration", "4s", "--max-unexplained", "1000",
+		"--max-latency", "1h", "--max-starved", "100", "--max-error", "1000")
+	if m := r.Mesh; m.Moves == 0 || m.Lost+m.OwnedTwice != 0 || r.DroppedClients != 0 {
+		t.Fatalf("%+v, %+v", r, r.Mesh)
+	}
+}

@@ -90,7 +90,7 @@ func (l *listener) time(arrived, took time.Duration) {
 		if c.room == run.silence.room {
 			run.silence.hear(arrived, seconds(1/l.stream.SendRate), &run.server)
 		}
-	} else if !l.hasOffset {
+	} else if !l.hasOffset || len(l.site.Others) > 0 {
 		l.offset, l.hasOffset = l.site.offsetOf(l.peer)
 	}
 	if l.hasOffset {

@@ -15,15 +15,22 @@ type Site struct {
 	URL string
 	// Tally belongs to the goroutine that calls Ticked.
 	Tally measure.Tally
+	// Others are the sites to which its clients may move. They are set before any client comes.
+	Others []*Site
 
-	run    *Run
-	http   *http.Server
-	served chan struct{}
-	// offsets has, by peer, how long after the run's clock reaches a tick that peer's snapshot is due.
-	offsets     atomic.Pointer[map[uint64]time.Duration]
+	run         *Run
+	http        *http.Server
+	served      chan struct{}
+	offsets     atomic.Pointer[offsets]
 	connections uint64
 	// observed says that the observer plays there.
 	observed atomic.Bool
+}
+
+// offsets has, by peer, how long after the run's clock reaches a tick that peer's snapshot is due.
+type offsets struct {
+	byPeer  map[uint64]time.Duration
+	notedAt time.Duration
 }
 
 // OpenSite serves a handler on a free loopback port.
@@ -60,20 +67,30 @@ func (s *Site) Schedule(server *netsync.Server, zero time.Duration) {
 		return
 	}
 	s.connections = stats.Joined + stats.Resumed
-	offsets := make(map[uint64]time.Duration, stats.Clients)
+	noted := &offsets{make(map[uint64]time.Duration, stats.Clients), s.run.Now()}
 	for _, peer := range server.Peers() {
-		offsets[peer.ID()] = zero + peer.Stats().SendOffset
+		noted.byPeer[peer.ID()] = zero + peer.Stats().SendOffset
 	}
-	s.offsets.Store(&offsets)
+	s.offsets.Store(noted)
 }
 
-func (s *Site) offsetOf(peer uint64) (time.Duration, bool) {
-	offsets := s.offsets.Load()
-	if offsets == nil {
-		return 0, false
+// offsetOf returns what was last noted of a peer that joined here.
+func (s *Site) offsetOf(peer uint64) (offset time.Duration, found bool) {
+	var notedAt time.Duration
+	ask := func(site *Site) {
+		noted := site.offsets.Load()
+		if noted == nil || found && noted.notedAt < notedAt {
+			return
+		}
+		if there, ok := noted.byPeer[peer]; ok {
+			offset, found, notedAt = there, true, noted.notedAt
+		}
 	}
-	offset, ok := (*offsets)[peer]
-	return offset, ok
+	ask(s)
+	for _, other := range s.Others {
+		ask(other)
+	}
+	return offset, found
 }
 
 // Close stops listening.

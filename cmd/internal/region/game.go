@@ -27,11 +27,12 @@ type Game struct {
 	Halted bool
 	// Marina, if set, hears the clients' messages.
 	Marina *bots.Marina
+	// Arrivals counts the clients that have come from other workers, and ArrivalsAboard those that came on a ship.
+	Arrivals, ArrivalsAboard int
 
 	grid                         mesh.Grid
 	center                       mgl64.Vec3
 	transform, container, course ecs.ID
-	players                      map[*netsync.Peer]ecs.Entity
 	err                          error
 }
 
@@ -39,7 +40,7 @@ type Game struct {
 func Join(ctx context.Context, tickRate float64, config mesh.Config) (*Game, error) {
 	world := ecs.NewWorld(tickRate)
 	g := &Game{
-		World: world, grid: config.Grid, players: map[*netsync.Peer]ecs.Entity{},
+		World: world, grid: config.Grid,
 		transform: ecs.ComponentID[components.Transform](world.Arche),
 		container: ecs.ComponentID[components.Container](world.Arche),
 		course:    ecs.ComponentID[course](world.Arche),
@@ -110,17 +111,18 @@ func (g *Game) save(e ecs.Entity) []byte {
 
 func (g *Game) update(w *ecs.Arche) {
 	for _, event := range g.Worker.Events() {
-		switch event.Type {
-		case systems.Granted:
-			if event.Name == "player" { // it is from a save, and its client has gone
+		switch server := g.Worker.Server(); {
+		case event.Name == "player":
+			// One from a save has no client any more.
+			if event.Type == systems.Granted && server.Owner(event.Entity) == nil && server.Controller(event.Entity) == nil {
 				w.RemoveEntity(event.Entity)
-				continue
 			}
+		case event.Type == systems.Granted:
 			w.Add(event.Entity, g.course)
 			if err := json.Unmarshal(event.Data, (*course)(w.Get(event.Entity, g.course))); err != nil {
 				g.err = cmp.Or(g.err, fmt.Errorf("entity %d is from another game: %w", event.ID, err))
 			}
-		case systems.Revoked:
+		case event.Type == systems.Revoked:
 			w.Remove(event.Entity, g.course)
 		}
 	}
@@ -149,13 +151,19 @@ func (g *Game) seatPlayers() {
 		switch m.Type {
 		case netsync.Joined:
 			e := g.NewEntity(g.transform)
-			g.players[m.Peer] = e
 			if _, err := g.Worker.Replicate(e, &netsync.Spawn{Kind: "player", Owner: m.Peer}); err != nil {
+				g.RemoveEntity(e)
 				m.Peer.Kick(err.Error())
 			}
+		case netsync.Arrived:
+			g.Arrivals++
+			if !m.Entity.IsZero() && !(*components.Container)(g.Get(m.Entity, g.container)).Entity.IsZero() {
+				g.ArrivalsAboard++
+			}
 		case netsync.Left:
-			g.RemoveEntity(g.players[m.Peer])
-			delete(g.players, m.Peer)
+			if !m.Entity.IsZero() {
+				g.RemoveEntity(m.Entity)
+			}
 		}
 	}
 }

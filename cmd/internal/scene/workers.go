@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"net/http"
 	"sync"
 	"time"
 
@@ -81,6 +82,13 @@ func (p *play) startWorkers(ctx context.Context) (loadsim.Hosts, error) {
 		}
 		w.stations = append(w.stations, s)
 	}
+	for _, s := range w.stations {
+		for _, other := range w.stations {
+			if other != s {
+				s.site.Others = append(s.site.Others, other.site)
+			}
+		}
+	}
 	ticking, halt := context.WithCancel(context.Background())
 	for _, s := range w.stations {
 		w.ticking.Go(func() { s.keepTicking(ticking, p.run) })
@@ -95,22 +103,29 @@ func (w *workers) openStation(ctx context.Context, n int) (*station, error) {
 	if n == 0 || w.Predict { // the observer sees the whole of the neighbouring regions, and sailors roam them
 		config.Reach = regionSize
 	}
-	game, err := region.Join(ctx, w.TickRate, config)
+	// The worker tells others its address, so it listens first. No client comes until all have joined.
+	s := &station{}
+	var err error
+	s.site, err = w.run.OpenSite(http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) { s.Worker.Server().ServeHTTP(out, r) }))
 	if err != nil {
 		return nil, err
 	}
-	s := &station{Game: game}
+	if w.Predict {
+		config.Address = s.site.URL
+	}
+	game, err := region.Join(ctx, w.TickRate, config)
+	if err != nil {
+		return nil, errors.Join(err, s.site.Close())
+	}
+	s.Game = game
 	share := func(total int) int { return (total + n) / w.Workers }
 	paths, err := game.Populate(share(w.Entities), share(w.Ships), rand.New(rand.NewPCG(w.Seed, uint64(n))))
 	if err == nil && w.Predict {
 		err = s.openMarina(w.play)
 	}
-	if err == nil {
-		s.site, err = w.run.OpenSite(game.Worker.Server())
-	}
 	if err != nil {
 		game.Close()
-		return nil, err
+		return nil, errors.Join(err, s.site.Close())
 	}
 	for id, bot := range paths {
 		w.truth.add(id, &truePath{Bot: bot})
@@ -198,6 +213,7 @@ func (w *workers) takeCensus() *measure.Mesh {
 	for _, s := range w.stations {
 		stats := s.Worker.Stats()
 		result.Handovers += stats.Granted
+		result.Moves, result.MovesAboard = result.Moves+s.Arrivals, result.MovesAboard+s.ArrivalsAboard
 		result.Gaps, result.Malformed = result.Gaps+stats.Gaps, result.Malformed+stats.Malformed
 		for _, id := range s.Bots() {
 			owners[id]++

@@ -37,6 +37,9 @@ type Mesh struct {
 	Handovers  uint64 `json:"handovers"`
 	Lost       int    `json:"lost_entities"`
 	OwnedTwice int    `json:"owned_twice"`
+	// Moves counts the clients that followed their players to another worker, and MovesAboard those that were aboard a ship.
+	Moves       int `json:"moves"`
+	MovesAboard int `json:"moves_aboard"`
 	// Gaps and Malformed are summed over the workers.
 	Gaps      uint64 `json:"gaps"`
 	Malformed uint64 `json:"malformed"`

@@ -93,6 +93,9 @@ func smoothnessOf(a measure.Accuracy) string {
 func (rs *rows) addMachines(r *measure.Result) {
 	if m := r.Mesh; m != nil {
 		rs.add("workers", "%d by %d, %d handovers, %d gaps, %d malformed messages", m.Columns, m.Rows, m.Handovers, m.Gaps, m.Malformed)
+		if m.Moves > 0 {
+			rs.add("moves", "%d times a client followed its player to another worker, %d of them aboard a ship", m.Moves, m.MovesAboard)
+		}
 		rs.add(fmt.Sprint("worker ", m.Inner.Region), "%d entities, %d ghosts; %s kB/s in %.0f messages in, %s kB/s in %.0f out", m.Inner.Entities, m.Inner.Ghosts,
 			number(m.Inner.BytesIn/1e3), m.Inner.MessagesIn, number(m.Inner.BytesOut/1e3), m.Inner.MessagesOut)
 	}
