@@ -5,6 +5,7 @@ package netsync
 
 import (
 	"bytes"
+	"crypto/rand"
 	"maps"
 	"net/url"
 	"slices"
@@ -81,6 +82,10 @@ func (c *Client) beginVisit(move *wire.Move) {
 		c.config.Logger.Warn("the next worker's address is no websocket's, or lacks TLS, so the client stays", "address", move.URL)
 		return
 	}
+	// The game's Authenticate may read any key.
+	query := c.dialer.route.target.Query()
+	maps.Copy(query, target.Query())
+	target.RawQuery = query.Encode()
 	now := c.elapsed()
 	maps.DeleteFunc(c.moves.heard, func(_ uint64, at time.Duration) bool { return now-at > eventMemory })
 	v := &visit{ticket: move.Ticket}
@@ -110,17 +115,51 @@ func (c *Client) followVisit() {
 	closed, proof := v.conn.closed(), v.proof
 	v.keep()
 	switch {
-	case v.arrival != nil && (v.left || c.config.Now().Sub(v.arrivedAt) > lastWords):
+	case v.arrival != nil && (v.left || closed != nil || c.config.Now().Sub(v.arrivedAt) > lastWords):
 		c.finishMove(v)
 	case v.keptBytes > maxSnapshot || closed != nil && closed.final():
 		c.config.Logger.Info("the next worker does not take the client", "address", v.route.target.Host, "error", closed)
-		c.endVisit()
-	case closed != nil && v.arrival == nil:
+		if c.endVisit(); v.left {
+			c.rejoin()
+		}
+	case closed != nil:
 		v.route.try(c.visitAfresh(v))
 	case v.proof != proof && c.Connected():
 		c.conn.sendLine(moveLine(wire.Move{Step: wire.MoveReady, Proof: v.proof}))
 	}
 }
+
+// rejoin is for a client whose entities have gone to a worker that does not take it. It joins its own as a new player.
+func (c *Client) rejoin() {
+	former := c.dialer.route
+	if c.conn != nil {
+		c.conn.close(closeLeft, "the client left")
+	}
+	former.leave()
+	c.secret = rand.Text()
+	var first attempt
+	first.line, first.hello = c.Connect()
+	if next := c.dialer.start(c.config, former.target, nil, first); next != nil {
+		c.dialer.route = next
+	}
+}
+
+// meetStranger is for a server that takes the client for a new player. It returns an error if the client is to leave
+// that server, since the next worker has its player.
+func (c *Client) meetStranger() error {
+	if v := c.moves.visit; v != nil && v.arrival != nil {
+		v.left = true
+		return &CloseError{closeLeft, "the client moves to another worker"}
+	}
+	c.endVisit()
+	return nil
+}
+
+// hasMoved says that all that is left of a move is to read what has been kept.
+func (m *moves) hasMoved() bool { return m.visit != nil && m.visit.arrival != nil && m.visit.left }
+
+// mayMove says that the next worker is ready to carry the stream on.
+func (m *moves) mayMove() bool { return m.visit != nil && m.visit.proof != "" }
 
 func (v *visit) keep() {
 	var lines wire.LineDecoder
@@ -180,7 +219,10 @@ func (c *Client) screens(m *wire.Message) bool {
 	case wire.TypeEvent:
 		number := m.Seq
 		m.Seq = 0
-		return number == 0 && moves.present != nil || number != 0 && !moves.hear(number, c.arrived)
+		if moves.present != nil && (number == 0 || m.ID != 0 && c.passesBy(m)) {
+			return true
+		}
+		return number != 0 && !moves.hear(number, c.arrived)
 	case wire.TypeWelcome:
 		if moves.arrival != nil {
 			m.Welcome.Resumed, m.Seq = true, moves.arrival.Seq
@@ -192,8 +234,7 @@ func (c *Client) screens(m *wire.Message) bool {
 		}
 	case wire.TypeWaypoint, wire.TypeComponent:
 		if moves.present != nil && !moves.present[m.ID] {
-			_, drawn := c.receiver.EntityAt(m.ID, m.Tick)
-			return !drawn
+			return c.passesBy(m)
 		}
 		delete(moves.doubtful, m.ID)
 	case wire.TypeDespawn:
@@ -201,6 +242,12 @@ func (c *Client) screens(m *wire.Message) bool {
 		return moves.present[m.ID]
 	}
 	return false
+}
+
+// passesBy reports whether a message is about an entity that came and went before the arrival, unseen.
+func (c *Client) passesBy(m *wire.Message) bool {
+	_, drawn := c.receiver.EntityAt(m.ID, m.Tick)
+	return !drawn && !c.moves.present[m.ID]
 }
 
 // hear reports whether an event's number is new.

@@ -26,9 +26,13 @@ func (c *Client) receive() {
 	if closed == nil {
 		return
 	}
-	c.conn = nil
+	if c.conn = nil; c.moves.hasMoved() {
+		return
+	}
 	if !closed.final() {
-		if closed.Code == closeShutdown {
+		if closed.Code == closeShutdown && c.moves.mayMove() {
+			c.moves.visit.left = true // the next worker carries the stream on
+		} else if closed.Code == closeShutdown {
 			c.receiver.PlayOut()
 		}
 		c.config.Logger.Info("connection lost", "code", closed.Code, "reason", closed.Reason)
@@ -176,6 +180,9 @@ func (c *Client) applyWelcome(m *wire.Message) error {
 	if resumed {
 		change = wire.TypeSettings
 	} else if c.greeted {
+		if err := c.meetStranger(); err != nil {
+			return err
+		}
 		change = wire.TypeReset
 		c.forgetSession()
 	}
@@ -202,8 +209,8 @@ func (c *Client) applyWelcome(m *wire.Message) error {
 	// The server learns the client's features from this, so it goes before all else.
 	c.reported = playbackReport{}
 	c.reportPlayback(c.elapsed())
-	if v := c.moves.visit; v != nil && v.proof != "" {
-		c.conn.sendLine(moveLine(wire.Move{Step: wire.MoveReady, Proof: v.proof}))
+	if c.moves.mayMove() {
+		c.conn.sendLine(moveLine(wire.Move{Step: wire.MoveReady, Proof: c.moves.visit.proof}))
 	}
 	missed := c.outbox.After(m.Seq)
 	for i := range missed {

@@ -1,6 +1,7 @@
 package netsync
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/driftless/driftless/internal/timeline"
@@ -58,7 +59,8 @@ func (p *Peer) hidden() bool { return p.journey.stage == departed || p.journey.s
 
 func (p *Peer) enter(stage journeyStage) {
 	p.journey.stage, p.journey.since, p.journey.told = stage, p.server.now(), false
-	p.reader.Numbered = stage != atHome
+	// What a departed client may know is up to its next worker.
+	p.reader.Numbered, p.reader.Sealed = stage != atHome, stage == departed
 }
 
 // inStage reports whether the peer has been in its stage for some seconds.
@@ -71,7 +73,7 @@ func moveLine(move wire.Move) *wire.Message { return &wire.Message{Type: wire.Ty
 // invite gives the client a ticket.
 func (p *Peer) invite(to travel.Worker) {
 	s, j := p.server, &p.journey
-	focus, _ := s.ID(p.firstOwned())
+	focus, _ := s.ID(cmp.Or(p.focus, p.firstOwned()))
 	j.to, j.ticket = to, &travel.Ticket{
 		Peer: p.ID(), To: to.Boot, Until: float64(s.now().Plus(s.schedule.Seconds(ticketLife))),
 		Focus: focus, X: p.viewer.X, Y: p.viewer.Y, SendRate: p.playback.SendRate,

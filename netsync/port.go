@@ -153,12 +153,13 @@ func (p *Peer) party() (ids []uint64) {
 func (o *port) Invite(client uint64, to travel.Worker) bool {
 	s, p := o.server, o.server.peers.byID[client]
 	j := &p.journey
-	if j.stage == atHome && s.now() >= j.notBefore || (j.stage == invited || j.stage == ready) && j.to != to {
+	canMove := p.controller == nil || p.controller.CanMove()
+	if j.stage == atHome && s.now() >= j.notBefore && canMove || (j.stage == invited || j.stage == ready) && j.to != to {
 		p.invite(to)
 	}
 	j.wantedAt = s.now()
 	return j.stage == ready && p.ending == nil && p.reader.Sent() == s.present() && !s.mail.holds(p) &&
-		s.replicas.Settled(p.owner) && (p.controller == nil || p.controller.CanMove())
+		s.replicas.Settled(p.owner) && canMove
 }
 
 // Pack is that of a [travel.Port].
@@ -213,6 +214,9 @@ func (o *port) Arrive(player *travel.Player, tick float64) (err error) {
 		p.controller = s.controls.NewController(p.ID(), p.reader, s.config.Now())
 		p.controller.Doubt(float64(s.now().Plus(s.schedule.Seconds(overlap))))
 		err = cmp.Or(p.controller.Unpack(player.Host, (float64(s.now())-tick)/s.time.TickRate), err)
+	}
+	for _, id := range p.party() {
+		p.reader.AssumeOwned(s.sender.Entities.Find(id))
 	}
 	if err != nil { // the client would go on moving what it does not have
 		p.end(closeRestart, "the client's entities cannot be taken over")

@@ -130,6 +130,20 @@ func (r *Reader) judgeAudience(kind int) {
 	}
 }
 
+// AssumeOwned says that the client has an entity's owner-only components from elsewhere. The next
+// send brings each up to date, or withdraws it.
+func (r *Reader) AssumeOwned(i Index) {
+	n, seen := r.Slots.slotOf[i]
+	for kind := 0; seen && r.components.on && kind < len(r.components.types); kind++ {
+		if l := r.sender.Components.logs[kind]; l.audience == Owner && r.sender.Components.Newest(kind, i) != nil {
+			h := r.components.types[kind].ensure(n)
+			r.changeAudience(h, n, true, false, nil)
+			h.shown = true
+			r.components.markDue(kind, n)
+		}
+	}
+}
+
 // changeAudience has a reader join or leave. added says that the component is new in this send.
 func (r *Reader) changeAudience(h *Holding, n int32, allowed, added bool, head *componentHead) {
 	h.allowed = allowed

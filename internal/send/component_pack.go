@@ -94,6 +94,10 @@ func (p *packer) writeKeysOf(kind int, n int32) {
 		return
 	}
 	h := feed.ensure(n)
+	if l.private() && p.Sealed {
+		h.due = false
+		return
+	}
 	plan := p.planSlot(n, h)
 	m := keyMaker{&plan, &p.keys, h, kind, i}
 	switch {

@@ -26,6 +26,8 @@ type Reader struct {
 	MaySee func(Index) bool
 	// Allows says whether the client may have a living entity's private component.
 	Allows func(kind int, i Index) bool
+	// Sealed says that it keeps the private components that it has, and is told no more of any.
+	Sealed bool
 	// Numbered says that events are sent with any numbers that they have.
 	Numbered bool
 	// Latecomer says that it is not to get the events that wait for this send. The send clears it.

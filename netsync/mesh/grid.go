@@ -111,6 +111,10 @@ func (g Grid) outside(b block, s gridPos, distance float64) bool {
 
 func (b block) count() int { return (b.high.x - b.low.x + 1) * (b.high.y - b.low.y + 1) }
 
+func (b block) has(c cell) bool {
+	return c.x >= b.low.x && c.x <= b.high.x && c.y >= b.low.y && c.y <= b.high.y
+}
+
 func (b block) cells() iter.Seq[cell] {
 	return func(yield func(cell) bool) {
 		for y := b.low.y; y <= b.high.y; y++ {

@@ -47,7 +47,14 @@ func (w *Worker) partyLedBy(s *source) *party {
 
 // invite reports whether a party can be handed to a region now.
 func (w *Worker) invite(p *party, to int) bool {
-	next := w.peer(to)
+	next, grid := w.peer(to), w.config.Grid
+	inReach := grid.around(grid.blockOf(to), w.config.Reach)
+	for _, s := range p.sources[1:] {
+		// The next worker could not put this one back aboard.
+		if container := w.entities.Carrier(s.entity); !container.IsZero() && (w.meshID(container) == 0 || !inReach.has(s.writer.cell)) {
+			return false
+		}
+	}
 	return next.address != "" && w.port.Invite(p.client, travel.Worker{Boot: next.boot, Address: next.address})
 }
 

@@ -42,6 +42,7 @@ type tab struct {
 		Keys   keys
 		Stride float64
 		Input  int
+		Close  bool
 	}
 	last struct {
 		Acts   []socketAct

@@ -82,8 +82,9 @@ export class Connection {
     this.#listener = listener;
   }
 
-  open() {
-    const attempt = this.#ended, token = this.#token;
+  /** @param {number} [code] Why the last connection ended. After a move the next is ready, and needs no token. */
+  open(code = 1) {
+    const attempt = this.#ended, token = code ? this.#token : "";
     if (typeof token === "function") {
       new Promise((resolve) => resolve(token()))
         .then((fresh) => attempt === this.#ended && this.#connect(fresh))
@@ -133,7 +134,7 @@ export class Connection {
     if (!final) {
       if (Date.now() - this.#openedAt > LAST_RETRY) this.#wait = FIRST_RETRY;
       // Up to half shorter, so that a crowd does not come back all at once.
-      this.#timer = setTimeout(() => this.open(), error.code && this.#wait * (1 - Math.random() / 2));
+      this.#timer = setTimeout(() => this.open(error.code), error.code && this.#wait * (1 - Math.random() / 2));
       this.#wait = Math.min(2 * this.#wait, LAST_RETRY);
     }
     this.#listener.closed(error, final);

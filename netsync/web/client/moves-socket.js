@@ -1,5 +1,9 @@
 /** @import { Socket } from "./connection.js" */
 
+/** The close codes of a server that shuts down, and of one that is to be connected to again. */
+const SHUTDOWN = 1001;
+export const RESTART = 1012;
+
 /** Stands between a client and its socket, so that a move can speak for that. */
 export class Relay {
   binaryType = "arraybuffer";
@@ -10,14 +14,16 @@ export class Relay {
 
   /**
    * @param {Socket} socket
-   * @param {(code?: number) => void} closing It is told when the client closes this.
+   * @param {object} move
+   * @param {(code?: number) => void} move.closing It is told when the client closes this.
+   * @param {() => boolean} move.carriesOn It is told of a shutdown, and says whether another worker carries the stream on.
    */
-  constructor(socket, closing) {
+  constructor(socket, { closing, carriesOn }) {
     this.#socket = socket;
     this.#closing = closing;
     socket.binaryType = this.binaryType;
     socket.addEventListener("message", (event) => this.tell("message", event));
-    socket.addEventListener("close", (event) => this.tell("close", event));
+    socket.addEventListener("close", ({ code, reason }) => this.tell("close", { code: code === SHUTDOWN && carriesOn() ? RESTART : code, reason }));
     socket.addEventListener("error", () => this.tell("error", {}));
   }
 

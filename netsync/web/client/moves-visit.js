@@ -1,16 +1,17 @@
 import { FINAL, LEFT } from "./connection.js";
 
-/** @import { Socket } from "./connection.js" */
-/** @import { ClientOptions } from "./settings.js" */
+/** @import { Socket, Token } from "./connection.js" */
 
 /**
  * A step of a move. docs/protocol.md has them.
  * @typedef {{type: string, step?: string, url?: string, ticket?: string, proof?: string, seq?: number, ids?: number[]}} MoveLine
  */
 
-/** In milliseconds: the wait before another attempt, and the longest that a worker serves a visitor, with some to spare. */
+/** In milliseconds: the first wait before another attempt, and the longest that a worker serves a visitor, with some to spare. */
 const RETRY_AFTER = 200;
 const LONGEST_VISIT = 25_000;
+/** A browser does not tell a refusal from a failure, so this many failures in a row count as one. */
+const MOST_FAILURES = 5;
 /** The most bytes that are kept unread. */
 const MAX_KEPT = 2 ** 26;
 
@@ -35,22 +36,31 @@ export class Visit {
   closed;
   #keptBytes = 0;
   #ended = false;
-  #options;
+  #failures = 0;
+  #token;
+  #open;
   #changed;
   /** @type {ReturnType<typeof setTimeout>[]} */
   #timers = [setTimeout(() => this.end(), LONGEST_VISIT)];
 
   /**
    * @param {URL} address It has the session and the ticket.
-   * @param {ClientOptions} options
-   * @param {() => void} changed It is called when the proof or the arrival has come.
+   * @param {Token | undefined} token
+   * @param {(url: string) => Socket} open
+   * @param {() => void} changed It is called when the proof, the arrival or a refusal has come.
    */
-  constructor(address, options, changed) {
+  constructor(address, token, open, changed) {
     /** @readonly */
     this.address = address;
-    this.#options = options;
+    this.#token = token;
+    this.#open = open;
     this.#changed = changed;
     this.#dial();
+  }
+
+  /** Whether it has given up. */
+  get refused() {
+    return this.#ended;
   }
 
   /** Closes the connection for good. */
@@ -68,11 +78,11 @@ export class Visit {
   }
 
   async #dial() {
-    const { token, WebSocket = globalThis.WebSocket } = this.#options;
+    const token = this.#token;
     try {
       const fresh = typeof token === "function" ? await token() : token;
       if (fresh) this.address.searchParams.set("token", fresh);
-      if (!this.#ended) this.#listen(new WebSocket(this.address.href, "driftless.v1"));
+      if (!this.#ended) this.#listen(this.#open(this.address.href));
     } catch {
       this.#retry(); // the client's own worker calls the move off in the end
     }
@@ -97,6 +107,7 @@ export class Visit {
     }
     /** @type {MoveLine} */
     const line = JSON.parse(data);
+    this.#failures = 0;
     if (line.step === "ready") this.proof = line.proof ?? "";
     if (line.step === "arrived") [this.arrival, this.before] = [line, this.kept.length];
     this.#changed();
@@ -109,8 +120,9 @@ export class Visit {
   #lose(code, reason) {
     if (this.arrival) {
       this.closed ??= { code, reason };
+      this.#changed();
     } else if (FINAL.includes(code)) {
-      this.end();
+      this.#giveUp();
     } else {
       // On another connection the worker starts again.
       this.socket = undefined;
@@ -121,6 +133,13 @@ export class Visit {
   }
 
   #retry() {
-    if (!this.#ended) this.#timers.push(setTimeout(() => this.#dial(), RETRY_AFTER));
+    if (this.#ended) return;
+    if (this.#failures === MOST_FAILURES - 1) this.#giveUp();
+    else this.#timers.push(setTimeout(() => this.#dial(), RETRY_AFTER * 2 ** this.#failures++));
+  }
+
+  #giveUp() {
+    this.end();
+    this.#changed();
   }
 }

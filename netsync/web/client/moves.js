@@ -1,12 +1,12 @@
 // How a client follows its entities to another worker. The Go client has the same in client_move.go.
 
 import { LEFT, MOVED } from "./connection.js";
+import { diallingOf } from "./dialling.js";
 import { extensions, nameFeature } from "./extension.js";
-import { Relay } from "./moves-socket.js";
+import { Relay, RESTART } from "./moves-socket.js";
 import { Visit } from "./moves-visit.js";
 import { AWAITED } from "./track.js";
 
-/** @import { SocketClass } from "./connection.js" */
 /** @import { Line, Reader } from "./decoder.js" */
 /** @import { Send } from "./extension.js" */
 /** @import { MoveLine } from "./moves-visit.js" */
@@ -26,6 +26,7 @@ const EVENT_MEMORY = 30;
 export class Moves {
   /** How many times the client has moved. */
   count = 0;
+  #used = false;
   /** @type {Relay | undefined} */
   #relay;
   /** @type {Visit | undefined} */
@@ -62,22 +63,41 @@ export class Moves {
   constructor() {
     extensions.set(this, (reader, world, address, send, options) => {
       nameFeature(address, "moves");
-      const open = () => this.#open({ reader, world, address, send, options });
-      // The client makes its socket once every other extension has had the reader, so this one sees each message first.
-      return /** @type {SocketClass} */ (/** @type {unknown} */ (function Socket() {
-        return open();
-      }));
+      const dialling = diallingOf(address, options);
+      // This comes after the other extensions, so it sees each message first.
+      dialling.open = () => this.#open({ reader, world, address, send, options });
+      if (!this.#used) this.#endWith(world);
+      this.#used = true;
+      return dialling.Socket;
     });
+  }
+
+  /**
+   * Has a visit end when the client does, which then plays its world out.
+   * @param {World} world
+   */
+  #endWith(world) {
+    const { playOut } = world;
+    world.playOut = () => {
+      this.#endVisit();
+      return playOut.call(world);
+    };
   }
 
   /** @param {Link} link */
   #open(link) {
-    const { address, options: { WebSocket = globalThis.WebSocket } } = link, visit = this.#due ? this.#visit : undefined;
+    const { address, options } = link, visit = this.#due ? this.#visit : undefined;
     const ready = visit?.release();
-    const relay = new Relay(ready ?? new WebSocket(address.href, "driftless.v1"), (code) => {
-      if (relay !== this.#relay) return;
-      this.#relay = undefined;
-      if (code === LEFT) this.#endVisit();
+    const relay = new Relay(ready ?? diallingOf(address, options).dial(address.href), {
+      closing: (code) => {
+        if (relay !== this.#relay) return;
+        this.#relay = undefined;
+        if (code === LEFT) this.#endVisit();
+      },
+      carriesOn: () => {
+        if (this.#visit?.proof) this.#take({ type: "move", step: "left" }, link);
+        return this.#left;
+      },
     });
     this.#relay = relay;
     this.#screen(link);
@@ -97,6 +117,12 @@ export class Moves {
     const { reader, world } = link, { line, tick, waypoint, despawn, event } = reader;
     reader.line = (said) => {
       if (said.type === "move") return this.#take(said, link);
+      if (said.type === "welcome" && !said.resumed && !this.#arrival) {
+        // This worker has started afresh. The client's player is at the next one, or nowhere.
+        this.#left = true;
+        if (this.#visit?.arrival) return this.#follow(link);
+        this.#endVisit();
+      }
       line(said.type === "welcome" && this.#arrival ? { ...said, resumed: true, seq: this.#arrival.seq } : said);
       if (said.type !== "welcome" || this.#arrival) return;
       if (!said.resumed) this.#doubtful.clear();
@@ -125,7 +151,8 @@ export class Moves {
       if (!this.#present?.has(id)) despawn(id, at);
     };
     reader.event = (id, at, name, data, number) => {
-      if (number ? this.#heard.has(number) : this.#present) return;
+      const passesBy = id && !this.#present?.has(id) && !world.lives.at(id, { tick: at })?.active;
+      if ((this.#present && (!number || passesBy)) || this.#heard.has(number)) return;
       if (number) this.#heard.set(number, this.#tick);
       event(id, at, name, data, 0);
     };
@@ -147,9 +174,10 @@ export class Moves {
     const { address, world } = link, target = step === "go" && URL.canParse(url) ? new URL(url) : null;
     if (!target || (target.protocol !== "wss:" && (target.protocol !== "ws:" || address.protocol !== "ws:"))) return;
     for (const [number, tick] of this.#heard) if (tick < this.#tick - EVENT_MEMORY * world.scene.settings.tickRate) this.#heard.delete(number);
-    for (const key of ["session", "features"]) target.searchParams.set(key, address.searchParams.get(key) ?? "");
+    // The game's server may read any key.
+    for (const [key, value] of address.searchParams) if (key !== "tick" && !target.searchParams.has(key)) target.searchParams.set(key, value);
     target.searchParams.set("ticket", ticket);
-    this.#visit = new Visit(target, link.options, () => this.#follow(link));
+    this.#visit = new Visit(target, link.options.token, (next) => diallingOf(address, link.options).dial(next), () => this.#follow(link));
   }
 
   /** @param {Send} send */
@@ -171,19 +199,42 @@ export class Moves {
   #follow({ address, send }) {
     const visit = this.#visit;
     this.#passProof(send);
-    if (!visit?.arrival || this.#due) return;
+    if (!visit || this.#due) return;
+    if (!visit.arrival) {
+      if (this.#left && visit.refused) this.#rejoin(address);
+      return;
+    }
     const move = () => {
-      const relay = this.#relay;
       clearTimeout(this.#patience);
       address.href = visit.address.href;
       address.searchParams.delete("ticket");
       this.#due = true;
-      this.#relay = undefined;
-      relay?.close(LEFT);
-      relay?.tell("close", { code: MOVED, reason: "the client moves to another worker" });
+      this.#leave(MOVED, "the client moves to another worker");
     };
-    if (this.#left) move();
+    if (this.#left || visit.closed) move();
     else this.#patience ??= setTimeout(move, LAST_WORDS);
+  }
+
+  /**
+   * Joins the client's own worker as a new player, since its entities have gone to one that does not take it.
+   * @param {URL} address
+   */
+  #rejoin(address) {
+    this.#endVisit();
+    address.searchParams.set("session", `${crypto.getRandomValues(new Uint32Array(5))}`);
+    this.#leave(RESTART, "the next worker does not take the client");
+  }
+
+  /**
+   * Leaves the worker for good, and has the client connect again.
+   * @param {number} code
+   * @param {string} reason
+   */
+  #leave(code, reason) {
+    const relay = this.#relay;
+    this.#relay = undefined;
+    relay?.close(LEFT);
+    relay?.tell("close", { code, reason });
   }
 
   /**

@@ -30,14 +30,15 @@ class PlayedSocket extends FakeSocket {
 
 let now = 0;
 const moves = new Moves(), components = new Components(), prediction = new Prediction({ walker });
+const token = () => new Promise((resolve) => setTimeout(resolve, 150, "tab"));
 const client = new Client("ws://west/ws", {
-  use: [moves, components, prediction], token: async () => "tab", now: () => now, WebSocket: PlayedSocket, playback: { delay: "fixed" },
+  use: [moves, components, prediction], token, now: () => now, WebSocket: PlayedSocket, playback: { delay: "fixed" },
 });
 
 /** Lets promises run, as a browser does between any two tasks. */
 const endTask = () => new Promise(setImmediate);
 
-async function frame({ Now, Got, Keys, Stride, Input }) {
+async function frame({ Now, Got, Keys, Stride, Input, Close }) {
   mock.timers.tick(Math.round(Now) - Math.round(now));
   now = Now;
   for (const { Socket, Close, Text, Data } of Got ?? []) {
@@ -50,7 +51,8 @@ async function frame({ Now, Got, Keys, Stride, Input }) {
   await endTask();
 
   const { player } = client, placeOf = (entity) => (entity.container ? entity.local.position : entity.position);
-  if (Input) client.input(`${Input}`);
+  if (Close) client.close();
+  if (Input && client.status !== "closed") client.input(`${Input}`);
   if (prediction.controlled.length) prediction.setInput(player, Keys);
   else if (player) placeOf(player)[1] += Stride;
   const events = client.update(Now).map(({ type, name, id, entity, data }) => ({ type, name, id: id ?? entity?.id, data: base64(data) }));
