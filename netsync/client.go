@@ -14,6 +14,7 @@ import (
 	"github.com/driftless/driftless/ecs"
 	"github.com/driftless/driftless/internal/access"
 	"github.com/driftless/driftless/internal/authority"
+	"github.com/driftless/driftless/internal/detour"
 	"github.com/driftless/driftless/internal/driver"
 	"github.com/driftless/driftless/internal/receive"
 	"github.com/driftless/driftless/internal/session"
@@ -55,6 +56,9 @@ type ClientConfig struct {
 	Logger *slog.Logger
 	// Now is the clock, [time.Now] by default. It is called from any goroutine.
 	Now func() time.Time
+
+	// dialDatagrams is the client's, from when it dials.
+	dialDatagrams detour.Dial
 }
 
 // Client fills a world with a server's entities and moves them smoothly. It is
@@ -69,6 +73,7 @@ type ClientConfig struct {
 // steps the world.
 type Client struct {
 	clientSeat
+	dialHolder
 	clientHatch //nolint:unused // driver.Open reads it
 	config      ClientConfig
 	world       access.World

@@ -4,6 +4,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/driftless/driftless/internal/detour"
+	"github.com/driftless/driftless/internal/driver"
 	"github.com/driftless/driftless/internal/wire"
 	"github.com/driftless/driftless/internal/ws"
 )
@@ -39,14 +41,15 @@ func (c *Client) Connect() (*Line, Hello) {
 		c.conn.close(closeBroken, "the client is connecting again")
 		_ = c.readInbox(everything) // the next connection starts afresh anyway
 	}
-	c.conn, c.err = newClientConn(), nil
+	c.conn, c.err = c.newConn(), nil
 	c.dialer.follow(&c.conn.Line)
 	return &c.conn.Line, c.hello(c.stats.Tick)
 }
 
-func newClientConn() *clientConn {
+func (c *Client) newConn() *clientConn {
 	conn := &clientConn{}
 	conn.line.Init(conn)
+	driver.Open(conn).Config = detour.Config{Line: &conn.line, MessageSize: maxSnapshot, Now: c.config.Now}
 	return conn
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/gorilla/websocket"
 
+	"github.com/driftless/driftless/internal/detour"
 	"github.com/driftless/driftless/internal/session"
 	"github.com/driftless/driftless/internal/ws"
 )
@@ -33,7 +34,11 @@ func (c *ClientConfig) dial(ctx context.Context, target url.URL, hello Hello) (w
 	h := handshake{target: target, subprotocol: subprotocols[hello.Protocol], token: token}
 	h.setQuery("session", hello.Session)
 	h.setQuery("tick", strconv.FormatFloat(hello.Tick, 'f', -1, 64))
-	h.setQuery("features", strings.Join(hello.features.Names(), ","))
+	features := hello.features.Names()
+	if c.dialDatagrams != nil {
+		features = append(features, detour.Feature)
+	}
+	h.setQuery("features", strings.Join(features, ","))
 	if hello.sealedTicket != "" {
 		h.setQuery("ticket", hello.sealedTicket)
 	}

@@ -88,6 +88,7 @@ func (c *Client) readInbox(share int) error {
 	sent, received := conn.line.Traffic()
 	c.stats.BytesSent += sent
 	c.stats.BytesReceived += received
+	c.stats.DroppedDatagrams += conn.detour().Dropped()
 	return nil
 }
 

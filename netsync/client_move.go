@@ -96,7 +96,7 @@ func (c *Client) beginVisit(move *wire.Move) {
 
 // visitAfresh gives a visit a new connection, on which the next worker starts again.
 func (c *Client) visitAfresh(v *visit) attempt {
-	*v = visit{route: v.route, ticket: v.ticket, left: v.left, conn: newClientConn()}
+	*v = visit{route: v.route, ticket: v.ticket, left: v.left, conn: c.newConn()}
 	hello := c.hello(0)
 	hello.sealedTicket = v.ticket
 	return attempt{&v.conn.Line, hello}

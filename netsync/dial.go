@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/driftless/driftless/internal/detour"
 	"github.com/driftless/driftless/internal/session"
 	"github.com/driftless/driftless/internal/ws"
 )
@@ -112,7 +113,7 @@ func (c *Client) Dial(ctx context.Context, address string) error {
 		return errors.New("the client has dialled before: make one for each server")
 	}
 	d := &c.dialer
-	d.dials = true
+	d.dials, c.config.dialDatagrams = true, *detour.DialOf(c)
 	var first attempt
 	first.line, first.hello = c.Connect()
 	conn, err := c.config.dial(ctx, *target, first.hello)
@@ -151,7 +152,9 @@ func (c *ClientConfig) keepConnected(ctx context.Context, target url.URL, conn w
 		began, line := time.Now(), a.line
 		release := context.AfterFunc(ctx, func() { line.close(closeLeft, "the client left") })
 		socket := ws.Socket{Conn: conn, MessageSize: maxSnapshot, Silence: serverSilence, Now: c.Now}
+		stopDatagrams := c.takeOffers(ctx, line, target)
 		socket.Run(&line.line)
+		stopDatagrams()
 		if release(); line.closed().final() {
 			return
 		}

@@ -47,9 +47,11 @@ func (l *listener) serveHTTP(w http.ResponseWriter, r *http.Request) {
 		l.admission.SocketGone()
 		return
 	}
+	withdraw := l.offerDatagrams(conn, r)
 	// Returning lets net/http free its own buffers and its deep stack.
 	go func() {
 		defer l.admission.SocketGone()
+		defer withdraw()
 		socket.Run(&conn.line)
 	}()
 }

@@ -3,6 +3,8 @@ package netsync
 import (
 	"time"
 
+	"github.com/driftless/driftless/internal/detour"
+	"github.com/driftless/driftless/internal/driver"
 	"github.com/driftless/driftless/internal/travel"
 	"github.com/driftless/driftless/internal/wire"
 	"github.com/driftless/driftless/internal/ws"
@@ -47,8 +49,15 @@ type Hello struct {
 // in order and without loss, is the transport. One goroutine may Take while
 // another Puts and a third steps the world.
 type Line struct {
-	line ws.Line
+	line      ws.Line
+	lineHatch //nolint:unused // driver.Open reads it
 }
+
+// lineHatch holds the line's detour, and exports nothing.
+type lineHatch = driver.Hatch[detour.Mount] //nolint:unused // driver.Open reads it
+
+// detour returns what carries the line's packets by datagrams, or nil.
+func (l *Line) detour() *detour.Detour { return driver.Open(l).Detour() }
 
 // Take returns the next packet for the other end. Its Data is valid until the
 // next call.

@@ -6,6 +6,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/driftless/driftless/internal/detour"
+	"github.com/driftless/driftless/internal/driver"
 	"github.com/driftless/driftless/internal/session"
 	"github.com/driftless/driftless/internal/wire"
 	"github.com/driftless/driftless/internal/ws"
@@ -24,15 +26,18 @@ type listener struct {
 	precision wire.Precision
 	tickRate  float64
 	travel    travelConfig
+	offers    *detour.Offers
 }
 
-func newListener(config *ServerConfig, precision wire.Precision, tickRate float64) *listener {
+func newListener(config *ServerConfig, precision wire.Precision, tickRate float64, offers *detour.Offers) *listener {
 	limits := &config.Limits
-	return &listener{
+	l := &listener{
 		admission: session.NewAdmission[*serverConn](limits.forSessions()),
 		sockets:   ws.Server{Handshake: limits.Handshake, MessageSize: limits.MessageSize, Now: config.Now},
-		config:    config, precision: precision, tickRate: tickRate,
+		config:    config, precision: precision, tickRate: tickRate, offers: offers,
 	}
+	offers.Handshake, offers.Now, offers.Refused = limits.Handshake, config.Now, func() { l.refused.Add(1) }
+	return l
 }
 
 // Accept admits a client that comes by a transport other than ServeHTTP's, and
@@ -78,6 +83,9 @@ func (l *listener) admit(hello Hello, hasSocket bool) (*serverConn, *session.Ref
 	return l.admission.Admit(request, func(s *session.Session) *serverConn {
 		conn := &serverConn{hello: hello, session: s, limits: &l.config.Limits, now: l.config.Now}
 		conn.line.Init(conn)
+		driver.Open(conn).Config = detour.Config{
+			Line: &conn.line, MessageSize: conn.limits.MessageSize, Rate: conn.limits.Bandwidth, Now: conn.now, Meter: conn.meterDatagram,
+		}
 		// Until its welcome, a client knows of no variables.
 		conn.decoder.Store(wire.NewPeerDecoder(l.precision, &wire.Config{Up: l.config.Up}))
 		if hello.Protocol == JSON {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/driftless/driftless/ecs"
 	"github.com/driftless/driftless/internal/control"
+	"github.com/driftless/driftless/internal/detour"
 	"github.com/driftless/driftless/internal/driver"
 	"github.com/driftless/driftless/internal/flow"
 	"github.com/driftless/driftless/internal/interest"
@@ -48,6 +49,7 @@ type Server struct {
 	sender    *send.Sender
 	senderHolder
 	replicaHolder
+	offersHolder
 	portHatch //nolint:unused // driver.Open reads it
 	port      port
 	// witnesses holds the peers that Visible has allowed an entity since the last send.
@@ -135,7 +137,7 @@ func (s *Server) assemble(precision wire.Precision) {
 	if c.CheckPose != nil {
 		s.relay.Check = s.checkPose
 	}
-	s.listener, s.peers = newListener(c, precision, tickRate), newRoster(&c.Limits)
+	s.listener, s.peers = newListener(c, precision, tickRate, detour.OffersOf(s)), newRoster(&c.Limits)
 	s.port.server = s
 	*driver.Open(s) = &s.port
 	s.ticks = tickWatch{rate: tickRate, logger: c.misuseLogger()}

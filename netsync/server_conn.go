@@ -50,6 +50,8 @@ type serverConn struct {
 	// declares the variables.
 	decoder   atomic.Pointer[wire.Decoder]
 	unmetered int // bytes read, and not yet spent from the allowance
+	// unmeteredDatagrams is the same, under the detour's lock.
+	unmeteredDatagrams int
 
 	// mu guards what the reader leaves for the tick.
 	mu    sync.Mutex
@@ -124,6 +126,7 @@ func (c *serverConn) collect(inbox *[]clientMessage) (traffic Traffic, closed *C
 	}
 	c.flow.SetCongested(c.line.Congested())
 	traffic.BytesSent, traffic.BytesReceived = c.line.Traffic()
+	traffic.DroppedDatagrams = c.detour().Dropped()
 	c.writtenBytes += float64(traffic.BytesSent)
 	return traffic, closed
 }
@@ -135,9 +138,7 @@ func (c *serverConn) expectPoses(count int) { c.inboxLimit.Store(int32(count + l
 // next. It is false if the client can take none, and closes a connection that has taken
 // none for Limits.Idle.
 func (c *serverConn) plan(now time.Time, interval float64) (send.Budget, bool) {
-	if c.limits.Bandwidth > 0 {
-		c.flow.SetCap(float64(c.limits.Bandwidth) / c.expansion())
-	}
+	c.flow.SetCap(c.allowedRate())
 	_, arrived := c.flow.Arrived()
 	asleep := c.features.Has(wire.Acks) && c.receipts.Unread(arrived).Seconds() > max(asleepSeconds, 3*interval)
 	c.flow.SetAsleep(asleep)
@@ -278,13 +279,15 @@ func (c *serverConn) keep(m *wire.Message, at time.Time) error {
 }
 
 // Meter is told of every byte that the socket reads. It is the connection's [ws.Meter].
-func (c *serverConn) Meter(bytes int) {
-	c.unmetered += bytes
-	if c.unmetered < session.FramedLump {
+func (c *serverConn) Meter(bytes int) { c.spendFramed(&c.unmetered, bytes) }
+
+// spendFramed gathers bytes until they are worth a look at the clock.
+func (c *serverConn) spendFramed(gathered *int, bytes int) {
+	if *gathered += bytes; *gathered < session.FramedLump {
 		return
 	}
-	if err := c.session.Allowance.Framed(c.now(), c.unmetered); err != nil {
+	if err := c.session.Allowance.Framed(c.now(), *gathered); err != nil {
 		c.close(closeRefused, err.Error())
 	}
-	c.unmetered = 0
+	*gathered = 0
 }

@@ -8,7 +8,7 @@ import (
 
 // Traffic counts what has passed between a server and its clients.
 type Traffic struct {
-	// BytesSent and BytesReceived count the payloads of websocket messages.
+	// BytesSent and BytesReceived count the payloads of messages, and the headers and copies that datagrams add.
 	BytesSent, BytesReceived uint64
 	// Snapshots were sent, and Skipped were not because the client was behind.
 	Snapshots, Skipped uint64
@@ -29,6 +29,8 @@ type Traffic struct {
 	// Commands counts those that were run, and IdleSteps the steps that were run with none.
 	// DroppedCommands came too early, or after the grace.
 	Commands, IdleSteps, DroppedCommands uint64
+	// DroppedDatagrams counts those that were malformed, repeated or far from the others.
+	DroppedDatagrams uint64
 }
 
 func (t *Traffic) add(more Traffic) {
@@ -45,6 +47,7 @@ func (t *Traffic) add(more Traffic) {
 	t.Commands += more.Commands
 	t.IdleSteps += more.IdleSteps
 	t.DroppedCommands += more.DroppedCommands
+	t.DroppedDatagrams += more.DroppedDatagrams
 }
 
 // ServerStats is a server's state and its totals since it was made.
@@ -70,6 +73,8 @@ type ServerStats struct {
 	// TickTimes has the time of each Update. RoundTrips and Delays have those of
 	// [PeerStats], from each connected client once a second.
 	TickTimes, RoundTrips, Delays Histogram
+	// DatagramClients counts the clients whose snapshots go in datagrams, once a second.
+	DatagramClients int
 }
 
 // Stats returns the figures as of the last Update.
@@ -85,7 +90,11 @@ func (s *Server) measure(began time.Time) {
 	stats := &s.stats
 	stats.Away = s.peers.absences.Len()
 	if stats.Ticks%uint64(max(math.Round(s.time.TickRate), 1)) == 0 {
+		stats.DatagramClients = 0
 		for p := range s.peers.all {
+			if p.getsDatagrams() {
+				stats.DatagramClients++
+			}
 			if p.conn != nil && p.conn.roundTrip.Measured() {
 				stats.RoundTrips.observe(p.roundTrip())
 				stats.Delays.observe(min(p.delay(), time.Minute)) // a client can claim any
@@ -139,6 +148,8 @@ type PeerStats struct {
 	// Bandwidth is the bytes a second that its link has been found to carry, or
 	// Limits.Bandwidth if that is less. It is 0 while no bound is known.
 	Bandwidth float64
+	// Datagrams says that its snapshots go in datagrams now.
+	Datagrams bool
 	Traffic
 }
 
@@ -147,9 +158,11 @@ func (p *Peer) Stats() PeerStats {
 	return PeerStats{
 		Connected: p.conn != nil, RoundTrip: p.roundTrip(), Delay: p.delay(), SendOffset: p.offset,
 		SendRate: p.sendRate(), RelayOffset: float64(p.owner.Offset()), Visible: p.reader.Slots.Len(), Capped: p.capped(),
-		Slowed: p.reader.Slots.Slowed(), Bandwidth: p.bandwidth(), Traffic: p.traffic,
+		Slowed: p.reader.Slots.Slowed(), Bandwidth: p.bandwidth(), Datagrams: p.getsDatagrams(), Traffic: p.traffic,
 	}
 }
+
+func (p *Peer) getsDatagrams() bool { return p.conn != nil && p.conn.detour().Trusted() }
 
 func (p *Peer) bandwidth() float64 {
 	if p.conn == nil || math.IsInf(p.conn.flow.Rate(), 1) {
@@ -160,7 +173,7 @@ func (p *Peer) bandwidth() float64 {
 
 // ClientStats is a client's state and its totals since it was made.
 type ClientStats struct {
-	// BytesSent and BytesReceived count the payloads of websocket messages.
+	// BytesSent and BytesReceived count the payloads of messages, and the headers and copies that datagrams add.
 	BytesSent, BytesReceived uint64
 	// Updates counts the waypoints in the Snapshots.
 	Snapshots, Updates uint64
@@ -175,11 +188,15 @@ type ClientStats struct {
 	// again. Of those, Unexplained had the cause "impure" or "unknown", and so show a fault of the game's.
 	Commands, Mispredictions, Unexplained uint64
 	LastMisprediction                     Misprediction
+	// Datagrams says that the client uses them now, and DroppedDatagrams is as in [Traffic].
+	Datagrams        bool
+	DroppedDatagrams uint64
 }
 
 // Stats returns the figures as of the last Update.
 func (c *Client) Stats() ClientStats {
 	stats := c.stats
+	stats.Datagrams = c.conn != nil && c.conn.detour().Trusted()
 	stats.Delay = c.receiver.Clock().Delay()
 	if c.prediction.Client != nil {
 		stats.Commands = c.prediction.Commands

@@ -41,6 +41,7 @@ Examples:
 	headless run --virtual --duration 10m --stall 2s --stall-at 7m --report run.html
 	headless run --motion flight.csv --entities 100 --json
 	headless run --predict --pushes 3 --link wifi --virtual
+	headless run --link latency=75ms,loss=5% --transport webtransport --virtual
 	headless run --workers 4
 	headless run --url ws://127.0.0.1:7777/ws --clients 200`
 }
@@ -65,7 +66,7 @@ func (r *runCommand) scene(c *console) (*scene.Scene, error) {
 	if err != nil {
 		return nil, err
 	}
-	scenario.Protocol = r.Wire.protocol()
+	scenario.Protocol, scenario.QUIC = r.Wire.protocol(), realDatagrams
 	s := &scene.Scene{
 		Scenario: scenario, Entities: r.Entities, Ships: r.Ships, Pattern: r.Movement.Pattern, Variables: r.Variables,
 		Visible: r.Visible, Radius: r.Radius, Workers: r.Workers, Predict: r.Predict, Pushes: r.Pushes,

@@ -23,6 +23,7 @@ import (
 	"github.com/driftless/driftless/netsync"
 	"github.com/driftless/driftless/netsync/metrics"
 	"github.com/driftless/driftless/netsync/web"
+	"github.com/driftless/driftless/netsync/webtransport"
 )
 
 const shutdownTime = 5 * time.Second
@@ -37,12 +38,16 @@ type serveCommand struct {
 	Var        map[string]string `placeholder:"NAME=KIND" help:"A variable that players may set, beside the bots' own: number, vector, angle, loop or step."`
 	MaxClients int               `default:"4096" help:"The most clients at once."`
 	Quiet      bool              `help:"Log only warnings and errors."`
+	Datagrams  bool              `name:"webtransport" help:"Offer datagrams too, on the same port number over UDP."`
 
 	Token   string   `group:"Access" env:"DRIFTLESS_TOKEN" help:"A secret that /ws and /metrics ask for, as a bearer token or ?token=."`
 	Origin  []string `group:"Access" help:"A browser origin to admit beside the server's own, such as https://game.example."`
 	Proxy   []string `group:"Access" placeholder:"ADDRESS" help:"The IP address or CIDR range of a reverse proxy, whose X-Forwarded-For is believed."`
 	TLSCert string   `group:"Access" name:"tls-cert" placeholder:"FILE" and:"tls" help:"Serve wss with this PEM certificate."`
 	TLSKey  string   `group:"Access" name:"tls-key" placeholder:"FILE" and:"tls" help:"The certificate's key."`
+
+	// secure has that certificate, once it listens.
+	secure *tls.Config
 }
 
 func (*serveCommand) Help() string {
@@ -52,6 +57,7 @@ Examples:
 
 	headless serve
 	headless serve --demo
+	headless serve --demo --webtransport
 	headless serve --radius 50 --quiet
 	headless serve --var health=number --var team=step
 	headless serve --proxy 127.0.0.1 --drain 10m
@@ -86,6 +92,13 @@ func (s *serveCommand) host(ctx context.Context, c *console, log *slog.Logger, l
 	proxies, err := parseProxies(s.Proxy)
 	if err != nil {
 		return err
+	}
+	if s.Datagrams {
+		datagrams, err := webtransport.Listen(server, &webtransport.Config{Address: listener.Addr().String(), TLS: s.secure})
+		if err != nil {
+			return fmt.Errorf("--webtransport: %w", err)
+		}
+		defer datagrams.Close()
 	}
 	ctx, cancel := afterDraining(ctx, server, s.Drain, log)
 	defer cancel()
@@ -161,13 +174,12 @@ func (s *serveCommand) relay(log *slog.Logger) (*ecs.World, *netsync.Server, err
 }
 
 func (s *serveCommand) listen(log *slog.Logger) (net.Listener, error) {
-	var secure *tls.Config
 	if s.TLSCert != "" {
 		certificate, err := tls.LoadX509KeyPair(s.TLSCert, s.TLSKey)
 		if err != nil {
 			return nil, fmt.Errorf("--tls-cert and --tls-key: %w", err)
 		}
-		secure = &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12}
+		s.secure = &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12}
 	}
 	listener, err := net.Listen("tcp", s.Listen)
 	if err != nil {
@@ -176,8 +188,8 @@ func (s *serveCommand) listen(log *slog.Logger) (net.Listener, error) {
 	if address, ok := listener.Addr().(*net.TCPAddr); ok && !address.IP.IsLoopback() && s.Token == "" {
 		log.Warn("anyone who can reach this address can join: set --token", "address", address)
 	}
-	if secure != nil {
-		listener = tls.NewListener(listener, secure)
+	if s.secure != nil {
+		listener = tls.NewListener(listener, s.secure)
 	}
 	return listener, nil
 }

@@ -36,16 +36,17 @@ type workerCommand struct {
 	Reach     float64       `group:"Mesh" placeholder:"UNITS" help:"How far beyond its region the worker holds ghosts. Default: one cell."`
 	SaveEvery time.Duration `group:"Mesh" placeholder:"TIME" help:"Save the region this often, and start from its last save. Default: never."`
 
-	Entities int           `default:"50" help:"Walkers that start in this region."`
-	Ships    int           `default:"1" help:"Ships that start here, each with four passengers."`
-	Seed     uint64        `default:"1" help:"Decides where they go."`
-	Listen   string        `default:"127.0.0.1:0" help:"The address for clients. Port 0 picks a free one."`
-	Address  string        `placeholder:"URL" help:"Where clients reach this worker, so that they can follow their players here. Default: the address that it listens on, if that is loopback."`
-	Origin   []string      `help:"A browser origin to admit beside the worker's own, such as that of the game's page."`
-	Token    string        `env:"DRIFTLESS_TOKEN" help:"A secret that clients must give."`
-	Duration time.Duration `placeholder:"TIME" help:"Stop after this long. Default: run until Ctrl-C."`
-	Server   serverFlags   `embed:""`
-	Quiet    bool          `help:"Log only warnings and errors."`
+	Entities  int           `default:"50" help:"Walkers that start in this region."`
+	Ships     int           `default:"1" help:"Ships that start here, each with four passengers."`
+	Seed      uint64        `default:"1" help:"Decides where they go."`
+	Listen    string        `default:"127.0.0.1:0" help:"The address for clients. Port 0 picks a free one."`
+	Address   string        `placeholder:"URL" help:"Where clients reach this worker, so that they can follow their players here. Default: the address that it listens on, if that is loopback."`
+	Origin    []string      `help:"A browser origin to admit beside the worker's own, such as that of the game's page."`
+	Datagrams bool          `name:"webtransport" help:"Offer datagrams too, on the same port number over UDP."`
+	Token     string        `env:"DRIFTLESS_TOKEN" help:"A secret that clients must give."`
+	Duration  time.Duration `placeholder:"TIME" help:"Stop after this long. Default: run until Ctrl-C."`
+	Server    serverFlags   `embed:""`
+	Quiet     bool          `help:"Log only warnings and errors."`
 }
 
 func (*workerCommand) Help() string {
@@ -70,7 +71,7 @@ func (w *workerCommand) Run(ctx context.Context, c *console) error {
 	}
 	log := newLogger(c, w.Quiet)
 	config.Server.Logger = log
-	site := serveCommand{Listen: w.Listen, Token: w.Token}
+	site := serveCommand{Listen: w.Listen, Token: w.Token, Datagrams: w.Datagrams}
 	listener, err := site.listen(log)
 	if err != nil {
 		return err

@@ -27,7 +27,7 @@ type Output interface {
 
 // Counts are an endpoint's totals.
 type Counts struct {
-	// ExtraSent and ExtraReceived are the bytes beyond one copy of each message's payload.
+	// ExtraSent and ExtraReceived are the bytes beyond one copy of each record, which is no larger than a websocket's frame.
 	ExtraSent, ExtraReceived int
 	// Dropped counts the datagrams that were malformed, repeated or far from the others.
 	Dropped int
@@ -49,6 +49,7 @@ type Endpoint struct {
 	proof    proof
 	receipts receipts
 	room     room
+	queue    queueWatch
 
 	// wanted is how many copies the other end asks for, and repeats how many there was last room for.
 	wanted, repeats int
@@ -57,9 +58,9 @@ type Endpoint struct {
 	counter    int
 	route      Route
 	streamedAt Millis
-	// peeked is the size of the record that Peek last returned, and peekedExtra its part in ExtraReceived.
-	peeked, peekedExtra int
-	buffer              []byte
+	// peeked is the size of the record that Peek last returned.
+	peeked int
+	buffer []byte
 }
 
 // New returns an endpoint that takes records of up to limit bytes.
@@ -74,8 +75,8 @@ func (e *Endpoint) Takes(message []byte) bool { return e.opened || len(message) 
 // Trusted reports whether its pieces go in datagrams.
 func (e *Endpoint) Trusted() bool { return e.proof.trusted }
 
-// Capacity returns the bytes a second that a congestion window carries, or 0 unless the link loses datagrams.
-// On a link that loses none, the stream is as good for what does not fit.
+// Capacity returns the bytes a second that fit a congestion window. Copies get only what records leave of that.
+// It is 0 for a link that loses little, where the stream is as good for what does not fit.
 func (e *Endpoint) Capacity(window int) int {
 	if !e.proof.trusted || e.wanted == 0 {
 		return 0
@@ -87,7 +88,7 @@ func (e *Endpoint) Capacity(window int) int {
 func (e *Endpoint) Backlog() int { return (len(e.out.unsent) + maxPiece - 1) / maxPiece }
 
 // Write takes a copy of a record, for the next Flush.
-func (e *Endpoint) Write(r Record) { e.ExtraSent += r.extra(e.out.write(r)) }
+func (e *Endpoint) Write(r Record) { e.out.write(r) }
 
 // Peek returns the next record, if it has come. Its Data is valid until the next call after Pop.
 func (e *Endpoint) Peek() (r Record, ok bool, err error) {
@@ -95,15 +96,11 @@ func (e *Endpoint) Peek() (r Record, ok bool, err error) {
 		return r, false, nil
 	}
 	r, e.peeked, err = e.in.peek(e.limit)
-	e.peekedExtra = r.extra(e.peeked - len(r.Data))
 	return r, e.peeked > 0, err
 }
 
 // Pop removes the record that Peek has returned.
-func (e *Endpoint) Pop() {
-	e.in.start += e.peeked
-	e.ExtraReceived += e.peekedExtra
-}
+func (e *Endpoint) Pop() { e.in.start += e.peeked }
 
 // Receive takes a datagram, or a message of the stream, and keeps no part of it.
 func (e *Endpoint) Receive(now Millis, data []byte, streamed bool) {
@@ -118,6 +115,9 @@ func (e *Endpoint) Receive(now Millis, data []byte, streamed bool) {
 		return
 	}
 	acked, ahead := distance(m.ack, e.out.first, numbers), distance(m.number, e.in.next, numbers)
+	if m.brief {
+		acked = -1
+	}
 	if acked > len(e.out.pieces) || m.kind == kindPieces && ahead+m.count > window {
 		e.Dropped++
 		return
@@ -127,7 +127,9 @@ func (e *Endpoint) Receive(now Millis, data []byte, streamed bool) {
 		e.wanted = m.repeats
 	}
 	if acked >= 0 {
-		e.out.acknowledge(now, acked, m.hold, m.held)
+		if sample := e.out.acknowledge(now, acked, m.hold, m.held); sample != Never {
+			e.queue.observe(now, sample, e.repeats > 0)
+		}
 	}
 	switch {
 	case m.kind == kindPieces:
@@ -138,6 +140,7 @@ func (e *Endpoint) Receive(now Millis, data []byte, streamed bool) {
 	case m.kind == kindAnswer && e.proof.answer(now, (now-Millis(m.number))&(numbers-1)):
 		e.numbered = true
 		e.out.roundTrip, e.out.progressAt = e.proof.quickest, now
+		e.queue.start(e.proof.quickest)
 	}
 }
 
@@ -185,7 +188,9 @@ func (e *Endpoint) Flush(now Millis, route Route, to Output) {
 		e.room.want(now, len(fresh[n].data))
 	}
 	if e.proof.trusted {
-		e.repeats = min(e.wanted, e.room.affordable(route, e.out.roundTrip))
+		if e.repeats = min(e.wanted, e.room.affordable(route, e.out.roundTrip)); e.queue.resting(now) {
+			e.repeats = 0
+		}
 		e.out.choose(now, len(fresh), e.repeats, route.Window-e.room.inFlight)
 	} else {
 		e.out.chooseStream()
@@ -240,7 +245,9 @@ func (e *Endpoint) sendPieces(now Millis, to Output) {
 			continue
 		}
 		run := e.out.pieces[from : from+e.out.run(from)]
-		data := e.begin(now, way, header{kind: kindPieces, count: len(run), number: e.out.first + from})
+		// The ack can wait for a later piece, unless the link is lossy.
+		brief := len(run) == 1 && e.receipts.due > now+ackDelay/2 && e.wanted == 0
+		data := e.begin(now, way, header{kind: kindPieces, count: len(run), number: e.out.first + from, brief: brief})
 		for n := range run {
 			p := &run[n]
 			if n < len(run)-1 {
@@ -254,7 +261,9 @@ func (e *Endpoint) sendPieces(now Millis, to Output) {
 			p.copies++
 		}
 		e.send(now, way, data, to)
-		e.receipts.sent(way, len(e.in.waiting) == 0)
+		if !brief {
+			e.receipts.sent(way, len(e.in.waiting) == 0)
+		}
 	}
 }
 

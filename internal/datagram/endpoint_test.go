@@ -50,7 +50,7 @@ func TestACleanLinkCostsLittleAndRepeatsNothing(t *testing.T) {
 	l := trusting(t, clean, 1)
 	l.play(30, 300)
 	l.checkAllRead()
-	if sent := l.a.datagramBytes + l.a.streamBytes; float64(sent) > 1.04*300*600 || l.a.streamBytes > 100 || l.b.percentile(1) != 0 {
+	if sent := l.a.datagramBytes + l.a.streamBytes; float64(sent) > 1.03*300*600 || l.a.streamBytes > 100 || l.b.percentile(1) != 0 {
 		t.Errorf("it has sent %d bytes, %d of them on the stream, and one record was %d ms late", sent, l.a.streamBytes, l.b.percentile(1))
 	}
 }
@@ -64,10 +64,10 @@ func TestItRepeatsAsMuchAsTheLossCallsFor(t *testing.T) {
 			t.Errorf("at a loss of %v it sends %.2f copies, and 1%% of records are %d ms late", c.loss, copies, l.b.percentile(0.99))
 		}
 		l.loss = 0
-		l.play(60, 300)
+		l.play(100, 300)
 		before := l.a.datagramBytes
 		if l.play(1, 300); l.a.datagramBytes-before > 20*315 {
-			t.Errorf("a minute after a loss of %v has ended, it still repeats", c.loss)
+			t.Errorf("100 s after a loss of %v has ended, it still repeats", c.loss)
 		}
 	}
 }
@@ -76,6 +76,24 @@ func TestItSendsNoCopiesBeyondARate(t *testing.T) {
 	l := trusting(t, conditions{latency: 75, loss: 0.05, streamStall: 240, route: Route{Window: 40_000, Rate: 10_000}}, 1)
 	if l.play(60, 300); l.a.datagramBytes > 60*10_000 {
 		t.Errorf("it sends %d bytes a second", l.a.datagramBytes/60)
+	}
+}
+
+func TestCopiesStopOnALinkThatIsTooNarrowForThem(t *testing.T) {
+	l := trusting(t, conditions{latency: 40, loss: 0.02, streamStall: 150, route: wide, bandwidth: 9}, 1)
+	if l.play(300, 300); l.a.datagramBytes > 300*7000 || l.b.percentile(0.8) > 100 {
+		t.Errorf("it sends %d bytes a second, and a fifth of the records are %d ms late", l.a.datagramBytes/300, l.b.percentile(0.8))
+	}
+}
+
+func TestCopiesGoOnOverARouteThatHasGrownLonger(t *testing.T) {
+	l := trusting(t, conditions{latency: 20, loss: 0.02, streamStall: 150, route: wide}, 1)
+	l.play(20, 300)
+	l.latency = 80
+	l.play(10, 300)
+	before := l.a.datagramBytes
+	if l.play(30, 300); l.a.datagramBytes-before < 30*20*590 {
+		t.Errorf("it sends %d bytes a frame", (l.a.datagramBytes-before)/600)
 	}
 }
 

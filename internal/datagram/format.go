@@ -10,16 +10,16 @@ const Never Millis = 1 << 52
 
 const (
 	// MaxSize is the largest datagram. A browser drops a larger one silently.
-	MaxSize    = 1150
-	headerSize = 7
-	maxPiece   = MaxSize - headerSize
+	MaxSize               = 1150
+	headerSize, briefSize = 7, 4
+	maxPiece              = MaxSize - headerSize
 	// maxCount is how many pieces a datagram can have, and lengthSize what each but the last adds.
 	maxCount, lengthSize = 3, 2
 	// window is how many pieces may be unacknowledged.
 	window = 512
 
 	// Counters and numbers go on the wire modulo these.
-	counters, numbers = 1 << 14, 1 << 16
+	counters, numbers = 1 << 13, 1 << 16
 	// holdStep is the precision of a hold. A hold of maxHold steps may be any longer.
 	holdStep, maxHold = 8, 15
 )
@@ -46,16 +46,23 @@ type header struct {
 	counter int
 	// ack is the first piece that the sender has not read, as it has been for hold steps.
 	ack, hold int
+	// brief says that it has one piece and no ack.
+	brief bool
 	// repeats is how many more copies of each piece the sender wants.
 	repeats int
 }
 
 func (h *header) appendTo(b []byte) []byte {
-	first := int(h.kind)<<6 | h.count<<4 | h.hold
-	b = append(b, byte(first))
-	b = binary.BigEndian.AppendUint16(b, uint16(h.repeats<<14|h.counter))
-	b = binary.BigEndian.AppendUint16(b, uint16(h.ack))
-	return binary.BigEndian.AppendUint16(b, uint16(h.number))
+	first := h.repeats<<13 | h.counter
+	if !h.brief {
+		first |= 1 << 15
+	}
+	b = binary.BigEndian.AppendUint16(b, uint16(first))
+	b = binary.BigEndian.AppendUint16(b, uint16(h.number))
+	if h.brief {
+		return b
+	}
+	return binary.BigEndian.AppendUint16(append(b, byte(int(h.kind)<<6|h.count<<4|h.hold)), uint16(h.ack))
 }
 
 // message is a datagram that has been read. Its slices are parts of that.
@@ -67,15 +74,18 @@ type message struct {
 
 // read reports whether the data is well formed.
 func (m *message) read(data []byte) bool {
-	if len(data) < headerSize || len(data) > MaxSize {
+	at := briefSize
+	if len(data) > 0 && data[0]>>7 != 0 {
+		at = headerSize
+	}
+	if len(data) < at || len(data)-at > maxPiece {
 		return false
 	}
 	word := func(at int) int { return int(binary.BigEndian.Uint16(data[at:])) }
-	m.header = header{
-		kind: kind(data[0] >> 6), count: int(data[0] >> 4 & 3), hold: int(data[0] & 15),
-		repeats: word(1) >> 14, counter: word(1) % counters, ack: word(3), number: word(5),
+	m.header = header{count: 1, brief: at == briefSize, repeats: word(0) >> 13 & 3, counter: word(0) % counters, number: word(2)}
+	if !m.brief {
+		m.kind, m.count, m.hold, m.ack = kind(data[4]>>6), int(data[4]>>4&3), int(data[4]&15), word(5)
 	}
-	at := headerSize
 	switch {
 	case m.repeats > maxRepeats || (m.count > 0) != (m.kind == kindPieces):
 		return false

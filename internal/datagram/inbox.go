@@ -27,14 +27,6 @@ type Record struct {
 	Data []byte
 }
 
-// extra returns the bytes of a record that are no message's payload.
-func (r Record) extra(prefix int) int {
-	if r.Type >= 2 {
-		return prefix + len(r.Data)
-	}
-	return prefix
-}
-
 // inbox puts pieces in order, and reads records from them. A piece is acknowledged only as it
 // is read, so a reader that stops holds the sender back.
 type inbox struct {

@@ -14,6 +14,8 @@ type conditions struct {
 	latency, jitter, streamStall Millis
 	loss, repeat                 float64
 	route                        Route
+	// bandwidth, if set, is the datagrams' bytes a millisecond.
+	bandwidth int
 }
 
 var (
@@ -30,13 +32,13 @@ type transit struct {
 // end is an endpoint, all that it has been given to send, and all that it has read.
 type end struct {
 	*Endpoint
-	link      *link
-	other     *end
-	coming    []transit
-	streamAt  Millis
-	written   []Record
-	writtenAt []Millis
-	read      int
+	link             *link
+	other            *end
+	coming           []transit
+	streamAt, idleAt Millis
+	written          []Record
+	writtenAt        []Millis
+	read             int
 	// delays has how long each record took to be read here.
 	delays []Millis
 	// stopped has it read nothing, and mute loses all of its datagrams.
@@ -84,8 +86,11 @@ func (e *end) Datagram(data []byte) {
 	}
 	e.note(step{Datagram: data})
 	e.datagramBytes += len(data)
+	if e.idleAt = max(e.idleAt, l.now); l.bandwidth > 0 {
+		e.idleAt += Millis(len(data) / l.bandwidth)
+	}
 	for copies := !e.mute && l.random.Float64() >= l.loss; copies; copies = l.random.Float64() < l.repeat {
-		at := l.now + l.latency + Millis(l.random.ExpFloat64()*float64(l.jitter))
+		at := e.idleAt + l.latency + Millis(l.random.ExpFloat64()*float64(l.jitter))
 		e.other.expect(transit{at, slices.Clone(data), false})
 	}
 }
@@ -111,9 +116,7 @@ func (e *end) expect(t transit) {
 func (e *end) write(size int) {
 	r := Record{uint8(len(e.written) % 7 % 4), pattern(len(e.written), size)}
 	e.written, e.writtenAt = append(e.written, r), append(e.writtenAt, e.link.now)
-	if r.Type < 2 {
-		e.payload += size
-	}
+	e.payload += len(binary.AppendUvarint(nil, uint64(size)<<typeBits)) + size
 	e.note(step{Write: []int{int(r.Type), len(e.written) - 1, size}})
 	e.Write(r)
 	e.flush()

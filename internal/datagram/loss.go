@@ -3,13 +3,13 @@ package datagram
 const (
 	maxRepeats = 2
 	// A share is in millionths. One more copy is wanted from someLoss, and two from muchLoss.
-	whole, someLoss, muchLoss = 1_000_000, 1000, 25_000
+	whole, someLoss, muchLoss = 1_000_000, 3000, 25_000
 	// lossMemory is about how many datagrams the loss is the mean of.
-	lossMemory = 256
+	lossMemory = 512
 	// A datagram is lost once one has come that is overtaking later. Of a run of losses, longestRun count.
 	overtaking, longestRun = 3, 3
 	// remembered is how far behind the newest a datagram can be told from a repeat, and farAhead how far ahead it can be.
-	remembered, farAhead = 30, 4096
+	remembered, farAhead = 30, 2048
 )
 
 // lossMeter follows the counters of the datagrams that arrive.
@@ -34,6 +34,9 @@ func (l *lossMeter) arrive(counter int) {
 	ahead := distance(counter, l.next, counters)
 	if ahead < 0 {
 		l.missing &^= 1 << (-ahead - 1)
+		if -ahead > overtaking {
+			l.share = max(l.share-whole/l.judged, 0) // it was only late
+		}
 		return
 	}
 	for n := range min(ahead, remembered) {

@@ -9,7 +9,7 @@ const (
 	// The next copy of a piece goes along with a fresh one, if that is leastSpacing later. Otherwise it
 	// goes alone after a spacing: usually longer than a send interval, but on a very lossy link shorter.
 	leastSpacing, usualSpacing, closeSpacing = 5, 60, 30
-	// A piece is sent again once its acknowledgement is resendAfter late, and datagrams are doubted at doubtAfter.
+	// The last piece is sent again once its acknowledgement is resendAfter late, and datagrams are doubted at doubtAfter.
 	resendAfter, doubtAfter = ackDelay + 50, 300
 )
 
@@ -49,13 +49,9 @@ type outbox struct {
 	progressAt, roundTrip Millis
 }
 
-// write returns the size of the record's prefix.
-func (o *outbox) write(r Record) int {
-	before := len(o.unsent)
+func (o *outbox) write(r Record) {
 	o.unsent = binary.AppendUvarint(o.unsent, uint64(len(r.Data))<<typeBits|uint64(r.Type))
-	prefix := len(o.unsent) - before
 	o.unsent = append(o.unsent, r.Data...)
-	return prefix
 }
 
 // cut makes pieces until there are most, and returns the new ones.
@@ -73,12 +69,13 @@ func (o *outbox) cut(now Millis, most int) []piece {
 }
 
 // acknowledge takes a header whose ack is so far past first, and the bits of what is held beyond that.
-func (o *outbox) acknowledge(now Millis, ahead, hold int, held []byte) {
+// It returns the round trip that this shows, or Never.
+func (o *outbox) acknowledge(now Millis, ahead, hold int, held []byte) (sample Millis) {
+	sample = Never
 	if ahead > 0 {
 		read := o.pieces[:ahead]
 		if hold < maxHold && !slices.ContainsFunc(read, func(p piece) bool { return p.late || p.settled() }) {
-			sample := max(now-read[ahead-1].firstSent-Millis(hold*holdStep), 0)
-			o.roundTrip = (7*o.roundTrip + sample + 4) / 8
+			sample = max(now-read[ahead-1].firstSent-Millis(hold*holdStep), 0)
 		}
 		for n := range read {
 			o.spare.keep(read[n].data)
@@ -89,21 +86,30 @@ func (o *outbox) acknowledge(now Millis, ahead, hold int, held []byte) {
 	}
 	// The first is never taken to be held. It is then sent again if the ack that frees the window is lost.
 	for n := 1; n < min(8*len(held), len(o.pieces)); n++ {
-		if held[n/8]>>(n%8)&1 != 0 && !o.pieces[n].held {
-			o.pieces[n].held = true
+		if p := &o.pieces[n]; held[n/8]>>(n%8)&1 != 0 && !p.held {
+			if p.held = true; !p.late && !p.streamed {
+				sample = now - p.firstSent // word of a gap is not held back
+			}
 			o.overtaken, o.progressAt = max(o.overtaken, o.first+n), now
 		}
 	}
 	if len(o.pieces) > 0 && o.pieces[0].held {
 		o.pieces[0].held, o.pieces[0].late = false, true
 	}
+	if sample != Never {
+		o.roundTrip = (7*o.roundTrip + sample + 4) / 8
+	}
+	return sample
 }
 
 // missingAt returns when a piece that has been sent is taken to be lost.
 func (o *outbox) missingAt(n int) Millis {
 	answered := o.pieces[n].lastSent + o.roundTrip
-	if o.first+n < o.overtaken {
+	switch {
+	case o.first+n < o.overtaken:
 		return answered + o.roundTrip/8 + leastSpacing
+	case n < len(o.pieces)-1:
+		return Never // the answer to the last will tell
 	}
 	return max(answered, o.progressAt) + resendAfter
 }

@@ -43,11 +43,13 @@ func (r *room) want(now Millis, size int) {
 	r.demand, r.demandAt = r.demand*kept/second+size+packetCost, now
 }
 
-// affordable returns how many more copies of each piece a route has room for.
+// affordable returns how many more copies of each piece to try for. A congestion window grows only while it is
+// filled, so the first copy takes whatever room there is.
 func (r *room) affordable(route Route, roundTrip Millis) int {
-	rate := route.Window * second / int(roundTrip+quicAckDelay)
+	copiesAt := func(rate int) int { return max(rate/max(r.demand, 1)-1, 0) }
+	copies := max(copiesAt(route.Window*second/int(roundTrip+quicAckDelay)), 1)
 	if route.Rate > 0 {
-		rate = min(rate, route.Rate)
+		return min(copies, copiesAt(route.Rate))
 	}
-	return max(rate/max(r.demand, 1)-1, 0)
+	return copies
 }

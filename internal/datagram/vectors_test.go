@@ -63,7 +63,8 @@ func eventfulLife(t *testing.T) (steps []step) {
 	for n, change := range []func(){
 		func() {}, func() { l.loss = 0.02 }, func() { l.loss = 0.25 }, func() { l.loss, l.route.Rate = 0.1, 9000 },
 		func() { l.route = Route{Window: 2500} }, func() { l.b.mute = true }, func() { l.b.mute, l.loss, l.route = false, 0.05, wide },
-		func() {}, func() {}, func() { l.a.stopped = true }, func() { l.a.stopped = false }, func() { l.b.stopped = true },
+		func() {}, func() { l.latency = 90 }, func() {}, func() {}, func() {}, func() {}, func() {}, func() {}, func() { l.latency = 130 }, func() {},
+		func() { l.a.stopped = true }, func() { l.a.stopped = false }, func() { l.b.stopped = true },
 		func() { l.b.stopped = false }, func() { l.route = Route{} }, func() { l.route = wide },
 	} {
 		change()

@@ -81,7 +81,7 @@ type client struct {
 func (r *Run) newClient(role role, world *ecs.World, netClient *netsync.Client, tally *measure.Tally) (*client, error) {
 	c := &client{role: role, run: r}
 	c.Bot = Bot{Number: role.number, World: world, Client: netClient, Rand: rand.New(rand.NewPCG(r.Seed, uint64(role.generation)<<32|uint64(role.number)))}
-	c.gauge = gauge{run: r, tally: tally, loads: !role.spectates || r.Clients == 0, fresh: r.Now()}
+	c.gauge = gauge{run: r, tally: tally, observes: role.observes, loads: !role.spectates || r.Clients == 0, fresh: r.Now()}
 	c.listener = listener{client: c}
 	hatch := driver.Open(netClient)
 	*hatch = tap.Tap{Light: r.isLight(role), Sight: r.Sight, Listener: &c.listener}

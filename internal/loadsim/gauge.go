@@ -17,6 +17,9 @@ type gauge struct {
 	loads bool
 	// blind says that the client has no clock, and so cannot starve.
 	blind bool
+	// observes says that it is the observer's, and quickest is the least latency of any snapshot so far.
+	observes bool
+	quickest *time.Duration
 
 	// fresh is when the newest snapshot was due to be sent, or until one comes when the client joined.
 	fresh            time.Duration
@@ -29,6 +32,9 @@ type gauge struct {
 func (g *gauge) heard(decoded, latency time.Duration) {
 	g.fresh = max(g.fresh, decoded-latency)
 	g.record(&g.tally.Latency, decoded, latency)
+	if g.quickest == nil || latency < *g.quickest {
+		g.quickest = new(latency)
+	}
 }
 
 func (g *gauge) record(m *measure.Meter, at, d time.Duration) {
@@ -53,6 +59,9 @@ func (g *gauge) frame(now time.Duration, client *netsync.Client) {
 		Inputs: g.posted, Commands: stats.Commands - last.Commands,
 		Mispredictions: stats.Mispredictions - last.Mispredictions, Unexplained: stats.Unexplained - last.Unexplained,
 	}
+	if stats.Datagrams {
+		counts.DatagramSnapshots = counts.Snapshots
+	}
 	if tick, ticking := client.RenderTick(); !g.blind {
 		counts.Frames = 1
 		if !ticking || tick > stats.Tick {
@@ -68,6 +77,9 @@ func (g *gauge) frame(now time.Duration, client *netsync.Client) {
 		g.tally.Counted.Add(&counts)
 	}
 	g.record(&g.tally.Staleness, now, now-g.fresh)
+	if g.observes && g.quickest != nil {
+		g.record(&g.tally.Needed, now, max(now-g.fresh-*g.quickest, 0))
+	}
 }
 
 // finish counts what has long gone unanswered with the time so far, or a server that answers nothing would look quick.

@@ -142,7 +142,9 @@ func (s *session) dial(ctx context.Context, role role, tally *measure.Tally) (so
 	if err != nil {
 		return socketClient{}, err
 	}
-	c.listener.site = site
+	if c.listener.site = site; s.Datagrams {
+		s.QUIC.Enable(netClient, s.datagramLink().ListenPacket(seed))
+	}
 	if err := netClient.Dial(ctx, site.URL); err != nil {
 		c.close()
 		return socketClient{}, refusal{err}

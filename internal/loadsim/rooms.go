@@ -54,6 +54,11 @@ func (rs *rooms) Site(name string, _ int) (*Site, error) {
 	if err == nil {
 		opened.site, err = rs.run.OpenSite(opened.server)
 	}
+	if err == nil {
+		if err = opened.site.OfferDatagrams(opened.server); err != nil {
+			err = errors.Join(err, opened.site.Close())
+		}
+	}
 	if err != nil {
 		opened.world.Close()
 		return nil, err

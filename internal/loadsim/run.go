@@ -44,6 +44,10 @@ func play(ctx context.Context, s *Scenario) (*measure.Result, *Run, error) {
 	if result.Prediction != nil && result.Unexplained > 0 && s.Sight != WholeSight && r.game.Spectator == nil {
 		result.Note("A bot draws only %d entities of each kind. If its step looks at others, raise --sight.", s.Sight)
 	}
+	if s.Datagrams && !result.OnDatagrams.Measured {
+		result.OnDatagrams = measure.Of(0)
+		result.Note("No client used datagrams: the server may offer none, or UDP may be blocked.")
+	}
 	if r.game.Finish != nil {
 		if err := r.game.Finish(result); err != nil {
 			return nil, nil, err
@@ -152,7 +156,7 @@ func (r *Run) wait(ctx context.Context, doing string, d time.Duration, pass func
 
 // settle lets the clocks and queues settle before anything counts.
 func (r *Run) settle(ctx context.Context, pass func(time.Duration)) {
-	r.wait(ctx, "warming up", 6*r.interval()+6*r.Link.Latency+r.WarmUp, pass)
+	r.wait(ctx, "warming up", 6*r.interval()+6*r.Link.Latency+r.WarmUp+r.transportWarmUp(), pass)
 }
 
 // count measures for the scenario's duration, and returns the seconds that it did.

@@ -59,6 +59,9 @@ type Scenario struct {
 	Sight     int
 	Link      nettest.Link
 	Stall     Stall
+	// Datagrams has the clients use them. In real time that needs QUIC.
+	Datagrams bool
+	QUIC      *QUIC
 
 	// These are the observer's.
 	Protocol netsync.Protocol
@@ -127,7 +130,7 @@ func (s *Scenario) Validate() error {
 	case s.URL != "" && s.Rooms > 0 && !strings.Contains(s.URL, roomMark):
 		return fmt.Errorf("--rooms needs %s in --url, where each bot's room goes", roomMark)
 	}
-	return cmp.Or(s.validateStall(), s.Link.Validate(), s.Thresholds.validate())
+	return cmp.Or(s.validateStall(), s.validateTransport(), s.Link.Validate(), s.Thresholds.validate())
 }
 
 func (s *Scenario) validateStall() error {

@@ -1,6 +1,8 @@
 package loadsim
 
 import (
+	"errors"
+	"io"
 	"net"
 	"net/http"
 	"sync/atomic"
@@ -21,6 +23,7 @@ type Site struct {
 	run         *Run
 	http        *http.Server
 	served      chan struct{}
+	datagrams   io.Closer
 	offsets     atomic.Pointer[offsets]
 	connections uint64
 	// observed says that the observer plays there.
@@ -96,5 +99,8 @@ func (s *Site) offsetOf(peer uint64) (offset time.Duration, found bool) {
 // Close stops listening.
 func (s *Site) Close() error {
 	defer func() { <-s.served }()
+	if s.datagrams != nil {
+		return errors.Join(s.datagrams.Close(), s.http.Close())
+	}
 	return s.http.Close()
 }

@@ -121,7 +121,7 @@ func (s *simulation) join(place int) error {
 		return err
 	}
 	world, config := s.equip(role)
-	connection, err := room.Join(world, config, s.Link)
+	connection, err := room.Join(world, config, s.virtualLink())
 	if err != nil && role.observes {
 		return err
 	} else if err != nil {

@@ -17,12 +17,26 @@ type Receiver interface {
 	Receive(p Packet, at time.Time) bool
 }
 
+// Detour stands between a line and its websocket, and may carry packets by another way. It gets the
+// line's with [Line.TakeOwn], and gives it others with [Line.PutOwn].
+type Detour interface {
+	// Take and Put are as a line's, for the websocket.
+	Take() (Packet, bool)
+	Put(p Packet, at time.Time) bool
+	// Waiting returns how many packets it holds up, and Closed says that the line has closed.
+	// Both are called under the line's lock.
+	Waiting() int
+	Closed()
+}
+
 // Line is one end of a connection. Call [Line.Init] first. One goroutine may
 // Take while another Puts, and any may call the other methods.
 type Line struct {
 	receiver Receiver
 	// room wakes a reader whose message the receiver has turned down.
 	room chan struct{}
+	// detour is nil, or is set before any packet is taken or put.
+	detour Detour
 
 	closed         atomic.Pointer[Closure] // written under mu
 	sent, received atomic.Uint64           // bytes of messages since the last Traffic
@@ -30,6 +44,8 @@ type Line struct {
 	mu      sync.Mutex
 	out     Queue
 	convert func(Packet) Packet
+	// poked says that the detour may have a packet for the websocket.
+	poked bool
 	// writer is idle and has no connection until a socket carries the line. It
 	// is not behind a pointer, which would cost each send a cache miss.
 	writer writer
@@ -46,6 +62,24 @@ func (l *Line) SetConverter(convert func(Packet) Packet) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.convert = convert
+}
+
+// SetDetour comes before any packet is taken or put.
+func (l *Line) SetDetour(d Detour) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.detour = d; l.Closed() != nil {
+		d.Closed()
+	}
+}
+
+// Poke says that the detour has a packet for the websocket.
+func (l *Line) Poke() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.poked = true; l.writer.conn != nil {
+		l.writer.wake(time.Time{})
+	}
 }
 
 // Send queues copies of the packets, unless the line has closed. It never waits.
@@ -70,6 +104,25 @@ func (l *Line) SendAt(due time.Time, packets ...Packet) {
 // Take returns the next packet for the other end. Its Data is valid until the
 // next call.
 func (l *Line) Take() (Packet, bool) {
+	if l.detour == nil {
+		return l.TakeOwn()
+	}
+	l.setPoked(false)
+	p, ok := l.detour.Take()
+	if ok {
+		l.setPoked(true) // it may have more
+	}
+	return p, ok
+}
+
+func (l *Line) setPoked(poked bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.poked = poked
+}
+
+// TakeOwn is [Line.Take] with no detour.
+func (l *Line) TakeOwn() (Packet, bool) {
 	l.mu.Lock()
 	p, _, ok := l.out.Pop()
 	convert := l.convert
@@ -87,6 +140,14 @@ func (l *Line) Take() (Packet, bool) {
 // Put hands over a packet from the other end, and answers a ping. It returns
 // false if the receiver has no room. A closed line drops what it is given.
 func (l *Line) Put(p Packet, at time.Time) bool {
+	if l.detour == nil {
+		return l.PutOwn(p, at)
+	}
+	return l.detour.Put(p, at)
+}
+
+// PutOwn is [Line.Put] with no detour.
+func (l *Line) PutOwn(p Packet, at time.Time) bool {
 	if p.Type == Close {
 		l.Close(p.Code, string(p.Data))
 	}
@@ -128,6 +189,9 @@ func (l *Line) Close(code int, reason string) {
 	if l.writer.conn != nil {
 		l.writer.finish()
 	}
+	if l.detour != nil {
+		l.detour.Closed()
+	}
 	l.MadeRoom()
 }
 
@@ -141,7 +205,16 @@ func (l *Line) Congested() bool { return l.queued() >= maxQueued }
 func (l *Line) queued() int {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	if l.detour != nil {
+		return l.out.Len() + l.detour.Waiting()
+	}
 	return l.out.Len()
+}
+
+// Count adds bytes to the traffic.
+func (l *Line) Count(sent, received int) {
+	l.sent.Add(uint64(sent))
+	l.received.Add(uint64(received))
 }
 
 // Traffic returns the bytes of the messages that were taken and put since the

@@ -56,7 +56,7 @@ func startWriter(s *Socket, line *Line) *writer {
 	w.direct.attach(s.metered.Conn)
 	if line.Closed() != nil {
 		w.finish()
-	} else if line.out.Len() > 0 {
+	} else if line.out.Len() > 0 || line.poked {
 		w.start()
 	}
 	return w
@@ -105,15 +105,17 @@ func (w *writer) wait() {
 func (w *writer) writeDue() {
 	w.line.mu.Lock()
 	mine := w.state == scheduled // or else a close has overtaken the batch
-	quick := w.direct.usable() && w.line.convert == nil
+	quick := (w.direct.usable() || w.line.detour != nil) && w.line.convert == nil
 	w.state = writing
 	w.line.mu.Unlock()
 	if !mine {
 		return
 	}
 	if quick {
-		buffer := w.takeFrames()
-		written := w.direct.write(*buffer)
+		buffer, written := w.takeFrames(), 0
+		if len(*buffer) > 0 && w.direct.usable() { // a detour usually leaves none
+			written = w.direct.write(*buffer)
+		}
 		if written < len(*buffer) {
 			w.unsent = slices.Clone((*buffer)[written:])
 		}
@@ -143,7 +145,7 @@ func (w *writer) writeAll() {
 func (w *writer) letGo() bool {
 	w.line.mu.Lock()
 	defer w.line.mu.Unlock()
-	if w.line.out.Len() > 0 {
+	if w.line.out.Len() > 0 || w.line.poked {
 		return false
 	}
 	w.state = idle

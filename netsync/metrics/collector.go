@@ -21,6 +21,7 @@ func figures(s netsync.ServerStats) []figure {
 	return []figure{
 		{"clients", "Clients connected now.", gauge, float64(s.Clients)},
 		{"away_clients", "Players that are disconnected now, and may resume.", gauge, float64(s.Away)},
+		{"datagram_clients", "Clients whose snapshots go in datagrams now.", gauge, float64(s.DatagramClients)},
 		{"draining", "1 if the server takes no new players.", gauge, draining},
 		{"entities", "Entities replicated now.", gauge, float64(s.Entities)},
 		{"joins_total", "New players.", counter, float64(s.Joined)},
@@ -43,6 +44,7 @@ func figures(s netsync.ServerStats) []figure {
 		{"clamped_rewinds_total", "Rewinds whose render tick was clamped.", counter, float64(s.ClampedRewinds)},
 		{"lowered_rates_total", "Times that an entity's rate was lowered to fit a client's link.", counter, float64(s.Lowered)},
 		{"dropped_events_total", "Events that a relay did not pass on to a client that was behind.", counter, float64(s.DroppedEvents)},
+		{"dropped_datagrams_total", "Datagrams that were malformed, repeated or far from the others.", counter, float64(s.DroppedDatagrams)},
 	}
 }
 

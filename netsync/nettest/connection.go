@@ -28,7 +28,7 @@ type Connection struct {
 	down, up *pipe
 	left     bool
 
-	frozenUntil time.Duration
+	frozenUntil, blockedUntil time.Duration
 }
 
 // Join makes a client for a world and connects it over a link. The config may
@@ -135,6 +135,9 @@ func (c *Connection) Reconnect() error {
 	c.down = newPipe(c, far, near, down)
 	c.up = newPipe(c, near, far, up)
 	c.down.back, c.up.back = c.up, c.down
+	if c.link.Datagrams {
+		c.openDatagrams()
+	}
 	c.harness.fromServer = append(c.harness.fromServer, c.down)
 	return nil
 }

@@ -14,6 +14,9 @@ const (
 	// leastTimeout is the least that Linux waits before it sends a packet again.
 	leastTimeout = 200 * time.Millisecond
 	pauseEvery   = 5 * time.Second
+	// datagramHeader is what IP, UDP and QUIC add to a datagram.
+	datagramHeader  = 60
+	longestHoldBack = 30 * time.Millisecond
 )
 
 // A direction models one direction of a link. It reads no clock: the caller says
@@ -30,8 +33,12 @@ type direction struct {
 	inFlight []packet
 	taken    int    // the packets before those
 	losses   []loss // that no later packet has revealed
+	losing   bool   // the last packet was lost
 	lastSent time.Duration
 	room     int // the bytes that would still fit in the last packet
+
+	lastDatagram   packet
+	datagramJitter time.Duration
 
 	idleAt               time.Duration // when the wire is next free
 	lastArrival          time.Duration
@@ -117,7 +124,40 @@ func (d *direction) setBandwidth(now time.Duration, bitsPerSecond float64) {
 	d.idleAt -= sooner(d.idleAt)
 }
 
-func (d *direction) lose() bool { return d.Loss > 0 && d.random.Float64() < d.Loss }
+func (d *direction) lose() bool {
+	chance := d.Loss
+	if d.Burst > 0 && d.losing {
+		chance = 1 - 1/d.Burst
+	} else if d.Burst > 0 {
+		chance = d.Loss / (1 - d.Loss) / d.Burst
+	}
+	d.losing = d.Loss > 0 && d.random.Float64() < chance
+	return d.losing
+}
+
+// loseAgain is for a repair, which comes long after the burst.
+func (d *direction) loseAgain() bool { return d.random.Float64() < d.Loss }
+
+// sendDatagram returns when each copy of a datagram arrives. It shares the link with the messages.
+func (d *direction) sendDatagram(now time.Duration, size int) (arrivals []time.Duration) {
+	departure := d.departureTime(now, size+datagramHeader)
+	if d.lose() {
+		return nil
+	}
+	// As messages do, those that leave together share their jitter, and a queue keeps its order.
+	if now != d.lastDatagram.departure {
+		d.lastDatagram.departure, d.datagramJitter = now, scaled(d.Jitter, d.random.ExpFloat64())
+	}
+	d.lastDatagram.arrival = max(d.lastDatagram.arrival, departure+d.Latency+d.datagramJitter)
+	for again := true; again; again = len(arrivals) == 1 && d.random.Float64() < d.Repeat {
+		arrival := d.lastDatagram.arrival
+		if d.random.Float64() < d.Reorder {
+			arrival += scaled(longestHoldBack, d.random.Float64())
+		}
+		arrivals = append(arrivals, arrival)
+	}
+	return arrivals
+}
 
 // awaitRepair notes that the next packet is lost, and returns when it arrives if
 // no later packet reveals that. A repair that is lost too waits for a timeout, and
@@ -125,7 +165,7 @@ func (d *direction) lose() bool { return d.Loss > 0 && d.random.Float64() < d.Lo
 func (d *direction) awaitRepair(due time.Duration) time.Duration {
 	l := loss{number: d.taken + len(d.inFlight), due: due}
 	timeout := leastTimeout + 2*d.Latency
-	for d.lose() {
+	for d.loseAgain() {
 		l.retries += timeout
 		timeout = min(2*timeout, time.Minute)
 	}

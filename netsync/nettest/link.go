@@ -29,12 +29,21 @@ type Link struct {
 	Pause time.Duration
 	// Trace limits the traffic from the server to the client to a recorded capacity.
 	Trace *Trace
+	// Burst is the mean number of packets that are lost in a row, up to 100. With 0, each is lost by itself.
+	Burst float64
+
+	// Datagrams has a harness's client and server use datagrams too, as package webtransport does. They
+	// meet all of the above, but one that is lost holds up no other.
+	Datagrams bool
+	// Reorder is the share of datagrams that are held back for up to 30 ms, and Repeat the share that come twice. Each is from 0 to 0.5.
+	Reorder, Repeat float64
 }
 
 const (
 	maxLinkDelay = 10 * time.Second
 	maxLoss      = 0.5
 	minBandwidth = 1000
+	maxBurst     = 100
 )
 
 // ErrUnknownLink is the cause when a link's name is none of the known ones.
@@ -60,6 +69,7 @@ func namedLink(name string) (Link, error) {
 //	wifi
 //	latency=40ms,jitter=10ms,loss=1%,bandwidth=2Mbit,pause=100ms
 //	mobile,loss=0
+//	lossy,burst=3,reorder=1%,repeat=1%
 //
 // The names are clean, wifi, mobile and lossy.
 func ParseLink(text string) (Link, error) {
@@ -93,9 +103,13 @@ func (l *Link) set(key, value string) (err error) {
 		l.Jitter, err = time.ParseDuration(value)
 	case "pause":
 		l.Pause, err = time.ParseDuration(value)
-	case "loss":
+	case "loss", "reorder", "repeat":
 		example = "1% or 0.01"
-		l.Loss, err = parseScaled(value, map[string]float64{"%": 0.01})
+		share := map[string]*float64{"loss": &l.Loss, "reorder": &l.Reorder, "repeat": &l.Repeat}[key]
+		*share, err = parseScaled(value, map[string]float64{"%": 0.01})
+	case "burst":
+		example = "3"
+		l.Burst, err = strconv.ParseFloat(value, 64)
 	case "bandwidth":
 		example = "500kbit or 2Mbit"
 		for _, unit := range []string{"/s", "bit", "bps"} {
@@ -103,7 +117,7 @@ func (l *Link) set(key, value string) (err error) {
 		}
 		l.Bandwidth, err = parseScaled(value, map[string]float64{"k": 1e3, "m": 1e6, "g": 1e9})
 	default:
-		return fmt.Errorf("a link has no %q: its figures are latency, jitter, loss, bandwidth and pause", key)
+		return fmt.Errorf("a link has no %q: its figures are latency, jitter, loss, bandwidth, pause, burst, reorder and repeat", key)
 	}
 	if err != nil {
 		return fmt.Errorf("the link's %s is %q: write it as %s", key, value, example)
@@ -127,8 +141,12 @@ func (l Link) Validate() error {
 	if i := slices.IndexFunc(delays, func(d time.Duration) bool { return d < 0 || d > maxLinkDelay }); i >= 0 {
 		return fmt.Errorf("the link's %s is %v: it must be from 0 to %v", []string{"latency", "jitter", "pause"}[i], delays[i], maxLinkDelay)
 	}
-	if !(l.Loss >= 0 && l.Loss <= maxLoss) {
-		return fmt.Errorf("the link's loss is %v%%: it must be from 0 to %v%%", 100*l.Loss, 100*maxLoss)
+	shares := []float64{l.Loss, l.Reorder, l.Repeat}
+	if i := slices.IndexFunc(shares, func(share float64) bool { return !(share >= 0 && share <= maxLoss) }); i >= 0 {
+		return fmt.Errorf("the link's %s is %v%%: it must be from 0 to %v%%", []string{"loss", "reorder", "repeat"}[i], 100*shares[i], 100*maxLoss)
+	}
+	if l.Burst != 0 && !(l.Burst >= 1 && l.Burst <= maxBurst) {
+		return fmt.Errorf("the link's burst is %v: it must be 0, or from 1 to %d", l.Burst, maxBurst)
 	}
 	if l.Trace != nil && len(l.Trace.opportunities) == 0 {
 		return errors.New("the link's trace is empty: get one from ReadTrace, or leave it nil")

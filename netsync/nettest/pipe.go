@@ -20,6 +20,7 @@ type pipe struct {
 	unread       []packetInFlight // messages that have reached a frozen tab
 	spare        [][]byte
 	delivery     task
+	datagrams    *datagramPath // nil unless the link has them
 }
 
 type packetInFlight struct {
@@ -108,7 +109,7 @@ func (p *pipe) put(packet packetInFlight) bool {
 		scheduler.schedule(&p.delivery, max(p.loop.task.at, scheduler.now+1))
 		return false
 	}
-	if p == p.down && p.Delivered != nil && packet.isMessage() {
+	if p == p.down && p.Delivered != nil && packet.isMessage() && p.datagrams == nil {
 		p.Delivered(scheduler.now - packet.sent)
 	}
 	p.spare = append(p.spare, packet.Data[:0])

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"net/http"
 	"path"
+	"regexp"
 	"strings"
 	"time"
 )
@@ -19,8 +20,20 @@ var (
 	viewerFiles embed.FS
 )
 
-// viewerPolicy lets the page load nothing, and connect nowhere, but to its own server.
-const viewerPolicy = "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'self'"
+// plainHost matches a host whose name can stand in a policy.
+var plainHost = regexp.MustCompile(`^([\w.-]+)(:\d+)?$`)
+
+// viewerPolicy lets the page load nothing, and connect nowhere, but to its own server. That may take datagrams at any port.
+func viewerPolicy(host string) string {
+	connect := "'self'"
+	if parts := plainHost.FindStringSubmatch(host); parts != nil {
+		connect += " https://" + parts[1] + ":*"
+		if parts[1] == "localhost" {
+			connect += " https://127.0.0.1:*"
+		}
+	}
+	return "default-src 'self'; connect-src " + connect + "; base-uri 'none'; form-action 'none'; frame-ancestors 'self'"
+}
 
 // contentTypes is used in place of the system's MIME table, where a wrong entry
 // for .js would stop a browser from running modules.
@@ -47,7 +60,7 @@ func Viewer() http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch name := strings.TrimPrefix(r.URL.Path, "/"); {
 		case name == "":
-			w.Header().Set("Content-Security-Policy", viewerPolicy)
+			w.Header().Set("Content-Security-Policy", viewerPolicy(r.Host))
 			w.Header().Set("Referrer-Policy", "no-referrer")
 			serveFile(w, r, viewerFiles, "viewer/index.html")
 		case strings.HasPrefix(name, "client/"):

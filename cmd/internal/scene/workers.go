@@ -120,6 +120,9 @@ func (w *workers) openStation(ctx context.Context, n int) (*station, error) {
 	s.Game = game
 	share := func(total int) int { return (total + n) / w.Workers }
 	paths, err := game.Populate(share(w.Entities), share(w.Ships), rand.New(rand.NewPCG(w.Seed, uint64(n))))
+	if err == nil {
+		err = s.site.OfferDatagrams(game.Worker.Server())
+	}
 	if err == nil && w.Predict {
 		err = s.openMarina(w.play)
 	}

@@ -22,8 +22,9 @@ type Flags struct {
 	Churn   float64       `group:"Load" placeholder:"SHARE" help:"The share of them that is replaced each second, such as 0.01."`
 	Share   loadsim.Share `group:"Load" placeholder:"I/N" help:"Run the Ith of N shares of the clients, against --url. Give each share's --json to merge."`
 
-	Client ClientFlags `embed:"" group:"Clients"`
-	Delay  string      `group:"Clients" enum:"adaptive,safe,fixed" default:"adaptive" help:"The observer's delay: adaptive, safe or fixed."`
+	Client    ClientFlags `embed:"" group:"Clients"`
+	Transport string      `group:"Clients" enum:"websocket,webtransport" default:"websocket" help:"With webtransport, the clients move to datagrams once those work."`
+	Delay     string      `group:"Clients" enum:"adaptive,safe,fixed" default:"adaptive" help:"The observer's delay: adaptive, safe or fixed."`
 
 	Stall   time.Duration `group:"A planted stall" placeholder:"TIME" help:"With --virtual, hold everything up once, for this long."`
 	StallAt time.Duration `group:"A planted stall" placeholder:"TIME" help:"When, from the start."`
@@ -48,7 +49,7 @@ func (f *Flags) Scenario() (*loadsim.Scenario, error) {
 	link, err := f.Client.ReadLink()
 	return &loadsim.Scenario{
 		Duration: f.Duration, Seed: f.Seed, Virtual: f.Virtual, URL: f.URL, Token: f.Client.Token,
-		Clients: f.Clients, Share: f.Share, Churn: f.Churn, Link: link, Thresholds: f.Thresholds,
+		Clients: f.Clients, Share: f.Share, Churn: f.Churn, Link: link, Datagrams: f.Transport == "webtransport", Thresholds: f.Thresholds,
 		Stall: loadsim.Stall{Length: f.Stall, At: f.StallAt, In: measure.Cause(f.StallIn)},
 		Delay: map[string]interp.Delay{"safe": interp.Safe, "fixed": interp.Fixed}[f.Delay],
 	}, err

@@ -29,16 +29,20 @@ type Result struct {
 	// BytesDown and BytesUp are payload a second, for each client.
 	BytesDown Figure `json:"down_bytes_per_second"`
 	BytesUp   Figure `json:"up_bytes_per_second"`
+	// OnDatagrams is the share of the snapshots that came while their client was using datagrams.
+	OnDatagrams Figure `json:"datagrams_percent,omitzero"`
 
 	Timing
 	Accuracy
-	Players   []Accuracy `json:"players,omitempty"`
-	Delay     Figure     `json:"delay_ms"`
-	Depth     Figure     `json:"buffer_depth"`
-	Crossings int        `json:"crossings"`
-	Shifts    int        `json:"shifts"`
-	Teleports int        `json:"teleports"`
-	Inputs    uint64     `json:"inputs"`
+	Players []Accuracy `json:"players,omitempty"`
+	Delay   Figure     `json:"delay_ms"`
+	// NeededDelay is the least fixed delay that would have fed 99% of the observer's frames.
+	NeededDelay Figure `json:"needed_delay_ms"`
+	Depth       Figure `json:"buffer_depth"`
+	Crossings   int    `json:"crossings"`
+	Shifts      int    `json:"shifts"`
+	Teleports   int    `json:"teleports"`
+	Inputs      uint64 `json:"inputs"`
 	*Prediction
 	Costs
 
@@ -116,6 +120,10 @@ func NewResult(t *Tally, clients int, seconds float64) *Result {
 	r.StalenessP50, r.StalenessP99, r.StalenessMax = t.Staleness.Spread()
 	r.TickP50, r.TickP99, r.TickMax = t.Ticks.Spread()
 	r.GeneratorLate = t.Lateness.Percentile(99)
+	r.NeededDelay = t.Needed.Percentile(99)
+	if t.Counted.DatagramSnapshots > 0 {
+		r.OnDatagrams = Ratio(t.Counted.DatagramSnapshots, t.Counted.Snapshots).Times(100)
+	}
 	r.StarvedFrames = Ratio(t.Counted.StarvedFrames, t.Counted.Frames).Times(100)
 	for _, m := range picture.Moments {
 		m.Trail = nil // the page takes it from the tally

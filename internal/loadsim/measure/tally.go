@@ -19,6 +19,8 @@ type Tally struct {
 	Latency   Meter `json:"latency"`
 	Ack       Meter `json:"ack"`
 	Staleness Meter `json:"staleness"`
+	// Needed is the least delay that would have fed each of the observer's frames, counted from the quickest snapshot.
+	Needed Meter `json:"needed"`
 	// Lateness is how far behind their schedule the clients' frames ran, and Ticks is each step of the server.
 	Lateness Meter `json:"lateness"`
 	Ticks    Meter `json:"ticks"`
@@ -33,6 +35,8 @@ type Counts struct {
 	Up        uint64 `json:"up"`
 	Snapshots uint64 `json:"snapshots"`
 	Updates   uint64 `json:"updates"`
+	// DatagramSnapshots came while their client was using datagrams.
+	DatagramSnapshots uint64 `json:"datagram_snapshots"`
 
 	Inputs         uint64 `json:"inputs"`
 	Commands       uint64 `json:"commands"`
@@ -50,6 +54,7 @@ func (c *Counts) Add(more *Counts) {
 	c.Up += more.Up
 	c.Snapshots += more.Snapshots
 	c.Updates += more.Updates
+	c.DatagramSnapshots += more.DatagramSnapshots
 	c.Inputs += more.Inputs
 	c.Commands += more.Commands
 	c.Mispredictions += more.Mispredictions
@@ -73,6 +78,7 @@ func (t *Tally) Merge(other *Tally, later time.Duration) {
 	t.Latency.merge(&other.Latency, later)
 	t.Ack.merge(&other.Ack, later)
 	t.Staleness.merge(&other.Staleness, later)
+	t.Needed.merge(&other.Needed, later)
 	t.Lateness.merge(&other.Lateness, later)
 	t.Ticks.merge(&other.Ticks, later)
 	t.Heap.merge(&other.Heap, later)

@@ -42,6 +42,9 @@ func rowsOf(r *measure.Result) (rs rows) {
 		perUpdate = fmt.Sprintf("%s bytes per update over %d updates", number(r.BytesPerUpdate.Value), r.Updates)
 	}
 	rs.add("bandwidth", "%s%s%s", perUpdate, optional(r.BytesDown.Times(1e-3), "; per client %s kB/s down"), optional(r.BytesUp.Times(1e-3), ", %s kB/s up"))
+	if r.OnDatagrams.Measured {
+		rs.add("transport", "datagrams for %s%% of the snapshots, and the websocket for the rest", number(r.OnDatagrams.Value))
+	}
 	rs.addMachines(r)
 	rs.addRamp("", r.Ramp, r.Ceiling)
 	if e := r.Echo; e != nil {
@@ -73,7 +76,7 @@ func (rs *rows) addPicture(r *measure.Result) {
 			rs.add(fmt.Sprint("player ", i+1), "%s, %s", errorOf(p), smoothnessOf(p))
 		}
 	}
-	rs.add("delay", "%s%s", figure(r.Delay, " ms"), optional(r.Depth, ", with %s waypoints buffered"))
+	rs.add("delay", "%s%s%s", figure(r.Delay, " ms"), optional(r.Depth, ", with %s waypoints buffered"), optional(r.NeededDelay, "; a fixed %s ms would feed 99%% of frames"))
 }
 
 func errorOf(a measure.Accuracy) string {

@@ -17,6 +17,8 @@ const COMPONENTS_CEILING = 2000;
 const PREDICTION_CEILING = 12_000;
 /** What importing `Moves` may add. */
 const MOVES_CEILING = 2000;
+/** What importing `Datagrams` may add. */
+const DATAGRAMS_CEILING = 4500;
 
 /** Prints the sizes of some exports of a module, and returns the gzipped one. */
 function measure(title, module, names = CORE) {
@@ -35,8 +37,10 @@ measure("its plain sources", SOURCE);
 const added = measure("the package with components", "driftless", [...CORE, "Components"]) - shipped;
 const predicts = measure("the package with prediction", "driftless", [...CORE, "Prediction"]) - shipped;
 const moves = measure("the package with moves", "driftless", [...CORE, "Moves"]) - shipped;
+const datagrams = measure("the package with datagrams", "driftless", [...CORE, "Datagrams"]) - shipped;
 if (shipped > AIM) console.log(`the package is ${shipped - AIM} above the aim of ${AIM}`);
 if (shipped > CEILING) throw new Error(`the client has grown past ${CEILING} bytes`);
 if (added > COMPONENTS_CEILING) throw new Error(`components add more than ${COMPONENTS_CEILING} bytes`);
 if (predicts > PREDICTION_CEILING) throw new Error(`prediction adds more than ${PREDICTION_CEILING} bytes`);
 if (moves > MOVES_CEILING) throw new Error(`moves add more than ${MOVES_CEILING} bytes`);
+if (datagrams > DATAGRAMS_CEILING) throw new Error(`datagrams add more than ${DATAGRAMS_CEILING} bytes`);

@@ -3,6 +3,7 @@
 export { Client } from "./client.js";
 export { Components } from "./components.js";
 export { ConnectionError } from "./connection.js";
+export { Datagrams } from "./datagrams.js";
 export { Moves } from "./moves.js";
 export { Prediction } from "./prediction.js";
 

@@ -45,7 +45,7 @@ export async function openSite(t, { flags = [], files = {} } = {}) {
     await eventually(() => client.player);
     return { client, heard };
   }
-  return { url: `http://127.0.0.1:${server.address().port}/`, queries, cut, join };
+  return { url: `http://127.0.0.1:${server.address().port}/`, relay, queries, cut, join };
 }
 
 /** Returns what a condition does, once that is true. It gives up well before a player who is away would time out. */

@@ -1,4 +1,4 @@
-// A websocket behind a simulated link. Like TCP it keeps the order, and a loss shows as a stall.
+// A websocket and datagrams behind a simulated link. Like TCP the first keeps the order, and a loss shows as a stall.
 
 /**
  * The links of netsync/nettest. Times are one way, in milliseconds; a pause comes now and then.
@@ -29,22 +29,31 @@ export class Weather {
     this.#stalledUntil = Math.max(this.#stalledUntil, performance.now() + milliseconds);
   }
 
-  /** Returns when a message that sets off now will arrive. */
-  arrival() {
-    const { latency, jitter, loss, pause } = LINKS[this.name], now = performance.now();
+  /** Says whether the next packet is lost. */
+  loses() {
+    return Math.random() < LINKS[this.name].loss;
+  }
+
+  /**
+   * Returns when a packet that sets off now will arrive.
+   * @param {boolean} repaired It is lost, and sent again.
+   */
+  arrival(repaired) {
+    const { latency, jitter, pause } = LINKS[this.name], now = performance.now();
     if (now >= this.#nextPause) {
       this.stall(exponential(pause));
       this.#nextPause = now + exponential(PAUSE_EVERY);
     }
-    return Math.max(now, this.#stalledUntil) + latency + exponential(jitter) + (Math.random() < loss ? RETRANSMISSION + 2 * latency : 0);
+    return Math.max(now, this.#stalledUntil) + latency + exponential(jitter) + (repaired ? RETRANSMISSION + 2 * latency : 0);
   }
 }
 
 /**
  * Returns a function that does each thing when it arrives, and none out of turn.
  * @param {Weather} weather
+ * @param {boolean} [reliable] If not, what is lost is never done.
  */
-function lane(weather) {
+function lane(weather, reliable = true) {
   /** @type {{at: number, deliver: () => void}[]} */
   const queue = [];
   const pump = () => {
@@ -52,7 +61,8 @@ function lane(weather) {
     if (queue.length) setTimeout(pump, Math.ceil(queue[0].at - performance.now()));
   };
   return (/** @type {() => void} */ deliver) => {
-    if (queue.push({ at: weather.arrival(), deliver }) === 1) pump();
+    const lost = weather.loses();
+    if ((reliable || !lost) && queue.push({ at: weather.arrival(lost), deliver }) === 1) pump();
   };
 }
 
@@ -84,5 +94,39 @@ export function socketThrough(weather, delivered) {
         if (type === "message") delivered();
       }));
     };
+  };
+}
+
+/**
+ * Returns a class that is as much of WebTransport as the client uses, and whose datagrams go through the weather.
+ * @param {Weather} weather
+ * @param {() => void} delivered is called after each datagram has been read
+ */
+export function transportThrough(weather, delivered) {
+  if (!globalThis.WebTransport) return undefined;
+  return class {
+    /**
+     * @param {string} url
+     * @param {WebTransportOptions} options
+     */
+    constructor(url, options) {
+      const session = new WebTransport(url, options), up = lane(weather, false), down = lane(weather, false);
+      /** @type {WebTransportDatagramDuplexStream & {createWritable?: () => WritableStream}} */
+      const real = Object.assign(session.datagrams, { incomingHighWaterMark: 1024, incomingMaxBufferedDatagrams: 1024 });
+      const writer = (real.createWritable?.() ?? real.writable).getWriter();
+      const late = new TransformStream({
+        transform: (datagram, queue) => down(() => {
+          if (queue.desiredSize !== null) queue.enqueue(datagram);
+          setTimeout(delivered);
+        }),
+      }, {}, { highWaterMark: 1024 });
+      this.ready = session.ready;
+      this.closed = session.closed;
+      this.close = () => session.close();
+      this.datagrams = {
+        readable: real.readable.pipeThrough(late, { preventClose: true }),
+        writable: new WritableStream({ write: (datagram) => up(() => writer.write(datagram).catch(() => {})) }),
+      };
+    }
   };
 }

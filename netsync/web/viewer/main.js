@@ -1,4 +1,4 @@
-import { Client, Components } from "../client/driftless.js";
+import { Client, Components, Datagrams } from "../client/driftless.js";
 import { Arrivals } from "./arrivals.js";
 import { Camera } from "./camera.js";
 import { Charts } from "./charts.js";
@@ -8,7 +8,7 @@ import { axesOf, placed, spotOf } from "./ground.js";
 import { Helm } from "./helm.js";
 import { Inspector } from "./inspector.js";
 import { Keyboard } from "./keyboard.js";
-import { socketThrough, Weather } from "./link.js";
+import { socketThrough, transportThrough, Weather } from "./link.js";
 import { WorldMap } from "./map.js";
 import { Messages } from "./messages.js";
 import { find } from "./page.js";
@@ -25,9 +25,10 @@ const PAN_SPEED = 600;
 const ZOOM_STEP = 1.3;
 
 const weather = new Weather(), components = new Components(), token = new URLSearchParams(location.search).get("token") ?? undefined;
-const helm = new Helm(), use = helm.prediction ? [components, helm.prediction] : [components];
+const datagrams = new Datagrams({ WebTransport: transportThrough(weather, () => arrivals.note()) });
+const helm = new Helm(), use = [components, datagrams, ...(helm.prediction ? [helm.prediction] : [])];
 const client = new Client("ws?explain", { token, use, WebSocket: socketThrough(weather, () => arrivals.note()) });
-const arrivals = new Arrivals(client), status = new Status(client, arrivals, !!token);
+const arrivals = new Arrivals(client), status = new Status(client, arrivals, datagrams, !!token);
 const canvas = find("#map", HTMLCanvasElement), follow = find("#follow", HTMLInputElement);
 const camera = new Camera(), trails = new Trails(), pilot = new Pilot(), charts = new Charts(arrivals);
 const map = new WorldMap(canvas, camera, client, trails), inspector = new Inspector(client, components), messages = new Messages(client);
@@ -115,4 +116,4 @@ function frame(now) {
 requestAnimationFrame(frame);
 
 // For the browser's console.
-Object.assign(globalThis, { viewer: { client, camera, pilot, prediction: helm.prediction } });
+Object.assign(globalThis, { viewer: { client, camera, pilot, datagrams, prediction: helm.prediction } });

@@ -1,6 +1,6 @@
 import { find, setText } from "./page.js";
 
-/** @import { Client, ConnectionError } from "../client/driftless.js" */
+/** @import { Client, ConnectionError, Datagrams } from "../client/driftless.js" */
 /** @import { Arrivals } from "./arrivals.js" */
 
 /** A connection is silent after this many seconds and this many send intervals with no message. */
@@ -14,17 +14,20 @@ const UNAUTHORIZED = 401;
 export class Status {
   #client;
   #arrivals;
+  #datagrams;
   #hasToken;
   #element = find("#status", HTMLElement);
 
   /**
    * @param {Client} client
    * @param {Arrivals} arrivals
+   * @param {Datagrams} datagrams
    * @param {boolean} hasToken
    */
-  constructor(client, arrivals, hasToken) {
+  constructor(client, arrivals, datagrams, hasToken) {
     this.#client = client;
     this.#arrivals = arrivals;
+    this.#datagrams = datagrams;
     this.#hasToken = hasToken;
   }
 
@@ -33,9 +36,10 @@ export class Status {
     const { status, error, entities, settings } = this.#client, silence = this.#arrivals.silence(now);
     const silent = status === "connected" && silence > Math.max(SILENT_SECONDS, SILENT_INTERVALS / settings.sendRate);
     const state = silent ? "silent" : status, refusal = error && this.#refusal(error);
+    const transport = this.#datagrams.active ? "WebTransport" : "WebSocket";
     const text = {
       connecting: refusal ?? (error ? "Cannot connect, and the server gives no reason. It may be down or full, or want ?token=…" : "Connecting"),
-      connected: `Live · ${entities.size} ${entities.size === 1 ? "entity" : "entities"} · ${+settings.sendRate.toFixed(1)} updates a second`,
+      connected: `Live · ${entities.size} ${entities.size === 1 ? "entity" : "entities"} · ${+settings.sendRate.toFixed(1)} updates a second · ${transport}`,
       silent: `Nothing has arrived for ${Math.round(silence)} s`,
       reconnecting: refusal ?? "Disconnected. Reconnecting…",
       closed: `Disconnected: ${error?.message ?? "the connection closed"}. Reload to try again.`,
