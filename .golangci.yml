@@ -114,6 +114,14 @@ linters:
           allow:
             - $gostd
             - github.com/driftless/driftless/internal/wire
+        datagram:
+          list-mode: strict
+          files: ["**/internal/datagram/*.go", "!$test"]
+          allow: [encoding/binary, errors, math, slices]
+        detour:
+          list-mode: strict
+          files: ["**/internal/detour/*.go", "!$test"]
+          allow: [$gostd, github.com/driftless/driftless/internal/datagram, github.com/driftless/driftless/internal/ws]
         ws:
           list-mode: strict
           files: ["**/internal/ws/*.go", "!$test"]
@@ -163,6 +171,7 @@ linters:
             - {pkg: github.com/driftless/driftless/netsync/, desc: sub-packages import netsync and never the reverse}
             - {pkg: github.com/nats-io, desc: only netsync/mesh links NATS}
             - {pkg: github.com/prometheus, desc: only netsync/metrics links Prometheus}
+            - {pkg: github.com/quic-go, desc: only netsync/webtransport links QUIC}
         internal:
           files: ["**/internal/**", "!**/cmd/**", "!**/examples/**", "!**/internal/loadsim/*.go", "!**/internal/loadsim/command/*.go", "!$test"]
           deny:

@@ -49,9 +49,9 @@ type Server struct {
 	sender    *send.Sender
 	senderHolder
 	replicaHolder
-	offersHolder
-	portHatch //nolint:unused // driver.Open reads it
-	port      port
+	offersHolder //nolint:unused // detour.OffersOf reads it
+	portHatch    //nolint:unused // driver.Open reads it
+	port         port
 	// witnesses holds the peers that Visible has allowed an entity since the last send.
 	witnesses map[send.Index][]*Peer
 	judging   bool

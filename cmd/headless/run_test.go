@@ -128,3 +128,23 @@ func TestARunWarnsOfAPrecisionThatHidesAFilesPath(t *testing.T) {
 		t.Errorf("%+v", o)
 	}
 }
+
+func TestDatagramsNeedLessDelayOnALossyLink(t *testing.T) {
+	needed := func(transport string) measure.Result {
+		return decoded[measure.Result](t, "run", "--virtual", "--duration", "1m", "--entities", "200", "--link", "latency=75ms,loss=5%", "--transport", transport, "--max-error", "10")
+	}
+	plain, quick := needed("websocket"), needed("webtransport")
+	if plain.NeededDelay.Value < 250 || plain.OnDatagrams.Measured || quick.NeededDelay.Value > 110 || quick.OnDatagrams.Value < 99 {
+		t.Errorf("the websocket needs %v ms, and datagrams %v for %v%% of the snapshots", plain.NeededDelay, quick.NeededDelay, quick.OnDatagrams)
+	}
+}
+
+func TestRunUsesRealDatagrams(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it runs in real time")
+	}
+	r := decoded[measure.Result](t, "run", "--duration", "2s", "--transport", "webtransport", "--max-latency", "1h", "--max-starved", "100", "--max-error", "1000")
+	if r.OnDatagrams.Value == 0 || r.DroppedClients != 0 {
+		t.Errorf("%v%% of the snapshots came in datagrams, and %d clients were dropped", r.OnDatagrams, r.DroppedClients)
+	}
+}

@@ -75,13 +75,13 @@ func (e *Endpoint) Takes(message []byte) bool { return e.opened || len(message) 
 // Trusted reports whether its pieces go in datagrams.
 func (e *Endpoint) Trusted() bool { return e.proof.trusted }
 
-// Capacity returns the bytes a second that fit a congestion window. Copies get only what records leave of that.
+// Capacity returns the bytes a second that fit a congestion window, with a fifth to spare for its swings. Copies get only what records leave of that.
 // It is 0 for a link that loses little, where the stream is as good for what does not fit.
 func (e *Endpoint) Capacity(window int) int {
 	if !e.proof.trusted || e.wanted == 0 {
 		return 0
 	}
-	return window * second / int(e.out.roundTrip+quicAckDelay)
+	return window * second / int(e.out.roundTrip+quicAckDelay) * 4 / 5
 }
 
 // Backlog returns how many pieces' worth of records wait for the other end to read.

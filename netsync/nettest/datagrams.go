@@ -69,9 +69,10 @@ func (d *datagramPath) arrive(flight *task, data []byte) {
 	}
 }
 
-// Window is the mean that Reno keeps at the link's loss. A burst is one loss to it.
+// Window is the mean that Reno's law gives for the link's loss, to which a burst is one loss. The factor
+// fits quic-go, which kept 8 packets at 5%.
 func (d *datagramPath) Window() int {
-	packets := 1 / math.Sqrt(d.link.Loss/max(d.link.Burst, 1))
+	packets := 1.8 / math.Sqrt(d.link.Loss/max(d.link.Burst, 1))
 	return int(quicPacket * min(max(packets, leastWindow), mostWindow))
 }
 

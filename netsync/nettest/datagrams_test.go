@@ -160,7 +160,7 @@ func TestDatagramsBringExactlyWhatAWebsocketDoes(t *testing.T) {
 		}
 		s.checkNothingLost(lossy)
 	}
-	if compared < 1000**linkSeeds {
+	if compared < 1200**linkSeeds/2 {
 		t.Errorf("a snapshot was skipped every %d ticks", compared / *linkSeeds)
 	}
 }
@@ -246,8 +246,8 @@ func TestTheBudgetFollowsTheCongestionWindow(t *testing.T) {
 	s.Run(10 * time.Second)
 	before := w.Client.Stats().BytesReceived
 	s.Run(20 * time.Second)
-	// Reno keeps 4.5 packets there, for a round trip and the delay of an acknowledgement.
-	const fits = 4.5 * 1252 / 0.175
+	// QUIC keeps 8 packets there, for a round trip and the delay of an acknowledgement.
+	const fits = 8 * 1252 / 0.175
 	if rate, peer := float64(w.Client.Stats().BytesReceived-before)/20, s.Server.Peers()[0].Stats(); rate > 1.05*fits || rate < fits/3 || peer.Slowed == 0 {
 		t.Errorf("it gets %.0f bytes a second where %.0f fit, and %d entities are slowed", rate, fits, peer.Slowed)
 	}

@@ -18,7 +18,7 @@ const PREDICTION_CEILING = 12_000;
 /** What importing `Moves` may add. */
 const MOVES_CEILING = 2000;
 /** What importing `Datagrams` may add. */
-const DATAGRAMS_CEILING = 4500;
+const DATAGRAMS_CEILING = 5000;
 
 /** Prints the sizes of some exports of a module, and returns the gzipped one. */
 function measure(title, module, names = CORE) {

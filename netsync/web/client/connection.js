@@ -63,7 +63,6 @@ export class Connection {
   /** Counts the attempts that have ended, whose late tokens are ignored. */
   #ended = 0;
   #wait = FIRST_RETRY;
-  #openedAt = 0;
   #heard = false;
   /** @type {ReturnType<typeof setTimeout> | undefined} */
   #timer;
@@ -92,7 +91,6 @@ export class Connection {
     } else {
       this.#connect(token);
     }
-    this.#openedAt = Date.now();
     this.#heard = true;
     this.#look();
   }
@@ -119,7 +117,10 @@ export class Connection {
   #look() {
     if (!this.#heard) return this.end(new ConnectionError(BROKEN, "the server is silent"));
     this.#heard = false;
-    this.#timer = setTimeout(() => this.#look(), LOOK_EVERY);
+    this.#timer = setTimeout(() => {
+      this.#wait = FIRST_RETRY; // this connection has lasted
+      this.#look();
+    }, LOOK_EVERY);
   }
 
   /** @param {ConnectionError} error */
@@ -132,7 +133,6 @@ export class Connection {
     // A browser may send only 1000, which leaves for good, or a private code.
     socket?.close(final ? LEFT : 4999);
     if (!final) {
-      if (Date.now() - this.#openedAt > LAST_RETRY) this.#wait = FIRST_RETRY;
       // Up to half shorter, so that a crowd does not come back all at once.
       this.#timer = setTimeout(() => this.open(error.code), error.code && this.#wait * (1 - Math.random() / 2));
       this.#wait = Math.min(2 * this.#wait, LAST_RETRY);

@@ -46,7 +46,7 @@ export class DetouredSocket {
       } else if (data instanceof ArrayBuffer && this.#endpoint.takes(new Uint8Array(data))) {
         this.#arrive(new Uint8Array(data), true);
       } else {
-        this.#listeners.message?.(event);
+        this.#tell("message", event);
       }
     });
     socket.addEventListener("close", (event) => this.#lose("close", event));
@@ -98,7 +98,7 @@ export class DetouredSocket {
     for (let packet = this.#take(); packet; packet = this.#take()) {
       const { type, payload } = packet;
       if (type === PING) this.#endpoint.write(PONG, payload);
-      else if (type !== PONG) this.#listeners.message?.({ data: type === TEXT ? new TextDecoder().decode(payload) : payload.buffer });
+      else if (type !== PONG) this.#tell("message", { data: type === TEXT ? new TextDecoder().decode(payload) : payload.buffer });
     }
     // This also does what is due, since a hidden tab's timers are late.
     this.#flush();
@@ -132,6 +132,14 @@ export class DetouredSocket {
    */
   #lose(type, event) {
     this.#end();
+    this.#tell(type, event);
+  }
+
+  /**
+   * @param {string} type
+   * @param {object} event
+   */
+  #tell(type, event) {
     this.#listeners[type]?.(event);
   }
 
