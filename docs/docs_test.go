@@ -52,6 +52,21 @@ func TestEverySnippetIsAnExcerptOfCodeThatIsBuilt(t *testing.T) {
 	}
 }
 
+func TestTheTutorialShowsEachFileOfEachStepWhole(t *testing.T) {
+	tutorial, shown := read(t, ".md")["docs/tutorial.md"], 0
+	for name, text := range read(t, ".go", ".js", ".html") {
+		if !strings.HasPrefix(name, "examples/tutorial/") || strings.HasSuffix(name, "_test.go") {
+			continue
+		}
+		if shown++; !strings.Contains(tutorial, "\n"+text+"```") {
+			t.Errorf("the tutorial does not have %s as it is", name)
+		}
+	}
+	if shown == 0 {
+		t.Error("the tutorial has no files")
+	}
+}
+
 func TestEveryLinkLeadsSomewhere(t *testing.T) {
 	pages := read(t, ".md")
 	link, heading := regexp.MustCompile(`\]\(([^)#:\s]*)(#[^)\s]*)?\)`), regexp.MustCompile(`(?m)^#+ (.*)$`)

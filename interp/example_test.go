@@ -60,3 +60,25 @@ func ExamplePose_Place() {
 	fmt.Printf("%.0f\n", bow.Position)
 	// Output: [100 10 0]
 }
+
+// A runner's updates stop just short of a wall at x = 10. The guess stays on this side of it.
+func ExampleGuess() {
+	store, err := interp.NewStore(&interp.Config{Extrapolation: interp.Estimated})
+	if err != nil {
+		log.Fatal(err)
+	}
+	store.Constrain(func(guess interp.Guess) interp.Pose {
+		guess.Pose.Position[0] = min(guess.Pose.Position[0], 10)
+		return guess.Pose
+	})
+	runner := interp.ID{Index: 1}
+	for tick := range 10 {
+		if err := store.Push(runner, &interp.Waypoint{Tick: float64(tick), Position: mgl64.Vec3{float64(tick), 0, 0}, Rotation: mgl64.QuatIdent()}); err != nil {
+			log.Fatal(err)
+		}
+	}
+	columns := interp.Columns{IDs: []interp.ID{runner}, Transforms: make([]interp.Transform, 1), States: make([]interp.State, 1)}
+	store.Update(12, columns)
+	fmt.Println(columns.States[0], columns.Transforms[0].Position)
+	// Output: extrapolated [10 0 0]
+}

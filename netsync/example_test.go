@@ -12,7 +12,6 @@ import (
 	"github.com/driftless/driftless/ecs"
 	"github.com/driftless/driftless/interp"
 	"github.com/driftless/driftless/netsync"
-	"github.com/driftless/driftless/systems"
 )
 
 // A server and a client, joined by lines and stepped in virtual time.
@@ -63,13 +62,7 @@ func ExampleServerConfig() {
 		Authenticate: netsync.RequireToken(secret),
 		Origins:      []string{"https://game.example"},
 		ServerVars:   []string{"health"},
-		CheckPose: func(_ *netsync.Peer, e ecs.Entity, w *interp.Waypoint) bool {
-			next := interp.Pose{Position: w.Position}
-			if hull := ecs.Get[components.Transform](world.Arche, systems.Entity(w.Container)); hull != nil {
-				next = hull.Pose().Place(next)
-			}
-			return next.Position.Sub(ecs.Get[components.Transform](world.Arche, e).Position).Len() < 10
-		},
+		CheckPose:    speedLimit(world.Arche, 8),
 	})
 	if err != nil {
 		log.Fatal(err)

@@ -18,6 +18,6 @@ export default [
   },
   // The client runs in both, so it may use only what both have.
   { files: ["**/client/*.js"], languageOptions: { globals: globals["shared-node-browser"] } },
-  { files: ["**/viewer/*.js", "**/*.browser.js", "**/example/{page,extensions}.js", "**/arena/page/*.mjs"], languageOptions: { globals: globals.browser } },
-  { files: ["**/*.{js,mjs,cjs}"], ignores: ["**/client/*.js", "**/viewer/*.js", "**/arena/page/*.mjs"], languageOptions: { globals: globals.node } },
+  { files: ["**/viewer/*.js", "**/*.browser.js", "**/example/{page,extensions}.js", "**/arena/page/*.mjs", "**/tutorial/*/game.js"], languageOptions: { globals: globals.browser } },
+  { files: ["**/*.{js,mjs,cjs}"], ignores: ["**/client/*.js", "**/viewer/*.js", "**/arena/page/*.mjs", "**/tutorial/*/game.js"], languageOptions: { globals: globals.node } },
 ];

@@ -1,0 +1,42 @@
+import { Client } from "driftless";
+
+const client = new Client("/ws");
+
+const held = new Set();
+addEventListener("keydown", ({ key }) => held.add(key));
+addEventListener("keyup", ({ key }) => held.delete(key));
+const direction = () => [+held.has("ArrowRight") - +held.has("ArrowLeft"), +held.has("ArrowUp") - +held.has("ArrowDown")];
+
+let lastFrame = performance.now();
+requestAnimationFrame(function frame(now) {
+  const seconds = Math.min((now - lastFrame) / 1000, 0.1), [x, y] = direction();
+  lastFrame = now;
+  if (client.player) {
+    client.player.position[0] += 6 * x * seconds;
+    client.player.position[1] += 6 * y * seconds;
+  }
+  client.update(now);
+  draw();
+  requestAnimationFrame(frame);
+});
+
+const canvas = /** @type {HTMLCanvasElement} */ (document.querySelector("canvas"));
+const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+
+function draw() {
+  pen.reset();
+  pen.setTransform(20, 0, 0, -20, 300, 300); // 20 pixels to a unit, and y is up
+  for (const { kind, position, yaw } of client.entities.values()) {
+    const [length, width] = kind === "ship" ? [8, 4] : [0.8, 0.8];
+    pen.save();
+    pen.globalCompositeOperation = kind === "ship" ? "destination-over" : "source-over";
+    pen.fillStyle = kind === "ship" ? "peru" : "white";
+    pen.translate(position[0], position[1]);
+    pen.rotate(yaw);
+    pen.fillRect(-length / 2, -width / 2, length, width);
+    pen.restore();
+  }
+}
+
+// For the browser's console.
+Object.assign(globalThis, { client });
