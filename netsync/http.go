@@ -11,6 +11,7 @@ import (
 
 	"github.com/gorilla/websocket"
 
+	"github.com/driftless/driftless/internal/detour"
 	"github.com/driftless/driftless/internal/session"
 	"github.com/driftless/driftless/internal/wire"
 )
@@ -48,6 +49,9 @@ func (l *listener) serveHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	withdraw := l.offerDatagrams(conn, r)
+	if conn.detour() != nil { // the detour holds each of the client's own messages to the limit
+		socket.MessageSize = max(socket.MessageSize, detour.MessageSize)
+	}
 	// Returning lets net/http free its own buffers and its deep stack.
 	go func() {
 		defer l.admission.SocketGone()

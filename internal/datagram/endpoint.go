@@ -191,7 +191,7 @@ func (e *Endpoint) Flush(now Millis, route Route, to Output) {
 		if e.repeats = min(e.wanted, e.room.affordable(route, e.out.roundTrip)); e.queue.resting(now) {
 			e.repeats = 0
 		}
-		e.out.choose(now, len(fresh), e.repeats, route.Window-e.room.inFlight)
+		e.out.choose(now, len(fresh), e.repeats, e.room.left(now, route))
 	} else {
 		e.out.chooseStream()
 	}
@@ -269,7 +269,7 @@ func (e *Endpoint) sendPieces(now Millis, to Output) {
 
 // acknowledge sends an acknowledgement by itself.
 func (e *Endpoint) acknowledge(now Millis, to Output) {
-	streams := e.marked && (e.receipts.owedOnStream() || !e.proof.trusted)
+	streams := e.marked && (e.receipts.owedOnStream() || !e.proof.trusted && e.receipts.newOnStream())
 	if streams {
 		e.sendAck(now, byStream, to)
 	}

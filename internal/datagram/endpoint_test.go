@@ -106,6 +106,28 @@ func TestWhatDoesNotFitTheWindowGoesOnTheStream(t *testing.T) {
 	}
 }
 
+func TestALargeRecordIsNoLargerABurstThanTheQueuesHold(t *testing.T) {
+	l := trusting(t, conditions{latency: 5, route: Route{Window: 1 << 20}}, 1)
+	before := l.a.counter
+	if l.a.write(100_000); l.a.counter-before > 21 || l.a.counter-before < 15 {
+		t.Errorf("it sends %d datagrams at once", l.a.counter-before)
+	}
+	l.checkAllRead()
+}
+
+func TestTheSameAckGoesOnTheStreamOnce(t *testing.T) {
+	l := newLink(t, clean, 1)
+	l.b.mute = true
+	l.b.Receive(0, nil, true)
+	for counter := range 100 {
+		l.b.Receive(0, append((&header{count: 1, counter: counter, number: window - 1}).appendTo(nil), 1), false)
+		l.b.flush()
+	}
+	if l.b.streamBytes != 0 {
+		t.Errorf("it has put %d bytes on the stream", l.b.streamBytes)
+	}
+}
+
 func TestItGoesBackToTheStreamAndReturns(t *testing.T) {
 	for name, mute := range map[string][2]bool{"both": {true, true}, "down": {true, false}, "up": {false, true}} {
 		l := trusting(t, clean, 1)

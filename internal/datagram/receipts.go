@@ -35,6 +35,8 @@ func (r *receipts) hold(now Millis) int { return int(min((now-r.readAt)/holdStep
 
 func (r *receipts) owedOnStream() bool { return r.toldOnStream < min(r.streamed, r.read) }
 
+func (r *receipts) newOnStream() bool { return r.toldOnStream < r.read }
+
 // sent notes a header that has gone. It is complete unless pieces are held that it does not list.
 func (r *receipts) sent(way path, complete bool) {
 	if r.told = r.read; way == byStream {

@@ -6,6 +6,8 @@ const (
 	// packetCost is what QUIC adds to a datagram, and quicAckDelay how long it may hold an acknowledgement back.
 	packetCost, quicAckDelay = 32, 25
 	second                   = 1000
+	// At most a burst goes within burstTime. The queues on the way, in QUIC and in a browser, hold about 32 datagrams.
+	burst, burstTime = 20 * (MaxSize + packetCost), 10
 )
 
 // room keeps account of what has been sent lately, to stay inside the congestion window.
@@ -30,6 +32,15 @@ func (r *room) age(now, roundTrip Millis) {
 		r.inFlight -= r.recent[old].cost
 	}
 	r.recent = slices.Delete(r.recent, 0, old)
+}
+
+// left returns the bytes that may go now.
+func (r *room) left(now Millis, route Route) int {
+	left := burst
+	for n := len(r.recent) - 1; n >= 0 && r.recent[n].at > now-burstTime; n-- {
+		left -= r.recent[n].cost
+	}
+	return min(left, route.Window-r.inFlight)
 }
 
 func (r *room) sent(now Millis, size int) {

@@ -77,6 +77,8 @@ func eventfulLife(t *testing.T) (steps []step) {
 		}
 		l.a.expect(transit{l.now, pattern(n*4567, n+2), false})
 	}
+	l.run(10_000)
+	l.a.write(40_000)
 	l.a.note(step{Finish: true, At: l.now})
 	l.a.Finish(l.now, l.a)
 	return steps

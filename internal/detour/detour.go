@@ -2,6 +2,7 @@ package detour
 
 import (
 	"errors"
+	"math"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -15,6 +16,12 @@ const (
 	retryEvery = 20
 	// windowMemory is about how many milliseconds the congestion window is averaged over, for the capacity.
 	windowMemory = 1000
+	// maxWaiting is how many packets may wait for the websocket: far more than a window of pieces and its acks.
+	maxWaiting = 4096
+	// maxControl is the most bytes of a ping or a pong, as on a websocket.
+	maxControl = 125
+	// MessageSize is the largest message that a detour puts on a websocket.
+	MessageSize = datagram.MaxSize
 )
 
 // Path carries datagrams to the other end. None of its methods waits.
@@ -49,9 +56,8 @@ type Config struct {
 type Detour struct {
 	config Config
 	start  time.Time
-	// ended is done once the line has closed.
-	ended chan struct{}
-	path  atomic.Pointer[Path]
+	timer  *time.Timer // nil with an Alarm
+	path   atomic.Pointer[Path]
 
 	// These let the tick read without the lock.
 	trusted                    atomic.Bool
@@ -66,14 +72,16 @@ type Detour struct {
 	// blocked says that the line has had no room for the next record.
 	blocked      bool
 	now, alarmAt datagram.Millis
-	timer        *time.Timer
 	// window is the mean congestion window, as of windowAt.
 	window   int
 	windowAt datagram.Millis
 }
 
 func start(config Config) *Detour {
-	d := &Detour{config: config, start: config.Now(), ended: make(chan struct{}), endpoint: datagram.New(config.MessageSize), alarmAt: datagram.Never}
+	d := &Detour{config: config, start: config.Now(), endpoint: datagram.New(config.MessageSize), alarmAt: datagram.Never}
+	if config.Alarm == nil {
+		d.timer = time.AfterFunc(math.MaxInt64, d.Wake)
+	}
 	config.Line.SetDetour(d)
 	return d
 }
@@ -190,14 +198,13 @@ func (d *Detour) Waiting() int { return int(d.waiting.Load()) }
 
 // Closed is that of a [ws.Detour].
 func (d *Detour) Closed() {
-	close(d.ended)
+	if d.timer != nil {
+		d.timer.Stop()
+	}
 	if path := d.path.Load(); path != nil {
 		(*path).Close()
 	}
 }
-
-// Ended is closed once the line has.
-func (d *Detour) Ended() <-chan struct{} { return d.ended }
 
 // Trusted reports whether packets go in datagrams now. Like the methods below, it works on nil, and never waits.
 func (d *Detour) Trusted() bool { return d != nil && d.trusted.Load() }
@@ -255,7 +262,11 @@ func (d *Detour) deliver(at time.Time) {
 		if !ok {
 			return
 		}
-		if d.blocked = !d.give(ws.Packet{Type: ws.Type(r.Type), Data: r.Data}, at); !d.blocked {
+		p := ws.Packet{Type: ws.Type(r.Type), Data: r.Data}
+		if !p.IsMessage() && len(p.Data) > maxControl {
+			line.Close(ws.CodeMalformed, "a ping or a pong has more than 125 bytes")
+		}
+		if d.blocked = !d.give(p, at); !d.blocked {
 			d.endpoint.Pop()
 		}
 	}
@@ -271,7 +282,9 @@ func (d *Detour) flush() {
 		d.averageWindow(route.Window)
 	}
 	d.endpoint.Flush(d.now, route, (*output)(d))
-	d.publish()
+	if d.publish(); d.stream.Len() > maxWaiting {
+		d.config.Line.Close(ws.CodeBroken, "the other end does not read its websocket")
+	}
 	due := d.endpoint.Due()
 	if d.blocked {
 		due = min(due, d.now+retryEvery)
@@ -292,13 +305,10 @@ func (d *Detour) averageWindow(window int) {
 func (d *Detour) setAlarm(due datagram.Millis) {
 	d.alarmAt = due
 	at := d.start.Add(time.Duration(due) * time.Millisecond)
-	switch {
-	case d.config.Alarm != nil:
-		d.config.Alarm(at)
-	case d.timer == nil:
-		d.timer = time.AfterFunc(at.Sub(d.config.Now()), d.Wake)
-	default:
+	if d.timer != nil {
 		d.timer.Reset(at.Sub(d.config.Now()))
+	} else {
+		d.config.Alarm(at)
 	}
 }
 

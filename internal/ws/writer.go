@@ -100,7 +100,7 @@ func (w *writer) wait() {
 	w.cutOff.Stop()
 }
 
-// writeDue is the writer's turn in a batch, so it never waits. What might wait,
+// writeDue is the writer's turn in a batch, so it never waits for the network. What might wait,
 // or take as long as converting does, goes to a goroutine of the writer's own.
 func (w *writer) writeDue() {
 	w.line.mu.Lock()

@@ -128,12 +128,13 @@ func (l *Listener) Close() error { return l.close() }
 func (l *Listener) describe(host string) detour.Offer {
 	address := l.socket.LocalAddr().(*net.UDPAddr)
 	offer := detour.Offer{URL: l.config.URL, Port: address.Port}
-	// That name has an address of each family, and a browser tries only one.
-	if name, _, _ := strings.Cut(host, ":"); offer.URL == "" && name == "localhost" && address.IP.IsLoopback() {
-		offer.URL = "https://" + address.String() + "/"
+	if l.certificates == nil {
+		return offer
 	}
-	if l.certificates != nil {
-		offer.Hashes = l.certificates.hashes()
+	offer.Hashes = l.certificates.hashes()
+	// That name has an address of each family, and a browser tries only IPv6's.
+	if name, _, _ := strings.Cut(host, ":"); offer.URL == "" && name == "localhost" && address.IP.IsLoopback() && address.IP.To4() != nil {
+		offer.URL = "https://" + address.String() + "/"
 	}
 	return offer
 }

@@ -21,6 +21,7 @@ import (
 	"github.com/quic-go/quic-go"
 	wt "github.com/quic-go/webtransport-go"
 
+	"github.com/driftless/driftless/ecs"
 	"github.com/driftless/driftless/internal/detour"
 	"github.com/driftless/driftless/netsync"
 	"github.com/driftless/driftless/netsync/nettest"
@@ -69,6 +70,24 @@ func TestAClientPlaysWhileUDPIsBlockedAndWhereNoneIsOffered(t *testing.T) {
 		if g.checkNothingLost(p); p.client.Stats().Datagrams {
 			t.Error("it uses datagrams")
 		}
+	}
+}
+
+func TestASmallLimitOnMessagesHoldsForEachAndNotForTheirBundle(t *testing.T) {
+	g := newGame(t, 1, false, &netsync.ServerConfig{Limits: netsync.Limits{MessageSize: 256}})
+	p := g.join(netsync.ClientConfig{}, direct, false)
+	p.AddSystem(ecs.SystemFunc(func(*ecs.Arche) {
+		_ = p.client.Emit(ecs.Entity{}, "padding", make([]byte, 200)) // a closed client shows below
+	}))
+	g.untilUsed(p, true)
+	p.blocked.Store(true)
+	g.untilUsed(p, false)
+	g.checkNothingLost(p)
+}
+
+func TestARealCertificateIsAskedForByItsName(t *testing.T) {
+	if offer := newGame(t, 1, true, nil).listener.describe("localhost:80"); offer.URL != "" || offer.Hashes != nil {
+		t.Errorf("it offers %+v", offer)
 	}
 }
 

@@ -17,7 +17,7 @@ import { orderLines } from "./order.js";
 import { BUILT, LAYOUT, MATH, SHORT_NAMES, SOURCE } from "./paths.js";
 
 /** A constant that is a number, or arithmetic on earlier constants, as esbuild prints one at the top level of a bundle. */
-const CONSTANT = /^var ([A-Z][A-Z_\d]*) = ([-\d.e */|A-Z_]+);$/gm;
+const CONSTANT = /^var ([A-Z][A-Z_\d]*) = ([-+\d.e */|()A-Z_]+);$/gm;
 
 const OUTPUT = { format: "esm", outfile: BUILT, sourcesContent: false };
 

@@ -140,7 +140,7 @@ export class Endpoint {
     for (const { bytes } of fresh) room.want(now, bytes.length);
     if (this.trusted) {
       this.#repeats = now < this.#queue.until ? 0 : Math.min(this.#wanted, room.affordable(route, outbox.roundTrip));
-      outbox.choose(now, fresh.length, this.#repeats, route.window - room.inFlight);
+      outbox.choose(now, fresh.length, this.#repeats, room.left(now, route));
     } else {
       outbox.chooseStream();
     }
@@ -219,7 +219,7 @@ export class Endpoint {
    * @param {number} now
    */
   #acknowledge(now) {
-    const streams = this.#marked && (this.#receipts.owedOnStream || !this.trusted);
+    const streams = this.#marked && (this.#receipts.owedOnStream || (!this.trusted && this.#receipts.newOnStream));
     if (streams) this.#sendAck(now, BY_STREAM);
     // Until it trusts, its acknowledgements on the stream do for both.
     if (this.#routeOpen && (this.trusted || !streams)) this.#sendAck(now, BY_DATAGRAM);

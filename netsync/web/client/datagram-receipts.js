@@ -19,6 +19,10 @@ export class Receipts {
     return this.#toldOnStream < Math.min(this.streamed, this.read);
   }
 
+  get newOnStream() {
+    return this.#toldOnStream < this.read;
+  }
+
   /**
    * Has an acknowledgement go by a time.
    * @param {number} at

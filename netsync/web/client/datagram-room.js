@@ -1,7 +1,12 @@
+import { MAX_SIZE } from "./datagram-format.js";
+
 /** What QUIC adds to a datagram, and how long it may hold an acknowledgement back. */
 export const PACKET_COST = 32;
 const QUIC_ACK_DELAY = 25;
 const SECOND = 1000;
+/** At most a burst goes within BURST_TIME. The queues on the way, in QUIC and in a browser, hold about 32 datagrams. */
+const BURST = 20 * (MAX_SIZE + PACKET_COST);
+const BURST_TIME = 10;
 
 /**
  * What is known of the way that datagrams take.
@@ -13,7 +18,7 @@ const SECOND = 1000;
 /** Keeps account of what has been sent lately, to stay inside the congestion window. */
 export class Room {
   /** The cost of the datagrams of the last round trip. */
-  inFlight = 0;
+  #inFlight = 0;
   /** @type {{at: number, cost: number}[]} */
   #recent = [];
   /** About the bytes of fresh pieces in the second before a time. */
@@ -27,9 +32,18 @@ export class Room {
    */
   age(now, roundTrip) {
     while (this.#recent[0]?.at + roundTrip + QUIC_ACK_DELAY <= now) {
-      this.inFlight -= this.#recent[0].cost;
+      this.#inFlight -= this.#recent[0].cost;
       this.#recent.shift();
     }
+  }
+
+  /**
+   * Returns the bytes that may go now.
+   * @param {number} now
+   * @param {Route} route
+   */
+  left(now, route) {
+    return Math.min(this.#recent.reduce((left, { at, cost }) => (at > now - BURST_TIME ? left - cost : left), BURST), route.window - this.#inFlight);
   }
 
   /**
@@ -38,7 +52,7 @@ export class Room {
    */
   sent(now, size) {
     this.#recent.push({ at: now, cost: size + PACKET_COST });
-    this.inFlight += size + PACKET_COST;
+    this.#inFlight += size + PACKET_COST;
   }
 
   /**
