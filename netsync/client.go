@@ -73,7 +73,7 @@ type ClientConfig struct {
 // steps the world.
 type Client struct {
 	clientSeat
-	dialHolder  //nolint:unused // detour.DialOf reads it
+	dialHolder  //nolint:unused // detour.TakeDial reads it
 	clientHatch //nolint:unused // driver.Open reads it
 	config      ClientConfig
 	world       access.World

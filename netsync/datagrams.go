@@ -18,7 +18,7 @@ import (
 // These give package webtransport a server's offers and a client's way to dial, and export nothing.
 type (
 	offersHolder = detour.OffersHolder //nolint:unused // detour.OffersOf reads it
-	dialHolder   = detour.DialHolder   //nolint:unused // detour.DialOf reads it
+	dialHolder   = detour.DialHolder   //nolint:unused // detour.TakeDial reads it
 )
 
 // offerDatagrams is for a websocket that is about to run. Call withdraw when it has.

@@ -113,7 +113,7 @@ func (c *Client) Dial(ctx context.Context, address string) error {
 		return errors.New("the client has dialled before: make one for each server")
 	}
 	d := &c.dialer
-	d.dials, c.config.dialDatagrams = true, *detour.DialOf(c)
+	d.dials, c.config.dialDatagrams = true, detour.TakeDial(c)
 	var first attempt
 	first.line, first.hello = c.Connect()
 	conn, err := c.config.dial(ctx, *target, first.hello)

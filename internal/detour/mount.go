@@ -28,9 +28,26 @@ func (h *OffersHolder) heldOffers() *Offers { return &h.offers }
 func OffersOf(server interface{ heldOffers() *Offers }) *Offers { return server.heldOffers() }
 
 // DialHolder is to a client and its [Dial] what an [OffersHolder] is to a server.
-type DialHolder struct{ dial Dial }
+type DialHolder struct {
+	dial Dial
+	// taken says that the client has dialled, with whatever Dial it had then.
+	taken bool
+}
 
-func (h *DialHolder) heldDial() *Dial { return &h.dial }
+func (h *DialHolder) heldDial() *DialHolder { return h }
 
-// DialOf returns a client's, which is nil until it is set.
-func DialOf(client interface{ heldDial() *Dial }) *Dial { return client.heldDial() }
+type dialHaver interface{ heldDial() *DialHolder }
+
+// SetDial gives a client its Dial, or returns false if it is too late.
+func SetDial(client dialHaver, dial Dial) bool {
+	h := client.heldDial()
+	h.dial = dial
+	return !h.taken
+}
+
+// TakeDial returns a client's, which is nil unless it has been set.
+func TakeDial(client dialHaver) Dial {
+	h := client.heldDial()
+	h.taken = true
+	return h.dial
+}

@@ -35,14 +35,16 @@ type ClientConfig struct {
 	ListenPacket func() (net.PacketConn, error)
 }
 
-// Enable has a client use datagrams whenever its server offers them. Call it before [netsync.Client.Dial].
+// Enable has a client use datagrams whenever its server offers them. It panics after [netsync.Client.Dial].
 // A real certificate is checked with the TLS settings of the client's Dialer. Datagrams go through no proxy.
 func Enable(client *netsync.Client, config *ClientConfig) {
 	c := *cmp.Or(config, &ClientConfig{})
 	if c.ListenPacket == nil {
 		c.ListenPacket = func() (net.PacketConn, error) { return net.ListenUDP("udp", nil) }
 	}
-	*detour.DialOf(client) = c.keepAttached
+	if client == nil || !detour.SetDial(client, c.keepAttached) {
+		panic("webtransport: Enable needs a client that has yet to dial: call it between NewClient and Dial")
+	}
 }
 
 func (c *ClientConfig) keepAttached(ctx context.Context, call detour.Call) {

@@ -231,6 +231,16 @@ func TestListenSaysWhatIsWrong(t *testing.T) {
 	}
 }
 
+func TestEnablingTooLateIsNotSilent(t *testing.T) {
+	p := newGame(t, 1, false, nil).join(netsync.ClientConfig{}, nil, false)
+	defer func() {
+		if said, _ := recover().(string); !strings.Contains(said, "yet to dial") {
+			t.Errorf("it says %q", said)
+		}
+	}()
+	Enable(p.client, nil)
+}
+
 func TestNoOtherPackageLinksQUIC(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it runs the go command")
