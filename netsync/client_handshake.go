@@ -87,6 +87,8 @@ func (c *ClientConfig) openOverTCP(ctx context.Context, h handshake) (ws.Conn, e
 	switch {
 	case cancelled:
 		return nil, ctx.Err()
+	case errors.Is(err, websocket.ErrBadHandshake) && response.StatusCode == http.StatusOK:
+		return nil, &session.Refusal{Status: response.StatusCode, Reason: "the server answered 200 with a page, and not with a websocket: check the path, which is often /ws"}
 	case errors.Is(err, websocket.ErrBadHandshake):
 		said, _ := io.ReadAll(io.LimitReader(response.Body, 200)) // whatever was read is enough
 		return nil, &session.Refusal{Status: response.StatusCode, Reason: fmt.Sprintf("the server answered %d: %q", response.StatusCode, strings.TrimSpace(string(said)))}

@@ -35,7 +35,10 @@ type Misprediction struct {
 
 // String describes it in a sentence.
 func (m Misprediction) String() string {
-	return fmt.Sprintf("after command %d, %s of entity %d was %v and not %v: %s", m.Command, m.Field, m.ID, m.Actual, m.Predicted, m.Cause)
+	if m == (Misprediction{}) {
+		return "none"
+	}
+	return fmt.Sprintf("after command %d, %s of entity %d was predicted as %v and was %v, with the cause %q", m.Command, m.Field, m.ID, m.Predicted, m.Actual, m.Cause)
 }
 
 // prediction is what a client has once it predicts.

@@ -91,10 +91,18 @@ func (p *Peer) firstOwned() ecs.Entity {
 	for i := range p.controller.Entities {
 		return p.server.replicas.Entity(i)
 	}
-	if len(p.leftControlled) > 0 {
-		return p.leftControlled[0]
+	for _, e := range p.leftControlled {
+		if p.server.replicas.World().Living(e) {
+			return e
+		}
 	}
 	return ecs.Entity{}
+}
+
+// Player returns the first entity that the client owns, or else controls, or did when it left. It is false if there is none.
+func (p *Peer) Player() (ecs.Entity, bool) {
+	e := p.firstOwned()
+	return e, !e.IsZero()
 }
 
 // SetFocus centres the client's sight on any entity with a transform. With the

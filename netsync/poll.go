@@ -46,8 +46,11 @@ func (t MessageType) String() string {
 type Message struct {
 	Type MessageType
 	Peer *Peer
-	// Entity is what an event is about, if the peer can see it. Otherwise it is
-	// the first entity that the peer owns or controls. Either may be the zero entity.
+	// Entity depends on the type, and may be the zero entity:
+	//   - Emitted: the entity that the client named, unless it named none or cannot see that one.
+	//   - Effect: the entity that was stepped.
+	//   - Spawned: the projectile.
+	//   - any other: the peer's player, as from [Peer.Player].
 	Entity ecs.Entity
 	// Name is an event's name, or the reason why a peer left or is away.
 	Name string

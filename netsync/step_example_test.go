@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"strconv"
 	"time"
 
 	"github.com/go-gl/mathgl/mgl64"
@@ -21,6 +22,8 @@ type quay struct {
 	world, view *ecs.World
 	player      ecs.Entity
 	client      *netsync.Client
+	// heard, if set, is given each effect at the server.
+	heard func(netsync.Message)
 }
 
 func openQuay(step func(*netsync.Step, *Runner, Keys)) *quay {
@@ -39,10 +42,14 @@ func openQuay(step func(*netsync.Step, *Runner, Keys)) *quay {
 		log.Fatal(err)
 	}
 	q.world.AddSystem(ecs.SystemFunc(func(w *ecs.Arche) {
-		ecs.Get[components.Transform](w, raft).Position[0] += 0.25
+		if afloat := ecs.Get[components.Transform](w, raft); afloat != nil {
+			afloat.Position[0] += 0.25
+		}
 		for _, m := range q.Server.Poll() {
 			if m.Type == netsync.Joined && q.Server.SetController(q.player, m.Peer) != nil {
 				m.Peer.Kick("there is no player for you")
+			} else if m.Type == netsync.Effect && q.heard != nil {
+				q.heard(m)
 			}
 		}
 	}), q.Server)
@@ -61,7 +68,8 @@ func ExampleStep() {
 		}
 	})
 	q.Run(3 * time.Second)
-	fmt.Printf("on deck at x = %.0f\n", ecs.Get[components.Container](q.world.Arche, q.player).Local.Position[0])
+	player, _ := q.Server.Peers()[0].Player()
+	fmt.Printf("on deck at x = %.0f\n", ecs.Get[components.Container](q.world.Arche, player).Local.Position[0])
 	fmt.Println("mispredictions:", q.client.Stats().Mispredictions)
 	// Output:
 	// on deck at x = 1
@@ -146,4 +154,26 @@ func ExampleHistogram() {
 		}
 	}
 	// Output: no round trip was over 100ms
+}
+
+// A step goes on seeing a raft that it has taken, until its client has drawn the despawn. So the game checks each claim.
+func ExampleStep_Emit() {
+	claims, paid := 0, 0
+	q := openQuay(func(step *netsync.Step, _ *Runner, _ Keys) {
+		for raft := range step.All("raft") {
+			if raft.Transform.Position.Sub(step.World().Position).Len() < 1 {
+				step.Emit("take", strconv.AppendUint(nil, raft.ID, 10))
+			}
+		}
+	})
+	q.heard = func(m netsync.Message) {
+		claims++
+		id, _ := strconv.ParseUint(string(m.Data), 10, 64) // the server's own step wrote it
+		if prize, ok := q.Server.Entity(id); ok && q.Server.Despawn(prize) == nil {
+			paid++
+		}
+	}
+	q.Run(3 * time.Second)
+	fmt.Println(claims > 1, paid)
+	// Output: true 1
 }

@@ -156,6 +156,62 @@ func TestWithNoAnswerItNeverNumbersAndProbesEverLess(t *testing.T) {
 	}
 }
 
+func TestAPathThatLosesHalfIsNotTrusted(t *testing.T) {
+	l := newLink(t, conditions{latency: 30, loss: 0.5, route: wide}, 1)
+	l.a.flush()
+	l.b.flush()
+	if l.run(10_000); l.a.Numbered() || l.a.loss.judged == 0 {
+		t.Error("it has switched, or has heard nothing")
+	}
+}
+
+func TestADatagramThatIsOnlyLateIsNoLoss(t *testing.T) {
+	var l lossMeter
+	for first := 0; first < 1000; first += 10 {
+		for _, n := range []int{1, 2, 3, 4, 5, 0, 6, 7, 8, 9} {
+			l.arrive(first + n)
+		}
+	}
+	if l.repeats() != 0 {
+		t.Errorf("it has measured a loss of %d in a million", l.share)
+	}
+}
+
+func TestAReaderThatHasStoppedFreesTheWindowThoughItsAckIsLost(t *testing.T) {
+	for name, route := range map[string]Route{"by datagram": {Window: 1 << 20}, "on the stream": {Window: 1}} {
+		l := trusting(t, conditions{latency: 30, route: route}, 1)
+		l.b.stopped = true
+		for range 3 {
+			l.a.write(300)
+			l.run(5)
+		}
+		l.run(120)
+		// It reads the first and says so, and then reads the rest in silence.
+		_, _, _ = l.b.Peek()
+		l.b.Pop()
+		l.b.read++
+		l.b.flush()
+		l.run(140)
+		l.b.mute, l.b.stopped = true, false
+		l.b.flush()
+		l.run(110)
+		l.b.mute = false
+		if l.run(2000); len(l.a.out.pieces) != 0 {
+			t.Errorf("%s: it still waits for %d pieces", name, len(l.a.out.pieces))
+		}
+	}
+}
+
+func TestFinishEndsWithAMessageThatAStoppedReaderCannotTake(t *testing.T) {
+	l := trusting(t, clean, 1)
+	l.play(1, 300)
+	l.run(500)
+	before := l.a.streamBytes
+	if l.a.Finish(l.now, l.a); l.a.streamBytes == before {
+		t.Error("with nothing unacknowledged, it sends nothing before the close")
+	}
+}
+
 func TestTheStreamIsNeverIdleForLong(t *testing.T) {
 	l := trusting(t, clean, 1)
 	for range 5 {

@@ -265,6 +265,34 @@ func TestAVisitorSeesFromItsFocus(t *testing.T) {
 	}
 }
 
+func TestWhatAVisitorLostSightOfForAMomentStaysOnItsScreen(t *testing.T) {
+	var b *border
+	blink := 0
+	b = newBorders(t, pair, []time.Duration{60 * ms, 60 * ms}, func(c *mesh.Config) {
+		c.Server.Visible = func(p *netsync.Peer, e ecs.Entity) bool {
+			east := b.nodes[1]
+			if p == b.letters(netsync.Joined)[0].Peer || e != east.entity(b.beacons[1]) {
+				return true
+			}
+			blink++
+			return blink != 3
+		}
+	})
+	b.seat = controlled(vec{-4, 0, 0})
+	p := b.connect(0, netsync.Binary)
+	walkEast(p)
+	b.play(10)
+	before := p.client.Stats()
+	b.play(4 * tickRate)
+	now := p.client.Stats()
+	if now.Moves != 1 || blink < 4 || p.listed(systems.Despawned) != 0 {
+		t.Errorf("it has moved %d times, and listed %d despawns", now.Moves, p.listed(systems.Despawned))
+	}
+	if snapshots := now.Snapshots - before.Snapshots; float64(snapshots) > now.Tick-before.Tick {
+		t.Errorf("its clock has had %d snapshots for %v ticks", snapshots, now.Tick-before.Tick)
+	}
+}
+
 func TestTheNextWorkerGetsTheQueryOfTheFirst(t *testing.T) {
 	b := newBorders(t, pair, []time.Duration{0, 0}, func(c *mesh.Config) {
 		c.Server.Authenticate = func(r *http.Request) (string, error) { return r.URL.Query().Get("name"), nil }

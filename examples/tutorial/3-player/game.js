@@ -1,6 +1,7 @@
 import { Client } from "driftless";
 
 const client = new Client("/ws");
+client.closed.catch((error) => console.error(error.message));
 
 const held = new Set();
 addEventListener("keydown", ({ key }) => held.add(key));

@@ -65,7 +65,9 @@ func seatPlayers(w *ecs.Arche, server *netsync.Server) {
 			_, err := server.Replicate(player, &netsync.Spawn{Kind: "player", Owner: m.Peer})
 			check(err)
 		case netsync.Left:
-			w.RemoveEntity(m.Entity)
+			if player, ok := m.Peer.Player(); ok {
+				w.RemoveEntity(player)
+			}
 		}
 	}
 }

@@ -10,6 +10,7 @@ function stepSailor(step, sailor, keys) {
 
 const prediction = new Prediction({ Sailor: stepSailor });
 const client = new Client("/ws", { use: [prediction] });
+client.closed.catch((error) => console.error(error.message));
 
 const held = new Set();
 addEventListener("keydown", ({ key }) => held.add(key));

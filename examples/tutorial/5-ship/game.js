@@ -22,6 +22,7 @@ function shipUnderfoot(step) {
 
 const prediction = new Prediction({ Sailor: stepSailor });
 const client = new Client("/ws", { use: [prediction] });
+client.closed.catch((error) => console.error(error.message));
 
 const held = new Set();
 addEventListener("keydown", ({ key }) => held.add(key));

@@ -96,7 +96,9 @@ func seatPlayers(w *ecs.Arche, server *netsync.Server) {
 			check(err)
 			check(server.SetController(player, m.Peer))
 		case netsync.Left:
-			w.RemoveEntity(m.Entity)
+			if player, ok := m.Peer.Player(); ok {
+				w.RemoveEntity(player)
+			}
 		}
 	}
 }

@@ -104,7 +104,7 @@ export class Step {
    */
   spawn({ kind, position, rotation = [0, 0, 0, 1], velocity = [0, 0, 0], acceleration = [0, 0, 0], seconds = 0 }) {
     if (![position, velocity, acceleration].every((vector) => isVector(vector)) || !isVector(rotation, 4) || !(seconds >= 0)) {
-      this.#stepper.misuse("it spawned a projectile that is not finite, or has negative seconds");
+      this.#stepper.misuse("it spawned a projectile with no `position`, with a vector that is not finite, or with negative `seconds`");
     } else {
       this.#stepper.add(kind, null, structuredClone({ kind, position, rotation, velocity, acceleration, seconds }));
     }

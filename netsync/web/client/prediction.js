@@ -167,7 +167,7 @@ export class Prediction {
       this.stats.mispredictions++;
       this.stats.lastMisprediction = misprediction;
       if (/^(impure|unknown)$/.test(misprediction.cause) && !this.stats.unexplained++) {
-        console.warn("driftless: a step function is not pure, or is not the server's", misprediction);
+        console.warn(`driftless: a step function is not ${misprediction.cause === "impure" ? "pure" : "the server's"}`, misprediction);
       }
     });
     this.#session = { tape, predictor, puppets };
