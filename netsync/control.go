@@ -150,7 +150,7 @@ func (p *Peer) emitEffect(effect *predict.Effect) {
 	if s.replicas.Sharer != nil {
 		s.replicas.Sharer.Emitted(s.replicas.Entity(i), tick, effect.Name, effect.Data)
 	}
-	s.post(Message{Type: Effect, Peer: p, Entity: s.replicas.Entity(i), Name: effect.Name, Data: slices.Clone(effect.Data), RenderTick: effect.Tick}, 0)
+	s.post(Message{Type: StepEmitted, Peer: p, Entity: s.replicas.Entity(i), Name: effect.Name, Data: slices.Clone(effect.Data), RenderTick: effect.Tick}, 0)
 }
 
 func (p *Peer) spawnProjectile(effect *predict.Effect) {
@@ -173,5 +173,5 @@ func (p *Peer) spawnProjectile(effect *predict.Effect) {
 	}
 	p.controller.Confirm(&effect.Effect)
 	s.controls.Launch(s.replicas.Find(e), effect)
-	s.post(Message{Type: Spawned, Peer: p, Entity: e, Name: from.Kind, RenderTick: effect.Tick}, 0)
+	s.post(Message{Type: StepSpawned, Peer: p, Entity: e, Name: from.Kind, RenderTick: effect.Tick}, 0)
 }

@@ -23,10 +23,10 @@ const (
 	// Away is a peer whose link has dropped. It keeps its entities, and [Resumed] or
 	// [Left] follows. Every Resumed has an Away before it.
 	Away
-	// Effect is from [Step.Emit], as the server ran the step. Unlike an [Emitted], a client cannot make one up.
-	Effect
-	// Spawned is the entity of a [Step.Spawn]. Name is its kind.
-	Spawned
+	// StepEmitted is from [Step.Emit], as the server ran the step. Unlike an [Emitted], a client cannot make one up.
+	StepEmitted
+	// StepSpawned is the entity of a [Step.Spawn]. Name is its kind.
+	StepSpawned
 	// Arrived takes the place of Joined for a client that has followed its entities from another worker. It has them already.
 	Arrived
 	// Departed takes the place of Left for a client that has followed its entities to another worker. They are ghosts now.
@@ -35,7 +35,7 @@ const (
 
 // String returns the type's name in lower case.
 func (t MessageType) String() string {
-	names := [...]string{"joined", "resumed", "left", "input", "emitted", "away", "effect", "spawned", "arrived", "departed"}
+	names := [...]string{"joined", "resumed", "left", "input", "emitted", "away", "step emitted", "step spawned", "arrived", "departed"}
 	if int(t) >= len(names) {
 		return "unknown"
 	}
@@ -48,8 +48,8 @@ type Message struct {
 	Peer *Peer
 	// Entity depends on the type, and may be the zero entity:
 	//   - Emitted: the entity that the client named, unless it named none or cannot see that one.
-	//   - Effect: the entity that was stepped.
-	//   - Spawned: the projectile.
+	//   - StepEmitted: the entity that was stepped.
+	//   - StepSpawned: the projectile.
 	//   - any other: the peer's player, as from [Peer.Player].
 	Entity ecs.Entity
 	// Name is an event's name, or the reason why a peer left or is away.

@@ -51,7 +51,7 @@ func ExampleSimulate() {
 				if err = errors.Join(err, server.SetController(player, m.Peer)); err != nil {
 					m.Peer.Kick(err.Error())
 				}
-			case netsync.Effect:
+			case netsync.StepEmitted:
 				fmt.Println("the server has the", m.Name, "to", ecs.Get[components.Transform](w, m.Entity).Position)
 			}
 		}

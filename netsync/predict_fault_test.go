@@ -157,7 +157,7 @@ func TestForgedStampsReachNoFurtherThanTheGrace(t *testing.T) {
 	for n, claim := range [][2]float64{{0, 0}, {-30, 0}, {-1000, -1000}, {-20, 0}, {-2, 0}, {-20, -20}, {1e9, 1e9}} {
 		c.say(commandLine, c.command+33+max(1-n, 0)*20, c.tick+claim[0], c.tick+claim[1], "[1,4,1]")
 		c.wait(50 * ms)
-		used := s.polled(netsync.Effect)[n].RenderTick
+		used := s.polled(netsync.StepEmitted)[n].RenderTick
 		// The grace, a quarter of a second, the delay of two ticks that is assumed, and the tick that has passed.
 		if used < c.tick-28 || used < last-1 || used > c.tick+20 {
 			t.Errorf("at tick %v, the claim %v was run at %v, after one at %v", c.tick, claim, used, last)

@@ -340,7 +340,7 @@ func TestNodesShotIsJudgedAgainstWhatItDrewEvenWhileStarved(t *testing.T) {
 	b.after = nil
 	s.run(2 * time.Second)
 	worst, counts := 0.0, map[string]int{}
-	for _, m := range s.polled(netsync.Effect) {
+	for _, m := range s.polled(netsync.StepEmitted) {
 		if m.Name != fmt.Sprint(s.idOf(0)) {
 			continue
 		}

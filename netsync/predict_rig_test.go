@@ -156,7 +156,7 @@ func (s *sea) update() {
 		switch m.Type {
 		case netsync.Joined:
 			s.enlist(m.Peer)
-		case netsync.Spawned:
+		case netsync.StepSpawned:
 			s.shells = append(s.shells, m.Entity)
 		}
 	}

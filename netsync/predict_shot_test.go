@@ -71,7 +71,7 @@ func TestAShotIsJudgedAgainstWhatTheShooterDrewEvenWhileStarved(t *testing.T) {
 		s.run(2 * time.Second)
 
 		worst, counts, corrections := 0.0, map[interp.State]int{}, []float64{}
-		for _, m := range s.polled(netsync.Effect) {
+		for _, m := range s.polled(netsync.StepEmitted) {
 			if len(seen[m.Name]) == 0 {
 				continue
 			}
@@ -121,8 +121,8 @@ func TestAnEffectPlaysAtOnceAndOnlyOnceThoughItIsReplayed(t *testing.T) {
 		t.Errorf("in %d replays, %v were played and %v confirmed", h.told, serials(systems.Emitted), serials(systems.Confirmed))
 	}
 	heard := watcher.listed(systems.Emitted, "bang")
-	if len(heard) != 20 || heard[19].Data[0] != 20 || heard[0].Entity != watcher.entity(first(s.Server.ID(e))) || len(s.polled(netsync.Effect)) != 20 {
-		t.Errorf("the watcher has heard %v, and the game has polled %d", heard, len(s.polled(netsync.Effect)))
+	if len(heard) != 20 || heard[19].Data[0] != 20 || heard[0].Entity != watcher.entity(first(s.Server.ID(e))) || len(s.polled(netsync.StepEmitted)) != 20 {
+		t.Errorf("the watcher has heard %v, and the game has polled %d", heard, len(s.polled(netsync.StepEmitted)))
 	}
 }
 

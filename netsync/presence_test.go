@@ -109,7 +109,7 @@ func TestAwayComesBeforeEachResumedAndOnlyIfThatCanFollow(t *testing.T) {
 }
 
 func TestMessageTypesKeepTheirNumbers(t *testing.T) {
-	for number, name := range []string{"joined", "resumed", "left", "input", "emitted", "away", "effect", "spawned", "arrived", "departed", "unknown"} {
+	for number, name := range []string{"joined", "resumed", "left", "input", "emitted", "away", "step emitted", "step spawned", "arrived", "departed", "unknown"} {
 		if got := netsync.MessageType(number).String(); got != name {
 			t.Errorf("%d is %s, want %s", number, got, name)
 		}

@@ -99,12 +99,12 @@ func (s *Step) Board(container uint64) bool { return s.step.Board(container) }
 func (s *Step) Teleport() { s.step.Teleport() }
 
 // Emit makes an effect, such as a shot or a footstep, with up to 1 KiB of data. The client lists it at
-// once, and later as confirmed or cancelled. The server's game polls it as an [Effect], and other
+// once, and later as confirmed or cancelled. The server's game polls it as [StepEmitted], and other
 // clients get it as an event about the entity.
 func (s *Step) Emit(name string, data []byte) { s.step.Emit(name, data) }
 
 // Spawn makes a projectile. The client has an entity for it at once. The server replicates one with a
-// Transform and a Velocity, which its game polls as [Spawned] and moves from then on.
+// Transform and a Velocity, which its game polls as [StepSpawned] and moves from then on.
 func (s *Step) Spawn(p Projectile) { s.step.Spawn(predict.Projectile(p)) }
 
 // Random returns a number from 0 up to 1 that is the same at both ends. The client can foresee it.

@@ -48,7 +48,7 @@ func openQuay(step func(*netsync.Step, *Runner, Keys)) *quay {
 		for _, m := range q.Server.Poll() {
 			if m.Type == netsync.Joined && q.Server.SetController(q.player, m.Peer) != nil {
 				m.Peer.Kick("there is no player for you")
-			} else if m.Type == netsync.Effect && q.heard != nil {
+			} else if m.Type == netsync.StepEmitted && q.heard != nil {
 				q.heard(m)
 			}
 		}

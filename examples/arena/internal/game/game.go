@@ -78,11 +78,11 @@ func (g *game) update(*ecs.Arche) {
 		case m.Type == netsync.Left:
 			g.RemoveEntity(g.sailors[m.Peer])
 			delete(g.sailors, m.Peer)
-		case m.Type == netsync.Spawned:
+		case m.Type == netsync.StepSpawned:
 			g.grenades = append(g.grenades, grenade{m.Entity, g.sailors[m.Peer]})
-		case m.Type == netsync.Effect && m.Name == "wheel":
+		case m.Type == netsync.StepEmitted && m.Name == "wheel":
 			g.useWheel(m.Peer)
-		case m.Type == netsync.Effect && m.Name == "shot":
+		case m.Type == netsync.StepEmitted && m.Name == "shot":
 			id, _ := strconv.ParseUint(string(m.Data), 10, 64) // the server's own step wrote it
 			if victim, ok := g.server.Entity(id); ok {
 				g.hurt(victim, m.Entity, shotDamage)
