@@ -164,6 +164,23 @@ func TestACapHoldsUpdatesAndBulk(t *testing.T) {
 	}
 }
 
+// The link above thins its stream to the rate by itself, so it needs no budget to keep to a cap.
+func TestACapHoldsASenderThatTakesAllOfItsBudgetForUpdates(t *testing.T) {
+	c, sent := flow.New(at(0)), 0
+	c.SetCap(4000)
+	for now := time.Duration(0); now < 10*time.Second; now += interval {
+		budget, _ := c.Plan(at(now), interval)
+		bytes := min(max(budget.Updates, 0), 500)
+		sent += bytes
+		if number, due := c.Sent(at(now), 0, flow.Load{Bytes: bytes}); due {
+			c.Answer(number, at(now))
+		}
+	}
+	if sent > 41_000 || sent < 40_000 {
+		t.Errorf("it sent %d in 10 s", sent)
+	}
+}
+
 func TestNothingGoesWhileTheWriterIsBehindOrTheClientAsleep(t *testing.T) {
 	c := flow.New(at(0))
 	for _, set := range []func(bool){c.SetCongested, c.SetAsleep} {
@@ -208,5 +225,13 @@ func TestAReceiptIsBelievedOnlyForWhatWasSent(t *testing.T) {
 		if r.Take(step.tick, 10, arrived); r.Read() != step.read || r.Unread(arrived) != step.unread {
 			t.Errorf("after %v it has read %v, with %v unread", step.tick, r.Read(), r.Unread(arrived))
 		}
+	}
+}
+
+func TestAReceiptForAPausedWorldsTickStillCounts(t *testing.T) {
+	r := flow.NewReceipts()
+	r.Take(10, 10, 0)
+	if r.Take(10, 10, time.Minute); r.Unread(time.Minute) != 0 {
+		t.Errorf("%v is unread", r.Unread(time.Minute))
 	}
 }

@@ -2,6 +2,7 @@ package predict
 
 import (
 	"reflect"
+	"slices"
 	"testing"
 
 	"github.com/driftless/driftless/internal/schema"
@@ -118,4 +119,57 @@ func TestAWordThatItsPartCannotHoldIsAnError(t *testing.T) {
 		}
 		h.want(t, 0, 0, 0)
 	}
+}
+
+func TestAStampsTickNeitherFallsNorLeavesItsBounds(t *testing.T) {
+	h := newHosted(t)
+	h.sight.Oldest = 30
+	h.Pass(1)
+	const horizon = 50
+	for number, tick := range []struct{ claimed, used float64 }{{10, 30}, {45, 45}, {40, 45}, {500, horizon + 20*longestStarving}} {
+		_ = h.Take(&wire.Command{Number: int64(number) + 1, Stamp: wire.Stamp{Tick: tick.claimed, Horizon: horizon}}, &h.sight)
+		if h.stamp.Tick != tick.used {
+			t.Errorf("a tick of %v was used as %v, want %v", tick.claimed, h.stamp.Tick, tick.used)
+		}
+	}
+	h.want(t, 4, 0, wire.Refused)
+}
+
+func TestAClientThatStopsReadingStepsAgainstThePresent(t *testing.T) {
+	h, truth := newHosted(t), &Tape{}
+	truth.Clear()
+	truth.Add(&wire.Message{ID: 2, Tick: 90, HasPose: true, Pose: interp.Waypoint{Rotation: interp.ZUp.Yaw(0), Marks: interp.Rest}})
+	h.sight.Truth, h.sight.Oldest, h.sight.Present = truth, 70, wire.Stamp{Tick: 99, Horizon: 100}
+	var saw []bool
+	h.pawn.Rule.Run = func(step *Step, _, _ []int64) {
+		_, ok := step.View().Sample(2)
+		saw = append(saw, ok)
+	}
+	h.Pass(1)
+	_ = h.take(1, 0, 69)
+	h.want(t, 0, 0, wire.Stalled)
+	_ = h.take(2, 0, 70)
+	if !slices.Equal(saw, []bool{true, false}) {
+		t.Errorf("the steps saw what the client was never sent: %v, want only the one whose horizon is too old to", saw)
+	}
+}
+
+func TestALongPauseOfTheServerIsNotMadeUpFor(t *testing.T) {
+	h := newHosted(t)
+	h.Pass(3600)
+	h.Wait(&h.sight)
+	h.want(t, History*stepRate, 0, wire.Stalled)
+}
+
+func TestNoStepsAreSavedUpWhileNothingIsControlled(t *testing.T) {
+	h := newHosted(t)
+	h.Remove(h.pawn)
+	h.Pass(Grace)
+	h.pawn = h.Add(1, "", counting(t))
+	for number := range int64(stepRate) {
+		_ = h.take(number+1, 0, 0)
+	}
+	h.want(t, 0, 0, wire.Reassigned)
+	_ = h.take(Grace*stepRate+1, 0, 0)
+	h.want(t, 1, 0, wire.Reassigned)
 }

@@ -99,6 +99,8 @@ type client struct {
 	decoder *wire.Decoder
 	// got is what its last snapshot decoded to.
 	got []wire.Message
+	// keys holds the first word of each of its components' keys, or "removed".
+	keys []string
 }
 
 func (r *rig) join(divisor int, wants ...Index) *client {
@@ -137,7 +139,7 @@ func (c *client) snapshot(r *rig) {
 		}
 	}
 	c.Settle(entered, left, &c.secrecy)
-	c.got = nil
+	c.got, c.keys = nil, nil
 	if !c.Due() {
 		return
 	}
@@ -153,7 +155,12 @@ func (c *client) snapshot(r *rig) {
 	c.frame.Begin(nil, float64(r.clock.present()), 0)
 	c.Pack(&c.frame, &c.budget)
 	if err := c.decoder.Binary(c.frame.End(), func(m *wire.Message) error {
-		if m.Type != wire.TypeTick {
+		switch {
+		case m.Type == wire.TypeComponent && m.Key.Removed:
+			c.keys = append(c.keys, "removed")
+		case m.Type == wire.TypeComponent:
+			c.keys = append(c.keys, fmt.Sprint(m.Key.Words[0]))
+		case m.Type != wire.TypeTick:
 			c.got = append(c.got, *m)
 			c.got[len(c.got)-1].Vars = append([]wire.Var(nil), m.Vars...)
 		}

@@ -126,3 +126,14 @@ func TestARoundTripShrugsOffAStallAndFollowsALongerRoute(t *testing.T) {
 	}
 	check("on a longer route", 200*ms)
 }
+
+func TestDropsAreAcknowledgedOnlyOnceAnOutboxIsAQuarterFull(t *testing.T) {
+	for received, want := range map[uint64]uint64{63: 0, 64: 10} {
+		var s session.Sequence
+		s.Receive(received)
+		s.Drop(10)
+		if s.Unjam(); s.Acked() != want {
+			t.Errorf("with %d received it acknowledges %d, want %d", received, s.Acked(), want)
+		}
+	}
+}
