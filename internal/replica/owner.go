@@ -170,7 +170,7 @@ func (s *Set) Inherit(i send.Index, o *Owner, epoch uint64) {
 // Pinned appends the entities that a client sees because it has them.
 func (s *Set) Pinned(list []send.Index, o *Owner) []send.Index {
 	for _, i := range o.owned {
-		if s.sender.Log.Has(i) || s.sender.Values.Has(i) {
+		if s.sender.Has(i) {
 			list = append(list, i)
 		}
 	}
