@@ -23,14 +23,30 @@ func (r *Receiver) rewriteComponents() {
 	s := &r.components
 	s.referring = nil
 	for _, l := range r.lives.byIndex {
-		for n := 0; l != nil && n < len(l.components); n++ {
-			t := l.components[n]
-			t.upToDate = false
-			s.activate(t)
-			if t.kind.mapping != nil && len(t.kind.binding.References) > 0 {
-				s.referring = append(s.referring, t)
-			}
+		if l != nil {
+			s.rewrite(l)
 		}
+	}
+	// A life whose keys came before its first waypoint has no entity to be listed by.
+	for _, l := range r.lives.closing {
+		if l.entity.IsZero() {
+			s.rewrite(l)
+		}
+	}
+}
+
+func (s *componentStore) rewrite(l *life) {
+	for _, t := range l.components {
+		t.upToDate = false
+		s.activate(t)
+		s.followReferences(t)
+	}
+}
+
+// followReferences lists a track as referring, if it is written to the world and names entities.
+func (s *componentStore) followReferences(t *componentTrack) {
+	if t.kind.mapping != nil && len(t.kind.binding.References) > 0 {
+		s.referring = append(s.referring, t)
 	}
 }
 

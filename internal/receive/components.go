@@ -162,9 +162,7 @@ func (s *componentStore) trackOf(l *life, kind *componentKind) *componentTrack {
 	}
 	t := &componentTrack{life: l, kind: kind}
 	l.components = append(l.components, t)
-	if kind.mapping != nil && len(kind.binding.References) > 0 {
-		s.referring = append(s.referring, t)
-	}
+	s.followReferences(t)
 	return t
 }
 
