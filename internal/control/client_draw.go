@@ -129,7 +129,9 @@ func (c *Client) writeState(p *puppet) {
 }
 
 func (c *Client) revoke(p *puppet) {
-	if id := p.rule.Component; !c.receiver.Receives(id) && c.world.Living(p.entity) && c.world.Has(p.entity, id) {
+	if id := p.rule.Component; c.receiver.Receives(id) {
+		c.receiver.RewriteComponents() // the server's value takes the place of the predicted one
+	} else if c.world.Living(p.entity) && c.world.Has(p.entity, id) {
 		c.world.Remove(p.entity, id)
 	}
 	p.pawn, p.rule = nil, nil

@@ -18,8 +18,8 @@ func (s *componentStore) activate(t *componentTrack) {
 	}
 }
 
-// rewriteComponents has the next frame write every component, as for new entities or a new type.
-func (r *Receiver) rewriteComponents() {
+// RewriteComponents has the next frame write every component, as for new entities, a new type, or one that was predicted.
+func (r *Receiver) RewriteComponents() {
 	s := &r.components
 	s.referring = nil
 	for _, l := range r.lives.byIndex {

@@ -46,6 +46,16 @@ func (s *componentStore) find(name string) *componentKind {
 	return nil
 }
 
+// boundTo returns the kind that is written as the arche component with an id, or nil.
+func (s *componentStore) boundTo(id ecs.ID) *componentKind {
+	for _, kind := range s.kinds {
+		if kind.binding != nil && kind.id == id {
+			return kind
+		}
+	}
+	return nil
+}
+
 func (s *componentStore) ensure(name string) *componentKind {
 	if s.find(name) == nil {
 		s.kinds = append(s.kinds, &componentKind{name: name})
@@ -117,7 +127,7 @@ func (r *Receiver) Bind(binding *schema.Binding, id ecs.ID) (err error) {
 		kind.mapping = mapping
 	}
 	kind.binding, kind.id = binding, id
-	r.rewriteComponents()
+	r.RewriteComponents()
 	return nil
 }
 
@@ -210,12 +220,10 @@ func (r *Receiver) Components(e ecs.Entity, tick float64) iter.Seq[schema.Value]
 // be what to points to. It is false if there is none.
 func (r *Receiver) NewestComponent(e ecs.Entity, id ecs.ID, to unsafe.Pointer) (found, bound bool) {
 	r.noticeReset()
-	place := slices.IndexFunc(r.components.kinds, func(k *componentKind) bool { return k.binding != nil && k.id == id })
-	l := r.lives.of(e)
-	if place < 0 || l == nil || l.track(r.components.kinds[place]) == nil {
-		return false, place >= 0
+	kind, l := r.components.boundTo(id), r.lives.of(e)
+	if kind == nil || l == nil || l.track(kind) == nil {
+		return false, kind != nil
 	}
-	kind := r.components.kinds[place]
 	value, _ := l.track(kind).at(math.Inf(1))
 	if value.Words != nil {
 		kind.binding.Write(to, &value, kind.mapping, r.entityOf)

@@ -51,13 +51,5 @@ func (r *Receiver) takeValues(l *life, m *wire.Message) error {
 // ExpectMispredictions comes before the first message. A recording is then of a version that has them.
 func (r *Receiver) ExpectMispredictions() { r.recorder.leastVersion = 2 }
 
-// Receives reports whether frames write the arche component with an id. If so, the next one writes them all again.
-func (r *Receiver) Receives(id ecs.ID) bool {
-	for _, kind := range r.components.kinds {
-		if kind.binding != nil && kind.id == id {
-			r.rewriteComponents()
-			return true
-		}
-	}
-	return false
-}
+// Receives reports whether frames write the arche component with an id.
+func (r *Receiver) Receives(id ecs.ID) bool { return r.components.boundTo(id) != nil }

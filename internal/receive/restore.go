@@ -185,7 +185,7 @@ func (r *Receiver) restore() {
 			_ = r.scheduleDespawn(s.life)
 		}
 	}
-	r.rewriteComponents()
+	r.RewriteComponents()
 	k.done(successors)
 }
 
