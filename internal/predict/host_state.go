@@ -71,7 +71,7 @@ func (h *Host) Pack(gap float64) *HostState {
 		for back := range min(int64(lag+s.Rewound)+3, pawn.trail.rows) {
 			body := pawn.trail.at(h.done - back)
 			// The playhead must not go back across a jump or a crossing that it has shown.
-			if float64(back) >= lag && !sameSpace(body, after) {
+			if float64(back) >= lag && !isSmooth(body, after) {
 				s.Rewound = min(s.Rewound, max(float64(back)-2-lag, 0))
 			}
 			for part, word := range body {
@@ -82,13 +82,6 @@ func (h *Host) Pack(gap float64) *HostState {
 		s.Pawns = append(s.Pawns, p)
 	}
 	return s
-}
-
-func sameSpace(a, b []int64) bool {
-	var first, second Body
-	first.Read(a)
-	second.Read(b)
-	return first.Container == second.Container && Teleports(a) == Teleports(b)
 }
 
 // Unpack has a new host carry on from a state, some seconds after it was packed. Follow it with [Host.UnpackPawn] for each pawn.

@@ -1,8 +1,6 @@
 package send
 
 import (
-	"slices"
-
 	"github.com/driftless/driftless/internal/schema"
 	"github.com/driftless/driftless/internal/timeline"
 )
@@ -33,12 +31,8 @@ func (r *keyReceipts) add(i Index, kind int, from, to uint32, tick timeline.Tick
 
 func (r *keyReceipts) forget(before timeline.Tick) {
 	r.start += leading(r.list[r.start:], func(k keyReceipt) bool { return k.tick < before })
-	switch kept := r.list[r.start:]; {
-	case r.start <= len(kept):
-	case cap(r.list) > 64+8*len(kept):
-		r.list, r.start = slices.Clone(kept), 0 // joining must not cost memory for ever
-	default:
-		r.list, r.start = slices.Delete(r.list, 0, r.start), 0
+	if 2*r.start > len(r.list) {
+		r.list, r.start = dropForgotten(r.list, r.start), 0
 	}
 }
 

@@ -79,13 +79,17 @@ func (r *receipts) forget(before timeline.Tick) {
 	old := leading(r.list[r.start:], func(k receipt) bool { return k.sentIn.Tick() < before })
 	r.start += old
 	r.forgotten += uint64(old)
-	switch kept := r.list[r.start:]; {
-	case r.start <= len(kept):
-	case cap(r.list) > 64+8*len(kept):
-		r.list, r.start = slices.Clone(kept), 0 // joining must not cost memory for ever
-	default:
-		r.list, r.start = slices.Delete(r.list, 0, r.start), 0
+	if 2*r.start > len(r.list) {
+		r.list, r.start = dropForgotten(r.list, r.start), 0
 	}
+}
+
+// dropForgotten returns a list of receipts without its first few.
+func dropForgotten[T any](list []T, count int) []T {
+	if kept := list[count:]; cap(list) > 64+8*len(kept) {
+		return slices.Clone(kept) // joining must not cost memory for ever
+	}
+	return slices.Delete(list, 0, count)
 }
 
 // valuesAt returns the stream from which a client that was drawing an entity late had its
