@@ -14,7 +14,7 @@ const (
 // answers are on time, and shrinks when they are not.
 type window struct {
 	size, inFlight int
-	// filled says that bulk has had to wait, or has used half of the window, at filledAt.
+	// filledAt is when bulk last had to wait, or used half of the window.
 	filledAt time.Time
 }
 

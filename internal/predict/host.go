@@ -71,7 +71,7 @@ type Host struct {
 	lastControl uint32
 	playhead    Playhead
 
-	// done is the last step that has been run.
+	// clock counts the steps that are due, and done is the last that has been run.
 	clock float64
 	done  int64
 	// idle says that steps are run with no commands, which the client was told in the snapshot idleSince.

@@ -28,7 +28,7 @@ func (s *Set[I]) Has(index I) bool {
 }
 
 // All yields the indexes in ascending order. The loop may add and remove. An
-// index that it adds may or may not be yielded.
+// index that it adds or removes may or may not be yielded.
 func (s *Set[I]) All() iter.Seq[I] {
 	return func(yield func(I) bool) {
 		for i := 0; i < len(s.words); i++ {
