@@ -22,7 +22,7 @@ const (
 func (w *Worker) handOver() {
 	var passengers map[*source][]*source
 	for _, s := range w.sources {
-		if w.byID[s.ID] != s || s.writer == nil {
+		if w.byID[s.ID] != s || s.writer == nil || w.justLaunched(s) {
 			continue
 		}
 		var players *party

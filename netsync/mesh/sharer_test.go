@@ -69,3 +69,41 @@ func TestAPredictedPlayerFollowsAGhostOverTheBorderAndItsShotsReachTheNeighbour(
 		t.Errorf("the neighbour had %d effects and %d projectiles, want one of each", bangs, shells)
 	}
 }
+
+// A command that comes between the game's Poll and the worker's Update is run in that Update.
+func TestAProjectileIsNotHandedOverBeforeTheGameHasPolledIt(t *testing.T) {
+	var now atomic.Int64
+	r := newRig(t, mesh.Config{Grid: pair, Server: netsync.ServerConfig{Now: virtual(&now), Spread: interp.Off}}, nil)
+	west, east := r.join(0), r.join(1)
+	west.sendComponents()
+	east.sendComponents()
+	server := west.worker.Server()
+	check(netsync.Simulate(server, stepGunner))
+	o := observe(west, &now)
+	check(netsync.Predict(o.client, stepGunner))
+	var shell uint64
+	west.game = func() {
+		for _, m := range server.Poll() {
+			if m.Type == netsync.StepSpawned {
+				shell = west.id(m.Entity)
+				ecs.Set(west.Arche, m.Entity, secret{Code: 7})
+			}
+		}
+		o.draw()
+	}
+	r.run(20)
+	e, _ := west.place(vec{3, 0, 0})
+	delete(west.orbits, e)
+	ecs.Set(west.Arche, e, gunner{})
+	check(server.SetController(e, server.Peers()[0]))
+	r.run(10)
+	me, _ := o.client.Player()
+	check(netsync.SetInput(o.client, me, trigger{Fire: true}))
+	r.run(10)
+	if len(east.listed(systems.Granted, shell)) != 1 {
+		t.Fatalf("the shell %d has not been handed over", shell)
+	}
+	if state := ecs.Get[secret](east.Arche, east.entity(shell)); state == nil || state.Code != 7 {
+		t.Errorf("it has come with the state %v", state)
+	}
+}

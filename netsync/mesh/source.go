@@ -48,6 +48,8 @@ type source struct {
 	arrivedIn cell
 	// retryAt is the step before which a failed handover is not tried again.
 	retryAt int64
+	// launchedIn is the step in which a step function spawned it, or 0.
+	launchedIn int64
 
 	// index is the entity's in the server's sender, once that has a point of it.
 	index send.Index
