@@ -196,6 +196,9 @@ func (c *Controller) Take(command *wire.Command) error { return c.Host.Take(comm
 func (c *Controller) Finish() []predict.Effect {
 	s := c.set
 	c.Wait(&s.sight)
+	if s.sent.partial {
+		c.Excuse()
+	}
 	if c.Commands+c.IdleSteps != c.ran {
 		for _, e := range slices.Backward(c.entities) {
 			c.write(e)

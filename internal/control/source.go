@@ -16,10 +16,12 @@ type source struct {
 	whole     bool
 	ids       predict.SortedIDs
 	message   wire.Message
+	// partial says that a path has lacked some of the client's points, since [source.use].
+	partial bool
 }
 
 func (s *source) use(reader *send.Reader) {
-	s.reader = reader
+	s.reader, s.partial = reader, false
 	s.ids.Outdate()
 }
 
@@ -31,6 +33,7 @@ func (s *source) Read(id uint64, tick, from, horizon float64, path *predict.Path
 	} else {
 		sent, ok = s.reader.Path(id, timeline.Tick(tick), timeline.Tick(from), timeline.Present(horizon))
 	}
+	s.partial = s.partial || sent.Partial
 	path.Kind, path.End, path.Points = sent.Kind, float64(sent.End), path.Points[:0]
 	if sent.End == timeline.Forever {
 		path.End = math.Inf(1)

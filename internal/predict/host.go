@@ -236,6 +236,9 @@ func (h *Host) look(source Source, stamp *wire.Stamp) {
 	view.Aim(stamp)
 }
 
+// Excuse says that this turn's steps lacked waypoints that the client had, so that a stall explains a misprediction.
+func (h *Host) Excuse() { h.causes |= wire.Stalled }
+
 // Wait runs the idle steps that are due, if the client's commands are overdue.
 func (h *Host) Wait(sight *Sight) {
 	due := int64(math.Floor(h.clock - Grace*h.rate))

@@ -18,8 +18,10 @@ func (t *Entities) Kind(i Index) string { return t.list[i].label.kind }
 type Path struct {
 	Kind string
 	// End is the tick of its despawn, or Forever if the client knew of none.
-	End    timeline.Tick
-	points []delivery
+	End timeline.Tick
+	// Partial says that the log no longer keeps some of the points from which the client draws, as after a long gap.
+	Partial bool
+	points  []delivery
 }
 
 // Len returns how many points it has.
@@ -58,7 +60,7 @@ func (r *Reader) readPath(l *life, from timeline.Tick) Path {
 	w := &r.sender.rewinder.window
 	w.from, w.until, w.before = from, timeline.Forever, keyframeDepth
 	w.read(l.entity, l.supply, &r.keyframes, l.notBefore)
-	return Path{Kind: r.sender.Entities.Kind(l.entity), End: l.Until, points: w.points}
+	return Path{Kind: r.sender.Entities.Kind(l.entity), End: l.Until, Partial: w.partial(&r.keyframes), points: w.points}
 }
 
 // lifeNamed is [Reader.lifeAt] for an id, which several entities may have had in turn.

@@ -44,6 +44,8 @@ type receipts struct {
 	list      []receipt
 	start     int
 	forgotten uint64
+	// forgottenIn is the snapshot of the last that was forgotten.
+	forgottenIn timeline.Present
 }
 
 // add notes a keyframe, after which a supply carries on with the group's updates.
@@ -77,6 +79,9 @@ func (r *receipts) beganAfter(s supply, in timeline.Present) bool {
 // forget drops the receipts of the snapshots before a tick.
 func (r *receipts) forget(before timeline.Tick) {
 	old := leading(r.list[r.start:], func(k receipt) bool { return k.sentIn.Tick() < before })
+	if old > 0 {
+		r.forgottenIn = r.list[r.start+old-1].sentIn
+	}
 	r.start += old
 	r.forgotten += uint64(old)
 	if 2*r.start > len(r.list) {
@@ -189,3 +194,14 @@ func (k *receipt) restore(point *Entry) {
 
 // begun reports whether the path had begun by the start of the span.
 func (w *pointWindow) begun() bool { return w.cut || len(w.points) > 0 && w.points[0].At() <= w.from }
+
+// partial reports whether the window may lack a point that shapes the span, or have one that the client has not.
+// That is so if the point has been cut, or is as old as a forgotten receipt. None from before a rest matters.
+func (w *pointWindow) partial(keyframes *receipts) bool {
+	before := w.points[:leading(w.points, func(p delivery) bool { return p.At() <= w.from })]
+	shaping := before[max(len(before)-w.before, 0):]
+	if slices.ContainsFunc(shaping, func(p delivery) bool { return p.Has(interp.Rest) }) {
+		return false
+	}
+	return w.cut && len(shaping) < w.before || keyframes.forgotten > 0 && len(shaping) > 0 && shaping[0].in <= keyframes.forgottenIn
+}
