@@ -47,7 +47,7 @@ func (b *botCommand) Run(ctx context.Context, c *console) error {
 	if err != nil {
 		return err
 	}
-	if err := outfile.Distinct("", b.Record, b.Movement.Motion, b.Movement.Reading.Times, b.Client.Link); err != nil {
+	if err := outfile.Distinct("", b.Record, b.Movement.Motion, b.Movement.Reading.Times, b.Client.TracePath()); err != nil {
 		return err
 	}
 	party := &bots.Party{URL: b.URL, Players: players, Config: netsync.ClientConfig{

@@ -148,3 +148,18 @@ func TestRunUsesRealDatagrams(t *testing.T) {
 		t.Errorf("%v%% of the snapshots came in datagrams, and %d clients were dropped", r.OnDatagrams, r.DroppedClients)
 	}
 }
+
+func TestNoOutputReplacesATraceThatFiguresFollow(t *testing.T) {
+	const times = "1\n2\n3\n"
+	for _, args := range [][]string{
+		{"run", "--virtual", "--duration=1s", "--record"},
+		{"run", "--virtual", "--duration=1s", "--report"},
+		{"bot", "--url", game(t, &netsync.ServerConfig{Relay: true}), "--duration=500ms", "--quiet", "--record"},
+	} {
+		trace := fileWith(t, "link.trace", times)
+		o := headless(t.Context(), append(args, trace, "--link", trace+",latency=5ms")...)
+		if left, _ := os.ReadFile(trace); string(left) != times || !strings.Contains(o.err, "named twice") {
+			t.Errorf("%v: the trace holds %.40q, and the error is %q", args, left, o.err)
+		}
+	}
+}

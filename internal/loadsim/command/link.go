@@ -28,10 +28,7 @@ func (f *ClientFlags) ReadLink() (nettest.Link, error) {
 	if linkErr == nil {
 		return link, nil
 	}
-	path, figures := f.Link, traceLatency
-	if before, after, ok := strings.Cut(path, ","); ok && !exists(path) {
-		path, figures = before, figures+","+after
-	}
+	path, figures := f.splitTrace()
 	if !exists(path) {
 		if errors.Is(linkErr, nettest.ErrUnknownLink) {
 			return link, fmt.Errorf("--link %s: no such file, and %w", path, nettest.ErrUnknownLink)
@@ -52,6 +49,20 @@ func (f *ClientFlags) ReadLink() (nettest.Link, error) {
 		return link, fmt.Errorf("%s: %w", path, err)
 	}
 	return link, nil
+}
+
+// TracePath returns the file that the link names if it is a trace, so that no output replaces it.
+func (f *ClientFlags) TracePath() string {
+	path, _ := f.splitTrace()
+	return path
+}
+
+// splitTrace takes the link for a trace, and parts its file from its figures. A file's name may have a comma.
+func (f *ClientFlags) splitTrace() (path, figures string) {
+	if before, after, ok := strings.Cut(f.Link, ","); ok && !exists(f.Link) {
+		return before, traceLatency + "," + after
+	}
+	return f.Link, traceLatency
 }
 
 func exists(path string) bool {

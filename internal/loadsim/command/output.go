@@ -48,7 +48,7 @@ func (o *Output) present(c *Console, token string, work func() (*measure.Result,
 
 // Play runs a scenario and gives its result. inputs are the files that it reads, beside the link's.
 func (f *Flags) Play(ctx context.Context, c *Console, s *loadsim.Scenario, inputs ...string) error {
-	if err := cmp.Or(outfile.Distinct(f.Output.Report, f.Record, append(inputs, f.Client.Link)...), s.Validate()); err != nil {
+	if err := cmp.Or(outfile.Distinct(f.Output.Report, f.Record, append(inputs, f.Client.TracePath())...), s.Validate()); err != nil {
 		return err
 	}
 	return f.Output.present(c, f.Client.Token, func() (_ *measure.Result, err error) {
