@@ -88,8 +88,9 @@ func (c *Connection) Freeze(d time.Duration) {
 }
 
 // Stall lets nothing arrive, in either direction, for a while from now.
+// Stalls that overlap end with the last to end.
 func (c *Connection) Stall(d time.Duration) {
-	until := c.harness.scheduler.now + d
+	until := max(c.down.stalledUntil, c.harness.scheduler.now+d)
 	c.down.stalledUntil = until
 	c.up.stalledUntil = until
 }

@@ -42,7 +42,10 @@ func (c *Connection) openDatagrams() {
 }
 
 // BlockDatagrams loses every datagram, in both directions, for a while from now.
-func (c *Connection) BlockDatagrams(d time.Duration) { c.blockedUntil = c.harness.scheduler.now + d }
+// Blackouts that overlap end with the last to end.
+func (c *Connection) BlockDatagrams(d time.Duration) {
+	c.blockedUntil = max(c.blockedUntil, c.harness.scheduler.now+d)
+}
 
 func (d *datagramPath) Send(data []byte) {
 	scheduler := &d.harness.scheduler

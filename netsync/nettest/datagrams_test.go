@@ -262,3 +262,15 @@ func TestCopiesStayWithinTheCapAndCostNoUpdates(t *testing.T) {
 		t.Errorf("it is sent %d bytes a second, and %d entities are slowed", peer.BytesSent/60, peer.Slowed)
 	}
 }
+
+func TestBlackoutsThatOverlapEndWithTheLastToEnd(t *testing.T) {
+	s := newSwarm(t, 1, 0, nil, 1)
+	w := s.watch(nettest.Link{Latency: 40 * time.Millisecond, Datagrams: true}, netsync.Binary)
+	s.Run(3 * time.Second)
+	before := w.Client.Stats().Datagrams
+	w.BlockDatagrams(time.Minute)
+	w.BlockDatagrams(time.Millisecond)
+	if s.Run(10 * time.Second); !before || w.Client.Stats().Datagrams {
+		t.Errorf("it used datagrams before: %v, and in the longer blackout: %v", before, w.Client.Stats().Datagrams)
+	}
+}

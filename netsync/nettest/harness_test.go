@@ -104,3 +104,15 @@ func TestAClientCanBeCutResumeAndLeave(t *testing.T) {
 		t.Errorf("%d peers, %d pipes and %d tasks remain", len(r.Server.Peers()), len(r.fromServer), len(r.scheduler.tasks))
 	}
 }
+
+func TestStallsThatOverlapEndWithTheLastToEnd(t *testing.T) {
+	r := newRelay(t, 1)
+	c, _, took := r.join(Link{})
+	r.Run(time.Second)
+	before := len(*took)
+	c.Stall(2 * time.Second)
+	c.Stall(100 * ms)
+	if r.Run(1990 * ms); len(*took) != before {
+		t.Errorf("%d messages arrived during the longer stall", len(*took)-before)
+	}
+}
