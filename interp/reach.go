@@ -4,6 +4,7 @@ package interp
 
 import (
 	"fmt"
+	"math"
 	"time"
 )
 
@@ -32,7 +33,8 @@ func (s *Store) SetMaxExtrapolation(id ID, d time.Duration) error {
 }
 
 // MaxExtrapolation returns how long an entity would move on past its newest waypoint: what
-// has been set for it or in the config, or else what has been learned of it.
+// has been set for it or in the config, or else what has been learned of it. It is
+// zero for an entity with no waypoint.
 func (s *Store) MaxExtrapolation(id ID) time.Duration {
 	from, t := s.borrow(id)
 	defer s.giveBack(from)
@@ -41,7 +43,7 @@ func (s *Store) MaxExtrapolation(id ID) time.Duration {
 	}
 	p := from.newPlanner()
 	linear, _ := p.velocities(t, t.newest, s.config.Extrapolation == Estimated)
-	return time.Duration(from.reach(t, from.abruptness(t, linear)) / s.config.TickRate * float64(time.Second))
+	return time.Duration(math.Round(from.reach(t, from.abruptness(t, linear)) / s.config.TickRate * float64(time.Second)))
 }
 
 // noteEndings stops guessing for the entities whose despawns have been announced.

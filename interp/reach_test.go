@@ -53,3 +53,16 @@ func TestAnEntityWhoseDespawnIsKnownIsNotGuessed(t *testing.T) {
 	s.limit(1, time.Second)
 	s.frame(2).expect(1, interp.Held, vec{1})
 }
+
+func TestMaxExtrapolationReturnsWhatWasSet(t *testing.T) {
+	for _, tickRate := range []float64{20, 30, 60, 128} {
+		s := newStage(t, 1, &interp.Config{TickRate: tickRate})
+		s.along(1, 0, 0, 1, 1)
+		for want := time.Millisecond; want <= time.Second; want += time.Millisecond {
+			s.limit(1, want)
+			if got := s.MaxExtrapolation(id(1)); got != want {
+				t.Fatalf("at %v ticks a second it is %v, want %v", tickRate, got, want)
+			}
+		}
+	}
+}
