@@ -354,3 +354,46 @@ func TestTheClockDoesNotJumpBetweenTwoLatePackets(t *testing.T) {
 		t.Errorf("it ran at %.1f times its speed", s.fastest)
 	}
 }
+
+func TestARepeatOfAWildTickIsNoAgreement(t *testing.T) {
+	p := newPlayout(t, nil, steadily(0.03))
+	p.until(5)
+	before, _ := p.clock.Newest()
+	for range 10 {
+		p.clock.Observe(1e6, 5*time.Second)
+	}
+	if after, _ := p.clock.Newest(); after != before {
+		t.Errorf("the newest tick went from %v to %v", before, after)
+	}
+}
+
+func TestOnlyAFixedDelayKeepsItsSpeedAsItStarves(t *testing.T) {
+	for delay, want := range map[interp.Delay]float64{interp.Fixed: 1, interp.Adaptive: 0.9, interp.Safe: 0.9} {
+		p := newPlayout(t, &interp.ClockConfig{Delay: delay}, func(sent float64) float64 {
+			if sent == 10 {
+				return 1
+			}
+			return 0.03
+		})
+		p.until(9)
+		if s := p.until(10.25); s.starved == 0 || math.Abs(s.slowest-want) > 1e-6 {
+			t.Errorf("%v: %+v, want a slowest speed of %v", delay, s, want)
+		}
+	}
+}
+
+func TestAStallAmongClumpsRaisesNoDelay(t *testing.T) {
+	const period = 0.3
+	p := newPlayout(t, nil, func(sent float64) float64 {
+		if sent >= 15 && sent < 16.5 {
+			return 16.5 - sent + 0.03
+		}
+		return math.Ceil(sent/period)*period - sent + 0.03
+	})
+	p.until(15)
+	before := p.clock.Delay()
+	p.until(17.5)
+	if after := p.clock.Delay(); before < 250*time.Millisecond || after > before+10*time.Millisecond {
+		t.Errorf("the delay is %v before the stall and %v after it", before, after)
+	}
+}

@@ -37,6 +37,9 @@ func TestTheReachIsLearnedFromKinks(t *testing.T) {
 		for _, pureGo := range []bool{false, true} {
 			s := newStage(t, 1, &interp.Config{Extrapolation: interp.Estimated, MaxExtrapolation: c.limit, PureGo: pureGo})
 			s.feed(c.last, c.path)
+			if got := s.MaxExtrapolation(id(1)).Seconds() * 20; math.Abs(got-c.ticks) > 1e-6 {
+				t.Errorf("%s: MaxExtrapolation gives %v ticks, want %v", c.name, got, c.ticks)
+			}
 			last := float64(c.last)
 			if got := s.frame(last + 20).position(1)[0] - c.path(last)[0]; math.Abs(got-c.ticks) > 1e-9 {
 				t.Errorf("%s: it is guessed for %v ticks, want %v", c.name, got, c.ticks)

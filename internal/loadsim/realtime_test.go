@@ -146,3 +146,17 @@ func TestAServerElsewhereThatNeverSpeaksAgainIsBlamed(t *testing.T) {
 		}
 	}
 }
+
+func TestUnexplainedMispredictionsPastTheLimitFailARun(t *testing.T) {
+	for limit, want := range map[int]bool{1: true, 2: false} {
+		r := newRun(&Scenario{Clients: 1, Thresholds: Thresholds{MaxUnexplained: limit}})
+		r.game = &Game{}
+		r.predicts.Store(true)
+		result := measure.NewResult(&measure.Tally{All: measure.Counts{Commands: 100, Mispredictions: 5, Unexplained: 2}}, 1, 1)
+		result.Rules = r.rules(result)
+		result.Judge()
+		if got := slices.Contains(result.Failures(), "unexplained_mispredictions"); got != want {
+			t.Errorf("with two of them and a limit of %d, %v failed", limit, result.Failures())
+		}
+	}
+}

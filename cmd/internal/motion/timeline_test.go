@@ -44,3 +44,17 @@ func TestWholeNumbersAreNotTakenForSecondsInSilence(t *testing.T) {
 		t.Errorf("steps of 100 give %v", err)
 	}
 }
+
+func TestTheLaterOfTwoRowsForOneTimeCounts(t *testing.T) {
+	text := "t[s],x,y\n"
+	for second := range 10 {
+		text += fmt.Sprintf("%d,%[1]d,0\n", second)
+	}
+	m, err := read(text+"4,4,0.5\n", Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if samples := m.Tracks[0].Samples; len(samples) != 10 || samples[4].Position[1] != 0.5 || !hasNote(m, "1 row that a later row") {
+		t.Errorf("got %s, with the notes %q", describe(m), m.Notes)
+	}
+}

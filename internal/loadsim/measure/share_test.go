@@ -74,3 +74,15 @@ func TestAStallOfTheServerThatEachShareSawIsListedOnce(t *testing.T) {
 		t.Errorf("%+v, %v", r.Moments, err)
 	}
 }
+
+func TestARuleThatOnlyOneShareSkipsStillHolds(t *testing.T) {
+	for skipping := range 2 {
+		slow := map[time.Duration]int{time.Second: 1}
+		shares := []*Result{share(t, 1, 2, 0, slow), share(t, 2, 2, 0, slow)}
+		shares[skipping].Share.Rules = []Rule{NewRule("latency_p99_ms", "max-latency", nil)}
+		r, err := Merge(shares)
+		if err != nil || r.OK || !slices.Equal(r.Failures(), []string{"latency_p99_ms"}) {
+			t.Errorf("with no limit in share %d: %+v, %v", skipping+1, r, err)
+		}
+	}
+}
