@@ -98,17 +98,22 @@ func TestShiftMovesEveryTransformAndNoLocalPose(t *testing.T) {
 
 func TestShiftInsideAQueryWaitsForTheSystemToReturn(t *testing.T) {
 	g := newGame(t, nil)
-	e := g.own(vec{1}, 0)
+	e, checks := g.own(vec{1}, 0), 0
 	g.AddSystem(ecs.SystemFunc(func(w *ecs.Arche) {
 		for query := w.Query(ecs.All(g.transformID)); query.Next(); {
 			g.must(g.system.Shift(vec{10}))
 			g.expect(e, vec{1})
+			checks++
 		}
 	}), ecs.SystemFunc(func(*ecs.Arche) {
 		g.expect(e, vec{11})
 		g.expectEvents("shifted")
+		checks++
 	}))
 	g.Step()
+	if checks != 2 {
+		t.Errorf("%d checks ran, want one inside the query and one after it", checks)
+	}
 }
 
 func TestRecenterKeepsItsFocusNearTheOriginAndSaysSo(t *testing.T) {

@@ -104,6 +104,7 @@ func (m *meddler) drawn(e ecs.Entity) *components.Transform {
 }
 
 func TestCallsInAnyOrderLeaveTransformsRightAndLeakNothing(t *testing.T) {
+	compared := 0
 	for seed := range uint64(200) {
 		m := &meddler{Rand: rand.New(rand.NewPCG(seed, 1)), world: ecs.NewWorld(0)}
 		var err error
@@ -132,7 +133,11 @@ func TestCallsInAnyOrderLeaveTransformsRightAndLeakNothing(t *testing.T) {
 					continue
 				}
 				got, want := m.drawn(e), store.Sample(systems.ID(e), m.tick)
-				if got != nil && !store.Correcting(systems.ID(e)) && !(got.Position.Sub(want.Transform.Position).Len() < 1e-3) {
+				if got == nil || store.Correcting(systems.ID(e)) {
+					continue
+				}
+				compared++
+				if !(got.Position.Sub(want.Transform.Position).Len() < 1e-3) {
 					t.Errorf("seed %d, frame %d: entity %v is at %v, want %v\n%v", seed, frame, e, got.Position, want, m.system.Explain(e))
 					break frames
 				}
@@ -145,5 +150,8 @@ func TestCallsInAnyOrderLeaveTransformsRightAndLeakNothing(t *testing.T) {
 		if held := store.Stats().Waypoints; held != 0 {
 			t.Errorf("seed %d: %d waypoints outlive their entities", seed, held)
 		}
+	}
+	if compared < 1000 {
+		t.Errorf("only %d transforms were compared", compared)
 	}
 }

@@ -154,7 +154,7 @@ func TestHistoryAgreesWithWhatWasDrawn(t *testing.T) {
 			for back := max(n-19, 1); back <= n; back++ {
 				got, _ := r.Sample(passenger, float64(back)-0.4)
 				value, _ = r.Value(passenger, lean, float64(back)-0.4)
-				if got.Transform.Position.Sub(drawn[back].Position).Len() > 1e-5 || value != leaned[back] {
+				if !(got.Transform.Position.Sub(drawn[back].Position).Len() <= 1e-5) || value != leaned[back] {
 					t.Fatalf("seed %d: %d ticks back from %d gives %v and %v, but %v and %v were drawn", seed, n-back, n, got, value, drawn[back], leaned[back])
 				}
 			}

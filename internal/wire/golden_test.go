@@ -136,7 +136,14 @@ func TestTheEncoderWritesTheGoldenBytes(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	for i, v := range loadVectors(t) {
+	golden := loadVectors(t)
+	if len(golden) != len(made) {
+		t.Fatalf("the file has %d vectors, and the encoder made %d", len(golden), len(made))
+	}
+	for i, v := range golden {
+		if len(v.Messages) != len(made[i].Messages) {
+			t.Fatalf("%s: the file has %d messages, and the encoder made %d", v.Name, len(v.Messages), len(made[i].Messages))
+		}
 		for j, m := range v.Messages {
 			// The random waypoints pass through sines, whose last bit depends on the CPU.
 			if got := made[i].Messages[j].Hex; got != m.Hex && v.Name != "random" {

@@ -73,10 +73,12 @@ func TestALinkTooNarrowForTheGameFailsAndIsNotOverstated(t *testing.T) {
 
 func TestEntitiesAtRestAreNoDryBuffer(t *testing.T) {
 	r := virtual(t, func(s *Scene) { s.Entities, s.Pattern, s.Link = 1, "stop", link(t, "clean") })
+	var worst measure.Figure
 	for _, shortfall := range r.Tally.Picture.Shortfalls.Values {
-		if shortfall.Measured && shortfall.Value > -1 || r.Depth.Value < 1 {
-			t.Fatalf("the depth is %v, and at its lowest %v", r.Depth, r.Tally.Picture.Shortfalls.Values)
-		}
+		worst = worst.Max(shortfall)
+	}
+	if !worst.Measured || worst.Value > -1 || r.Depth.Value < 1 {
+		t.Errorf("the depth is %v, and at its lowest %v", r.Depth, worst.Times(-1))
 	}
 }
 
