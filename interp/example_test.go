@@ -3,6 +3,7 @@ package interp_test
 import (
 	"fmt"
 	"log"
+	"time"
 
 	"github.com/go-gl/mathgl/mgl64"
 
@@ -81,4 +82,27 @@ func ExampleGuess() {
 	store.Update(12, columns)
 	fmt.Println(columns.States[0], columns.Transforms[0].Position)
 	// Output: extrapolated [10 0 0]
+}
+
+// A missile flies on for a second with no news of it, where others stop after a quarter of one.
+func ExampleStore_SetMaxExtrapolation() {
+	store, err := interp.NewStore(nil)
+	if err != nil {
+		log.Fatal(err)
+	}
+	runner, missile := interp.ID{Index: 1}, interp.ID{Index: 2}
+	if err := store.SetMaxExtrapolation(missile, time.Second); err != nil {
+		log.Fatal(err)
+	}
+	for _, id := range []interp.ID{runner, missile} {
+		last := interp.Waypoint{Rotation: mgl64.QuatIdent(), Velocity: mgl64.Vec3{20, 0, 0}, Marks: interp.HasVelocity}
+		if err := store.Push(id, &last); err != nil {
+			log.Fatal(err)
+		}
+		sample := store.Sample(id, 10) // half a second later
+		fmt.Println(store.MaxExtrapolation(id), sample.State, sample.Transform.Position)
+	}
+	// Output:
+	// 250ms held [5 0 0]
+	// 1s extrapolated [10 0 0]
 }

@@ -71,3 +71,17 @@ func ExampleInterpolationSystem_Board() {
 	// [5000 2 0]
 	// [0 2 0]
 }
+
+// A player that must never be drawn inside a wall stops at its newest waypoint.
+func ExampleInterpolationSystem_SetMaxExtrapolation() {
+	world, system, player := worldWithPlayer()
+	last := interp.Waypoint{Tick: 10, Rotation: mgl64.QuatIdent(), Velocity: mgl64.Vec3{20, 0, 0}, Marks: interp.HasVelocity}
+	if err := errors.Join(system.SetMaxExtrapolation(player, interp.Off), system.AddWaypoint(player, &last)); err != nil {
+		log.Fatal(err)
+	}
+	system.SetRenderTick(13)
+	world.Step()
+
+	fmt.Println(ecs.Get[components.Transform](world.Arche, player).Position) // it would be guessed at [3 0 0]
+	// Output: [0 0 0]
+}

@@ -60,3 +60,22 @@ func ExampleInterpolationSystem_Explain() {
 	// entity 1 at render tick 12 is held: it is starved, 2 ticks past its newest waypoint, and has no velocity to move on by
 	//   tick 10: position [4 0 0]
 }
+
+// The screen still shows a healthy player, but the hit that is about to be drawn has arrived.
+func ExampleVar_Newest() {
+	world, system, player := worldWithPlayer()
+	health, err := systems.NewVar[int](system, "health", interp.Step, interp.Simulation)
+	if err != nil {
+		log.Fatal(err)
+	}
+	if err := errors.Join(health.Add(player, 10, 100), health.Add(player, 14, 35)); err != nil {
+		log.Fatal(err)
+	}
+	system.SetRenderTick(12)
+	world.Step()
+
+	drawn, _ := health.Get(player)
+	newest, _ := health.Newest(player)
+	fmt.Println(drawn, newest)
+	// Output: 100 35
+}
