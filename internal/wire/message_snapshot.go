@@ -52,10 +52,7 @@ func (s *Snapshot) Reset(tick float64) {
 	}
 }
 
-// Len returns how many messages the snapshot stands for: its rows, then Vars.
-func (s *Snapshot) Len() int { return len(s.IDs) + len(s.Vars) }
-
-// Message fills m with the i'th of the messages that [Snapshot.Len] counts.
+// Message fills m with the i'th of the messages that the snapshot stands for: its rows, then Vars.
 func (s *Snapshot) Message(i int, m *Message) {
 	m.Reset(TypeWaypoint)
 	if i >= len(s.IDs) {

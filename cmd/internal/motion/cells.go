@@ -8,10 +8,8 @@ import (
 // A separator is the character between cells.
 type separator byte
 
-const (
-	spaces separator = ' '  // any run of white space
-	none   separator = '\n' // the whole line is one cell
-)
+// spaces stands for any run of white space.
+const spaces separator = ' '
 
 // split appends a line's trimmed cells to cells, leaving out empty ones at the
 // end. open reports a quoted cell that goes on in the next line.
