@@ -1,8 +1,11 @@
 package main
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/driftless/driftless/cmd/internal/motion"
 	"github.com/driftless/driftless/interp"
@@ -53,4 +56,13 @@ func (f *movementFlags) load(c *console) (*motion.Motion, error) {
 		return nil, errors.New("--rate and --times describe a --motion file, and there is none; --send-rate sets the updates a second")
 	}
 	return nil, nil
+}
+
+// lasting ends a context after a --duration, unless that is zero.
+func lasting(ctx context.Context, d time.Duration) (context.Context, context.CancelFunc, error) {
+	if d < 0 {
+		return nil, nil, fmt.Errorf("--duration is %v: it must be positive, or 0 to run until Ctrl-C", d)
+	}
+	ctx, cancel := context.WithTimeout(ctx, cmp.Or(d, 1<<62))
+	return ctx, cancel, nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"log/slog"
 	"os"
 
 	"github.com/alecthomas/kong"
@@ -35,6 +36,10 @@ type console struct {
 // file's name or a server's words, which must not reach a terminal raw.
 func (c *console) say(message string) {
 	fmt.Fprintln(c.Err, "headless:", textfile.Printable(message))
+}
+
+func newLogger(c *console, quiet bool) *slog.Logger {
+	return slog.New(slog.NewTextHandler(c.Err, &slog.HandlerOptions{Level: map[bool]slog.Level{true: slog.LevelWarn}[quiet]}))
 }
 
 const description = `Smooth networked motion, without a game.

@@ -213,16 +213,3 @@ func (s *serveCommand) routes(server *netsync.Server) *http.ServeMux {
 	})
 	return mux
 }
-
-// lasting ends a context after a --duration, unless that is zero.
-func lasting(ctx context.Context, d time.Duration) (context.Context, context.CancelFunc, error) {
-	if d < 0 {
-		return nil, nil, fmt.Errorf("--duration is %v: it must be positive, or 0 to run until Ctrl-C", d)
-	}
-	ctx, cancel := context.WithTimeout(ctx, cmp.Or(d, 1<<62))
-	return ctx, cancel, nil
-}
-
-func newLogger(c *console, quiet bool) *slog.Logger {
-	return slog.New(slog.NewTextHandler(c.Err, &slog.HandlerOptions{Level: map[bool]slog.Level{true: slog.LevelWarn}[quiet]}))
-}
