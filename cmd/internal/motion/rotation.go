@@ -1,6 +1,7 @@
 package motion
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -11,6 +12,8 @@ import (
 // slack is how far from unit length a stored rotation may be. It admits two
 // decimals, and tells a rotation from columns of something else.
 const slack = 0.05
+
+var radiansIn = map[string]float64{"rad": 1, "deg": math.Pi / 180}
 
 func isUnit(parts []float64) bool {
 	sum := 0.0
@@ -39,7 +42,7 @@ func fromMatrix(v []float64) mgl64.Quat {
 func (t *table) settleAngles() (unit string, err error) {
 	yaw := t.columns[roleYaw]
 	unit = t.options.AngleUnit
-	if unit == "" && (yaw.unit == "deg" || yaw.unit == "rad") {
+	if unit == "" && radiansIn[yaw.unit] > 0 {
 		unit = yaw.unit
 	}
 	if unit == "" {
@@ -48,9 +51,10 @@ func (t *table) settleAngles() (unit string, err error) {
 			return "", t.wideAngle.fault(fmt.Errorf("an angle of %s is more than a full turn in radians: say what the angles are with --angle-unit deg or --angle-unit rad", t.wideAngle.text))
 		}
 	}
-	scale := 1.0
-	if unit == "deg" {
-		scale = math.Pi / 180
+	// A pitch or a roll whose heading states no unit has the yaw's.
+	var scale mgl64.Vec3
+	for i, c := range t.columns[roleYaw : roleRoll+1] {
+		scale[i] = cmp.Or(radiansIn[t.options.AngleUnit], radiansIn[c.unit], radiansIn[unit])
 	}
 	// A compass counts clockwise from north, and yaw anticlockwise from east.
 	compass := t.columns[roleX].coordinate == longitude && slices.Contains(splitWords(yaw.name), "heading")
@@ -60,7 +64,7 @@ func (t *table) settleAngles() (unit string, err error) {
 	for _, track := range t.tracks {
 		for i := range track.Samples {
 			r := &track.Samples[i].Rotation
-			angles := r.V.Mul(scale)
+			angles := mgl64.Diag3(scale).Mul3x1(r.V)
 			if compass { // and its pitch is positive with the nose up
 				angles[0], angles[1] = math.Pi/2-angles[0], -angles[1]
 			}
