@@ -175,7 +175,6 @@ func (c *Client) Update(w *ecs.Arche) {
 	if c.moves.visit != nil {
 		c.followVisit()
 	}
-	c.dropDoubtful()
 	now := c.elapsed()
 	if !c.greeted {
 		driver.ControlsOf(c.system).Update()

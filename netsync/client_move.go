@@ -18,8 +18,6 @@ import (
 const (
 	// lastWords is how long the former worker is waited for, once the next has the client's entities.
 	lastWords = time.Second
-	// doubtSeconds is how long an entity that only the former worker has sent is kept. The next hears of a new one a little later.
-	doubtSeconds = 0.25
 	// eventMemory is how long a numbered event is remembered, at least.
 	eventMemory = 30 * time.Second
 )
@@ -62,16 +60,18 @@ type moves struct {
 }
 
 // takeMove takes a step from the client's own worker.
-func (c *Client) takeMove(move *wire.Move) {
-	switch move.Step {
+func (c *Client) takeMove(m *wire.Message) {
+	switch m.Move.Step {
 	case wire.MoveGo:
-		c.beginVisit(move)
+		c.beginVisit(m.Move)
 	case wire.MoveStay:
 		c.endVisit()
 	case wire.MoveLeft:
 		if c.moves.visit != nil {
 			c.moves.visit.left = true
 		}
+	case wire.MoveSettled:
+		c.dropDoubtful(m.Tick)
 	}
 }
 
@@ -261,13 +261,10 @@ func (m *moves) hear(number uint64, at time.Duration) bool {
 }
 
 // dropDoubtful despawns the entities that the next worker has not come to send.
-func (c *Client) dropDoubtful() {
+func (c *Client) dropDoubtful(tick float64) {
 	m := &c.moves
-	if m.doubtful == nil || !c.Connected() || c.stats.Tick < m.readUpTo+doubtSeconds*c.streamConfig.Interp.TickRate {
-		return
-	}
 	for _, id := range slices.Sorted(maps.Keys(m.doubtful)) {
-		_ = c.visit(&wire.Message{Type: wire.TypeDespawn, ID: id, Tick: c.stats.Tick}) // it has that entity, and has taken that tick
+		_ = c.visit(&wire.Message{Type: wire.TypeDespawn, ID: id, Tick: min(tick, c.stats.Tick)}) // it has that entity, and has taken such a tick
 	}
 	if m.doubtful = nil; c.light.sieve != nil {
 		c.light.sieve.Prune()

@@ -109,7 +109,7 @@ func (c *Client) apply(m *wire.Message) error {
 	case wire.TypeEvent, wire.TypeShift, wire.TypeComponent:
 		return c.receiver.Apply(m)
 	case wire.TypeMove:
-		c.takeMove(m.Move)
+		c.takeMove(m)
 		return nil
 	case wire.TypeDropped:
 		c.outbox.Forget(m.Seq)

@@ -20,6 +20,9 @@ const (
 	// A visitor is ready when it has had its keyframes, but after leastVisit at the earliest, so that its rewinds
 	// have a past, and mostVisit at the latest.
 	leastVisit, mostVisit = 0.3, 2
+	// After an arrival, a client keeps what only its former worker has sent until it has had its keyframes: for leastSettling
+	// at the least, since this worker hears of a neighbour's new entity a little later, and mostSettling at the most.
+	leastSettling, mostSettling = 0.25, 15
 	// longestWait is how long a visitor, or a client that has departed, is served.
 	longestWait = 15
 	// overlap is how long after a move the client may still have something from its other worker.
@@ -52,6 +55,9 @@ type journey struct {
 	entities []uint64
 	// told says that a visitor's connection has had its proof, or that a peer has been told that it has departed.
 	told bool
+	// settling says that the client has not been told to drop what only its former worker has sent. It arrived at arrivedAt.
+	settling  bool
+	arrivedAt timeline.Tick
 }
 
 // hidden says that the game does not have the peer, not yet or no longer.
@@ -125,11 +131,29 @@ func (p *Peer) travelOn(settled bool) {
 			p.enter(atHome)
 		}
 	}
+	if j.settling {
+		p.settle(settled)
+	}
 	if p.hidden() && p.inStage(longestWait) && j.stage == visiting {
 		p.end(closeRefused, "the client's entities have not come")
 	} else if p.hidden() && p.inStage(longestWait) {
 		p.end(closeRestart, "the client's entities have gone to a worker that it has not reached")
 	}
+}
+
+// settle has a client that has arrived despawn the entities that this worker has not sent it, when it is time.
+func (p *Peer) settle(hasKeyframes bool) {
+	s, j, wait := p.server, &p.journey, float64(mostSettling)
+	if hasKeyframes {
+		wait = leastSettling
+	}
+	if s.now() < j.arrivedAt.Plus(s.schedule.Seconds(wait)) {
+		return
+	}
+	j.settling = false
+	line := moveLine(wire.Move{Step: wire.MoveSettled})
+	line.Tick = float64(p.reader.EndUnsent())
+	p.reader.Tell(line)
 }
 
 func (p *Peer) tellLeft() {

@@ -201,6 +201,7 @@ func (o *port) Arrive(player *travel.Player, tick float64) (err error) {
 	}
 	o.forget(p)
 	p.enter(arrived)
+	p.journey.settling, p.journey.arrivedAt = true, s.now()
 	p.sequence.Receive(player.Seq)
 	p.sequence.Ack(player.Seq)
 	for _, grant := range player.Owned {

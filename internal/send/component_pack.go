@@ -116,7 +116,11 @@ func (p *packer) planSlot(n int32, h *Holding) (plan keyPlan) {
 		plan = p.planKeys(int(n), g.lag, timeline.Never, timeline.NoSnapshot)
 	} else {
 		slot := &p.Slots.slots[n]
-		plan = p.planKeys(int(n), slot.lag, max(slot.shownFrom, p.components.freeFrom(p.sender.Entities.ID(p.Slots.entities[n]))), slot.labelIn)
+		from := max(slot.shownFrom, p.components.freeFrom(p.sender.Entities.ID(p.Slots.entities[n])))
+		if slot.labelIn.Tick() > p.unsentEnded {
+			from = max(from, p.unsentEnded)
+		}
+		plan = p.planKeys(int(n), slot.lag, from, slot.labelIn)
 	}
 	plan.longest = g.interval()
 	return plan

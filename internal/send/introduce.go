@@ -168,6 +168,9 @@ func (p *packer) audience(i Index, slot *slot) audience {
 		bounds: slot.bounds, stamps: slot.stamps, known: slot.labelIn != notYet,
 		missedTeleport: slot.state == outdated && entity.teleportedIn > slot.syncedUntil,
 	}
+	if !to.known {
+		to.notBefore = max(to.notBefore, p.unsentEnded)
+	}
 	if to.known && slot.syncedUntil < p.sent {
 		// It has had snapshots that left the entity out, and may have drawn the entity resting.
 		to.last = max(to.last, p.sent.Tick().Plus(s.clock.Interval))

@@ -44,6 +44,8 @@ type Reader struct {
 	// sent is its last snapshot, and behind says that it has been passed over since.
 	sent   timeline.Present
 	behind bool
+	// unsentEnded is the tick at which the client has despawned what it had from another sender alone.
+	unsentEnded timeline.Tick
 	// away says that it has no connection.
 	away      bool
 	overheard overheard
@@ -58,7 +60,7 @@ type Reader struct {
 
 // NewReader returns a reader at the full rate that sees nothing yet.
 func (s *Sender) NewReader() *Reader {
-	r := &Reader{sender: s, group: s.FullRate(), switchedAt: timeline.NoSnapshot, sent: timeline.NoSnapshot, behind: true, Loans: Loans{entities: &s.Entities}}
+	r := &Reader{sender: s, group: s.FullRate(), switchedAt: timeline.NoSnapshot, sent: timeline.NoSnapshot, behind: true, unsentEnded: timeline.Never, Loans: Loans{entities: &s.Entities}}
 	r.Queue.forgotten, r.Distance = timeline.NoSnapshot, func(Index) float64 { return 0 }
 	return r
 }
@@ -184,6 +186,12 @@ func (r *Reader) Resume(read timeline.Present) {
 	r.transfer = transfer{}
 	r.departed.loseAfter(read)
 	r.sent, r.behind, r.away = read, true, false
+}
+
+// EndUnsent returns a tick at which the client may despawn any entity that it has not been sent. A later keyframe has its values from then on.
+func (r *Reader) EndUnsent() timeline.Tick {
+	r.unsentEnded = r.sent.Tick()
+	return r.unsentEnded
 }
 
 // Introduced returns the ids of the entities that the client has been sent, and still sees, in rising order.

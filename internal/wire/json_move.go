@@ -14,9 +14,11 @@ const (
 	MoveLeft
 	// MoveArrived is from the next worker, once that has the client's entities. IDs are those that the client has from it.
 	MoveArrived
+	// MoveSettled is from the next worker, once it has sent all that the client sees. Any other entity ends at the message's tick.
+	MoveSettled
 )
 
-var moveSteps = []string{"go", "ready", "stay", "left", "arrived"}
+var moveSteps = []string{"go", "ready", "stay", "left", "arrived", "settled"}
 
 const (
 	// MaxMoveText bounds the URL, the ticket and the proof of a move, in bytes.
@@ -38,6 +40,7 @@ type Move struct {
 func readMove(_ *LineDecoder, o *object, m *Message) {
 	o.require("step")
 	m.Seq = o.integer("seq", 0)
+	m.Tick = o.number("tick")
 	m.Move = &Move{
 		Step: MoveStep(o.choice("step", moveSteps)), IDs: readWholes[uint64](o, "ids", MaxMoveIDs, MaxID),
 		URL: o.text("url", MaxMoveText), Ticket: o.text("ticket", MaxMoveText), Proof: o.text("proof", MaxMoveText),
@@ -46,6 +49,9 @@ func readMove(_ *LineDecoder, o *object, m *Message) {
 
 func writeMove(l Line, m *Message) Line {
 	l = l.Text("step", moveSteps[m.Move.Step]).count("seq", m.Seq)
+	if m.Tick != 0 {
+		l = l.Number("tick", m.Tick)
+	}
 	for _, field := range [...][2]string{{"url", m.Move.URL}, {"ticket", m.Move.Ticket}, {"proof", m.Move.Proof}} {
 		if field[1] != "" {
 			l = l.Text(field[0], field[1])

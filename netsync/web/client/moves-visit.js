@@ -4,7 +4,7 @@ import { FINAL, LEFT } from "./connection.js";
 
 /**
  * A step of a move. docs/protocol.md has them.
- * @typedef {{type: string, step?: string, url?: string, ticket?: string, proof?: string, seq?: number, ids?: number[]}} MoveLine
+ * @typedef {{type: string, step?: string, url?: string, ticket?: string, proof?: string, seq?: number, tick?: number, ids?: number[]}} MoveLine
  */
 
 /** In milliseconds: the first wait before another attempt, and the longest that a worker serves a visitor, with some to spare. */

@@ -17,8 +17,6 @@ import { AWAITED } from "./track.js";
 
 /** How many milliseconds the former worker is waited for, once the next has the client's entities. */
 const LAST_WORDS = 1000;
-/** How many seconds an entity that only the former worker has sent is kept. The next hears of a new one a little later. */
-const DOUBT_SECONDS = 0.25;
 /** How many seconds a numbered event is remembered, at least. */
 const EVENT_MEMORY = 30;
 
@@ -134,9 +132,6 @@ export class Moves {
       if (this.#arrival && frame <= this.#readUpTo) world.tick = () => {};
       tick((this.#tick = frame), ack);
       world.tick = observe;
-      if (!this.#doubtful.size || frame < this.#readUpTo + DOUBT_SECONDS * world.scene.settings.tickRate) return;
-      for (const id of this.#doubtful) despawn(id, frame);
-      this.#doubtful.clear();
     };
     reader.waypoint = (item) => {
       if (this.#present && !this.#present.has(item.id)) {
@@ -163,7 +158,11 @@ export class Moves {
    * @param {Line & MoveLine} line
    * @param {Link} link
    */
-  #take({ step, url = "", ticket = "" }, link) {
+  #take({ step, url = "", ticket = "", tick = 0 }, link) {
+    if (step === "settled") {
+      for (const id of this.#doubtful) link.reader.despawn(id, Math.min(tick, this.#tick));
+      return;
+    }
     if (step === "left") {
       this.#left = true;
       // The rest of this snapshot is still to be read.
