@@ -238,8 +238,7 @@ func (c *Client) screens(m *wire.Message) bool {
 		}
 		delete(moves.doubtful, m.ID)
 	case wire.TypeDespawn:
-		delete(moves.doubtful, m.ID)
-		return moves.present[m.ID]
+		return moves.present[m.ID] // it may still be doubtful, as the former worker may have sent a later life
 	}
 	return false
 }

@@ -146,6 +146,8 @@ func (p *Peer) settle(hasKeyframes bool) {
 	s, j, wait := p.server, &p.journey, float64(mostSettling)
 	if hasKeyframes {
 		wait = leastSettling
+	} else if p.controller != nil {
+		p.controller.Doubt(float64(s.now().Plus(s.schedule.Seconds(overlap))))
 	}
 	if s.now() < j.arrivedAt.Plus(s.schedule.Seconds(wait)) {
 		return

@@ -165,7 +165,7 @@ func (o *port) Invite(client uint64, to travel.Worker) bool {
 // Pack is that of a [travel.Port].
 func (o *port) Pack(client uint64) *travel.Player {
 	s, p := o.server, o.server.peers.byID[client]
-	player := &travel.Player{Peer: client, Until: p.journey.ticket.Until, Seq: p.sequence.Received()}
+	player := &travel.Player{Peer: client, Until: p.journey.ticket.Until, Seq: p.sequence.Received(), Ended: p.reader.Ends()}
 	for _, i := range p.owner.Owned() {
 		player.Owned = append(player.Owned, travel.Grant{ID: s.sender.Entities.ID(i), Epoch: s.replicas.Epoch(i)})
 	}
@@ -202,6 +202,7 @@ func (o *port) Arrive(player *travel.Player, tick float64) (err error) {
 	o.forget(p)
 	p.enter(arrived)
 	p.journey.settling, p.journey.arrivedAt = true, s.now()
+	p.reader.AssumeEnded(player.Ended)
 	p.sequence.Receive(player.Seq)
 	p.sequence.Ack(player.Seq)
 	for _, grant := range player.Owned {

@@ -38,6 +38,9 @@ func (s *Server) connect(conn *serverConn, now time.Time) {
 func (s *Server) join(conn *serverConn) *Peer {
 	c := &s.config
 	p := &Peer{server: s, session: conn.session, resumption: session.Join(conn.hello.Tick), reader: s.sender.NewReader()}
+	if s.listener.travel.key != nil {
+		p.reader.KeepEnds()
+	}
 	if ticket := conn.hello.ticket; ticket != nil {
 		p.owner = s.replicas.NewOwner(ticket.Peer, p.reader)
 		s.port.visit(p, &conn.hello)

@@ -116,9 +116,10 @@ func (p *packer) planSlot(n int32, h *Holding) (plan keyPlan) {
 		plan = p.planKeys(int(n), g.lag, timeline.Never, timeline.NoSnapshot)
 	} else {
 		slot := &p.Slots.slots[n]
-		from := max(slot.shownFrom, p.components.freeFrom(p.sender.Entities.ID(p.Slots.entities[n])))
-		if slot.labelIn.Tick() > p.unsentEnded {
-			from = max(from, p.unsentEnded)
+		id := p.sender.Entities.ID(p.Slots.entities[n])
+		from := max(slot.shownFrom, p.components.freeFrom(id))
+		if end := p.ends.before(id); slot.labelIn.Tick() >= end {
+			from = max(from, end)
 		}
 		plan = p.planKeys(int(n), slot.lag, from, slot.labelIn)
 	}

@@ -169,7 +169,7 @@ func (p *packer) audience(i Index, slot *slot) audience {
 		missedTeleport: slot.state == outdated && entity.teleportedIn > slot.syncedUntil,
 	}
 	if !to.known {
-		to.notBefore = max(to.notBefore, p.unsentEnded)
+		to.notBefore = max(to.notBefore, p.ends.before(entity.id))
 	}
 	if to.known && slot.syncedUntil < p.sent {
 		// It has had snapshots that left the entity out, and may have drawn the entity resting.

@@ -26,7 +26,8 @@ type Reader struct {
 	MaySee func(Index) bool
 	// Allows says whether the client may have a living entity's private component.
 	Allows func(kind int, i Index) bool
-	// Sealed says that it keeps the private components that it has, and is told no more of any.
+	// Sealed says that its client has gone to another sender. It keeps the private components that it has, and is told
+	// no more of any. A living entity that leaves its sight gets no despawn, since [Reader.Ends] could not list that.
 	Sealed bool
 	// Numbered says that events are sent with any numbers that they have.
 	Numbered bool
@@ -44,8 +45,7 @@ type Reader struct {
 	// sent is its last snapshot, and behind says that it has been passed over since.
 	sent   timeline.Present
 	behind bool
-	// unsentEnded is the tick at which the client has despawned what it had from another sender alone.
-	unsentEnded timeline.Tick
+	ends   sharedEnds
 	// away says that it has no connection.
 	away      bool
 	overheard overheard
@@ -60,7 +60,7 @@ type Reader struct {
 
 // NewReader returns a reader at the full rate that sees nothing yet.
 func (s *Sender) NewReader() *Reader {
-	r := &Reader{sender: s, group: s.FullRate(), switchedAt: timeline.NoSnapshot, sent: timeline.NoSnapshot, behind: true, unsentEnded: timeline.Never, Loans: Loans{entities: &s.Entities}}
+	r := &Reader{sender: s, group: s.FullRate(), switchedAt: timeline.NoSnapshot, sent: timeline.NoSnapshot, behind: true, ends: sharedEnds{unsent: timeline.Never}, Loans: Loans{entities: &s.Entities}}
 	r.Queue.forgotten, r.Distance = timeline.NoSnapshot, func(Index) float64 { return 0 }
 	return r
 }
@@ -161,6 +161,7 @@ func (r *Reader) forgetBefore(oldest timeline.Present) {
 	r.departed.forget(oldest.Tick())
 	if r.sender.clock.send%loanSweep == 0 {
 		r.Loans.forget(oldest.Tick())
+		r.forgetSharedEnds()
 		r.components.forgetEnds(oldest.Tick().Plus(-r.sender.clock.Seconds(endSeconds)))
 		r.components.receipts.forget(oldest.Tick())
 	}
@@ -186,12 +187,6 @@ func (r *Reader) Resume(read timeline.Present) {
 	r.transfer = transfer{}
 	r.departed.loseAfter(read)
 	r.sent, r.behind, r.away = read, true, false
-}
-
-// EndUnsent returns a tick at which the client may despawn any entity that it has not been sent. A later keyframe has its values from then on.
-func (r *Reader) EndUnsent() timeline.Tick {
-	r.unsentEnded = r.sent.Tick()
-	return r.unsentEnded
 }
 
 // Introduced returns the ids of the entities that the client has been sent, and still sees, in rising order.

@@ -180,7 +180,7 @@ func (r *Reader) keepContainersOf(point *Entry, until timeline.Tick) {
 // which might tell where it hid.
 func (r *Reader) loseSight(n int32) {
 	slot, p := &r.Slots.slots[n], parting{n, timeline.Never}
-	if slot.state != unsent {
+	if slot.state != unsent && !r.Sealed {
 		p.despawnAt = r.endStay(n, max(r.sent, slot.keyedIn).Tick(), 0)
 	}
 	r.release(p)
@@ -257,6 +257,7 @@ func (r *Reader) endStay(n int32, tick timeline.Tick, lag timeline.Ticks) timeli
 		r.lateEnds = append(r.lateEnds, lateEnd{s.Entities.ID(i), tick, lag})
 	}
 	r.Loans.cut(i, tick)
+	r.ends.note(s.Entities.ID(i), tick)
 	r.endComponents(n, tick)
 	if s.history > 0 {
 		slot.supply.endAt(r.sent)

@@ -15,6 +15,8 @@ type Player struct {
 	// Seq is the last input or event that the game has had.
 	Seq   uint64  `json:"seq,omitempty"`
 	Owned []Grant `json:"owned,omitempty"`
+	// Ended has the despawns that the client has lately been sent.
+	Ended []send.End `json:"ended,omitempty"`
 	// Host is nil unless the client has controlled an entity.
 	Host *predict.HostState `json:"host,omitempty"`
 }

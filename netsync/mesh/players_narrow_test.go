@@ -16,7 +16,7 @@ func checkCargo(t *testing.T, p *player, ids []uint64) {
 	p.drawn = func() {
 		for _, id := range ids {
 			if e, ok := p.client.Entity(id); ok && transformOf(p.World, e) != nil && ecs.Get[cargo](p.Arche, e) == nil {
-				t.Fatalf("after %d moves it draws entity %d without its component", p.client.Stats().Moves, id)
+				t.Fatalf("after %d moves it draws entity %d without its component: %v", p.client.Stats().Moves, id, p.client.Interpolation().Explain(e))
 			}
 		}
 	}

@@ -142,7 +142,6 @@ export class Moves {
       waypoint(item);
     };
     reader.despawn = (id, at) => {
-      this.#doubtful.delete(id);
       if (!this.#present?.has(id)) despawn(id, at);
     };
     reader.event = (id, at, name, data, number) => {
@@ -161,6 +160,7 @@ export class Moves {
   #take({ step, url = "", ticket = "", tick = 0 }, link) {
     if (step === "settled") {
       for (const id of this.#doubtful) link.reader.despawn(id, Math.min(tick, this.#tick));
+      this.#doubtful.clear();
       return;
     }
     if (step === "left") {

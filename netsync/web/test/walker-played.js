@@ -55,7 +55,7 @@ async function frame({ Now, Got, Keys, Stride, Input, Close }) {
   if (Input && client.status !== "closed") client.input(`${Input}`);
   if (prediction.controlled.length) prediction.setInput(player, Keys);
   else if (player) placeOf(player)[1] += Stride;
-  const events = client.update(Now).map(({ type, name, id, entity, data }) => ({ type, name, id: id ?? entity?.id, data: base64(data) }));
+  const events = client.update(Now).map(({ type, name, id, entity, data }) => ({ type, name: type === "spawn" ? entity.kind : name, id: id ?? entity?.id, data: base64(data) }));
   return {
     acts: acts.splice(0), events, places: Object.fromEntries([...client.entities].map(([id, entity]) => [id, placeOf(entity)])),
     player: client.player?.id, secret: !!(client.player && components.get(client.player, "secret")), moves: moves.count, status: client.status,
