@@ -58,6 +58,9 @@ type journey struct {
 	// settling says that the client has not been told to drop what only its former worker has sent. It arrived at arrivedAt.
 	settling  bool
 	arrivedAt timeline.Tick
+	// formerLag is how far ahead that worker's stamps were, until this one has overtaken them at overtakeAt.
+	formerLag  timeline.Ticks
+	overtakeAt timeline.Tick
 }
 
 // hidden says that the game does not have the peer, not yet or no longer.
@@ -134,6 +137,9 @@ func (p *Peer) travelOn(settled bool) {
 	if j.settling {
 		p.settle(settled)
 	}
+	if j.formerLag > 0 {
+		p.overtake()
+	}
 	if p.hidden() && p.inStage(longestWait) && j.stage == visiting {
 		p.end(closeRefused, "the client's entities have not come")
 	} else if p.hidden() && p.inStage(longestWait) {
@@ -156,6 +162,18 @@ func (p *Peer) settle(hasKeyframes bool) {
 	line := moveLine(wire.Move{Step: wire.MoveSettled})
 	line.Tick = float64(p.reader.EndUnsent())
 	p.reader.Tell(line)
+}
+
+// overtake repeats what changed around a move, once the former worker's stamps have passed.
+func (p *Peer) overtake() {
+	s, j := p.server, &p.journey
+	if p.playback.Features != 0 { // the client no longer reads its former worker
+		j.overtakeAt = min(j.overtakeAt, s.now().Plus(j.formerLag+s.schedule.Seconds(leastSettling)))
+	}
+	if s.now() >= j.overtakeAt {
+		p.reader.Repeat(j.arrivedAt.Plus(-2*j.formerLag - s.schedule.Seconds(overlap)))
+		j.formerLag = 0
+	}
 }
 
 func (p *Peer) tellLeft() {

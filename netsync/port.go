@@ -10,6 +10,7 @@ import (
 	"github.com/driftless/driftless/internal/driver"
 	"github.com/driftless/driftless/internal/send"
 	"github.com/driftless/driftless/internal/session"
+	"github.com/driftless/driftless/internal/timeline"
 	"github.com/driftless/driftless/internal/travel"
 	"github.com/driftless/driftless/internal/wire"
 )
@@ -166,6 +167,7 @@ func (o *port) Invite(client uint64, to travel.Worker) bool {
 func (o *port) Pack(client uint64) *travel.Player {
 	s, p := o.server, o.server.peers.byID[client]
 	player := &travel.Player{Peer: client, Until: p.journey.ticket.Until, Seq: p.sequence.Received(), Ended: p.reader.Ends()}
+	player.Lag = float64(max(p.reader.Lag(), p.journey.formerLag))
 	for _, i := range p.owner.Owned() {
 		player.Owned = append(player.Owned, travel.Grant{ID: s.sender.Entities.ID(i), Epoch: s.replicas.Epoch(i)})
 	}
@@ -202,6 +204,7 @@ func (o *port) Arrive(player *travel.Player, tick float64) (err error) {
 	o.forget(p)
 	p.enter(arrived)
 	p.journey.settling, p.journey.arrivedAt = true, s.now()
+	p.journey.formerLag, p.journey.overtakeAt = min(timeline.Ticks(player.Lag), s.schedule.Seconds(longestWait)), timeline.Forever
 	p.reader.AssumeEnded(player.Ended)
 	p.sequence.Receive(player.Seq)
 	p.sequence.Ack(player.Seq)

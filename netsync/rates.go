@@ -36,9 +36,9 @@ func (p *Peer) rate() {
 		demand.Relax()
 		return
 	}
-	// Clients take turns, unless a link has just narrowed.
+	// Clients take turns, unless a link has just narrowed. A visitor's entities need their rates before their keyframes.
 	every := max(uint64(rateEvery*p.sendRate()), 1)
-	if (p.traffic.Snapshots+p.ID())%every != 0 && !demand.Squeezed(budget) {
+	if (p.traffic.Snapshots+p.ID())%every != 0 && !demand.Squeezed(budget) && (p.journey.stage != visiting || p.traffic.Snapshots > 0) {
 		return
 	}
 	list := p.listRated()

@@ -57,6 +57,7 @@ func (p *Peer) sendSnapshot(began time.Time) (settled bool) {
 	}
 	p.rate()
 	budget.Narrow, budget.Overloaded = conn.demand.Pressed(), conn.demand.Overloaded()
+	budget.Undrawn = p.journey.stage == visiting
 	tick := float64(s.present())
 	conn.frame.Begin(s.buffer, tick, p.sequence.Acked())
 	if p.controller != nil && conn.features.Has(wire.Prediction) {

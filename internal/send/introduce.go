@@ -121,7 +121,7 @@ func (p *packer) writeContainers(recent *recentPoints) {
 func (p *packer) writeKeyframe(n int32) {
 	i, slot := p.Slots.entities[n], &p.Slots.slots[n]
 	entity, to := &p.sender.Entities.list[i], p.audience(i, slot)
-	if g := p.Slots.groups[n]; p.budget.Narrow && g.lag > 0 && !p.sender.Newborn(i) {
+	if g := p.Slots.groups[n]; (p.budget.Narrow || p.budget.Undrawn) && g.lag > 0 && !p.sender.Newborn(i) {
 		// Earlier points, and the way to its lag, would cost several times as much.
 		slot.lag = max(slot.lag, g.lag)
 		to.lag, to.known = slot.lag, true

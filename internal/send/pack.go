@@ -28,6 +28,8 @@ type Budget struct {
 	// Narrow says that rates are lowered to fit the link, and Overloaded that it has lately
 	// had no room even so.
 	Narrow, Overloaded bool
+	// Undrawn says that the client is not drawing this stream yet, so that a slowed entity can start with its whole lag.
+	Undrawn bool
 	// Parts says that the client can take a payload in parts.
 	Parts bool
 }
