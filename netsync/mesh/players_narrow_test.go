@@ -26,7 +26,7 @@ func checkCargo(t *testing.T, p *player, ids []uint64) {
 func newCrowdedBorder(t *testing.T) (b *border, crowd []uint64) {
 	b = newBorders(t, pair, []time.Duration{20 * ms, 20 * ms}, func(c *mesh.Config) { c.Server.Limits.Bandwidth = 4000 })
 	for n := range 150 {
-		e, id := b.nodes[0].spawn(orbit{Center: vec{-5 - float64(n%10), float64(n/10 - 7), 0}, Radius: 1, Turn: 0.05}, ecs.Entity{}, nil)
+		e, id := b.nodes[0].spawn(orbit{Center: vec{-5 - float64(n%10), float64(n/10 - 7), 0}, Radius: 1, Turn: 0.05}, ecs.Entity{}, &netsync.Spawn{Kind: "ship"})
 		ecs.Set(b.nodes[0].Arche, e, cargo{})
 		crowd = append(crowd, id)
 	}
@@ -44,6 +44,9 @@ func TestACrowdStaysOnTheScreenThroughAMoveOnANarrowLink(t *testing.T) {
 	b.play(12 * tickRate)
 	if moves := p.client.Stats().Moves; moves != 1 || p.listed(systems.Spawned) != len(crowd)+3 || p.listed(systems.Despawned) != 0 {
 		t.Errorf("after %d moves it has listed %d spawns and %d despawns", moves, p.listed(systems.Spawned), p.listed(systems.Despawned))
+	}
+	if stats := p.client.Stats(); stats.Unexplained != 0 {
+		t.Errorf("its step is blamed for looking at the crowd: %v", stats.LastMisprediction)
 	}
 }
 

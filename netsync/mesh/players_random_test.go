@@ -1,6 +1,7 @@
 package mesh_test
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"math/rand/v2"
@@ -8,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/driftless/driftless/components"
 	"github.com/driftless/driftless/ecs"
 	"github.com/driftless/driftless/netsync"
 	"github.com/driftless/driftless/netsync/mesh"
@@ -103,6 +105,58 @@ func TestNodeDrawsWholeWhatComesAndGoesDuringMoves(t *testing.T) {
 			}
 			if p.last.Moves < 3 || p.last.Unexplained != 0 {
 				t.Errorf("it has moved %d times, with %d unexplained mispredictions", p.last.Moves, p.last.Unexplained)
+			}
+		})
+	}
+}
+
+// A shell lives for up to half a second. Its worker may hand it over, and may confirm it as its client moves on.
+func TestNoProjectileOutlivesTheMovesOfItsShooter(t *testing.T) {
+	for seed := range *walks {
+		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
+			random := rand.New(rand.NewPCG(seed, 0))
+			b, _ := newBusyBorder(t, random, seed)
+			shells := 0
+			for region, n := range b.nodes {
+				check(errors.Join(netsync.Simulate(n.worker.Server(), stepGunner), netsync.SendComponent[fuse](n.worker.Server(), nil)))
+				b.onMail(region, func(l letter) {
+					if l.Type == netsync.StepSpawned {
+						ecs.Set(n.Arche, l.Entity, fuse{Until: int64(n.tick()) + random.Int64N(tickRate/2)})
+						shells++
+					}
+				})
+				game := n.game
+				n.game = func() {
+					game()
+					for _, e := range own[fuse](n.Arche) {
+						if int64(n.tick()) >= ecs.Get[fuse](n.Arche, e).Until {
+							check(n.worker.Server().Despawn(e))
+						}
+					}
+				}
+			}
+			b.seat = func(n *node, peer *netsync.Peer) {
+				e := avatar(n, vec{-2, 0, 0}, ecs.Entity{})
+				ecs.Set(n.Arche, e, gunner{})
+				check(n.worker.Server().SetController(e, peer))
+			}
+			p := b.connect(0, netsync.Binary)
+			way := 1.0
+			p.act = func(e ecs.Entity) {
+				way = toAndFro(random, transformOf(p.World, e).Position[0], way)
+				check(netsync.SetInput(p.client, e, trigger{Speed: way * walkSpeed, Fire: way != 0 && random.IntN(6) == 0}))
+			}
+			b.play(40 * tickRate)
+			way = 0
+			b.play(16 * tickRate)
+
+			for query := p.Query(ecs.All(ecs.ComponentID[components.Transform](p.Arche))); query.Next(); {
+				if e := query.Entity(); p.client.Kind(e) == "shell" {
+					t.Errorf("it still draws a shell: %v", p.client.Interpolation().Explain(e))
+				}
+			}
+			if stats := p.client.Stats(); stats.Moves < 3 || shells < 100 {
+				t.Errorf("there have been %d shells and %d moves", shells, stats.Moves)
 			}
 		})
 	}

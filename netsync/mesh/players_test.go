@@ -352,3 +352,28 @@ func TestAClientStaysWhileItsPetRidesAShipThatTheNextWorkerCannotSee(t *testing.
 		t.Error("it has not moved with its pet aboard, though the ship is in reach")
 	}
 }
+
+// The next worker's despawn is from before the former worker first sent the beacon, and so does not end it.
+func TestWhatOnlyTheFormerWorkerShowsAtTheEndOfAVisitGoes(t *testing.T) {
+	var b *border
+	looks := 0
+	b = newBorders(t, pair, []time.Duration{60 * ms, 60 * ms}, func(c *mesh.Config) {
+		c.Server.Visible = func(p *netsync.Peer, e ecs.Entity) bool {
+			if p == b.letters(netsync.Joined)[0].Peer {
+				return e != b.nodes[0].entity(b.beacons[0]) || looks > 4
+			}
+			if e != b.nodes[1].entity(b.beacons[0]) {
+				return true
+			}
+			looks++
+			return looks < 3
+		}
+	})
+	b.seat = controlled(vec{-4, 0, 0})
+	p := b.connect(0, netsync.Binary)
+	walkEast(p)
+	b.play(5 * tickRate)
+	if _, drawn := p.client.Entity(b.beacons[0]); drawn || p.listed(systems.Spawned) != 3 || p.client.Stats().Moves != 1 {
+		t.Errorf("it has listed %d spawns and %d despawns", p.listed(systems.Spawned), p.listed(systems.Despawned))
+	}
+}
