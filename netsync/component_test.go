@@ -197,6 +197,10 @@ func TestAnEntityMayHaveComponentsAlone(t *testing.T) {
 	if got := seen[health](p.guest, id); got == nil || got.HP != 3 {
 		t.Fatalf("the client has %v", got)
 	}
+	view := r.server.Peers()[0].Rewind(first(p.client.RenderTick()))
+	if sample, ok := view.Sample(board); !ok || sample.State != interp.Hidden {
+		t.Errorf("a rewind has it as %v, %v", sample, ok)
+	}
 	var last health
 	p.drawn = func(float64) {
 		for _, event := range p.client.Events() {

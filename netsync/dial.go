@@ -119,6 +119,7 @@ func (c *Client) Dial(ctx context.Context, address string) error {
 	conn, err := c.config.dial(ctx, *target, first.hello)
 	if err != nil {
 		c.conn, d.dials = nil, false
+		detour.ReturnDial(c)
 		return fmt.Errorf("connecting to %s://%s%s: %w", target.Scheme, target.Host, target.Path, err)
 	}
 	d.mu.Lock()

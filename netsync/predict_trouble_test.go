@@ -44,9 +44,9 @@ func TestNoTroubleOfTheLinkIsAnUnexplainedMisprediction(t *testing.T) {
 				case 1:
 					h.Stall(lasting)
 				case 2:
-					h.Connection.Pause(lasting)
+					h.Pause(lasting)
 				case 3:
-					s.Harness.Pause(lasting)
+					s.Pause(lasting)
 				}
 				s.run(time.Duration(random.Float64() * float64(6*time.Second)))
 				if stats := h.Client.Stats(); stats.Unexplained > 0 {

@@ -65,8 +65,8 @@ type ServerConfig struct {
 	Up     interp.Axis
 	// Visible, if set, is asked at each send about each entity within Radius,
 	// but for those that Limits.Visible leaves no place for. It is also asked at the
-	// end of an entity's first tick, and by [Server.Despawn]. It must not change the
-	// world or the server.
+	// end of an entity's first tick, and by [Server.Emit] and [Server.Despawn]. It must not
+	// change the world or the server.
 	Visible func(*Peer, ecs.Entity) bool
 	// Sent, if set, sees each new waypoint as clients get it, with an absolute
 	// position, but none that was forwarded. It must not change the world or the

@@ -19,7 +19,7 @@ type Traffic struct {
 	RefusedPoses uint64
 	// Lowered counts the times that an entity's rate was lowered to fit a client's link.
 	Lowered uint64
-	// DroppedEvents counts the events from one client that a relay did not pass on to
+	// DroppedEvents counts one client's relayed events and step effects that were not passed on to
 	// another, whose link was too far behind with them.
 	DroppedEvents uint64
 	// Inputs counts the inputs that arrived, each once.

@@ -51,3 +51,6 @@ func TakeDial(client dialHaver) Dial {
 	h.taken = true
 	return h.dial
 }
+
+// ReturnDial is for a client whose first attempt has failed, and which may dial again.
+func ReturnDial(client dialHaver) { client.heldDial().taken = false }

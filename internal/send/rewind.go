@@ -96,7 +96,8 @@ func (w *rewinder) sample(i Index) (sample interp.Sample, container Index, ok bo
 		return sample, None, false
 	}
 	w.read(&l, w.tick, w.tick)
-	if !w.window.begun() && !w.hadValue(i) {
+	hadComponentsAlone := len(w.window.points) == 0 && w.stream.components.firstAt.Find(i) != nil
+	if !w.window.begun() && !w.hadValue(i) && !hadComponentsAlone {
 		return sample, None, false
 	}
 	if len(w.window.points) == 0 {

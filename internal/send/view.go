@@ -132,7 +132,7 @@ func (r *Reader) lifeAt(i Index, tick timeline.Tick, in timeline.Present) (l lif
 
 // Sample returns an entity's absolute pose, and its container. The sample's own
 // Container is not set. It is false if the entity did not exist at the tick or
-// cannot be placed. For one that had variables alone it is true, and the state is
+// cannot be placed. For one that had variables or components alone it is true, and the state is
 // hidden.
 func (v *View) Sample(i Index) (sample interp.Sample, container Index, ok bool) {
 	return v.rewinder().sample(i)

@@ -88,9 +88,13 @@ func newWebSocket(address, subprotocol string) (socket js.Value, err error) {
 		return socket, errors.New("there is no global WebSocket: run in a browser, or set one")
 	}
 	defer func() {
-		if thrown, ok := recover().(js.Error); ok {
+		switch thrown := recover().(type) {
+		case nil:
+		case js.Error:
 			// The message may quote the address, whose query has secrets.
 			err = errors.New(strings.ReplaceAll(thrown.Error(), address, "the address"))
+		default:
+			panic(thrown)
 		}
 	}()
 	return class.New(address, subprotocol), nil

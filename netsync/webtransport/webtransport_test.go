@@ -241,6 +241,25 @@ func TestEnablingTooLateIsNotSilent(t *testing.T) {
 	Enable(p.client, nil)
 }
 
+func TestAClientWhoseDialHasFailedMayStillBeEnabled(t *testing.T) {
+	client, err := netsync.NewClient(ecs.NewWorld(60), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer client.Close()
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if client.Dial(ctx, "ws://127.0.0.1:1/") == nil {
+		t.Fatal("it has connected")
+	}
+	defer func() {
+		if said := recover(); said != nil {
+			t.Error(said)
+		}
+	}()
+	Enable(client, nil)
+}
+
 func TestNoOtherPackageLinksQUIC(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it runs the go command")

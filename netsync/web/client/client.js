@@ -217,7 +217,7 @@ export class Client {
   }
 
   /**
-   * Sends an event about an owned entity, or about the world.
+   * Sends an event about an entity in sight, or about the world.
    * @param {string} name
    * @param {string | ArrayBuffer | ArrayBufferView} [data]
    * @param {Entity} [entity]
