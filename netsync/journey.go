@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/driftless/driftless/internal/predict"
 	"github.com/driftless/driftless/internal/timeline"
 	"github.com/driftless/driftless/internal/travel"
 	"github.com/driftless/driftless/internal/wire"
@@ -152,8 +153,8 @@ func (p *Peer) settle(hasKeyframes bool) {
 	s, j, wait := p.server, &p.journey, float64(mostSettling)
 	if hasKeyframes {
 		wait = leastSettling
-	} else if p.controller != nil {
-		p.controller.Doubt(float64(s.now().Plus(s.schedule.Seconds(overlap))))
+	} else {
+		p.doubtView()
 	}
 	if s.now() < j.arrivedAt.Plus(s.schedule.Seconds(wait)) {
 		return
@@ -162,6 +163,14 @@ func (p *Peer) settle(hasKeyframes bool) {
 	line := moveLine(wire.Move{Step: wire.MoveSettled})
 	line.Tick = float64(p.reader.EndUnsent())
 	p.reader.Tell(line)
+}
+
+// doubtView excuses the client's mispredictions for as long as its former worker's points can shape a path.
+// A slowed entity's are up to a lag ahead, and a few lags apart.
+func (p *Peer) doubtView() {
+	if s := p.server; p.controller != nil {
+		p.controller.Doubt(float64(s.now().Plus(s.schedule.Seconds(overlap) + (1+predict.PointsBefore)*p.journey.formerLag)))
+	}
 }
 
 // overtake repeats what changed around a move, once the former worker's stamps have passed.

@@ -217,7 +217,7 @@ func (o *port) Arrive(player *travel.Player, tick float64) (err error) {
 	}
 	if player.Host != nil {
 		p.controller = s.controls.NewController(p.ID(), p.reader, s.config.Now())
-		p.controller.Doubt(float64(s.now().Plus(s.schedule.Seconds(overlap))))
+		p.doubtView()
 		err = cmp.Or(p.controller.Unpack(player.Host, (float64(s.now())-tick)/s.time.TickRate), err)
 	}
 	for _, id := range p.party() {

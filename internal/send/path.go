@@ -67,7 +67,8 @@ func (r *Reader) readPath(l *life, from timeline.Tick) Path {
 func (r *Reader) lifeNamed(id uint64, tick timeline.Tick, horizon timeline.Present) (life, bool) {
 	entities := &r.sender.Entities
 	holder := entities.byID[id]
-	if holder == None || tick < entities.IDFreeFrom(holder) || !r.Slots.Has(holder) {
+	n, inSight := r.Slots.slotOf[holder]
+	if !inSight || tick < max(entities.IDFreeFrom(holder), r.Slots.slots[n].shownFrom) {
 		first := timeline.Forever
 		for _, d := range r.departed.all() {
 			if d.id == id && d.Until < first && (tick < d.Until || horizon <= d.lastIn) {

@@ -167,7 +167,8 @@ func (b *border) connect(region int, protocol netsync.Protocol) *player {
 		Protocol: protocol, Token: fmt.Sprint("player-", len(b.players)), Now: virtual(&b.network.now),
 		Dialer: &websocket.Dialer{NetDialContext: b.network.dial}, Playback: netsync.Playback{Clock: interp.ClockConfig{Delay: interp.Fixed}},
 	}))
-	check(errors.Join(netsync.Predict(p.client, stepWalker), netsync.Predict(p.client, stepGunner), netsync.ReceiveComponent[secret](p.client, nil)))
+	check(errors.Join(netsync.Predict(p.client, stepWalker), netsync.Predict(p.client, stepGunner), netsync.Predict(p.client, stepSailor)))
+	check(netsync.ReceiveComponent[secret](p.client, nil))
 	p.AddSystem(p.client)
 	dialled := make(chan error, 1)
 	go func() { dialled <- p.client.Dial(context.Background(), "ws://"+hostNames[region]+"/ws"+b.query) }()

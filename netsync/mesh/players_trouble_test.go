@@ -2,6 +2,7 @@ package mesh_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strconv"
 	"testing"
@@ -260,5 +261,38 @@ func TestClientAndGameAgreeWhateverHappensDuringAMove(t *testing.T) {
 				inARow(t, stage+": inputs", inputs, p.inputs-12)
 			})
 		}
+	}
+}
+
+// The neighbour hangs for about as long as its ghosts hold, so that they may expire and spawn again at once.
+func TestAStepIsNotBlamedForAShipWhoseWorkerHangs(t *testing.T) {
+	despawns := 0
+	for hang := 3*tickRate - 8; hang < 3*tickRate+4; hang++ {
+		b := newBorders(t, pair, []time.Duration{40 * ms, 40 * ms}, func(c *mesh.Config) { c.Server.FullRateRadius = float64(hang % 2 * 8) })
+		b.nodes[1].spawn(orbit{Center: vec{8, 0, 0}, Radius: 1, Turn: 0.05}, ecs.Entity{}, &netsync.Spawn{Kind: "ship"})
+		check(netsync.Simulate(b.nodes[0].worker.Server(), stepSailor))
+		b.seat = func(n *node, peer *netsync.Peer) {
+			e := avatar(n, vec{8, 0, 0}, ecs.Entity{})
+			ecs.Set(n.Arche, e, sailor{})
+			check(errors.Join(n.worker.Server().SetController(e, peer), n.worker.Pin(e, true)))
+		}
+		p, frames := b.connect(0, netsync.Binary), 0
+		p.act = func(e ecs.Entity) {
+			frames++
+			check(netsync.SetInput(p.client, e, sailorKeys{X: float64(frames/10%2) - 0.5}))
+		}
+		b.play(4 * tickRate)
+		both := b.nodes
+		b.nodes = both[:1]
+		b.play(hang)
+		b.nodes, ecs.TimeOf(both[1].Arche).Tick = both, b.tick
+		b.play(2 * tickRate)
+		if stats := p.client.Stats(); stats.Unexplained != 0 {
+			t.Errorf("after a hang of %d ticks, %d are unexplained. The last: %v", hang, stats.Unexplained, stats.LastMisprediction)
+		}
+		despawns += p.listed(systems.Despawned)
+	}
+	if despawns == 0 {
+		t.Error("no ghost has expired")
 	}
 }
