@@ -35,9 +35,12 @@ func checkSyntax(line []byte) error {
 	return nil
 }
 
-// parts yields an array's elements, or an object's keys and values in turn.
+// parts yields an array's elements, or an object's keys and values in turn. Any other value has none.
 func (r raw) parts() iter.Seq[raw] {
 	return func(yield func(raw) bool) {
+		if r[0] != '[' && r[0] != '{' {
+			return
+		}
 		for i := 1; i < len(r)-1; {
 			if isSeparator(r[i]) {
 				i++

@@ -1,8 +1,10 @@
 package wire_test
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"reflect"
 	"slices"
@@ -40,6 +42,43 @@ func decodeLine(t *testing.T, d *wire.LineDecoder, line string) *wire.Message {
 		t.Fatalf("%s: %v", line, err)
 	}
 	return &m
+}
+
+// connectionLines has each key of the lines that only a connection carries.
+var connectionLines = []string{
+	`{"type":"move","step":"arrived","seq":3,"tick":4,"url":"ws://next/ws","ticket":"t","proof":"p","ids":[1,2]}`,
+	`{"type":"control","control":3,"id":7,"kind":"hero","name":"Runner","step_rate":60,"state":{"Fuel":"float 0.5"},"input":{"Jump":"bool"},"presses":[0]}`,
+	`{"type":"command","command":1,"render_tick":2,"horizon":3,"holds":[[7,1]],"inputs":[[3,0,1]]}`,
+	`{"type":"state","command":1,"behind":2,"causes":["stall"],"controls":[3],"words":[[3,0,1]]}`,
+	`{"type":"effect","command":1,"id":7,"name":"shot","data":"x","spawned":8}`,
+	`{"type":"welcome","id":1,"precision":0.001,"rotation_bits":11,"resumed":true,"seq":1,"server_vars":["hp"],"features":["acks"]}`,
+}
+
+func TestAValueOfAnyKindUnderAnyKeyIsReadOrRefused(t *testing.T) {
+	values := []string{`100`, `-1.5e10`, `true`, `null`, `"text"`, `"[\""`, `[]`, `[100]`, `[[100]]`, `["text"]`, `{}`, `{"key":100}`, `{"key":[100]}`}
+	refused := 0
+	for _, line := range slices.Concat(canonicalLines, connectionLines) {
+		decodeLine(t, &wire.LineDecoder{}, line)
+		var members map[string]json.RawMessage
+		if err := json.Unmarshal([]byte(line), &members); err != nil {
+			t.Fatal(err)
+		}
+		for key := range members {
+			for _, value := range values {
+				changed := maps.Clone(members)
+				changed[key] = json.RawMessage(value)
+				text, _ := json.Marshal(changed)
+				if err := new(wire.LineDecoder).Decode(text, &wire.Message{}); err != nil {
+					refused++
+				} else if key == "ids" && value[0] != '[' {
+					t.Errorf("%s is accepted", text)
+				}
+			}
+		}
+	}
+	if refused < 1000 {
+		t.Errorf("only %d lines are refused", refused)
+	}
 }
 
 func TestLinesAreWrittenAsTheyAreRead(t *testing.T) {
@@ -178,7 +217,7 @@ func TestAnyPayloadSurvivesALine(t *testing.T) {
 }
 
 func FuzzLineDecoder(f *testing.F) {
-	for _, line := range canonicalLines {
+	for _, line := range slices.Concat(canonicalLines, connectionLines) {
 		f.Add([]byte(line))
 	}
 	f.Fuzz(func(t *testing.T, line []byte) {

@@ -145,6 +145,9 @@ func (p *predictionDecoder) readState(m *Message) {
 func (p *predictionDecoder) readEffect(m *Message) {
 	r := &p.r
 	p.effect = Effect{Number: p.state.Number + r.int(), ID: r.uint(), Name: r.text("a name", MaxName), Data: r.bytes("an effect's payload", MaxEffectData), Spawned: r.uint()}
+	if e := &p.effect; e.ID == 0 || e.Number < 0 || e.Number > maxNumber {
+		r.fail(fmt.Errorf("an effect has the id %d and the command %d: one of those is out of range", e.ID, e.Number))
+	}
 	m.Reset(TypeEffect)
 	m.Effect = &p.effect
 }

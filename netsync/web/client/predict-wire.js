@@ -170,6 +170,8 @@ export class StateReader {
    */
   effect(message) {
     const bits = this.#open(message);
-    return { number: this.#number + bits.int(), id: bits.uint(), name: bits.text(MAX_NAME), data: bits.bytes(MAX_EFFECT_DATA), spawned: bits.uint(), projectile: null, serial: 0 };
+    const number = this.#number + bits.int(), id = bits.uint();
+    wellFormed(id && number >= 0);
+    return { number, id, name: bits.text(MAX_NAME), data: bits.bytes(MAX_EFFECT_DATA), spawned: bits.uint(), projectile: null, serial: 0 };
   }
 }
