@@ -175,6 +175,7 @@ func (c *Client) Update(w *ecs.Arche) {
 	if c.moves.visit != nil {
 		c.followVisit()
 	}
+	c.dropDoubtful()
 	now := c.elapsed()
 	if !c.greeted {
 		driver.ControlsOf(c.system).Update()

@@ -55,8 +55,10 @@ type moves struct {
 	// arrival is set while it reads what it has kept, and readUpTo is the last snapshot of the former worker.
 	arrival  *wire.Message
 	readUpTo float64
-	// doubtful has the entities that only the former worker has sent.
-	doubtful map[uint64]bool
+	// doubtful has the entities that only the former worker has sent, each with its first tick.
+	doubtful map[uint64]float64
+	// settledAt is the tick at which those are to end, once the next worker has said so.
+	settledAt *float64
 }
 
 // takeMove takes a step from the client's own worker.
@@ -71,7 +73,7 @@ func (c *Client) takeMove(m *wire.Message) {
 			c.moves.visit.left = true
 		}
 	case wire.MoveSettled:
-		c.dropDoubtful(m.Tick)
+		c.moves.settledAt = new(min(m.Tick, c.stats.Tick))
 	}
 }
 
@@ -190,11 +192,9 @@ func (c *Client) finishMove(v *visit) {
 	c.stats.Moves++
 
 	m := &c.moves
-	m.arrival, m.readUpTo, m.present, m.doubtful = v.arrival, c.stats.Tick, map[uint64]bool{}, map[uint64]bool{}
+	m.arrival, m.readUpTo, m.present = v.arrival, c.stats.Tick, map[uint64]bool{}
+	m.doubtful, m.settledAt = maps.Collect(c.receiver.Unended), nil
 	defer func() { m.arrival, m.present = nil, nil }()
-	for id := range c.receiver.Unended {
-		m.doubtful[id] = true
-	}
 	for _, id := range v.arrival.Move.IDs {
 		m.present[id] = true
 		delete(m.doubtful, id)
@@ -259,13 +259,18 @@ func (m *moves) hear(number uint64, at time.Duration) bool {
 	return !repeated
 }
 
-// dropDoubtful despawns the entities that the next worker has not come to send.
-func (c *Client) dropDoubtful(tick float64) {
+// dropDoubtful despawns the entities that the next worker has not come to send. It comes after all that has arrived
+// has been read: after a hitch, the former worker's stream reaches well past the tick at which the next one settled.
+func (c *Client) dropDoubtful() {
 	m := &c.moves
-	for _, id := range slices.Sorted(maps.Keys(m.doubtful)) {
-		_ = c.visit(&wire.Message{Type: wire.TypeDespawn, ID: id, Tick: min(tick, c.stats.Tick)}) // it has that entity, and has taken such a tick
+	if m.settledAt == nil || !c.Connected() {
+		return
 	}
-	if m.doubtful = nil; c.light.sieve != nil {
+	for _, id := range slices.Sorted(maps.Keys(m.doubtful)) {
+		// A despawn ends only a life that began before it. The client has taken such ticks, so there is no error.
+		_ = c.visit(&wire.Message{Type: wire.TypeDespawn, ID: id, Tick: max(*m.settledAt, m.doubtful[id]+wire.TickStep)})
+	}
+	if m.doubtful, m.settledAt = nil, nil; c.light.sieve != nil {
 		c.light.sieve.Prune()
 	}
 }

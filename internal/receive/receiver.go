@@ -187,10 +187,10 @@ func (r *Receiver) EntityAt(id uint64, tick float64) (ecs.Entity, bool) {
 	return ecs.Entity{}, false
 }
 
-// Unended yields the ids of the entities that have had a waypoint, and no despawn.
-func (r *Receiver) Unended(yield func(uint64) bool) {
+// Unended yields the id and the first tick of each entity that has had a waypoint, and no despawn.
+func (r *Receiver) Unended(yield func(uint64, float64) bool) {
 	for id, l := range r.lives.byID {
-		if l.stage != awaited && math.IsInf(l.end, 1) && !yield(id) {
+		if l.stage != awaited && math.IsInf(l.end, 1) && !yield(id, l.start) {
 			return
 		}
 	}

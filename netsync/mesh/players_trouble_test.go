@@ -296,3 +296,40 @@ func TestAStepIsNotBlamedForAShipWhoseWorkerHangs(t *testing.T) {
 		t.Error("no ghost has expired")
 	}
 }
+
+// sleepThroughAMove has the former worker alone send a new entity well after the next has settled, and returns its id.
+func sleepThroughAMove(b *border) uint64 {
+	b.untilHandedOver()
+	players, tabs, west := b.players, b.tabs, b.nodes[0]
+	b.players, b.tabs = nil, nil
+	b.play(tickRate)
+	local := west.NewEntity()
+	ecs.Set(west.Arche, local, components.At(vec{-3, 0, 0}))
+	id := must(west.worker.Server().Replicate(local, nil))
+	b.play(tickRate / 2)
+	b.players, b.tabs = players, tabs
+	b.play(2 * tickRate)
+	return id
+}
+
+func TestWhatTheFormerWorkerSentDuringAHitchGoes(t *testing.T) {
+	b := newBorder(t, links["near"])
+	b.seat = controlled(vec{-2, 0, 0})
+	p := b.connect(0, netsync.Binary)
+	walkEast(p)
+	id := sleepThroughAMove(b)
+	if _, drawn := p.client.Entity(id); drawn || p.client.Stats().Moves != 1 || p.listed(systems.Spawned) != 4 {
+		t.Errorf("it has listed %d spawns and %d despawns", p.listed(systems.Spawned), p.listed(systems.Despawned))
+	}
+}
+
+func TestNodeDropsWhatTheFormerWorkerSentDuringAHitch(t *testing.T) {
+	b := newBorder(t, links["near"])
+	b.seat = controlled(vec{-2, 0, 0})
+	p := b.openTab(t)
+	p.next.Keys.X = 1
+	id := sleepThroughAMove(b)
+	if _, drawn := p.last.Places[id]; drawn || p.last.Moves != 1 {
+		t.Errorf("it has listed %d spawns and %d despawns", p.listed(systems.Spawned), p.listed(systems.Despawned))
+	}
+}

@@ -159,8 +159,12 @@ export class Moves {
    */
   #take({ step, url = "", ticket = "", tick = 0 }, link) {
     if (step === "settled") {
-      for (const id of this.#doubtful) link.reader.despawn(id, Math.min(tick, this.#tick));
-      this.#doubtful.clear();
+      // The rest of what has been kept may still mention some. A despawn ends only a life that began before it.
+      queueMicrotask(() => {
+        for (const { id, start, end } of link.world.lives.all) {
+          if (end === Infinity && start < end && this.#doubtful.delete(id)) link.reader.despawn(id, Math.max(Math.min(tick, this.#tick), start + 1));
+        }
+      });
       return;
     }
     if (step === "left") {
