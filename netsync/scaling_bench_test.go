@@ -163,27 +163,32 @@ func BenchmarkShipsComeBackIntoSight(b *testing.B) {
 				check(f.server.Interpolation().Board(e, f.entities[i-i%10]))
 			}
 		}
-		// A snapshot takes on 256 kB of keyframes, so more entities need more ticks.
-		ticks := 2 + entities/4000
-		f.run(ticks, func() {})
+		// The client's link paces the keyframes, so it takes some ticks for all to come.
+		bringBack := func() (ticks int, worst time.Duration) {
+			before := f.server.Stats().Updates
+			for ; f.server.Stats().Updates-before < uint64(entities); ticks++ {
+				if ticks == 1000 {
+					b.Fatalf("%d of %d entities came back", f.server.Stats().Updates-before, entities)
+				}
+				start := b.Elapsed()
+				f.run(1, func() {})
+				worst = max(worst, b.Elapsed()-start)
+			}
+			return ticks, worst
+		}
+		bringBack()
 		var worst time.Duration
+		ticks := 0
 		for b.Loop() {
 			b.StopTimer()
 			visible = false
 			f.run(3, func() {})
 			visible = true
-			before := f.server.Stats().Updates
 			b.StartTimer()
-			for range ticks {
-				start := b.Elapsed()
-				f.run(1, func() {})
-				worst = max(worst, b.Elapsed()-start)
-			}
-			if sent := f.server.Stats().Updates - before; sent < uint64(entities) {
-				b.Fatalf("%d of %d entities came back", sent, entities)
-			}
+			took, longest := bringBack()
+			ticks, worst = ticks+took, max(worst, longest)
 		}
-		b.ReportMetric(float64(b.Elapsed())/float64(b.N*ticks*entities), "ns/entity/tick")
+		b.ReportMetric(float64(b.Elapsed())/float64(ticks*entities), "ns/entity/tick")
 		b.ReportMetric(worst.Seconds()*1000, "worst-ms")
 	})
 }

@@ -19,8 +19,9 @@ const (
 	deliverySpan = 200 * time.Millisecond
 	// forgetAfter is how long a capacity is kept when the stream fits in it.
 	forgetAfter = 5 * time.Second
-	// leastCapacity keeps a few snapshots a second going, in bytes a second.
-	leastCapacity = 100
+	// leastCapacity is in bytes a second. A link that seems to carry less has only lost a few packets of a small stream.
+	// One that really does has its snapshots skipped.
+	leastCapacity = 1000
 	// firstNudge is longer than a client waits between two receipts.
 	firstNudge = 600 * time.Millisecond
 )
