@@ -55,8 +55,8 @@ type moves struct {
 	// arrival is set while it reads what it has kept, and readUpTo is the last snapshot of the former worker.
 	arrival  *wire.Message
 	readUpTo float64
-	// doubtful has the entities that only the former worker has sent, each with its first tick.
-	doubtful map[uint64]float64
+	// doubtful has the entities that only the former worker has sent.
+	doubtful map[uint64]bool
 	// settledAt is the tick at which those are to end, once the next worker has said so.
 	settledAt *float64
 }
@@ -193,8 +193,11 @@ func (c *Client) finishMove(v *visit) {
 
 	m := &c.moves
 	m.arrival, m.readUpTo, m.present = v.arrival, c.stats.Tick, map[uint64]bool{}
-	m.doubtful, m.settledAt = maps.Collect(c.receiver.Unended), nil
+	m.doubtful, m.settledAt = map[uint64]bool{}, nil
 	defer func() { m.arrival, m.present = nil, nil }()
+	for id := range c.receiver.Unended {
+		m.doubtful[id] = true
+	}
 	for _, id := range v.arrival.Move.IDs {
 		m.present[id] = true
 		delete(m.doubtful, id)
@@ -238,7 +241,10 @@ func (c *Client) screens(m *wire.Message) bool {
 		}
 		delete(moves.doubtful, m.ID)
 	case wire.TypeDespawn:
-		return moves.present[m.ID] // it may still be doubtful, as the former worker may have sent a later life
+		if moves.arrival != nil && !moves.present[m.ID] {
+			moves.doubtful[m.ID] = true // the former worker may have sent a later life, which this does not end
+		}
+		return moves.present[m.ID]
 	}
 	return false
 }
@@ -266,9 +272,12 @@ func (c *Client) dropDoubtful() {
 	if m.settledAt == nil || !c.Connected() {
 		return
 	}
+	starts := maps.Collect(c.receiver.Unended)
 	for _, id := range slices.Sorted(maps.Keys(m.doubtful)) {
-		// A despawn ends only a life that began before it. The client has taken such ticks, so there is no error.
-		_ = c.visit(&wire.Message{Type: wire.TypeDespawn, ID: id, Tick: max(*m.settledAt, m.doubtful[id]+wire.TickStep)})
+		if start, unended := starts[id]; unended {
+			// A despawn ends only a life that began before it. The client has taken such ticks, so there is no error.
+			_ = c.visit(&wire.Message{Type: wire.TypeDespawn, ID: id, Tick: max(*m.settledAt, start+wire.TickStep)})
+		}
 	}
 	if m.doubtful, m.settledAt = nil, nil; c.light.sieve != nil {
 		c.light.sieve.Prune()

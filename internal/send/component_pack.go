@@ -79,6 +79,9 @@ func (p *packer) introduceComponents(n int32) {
 	c, i := &p.sender.Components, p.Slots.entities[n]
 	for kind := 0; p.components.on && c.Has(i) && kind < len(c.logs); kind++ {
 		if c.logs[kind].heads.Find(i) != nil {
+			if p.ends.settling && !c.logs[kind].private() && !p.components.types[kind].of(n).keyed {
+				p.components.types[kind].ensure(n).shown = true // it may have that from its former sender
+			}
 			p.keys.Begin(p.frame, kind, c.logs[kind].Type, int(n))
 			p.writeKeysOf(kind, n)
 			p.frame.Keys(&p.keys)

@@ -27,7 +27,7 @@ type Reader struct {
 	// Allows says whether the client may have a living entity's private component.
 	Allows func(kind int, i Index) bool
 	// Sealed says that its client has gone to another sender. It keeps the private components that it has, and is told
-	// no more of any. A living entity that leaves its sight gets no despawn, since [Reader.Ends] could not list that.
+	// no more of any. An entity that leaves its sight gets no despawn, since [Reader.Ends] could not list that.
 	Sealed bool
 	// Numbered says that events are sent with any numbers that they have.
 	Numbered bool
@@ -192,7 +192,7 @@ func (r *Reader) Resume(read timeline.Present) {
 // Introduced returns the ids of the entities that the client has been sent, and still sees, in rising order.
 func (r *Reader) Introduced() (ids []uint64) {
 	for n, i := range r.Slots.entities {
-		if i != None && r.Slots.slots[n].state != unsent {
+		if i != None && r.Slots.slots[n].labelIn != notYet {
 			ids = append(ids, r.sender.Entities.ID(i))
 		}
 	}

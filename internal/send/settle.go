@@ -214,6 +214,9 @@ func (r *Reader) part(n int32) {
 		}
 		r.Queue.add(notice{id: s.Entities.ID(i), tick: p.despawnAt, last: last, knows: r.Slots.lastTenancy})
 	}
+	if r.Sealed && !d.replaced {
+		p.despawnAt = timeline.Never // it may be a ghost that lives on in the next sender's sight
+	}
 	if d.replaced {
 		// The despawn must come before anything of the entity that has taken the id.
 		r.queueDespawn(p)

@@ -29,6 +29,8 @@ type sharedEnds struct {
 	others  map[uint64]timeline.Tick
 	// unsent is the tick at which the client has despawned all that it had from the other sender alone.
 	unsent timeline.Tick
+	// settling says that the client still has those.
+	settling bool
 }
 
 func (e *sharedEnds) note(id uint64, tick timeline.Tick) {
@@ -55,6 +57,7 @@ func (r *Reader) Ends() []End { return slices.Clone(r.ends.own) }
 // again as new. It must not be called during a send.
 func (r *Reader) AssumeEnded(ends []End) {
 	s := r.sender
+	r.ends.settling = true
 	r.ends.others = make(map[uint64]timeline.Tick, len(ends))
 	for _, end := range ends {
 		r.ends.others[end.ID] = max(r.ends.before(end.ID), min(end.Tick, s.clock.now.Plus(s.clock.Seconds(mostEndAhead))))
@@ -66,7 +69,7 @@ func (r *Reader) AssumeEnded(ends []End) {
 
 // EndUnsent returns a tick at which the client may despawn any entity that the reader has not sent it.
 func (r *Reader) EndUnsent() timeline.Tick {
-	r.ends.unsent = r.sent.Tick()
+	r.ends.unsent, r.ends.settling = r.sent.Tick(), false
 	return r.ends.unsent
 }
 

@@ -142,7 +142,9 @@ export class Moves {
       waypoint(item);
     };
     reader.despawn = (id, at) => {
-      if (!this.#present?.has(id)) despawn(id, at);
+      if (this.#present?.has(id)) return;
+      if (this.#arrival) this.#doubtful.add(id); // the former worker may have sent a later life, which this does not end
+      despawn(id, at);
     };
     reader.event = (id, at, name, data, number) => {
       const passesBy = id && !this.#present?.has(id) && !world.lives.at(id, { tick: at })?.active;
