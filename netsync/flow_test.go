@@ -139,7 +139,7 @@ func (g *guest) heard() (names []string) {
 	return names
 }
 
-// The bounds are those that docs/bandwidth.md states.
+// docs/bandwidth.md has the figures for more seeds.
 func TestAClientKeepsUpWithAChangingLink(t *testing.T) {
 	racetest.Skip(t)
 	var worst flowWorst
