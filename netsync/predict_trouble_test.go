@@ -9,6 +9,7 @@ import (
 
 	"github.com/driftless/driftless/components"
 	"github.com/driftless/driftless/ecs"
+	"github.com/driftless/driftless/internal/racetest"
 	"github.com/driftless/driftless/netsync"
 )
 
@@ -24,6 +25,7 @@ func stepSurveyor(step *netsync.Step, l *surveyor, _ orders) {
 
 // The step is pure and the same at both ends, so whatever the link does, the library must not blame the game.
 func TestNoTroubleOfTheLinkIsAnUnexplainedMisprediction(t *testing.T) {
+	racetest.Skip(t)
 	links := []string{"clean", "wifi", "mobile", "lossy", "latency=20ms,bandwidth=24kbit"}
 	// In these a client has points that are older than the log keeps, or than the server's receipts for them.
 	list := []uint64{14, 19, 79, 297}

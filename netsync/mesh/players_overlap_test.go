@@ -80,6 +80,7 @@ func TestADespawnFromBeforeTheFormerWorkersLifeEndsIt(t *testing.T) {
 }
 
 func TestPassengersStayAboardThroughMoves(t *testing.T) {
+	skipSweep(t)
 	for seed := range max(*walks/2, 2) {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			random := rand.New(rand.NewPCG(seed, 0))
@@ -119,6 +120,7 @@ func TestPassengersStayAboardThroughMoves(t *testing.T) {
 
 // On a narrow link the next worker first sends most entities well after the move.
 func TestAComponentRemovedBeforeTheNextWorkerHasSentItsEntityGoes(t *testing.T) {
+	skipSweep(t)
 	for _, bandwidth := range []int{0, 3000} {
 		t.Run(fmt.Sprint("bandwidth=", bandwidth), func(t *testing.T) {
 			b := newBorders(t, pair, []time.Duration{20 * ms, 20 * ms}, func(c *mesh.Config) { c.Server.Limits.Bandwidth = bandwidth })

@@ -48,6 +48,7 @@ func toAndFro(random *rand.Rand, x, way float64) float64 {
 }
 
 func TestWhatComesAndGoesDuringMovesIsDrawnWholeAndThenGoes(t *testing.T) {
+	skipSweep(t)
 	for seed := range *walks {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			random := rand.New(rand.NewPCG(seed, 0))
@@ -112,6 +113,7 @@ func TestNodeDrawsWholeWhatComesAndGoesDuringMoves(t *testing.T) {
 
 // A shell lives for up to half a second. Its worker may hand it over, and may confirm it as its client moves on.
 func TestNoProjectileOutlivesTheMovesOfItsShooter(t *testing.T) {
+	skipSweep(t)
 	for seed := range *walks {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			random := rand.New(rand.NewPCG(seed, 0))

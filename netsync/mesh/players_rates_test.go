@@ -38,6 +38,7 @@ func TestFarEntitiesKeepTheirPaceThroughAMove(t *testing.T) {
 
 // Only the former worker slows the crate, whose last change comes a tick later in each case.
 func TestTheNewestValueWinsWhicheverWorkerStampedItLater(t *testing.T) {
+	skipSweep(t)
 	for stopAt := range 30 {
 		var b *border
 		b = newBorders(t, pair, []time.Duration{20 * ms, 20 * ms}, func(c *mesh.Config) {

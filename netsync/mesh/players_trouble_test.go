@@ -266,6 +266,7 @@ func TestClientAndGameAgreeWhateverHappensDuringAMove(t *testing.T) {
 
 // The neighbour hangs for about as long as its ghosts hold, so that they may expire and spawn again at once.
 func TestAStepIsNotBlamedForAShipWhoseWorkerHangs(t *testing.T) {
+	skipSweep(t)
 	despawns := 0
 	for hang := 3*tickRate - 8; hang < 3*tickRate+4; hang++ {
 		b := newBorders(t, pair, []time.Duration{40 * ms, 40 * ms}, func(c *mesh.Config) { c.Server.FullRateRadius = float64(hang % 2 * 8) })

@@ -18,6 +18,7 @@ import (
 
 	"github.com/driftless/driftless/ecs"
 	"github.com/driftless/driftless/internal/broker"
+	"github.com/driftless/driftless/internal/racetest"
 	"github.com/driftless/driftless/netsync"
 	"github.com/driftless/driftless/netsync/mesh"
 )
@@ -28,6 +29,13 @@ func TestMain(m *testing.M) {
 		return
 	}
 	goleak.VerifyTestMain(m)
+}
+
+// skipSweep skips a test that plays many long games in the short run under the race detector. Others have the same goroutines.
+func skipSweep(t *testing.T) {
+	if racetest.Enabled() && testing.Short() {
+		t.Skip("it is too slow under the race detector")
+	}
 }
 
 // forever is for a wait that only a broken test sits out.
