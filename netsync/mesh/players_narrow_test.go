@@ -35,6 +35,7 @@ func newCrowdedBorder(t *testing.T) (b *border, crowd []uint64) {
 }
 
 func TestACrowdStaysOnTheScreenThroughAMoveOnANarrowLink(t *testing.T) {
+	skipSweep(t)
 	b, crowd := newCrowdedBorder(t)
 	p := b.connect(0, netsync.Binary)
 	check(netsync.ReceiveComponent[cargo](p.client, nil))
