@@ -71,6 +71,15 @@ func (s *Server) SetController(e ecs.Entity, controller *Peer) error {
 	return nil
 }
 
+// reportNoPrediction is for a controller that cannot give commands. One of a version with no features may be there on purpose.
+func (p *Peer) reportNoPrediction() {
+	if s := p.server; !s.toldNoPrediction && p.playback.Features != 0 {
+		s.toldNoPrediction = true
+		s.config.misuseLogger().Warn("a client controls an entity and does not predict, which is not reported again: "+
+			"call Predict before Dial, or give the browser client a Prediction in its option use", "peer", p.ID())
+	}
+}
+
 func (s *Server) release(i send.Index) {
 	if c := s.controls.Of(i); c != nil {
 		s.peers.byID[c.Peer].viewer.Refresh()

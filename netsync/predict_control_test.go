@@ -249,6 +249,10 @@ func TestAClientWithAnotherStepIsToldSo(t *testing.T) {
 	if a, b := fmt.Sprint(lacking.Client.Err()), fmt.Sprint(differing.Client.Err()); !strings.Contains(a, "give that to Predict") || !strings.Contains(b, "the same step function") {
 		t.Errorf("the errors are %q and %q", a, b)
 	}
+	if lines := strings.TrimSpace(s.log.String()); strings.Contains(lines, "\n") || !strings.Contains(lines, "does not predict") {
+		t.Errorf("the server logs %q", lines)
+	}
+	s.log.Reset()
 	if old.faultless(); old.entity(s.shipID).IsZero() || s.Server.Stats().IdleSteps == 0 {
 		t.Error("a client that predicts nothing does not watch, with its sailor idle")
 	}
@@ -339,5 +343,17 @@ func TestATeleportIsOneJumpThoughControlChangesWithIt(t *testing.T) {
 				t.Errorf("after %q with a delay of %v, client %d draws it at %v", script, delay, n, path)
 			}
 		}
+	}
+}
+
+func TestAControllerThatDoesNotPredictIsReportedOnce(t *testing.T) {
+	s := newSea(t, netsync.ServerConfig{}, vec{}, 1)
+	s.join(linkNamed("wifi"), 60, nil)
+	if s.run(time.Second); s.log.Len() != 0 {
+		t.Fatalf("for a client that predicts, it logs %s", s.log.String())
+	}
+	s.joinBare(linkNamed("wifi"), 60, nil)
+	if s.run(time.Second); strings.Count(s.log.String(), "call Predict before Dial") != 1 {
+		t.Errorf("it logs %q", s.log.String())
 	}
 }

@@ -78,6 +78,8 @@ type Server struct {
 	wanted   []flow.Level
 	buffer   []byte
 	message  wire.Message
+
+	toldNoPrediction bool
 }
 
 // senderHolder lets package mesh read the sender, and exports nothing.

@@ -62,6 +62,8 @@ func (p *Peer) sendSnapshot(began time.Time) (settled bool) {
 	conn.frame.Begin(s.buffer, tick, p.sequence.Acked())
 	if p.controller != nil && conn.features.Has(wire.Prediction) {
 		p.controller.Report(&conn.frame, tick) // first, so that a projectile is known before its keyframe
+	} else if p.controller != nil {
+		p.reportNoPrediction()
 	}
 	packed := p.reader.Pack(&conn.frame, &budget)
 	s.buffer = conn.frame.End()
