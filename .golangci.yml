@@ -3,10 +3,13 @@ run:
   allow-parallel-runners: true
 linters:
   default: standard
-  enable: [depguard, errorlint, misspell, nolintlint, revive, unconvert]
+  enable: [depguard, errorlint, gocritic, misspell, nolintlint, revive, unconvert]
   exclusions:
     presets: [std-error-handling]
   settings:
+    gocritic:
+      disable-all: true
+      enabled-checks: [initClause]
     revive:
       rules:
         - name: exported

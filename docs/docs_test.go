@@ -58,7 +58,8 @@ func TestTheTutorialShowsEachFileOfEachStepWhole(t *testing.T) {
 		if !strings.HasPrefix(name, "examples/tutorial/") || strings.HasSuffix(name, "_test.go") {
 			continue
 		}
-		if shown++; !strings.Contains(tutorial, "\n"+text+"```") {
+		shown++
+		if !strings.Contains(tutorial, "\n"+text+"```") {
 			t.Errorf("the tutorial does not have %s as it is", name)
 		}
 	}

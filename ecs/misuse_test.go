@@ -46,7 +46,8 @@ func TestTheTimeOutlastsArchesOwnReset(t *testing.T) {
 	var ticks []int64
 	w.AddSystem(ecs.SystemFunc((*ecs.Arche).Reset), ecs.SystemFunc(func(a *ecs.Arche) { ticks = append(ticks, ecs.TimeOf(a).Tick) }))
 	w.Step()
-	if w.Step(); fmt.Sprint(ticks) != "[0 1]" {
+	w.Step()
+	if fmt.Sprint(ticks) != "[0 1]" {
 		t.Errorf("the ticks are %v", ticks)
 	}
 }
@@ -56,7 +57,8 @@ func TestAListenerSeesTheValueThatSetAdds(t *testing.T) {
 	var seen []score
 	added := listener.NewCallback(func(_ *ecs.Arche, e arche.EntityEvent) { seen = append(seen, *ecs.Get[score](w, e.Entity)) }, event.ComponentAdded)
 	w.SetListener(&added)
-	if ecs.Set(w, w.NewEntity(), score{7}); len(seen) != 1 || seen[0].points != 7 {
+	ecs.Set(w, w.NewEntity(), score{7})
+	if len(seen) != 1 || seen[0].points != 7 {
 		t.Errorf("the listener saw %v", seen)
 	}
 }

@@ -25,7 +25,8 @@ type clumps struct {
 // add takes in how long an arrival was held back, and the time since the last one.
 func (c *clumps) add(held, gap float64) {
 	if held <= clumpGap {
-		if c.proof -= gap; c.proof <= 0 {
+		c.proof -= gap
+		if c.proof <= 0 {
 			*c = clumps{}
 		}
 		return

@@ -68,7 +68,8 @@ func (p *playout) until(end float64) stretch {
 		}
 		p.render, p.drawn = render, true
 		s.leastLag, s.mostLag = min(s.leastLag, now-render/20), max(s.mostLag, now-render/20)
-		if frames++; render > float64(p.sent-1) {
+		frames++
+		if render > float64(p.sent-1) {
 			s.starved++
 		}
 	}
@@ -134,7 +135,8 @@ func TestClockCoversJitter(t *testing.T) {
 
 func TestClockBoundsTheAdaptiveDelayFromAbove(t *testing.T) {
 	p := newPlayout(t, &interp.ClockConfig{MaxRatio: 1.5}, func(sent float64) float64 { return 0.03 + 0.09*float64(int(sent*20+0.5)%5/4) })
-	if p.until(10); p.clock.Delay() != 75*time.Millisecond {
+	p.until(10)
+	if p.clock.Delay() != 75*time.Millisecond {
 		t.Errorf("Delay is %v, want 75ms", p.clock.Delay())
 	}
 }

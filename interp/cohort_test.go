@@ -50,7 +50,8 @@ func newParade(t *testing.T, seed, n, calm int, configs ...interp.Config) *parad
 	p := &parade{dice: seeded(seed), calm: calm, split: n / 3}
 	for i, config := range configs {
 		s := newStage(t, n, &config)
-		if s.GatherAll(); i == 0 {
+		s.GatherAll()
+		if i == 0 {
 			s.GatherNone()
 		}
 		p.stages = append(p.stages, s)
@@ -135,7 +136,8 @@ func (p *parade) send(tick int) {
 		b.Containers, b.Marks = append(b.Containers, w.Container), append(b.Marks, w.Marks)
 	}
 	p.waiting = append(p.waiting, b)
-	if p.stalled--; p.stalled < 0 && p.oneIn(8) {
+	p.stalled--
+	if p.stalled < 0 && p.oneIn(8) {
 		p.stalled = p.IntN(10)
 	}
 	for ; p.stalled <= 0 && len(p.waiting) > 0; p.waiting = p.waiting[1:] {
@@ -224,7 +226,8 @@ func (p *parade) run(ticks int, check func(tick float64)) {
 	for tick := range ticks {
 		p.send(tick)
 		for render < float64(tick)-delay {
-			switch render += 0.2 + p.Float64()/4; p.IntN(300) {
+			render += 0.2 + p.Float64()/4
+			switch p.IntN(300) {
 			case 0:
 				render -= 0.5
 			case 1, 2, 3:
@@ -332,7 +335,8 @@ func TestCohortsChangeNothingThatAGameCanTell(t *testing.T) {
 		for _, s := range p.stages[1:] {
 			got, want := s.Stats(), p.stages[0].Stats()
 			// The kernel counts a passenger's overshoot before it finds it hidden.
-			if got.Pages, got.MaxOvershoot = want.Pages, max(got.MaxOvershoot, want.MaxOvershoot); got != want {
+			got.Pages, got.MaxOvershoot = want.Pages, max(got.MaxOvershoot, want.MaxOvershoot)
+			if got != want {
 				t.Fatalf("seed %d: statistics are %+v, want %+v", seed, got, want)
 			}
 		}
@@ -426,10 +430,12 @@ func TestThoseThatOftenMissATickStayOutUntilTheyStop(t *testing.T) {
 	for n := 1; n <= 1000; n++ {
 		s.Clear(id(n))
 	}
-	if s.march(340, 380, nil); s.Members() < 950 || s.Members() > 1200 {
+	s.march(340, 380, nil)
+	if s.Members() < 950 || s.Members() > 1200 {
 		t.Errorf("%d are in cohorts, want about the 1,000 that have started afresh", s.Members())
 	}
-	if s.march(380, 1060, nil); s.Members() < 1900 {
+	s.march(380, 1060, nil)
+	if s.Members() < 1900 {
 		t.Errorf("%d are in cohorts, though they have kept step since", s.Members())
 	}
 }

@@ -65,7 +65,8 @@ func TestAConstraintSeesEachGuessInItsOwnSpace(t *testing.T) {
 	// The truth is where the game had put them, so there is nothing to correct.
 	s.push(1, interp.Waypoint{Tick: 1, Position: vec{110}, Marks: interp.Rest})
 	s.push(2, interp.Waypoint{Tick: 1, Position: vec{0, 1}, Container: id(1), Marks: interp.Rest})
-	if s.frame(2.1); s.Correcting(id(2)) || len(seen) != 2 {
+	s.frame(2.1)
+	if s.Correcting(id(2)) || len(seen) != 2 {
 		t.Errorf("a correction began, or it saw %v", seen[2:])
 	}
 }
@@ -80,7 +81,8 @@ func TestAConstraintRunsOnOneGoroutineAndMayComeAndGo(t *testing.T) {
 	s.frame(1).Constrain(wallAt(1.5, &calls))
 	s.frame(2).frame(3).expect(n, interp.Extrapolated, vec{1.5})
 	s.Constrain(nil)
-	if s.frame(4).expect(n, interp.Extrapolated, vec{4}); calls != 2*n {
+	s.frame(4).expect(n, interp.Extrapolated, vec{4})
+	if calls != 2*n {
 		t.Errorf("it ran %d times, want %d", calls, 2*n)
 	}
 }

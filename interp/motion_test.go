@@ -123,7 +123,8 @@ func TestExtrapolationIsCapped(t *testing.T) {
 		if stats := s.Stats(); stats.Samples != 12 || stats.Starved != 12 || stats.MaxOvershoot != 500 {
 			t.Errorf("got %+v, want 12 samples, all starved, by at most 500 ticks", stats)
 		}
-		if s.ResetStats(); s.Stats().Samples != 0 || s.Stats().Waypoints == 0 {
+		s.ResetStats()
+		if s.Stats().Samples != 0 || s.Stats().Waypoints == 0 {
 			t.Errorf("after a reset got %+v", s.Stats())
 		}
 	}
@@ -143,7 +144,8 @@ func TestAWrongGuessFadesToExactlyNothing(t *testing.T) {
 				t.Fatalf("at tick %v x is %v, want about %v and correcting", tick, got, want)
 			}
 		}
-		if s.frame(17.1); s.Transforms[0].Pose() != (interp.Pose{Rotation: upright}) || s.Correcting(id(1)) {
+		s.frame(17.1)
+		if s.Transforms[0].Pose() != (interp.Pose{Rotation: upright}) || s.Correcting(id(1)) {
 			t.Errorf("it ends at %v, want exactly the truth", s.Transforms[0])
 		}
 	}

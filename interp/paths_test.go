@@ -148,7 +148,8 @@ func (c *crowd) run(ticks int, check func(tick float64)) {
 	for tick := range ticks {
 		c.send(float64(tick))
 		for render < float64(tick)-1.4 {
-			if render += 0.2 + c.Float64()/4; c.oneIn(6) {
+			render += 0.2 + c.Float64()/4
+			if c.oneIn(6) {
 				render = math.Ceil(render)
 			}
 			c.meddle()
@@ -258,7 +259,8 @@ func TestKernelsAndBatchesAgreeWhileCorrecting(t *testing.T) {
 		for _, s := range c.stages[1:] {
 			got, want := s.Stats(), c.stages[0].Stats()
 			// The kernel counts a passenger's overshoot before it finds it hidden.
-			if got.Pages, got.MaxOvershoot = want.Pages, min(got.MaxOvershoot, want.MaxOvershoot); got != want {
+			got.Pages, got.MaxOvershoot = want.Pages, min(got.MaxOvershoot, want.MaxOvershoot)
+			if got != want {
 				t.Fatalf("seed %d: statistics are %+v, want %+v", seed, got, want)
 			}
 		}

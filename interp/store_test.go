@@ -84,7 +84,8 @@ func TestAnIndexUsedAgainIsANewEntity(t *testing.T) {
 	s.frame(50).IDs[0].Generation++
 	s.frame(50).expect(1, interp.Hidden, vec{})
 	s.along(1, 3, 7)
-	if s.frame(50).expect(1, interp.Held, vec{7}); s.Transforms[0].Scale != (vec{1, 1, 1}) || s.Has(id(1)) {
+	s.frame(50).expect(1, interp.Held, vec{7})
+	if s.Transforms[0].Scale != (vec{1, 1, 1}) || s.Has(id(1)) {
 		t.Error("the old entity's past remains")
 	}
 	wantError(t, s.Push(id(1), &interp.Waypoint{Rotation: upright}), "entity 1", "dead")

@@ -38,7 +38,8 @@ func TestAPlayerThatLeavesAheadOfTimeDelaysNoNewcomer(t *testing.T) {
 	r.peer(0).Kick("")
 	r.run(100 * ms)
 	r.joinClean().walk(1)
-	if r.run(600 * ms); !witness.sees(r.peer(3).ID()) {
+	r.run(600 * ms)
+	if !witness.sees(r.peer(3).ID()) {
 		t.Error("the newcomer is not shown")
 	}
 }
@@ -108,7 +109,8 @@ func TestBadFramingEndsTheSessionWithACode(t *testing.T) {
 				_, _, err = conn.ReadMessage()
 			}
 			synctest.Wait()
-			if h.Step(); !websocket.IsCloseError(err, c.code) || h.server.Stats().Dropped != 1 || len(h.server.Peers()) != 0 {
+			h.Step()
+			if !websocket.IsCloseError(err, c.code) || h.server.Stats().Dropped != 1 || len(h.server.Peers()) != 0 {
 				t.Errorf("%s: it ended with %v, %d peers and %+v", name, err, len(h.server.Peers()), h.server.Stats())
 			}
 		})

@@ -110,7 +110,8 @@ func TestADialThatIsRefusedForNowMatchesErrTryLater(t *testing.T) {
 func TestAcceptPassesData(t *testing.T) {
 	h := newHost(netsync.ServerConfig{})
 	must(h.server.Accept(netsync.Hello{Data: "gold"}))
-	if h.Step(); h.peer(0).Data() != "gold" {
+	h.Step()
+	if h.peer(0).Data() != "gold" {
 		t.Errorf("the data is %v", h.peer(0).Data())
 	}
 }
@@ -143,13 +144,15 @@ func TestADrainingServerResumesItsPlayersAndSaysWhenItIsEmpty(t *testing.T) {
 		p.cut()
 		r.run(60 * ms)
 		p.connect()
-		if r.run(time.Second); !p.client.Connected() || len(r.messages(netsync.Resumed)) != 1 || isClosed(empty) {
+		r.run(time.Second)
+		if !p.client.Connected() || len(r.messages(netsync.Resumed)) != 1 || isClosed(empty) {
 			t.Fatalf("the game heard %+v", r.mail)
 		}
 		early := false
 		r.heard = func(netsync.Message) { early = isClosed(r.server.Drain()) }
 		r.peer(0).Kick("")
-		if r.run(200 * ms); early || len(r.messages(netsync.Left)) != 1 || !isClosed(empty) {
+		r.run(200 * ms)
+		if early || len(r.messages(netsync.Left)) != 1 || !isClosed(empty) {
 			t.Errorf("empty is %v, and was %v before the game had read Left", isClosed(empty), early)
 		}
 	})
@@ -163,7 +166,8 @@ func TestADrainEndsAtOnceWithNoPlayersAndAtShutdown(t *testing.T) {
 	must(h.server.Accept(netsync.Hello{}))
 	empty := h.server.Drain()
 	before := isClosed(empty)
-	if check(h.server.Shutdown(context.Background())); before || !isClosed(empty) {
+	check(h.server.Shutdown(context.Background()))
+	if before || !isClosed(empty) {
 		t.Errorf("empty is %v before Shutdown and %v after", before, isClosed(empty))
 	}
 }

@@ -159,7 +159,8 @@ func TestAnEventOfARemovedEntityArrivesOnceOnAFullLink(t *testing.T) {
 				}
 			}
 			for range 8 {
-				if s.Run(3300 * ms); c.cut {
+				s.Run(3300 * ms)
+				if c.cut {
 					check(o.link.Reconnect())
 				}
 			}
@@ -197,7 +198,8 @@ func TestSmallEventsPassANeighboursLargeOnes(t *testing.T) {
 		t.Error("a new entity is not drawn after a second")
 	}
 	s.RemoveEntity(e)
-	if s.Run(time.Second); reader.sees(id) {
+	s.Run(time.Second)
+	if reader.sees(id) {
 		t.Error("a removed entity is drawn after a second")
 	}
 	t.Logf("the large event took %.1f s more", wait("large"))

@@ -38,7 +38,8 @@ func newCrowd(clients, entities, visible int, relay bool) *crowd {
 	c.Step()
 	for i := range entities {
 		e, _ := c.spawn(vec{}, nil)
-		if c.entities = append(c.entities, e); i < clients {
+		c.entities = append(c.entities, e)
+		if i < clients {
 			c.mail[i].Peer.SetFocus(e)
 		}
 	}

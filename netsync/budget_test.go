@@ -52,7 +52,8 @@ func TestJitterAndLossAloneLowerNoRate(t *testing.T) {
 		s.Run(time.Second)
 		slowed := 0
 		for range 600 {
-			if s.Run(100 * ms); s.Server.Peers()[0].Stats().Slowed > 0 {
+			s.Run(100 * ms)
+			if s.Server.Peers()[0].Stats().Slowed > 0 {
 				slowed++
 			}
 		}

@@ -38,7 +38,8 @@ func captureStage(t *testing.T) *rig {
 	r.game = func() {
 		tick := min(r.tick(), 20)
 		r.transform(ship).Position[1], r.transform(ship).Rotation = tick, interp.ZUp.Yaw(tick/20*math.Pi/2)
-		if check(level.Set(walker, tick/4)); tick == 10 {
+		check(level.Set(walker, tick/4))
+		if tick == 10 {
 			check(r.server.Emit(crate, "sank", []byte("1")))
 			check(r.peer(0).Shift(vec{-100}))
 			r.RemoveEntity(crate)
@@ -74,10 +75,12 @@ func replayCapture(way string, put func(netsync.Packet), step func()) {
 			var at int
 			var direction, data string
 			var packet netsync.Packet
-			if must(fmt.Sscan(lines[0], &at, &direction, &packet.Type, &data)); at > frame*1000/60 {
+			must(fmt.Sscan(lines[0], &at, &direction, &packet.Type, &data))
+			if at > frame*1000/60 {
 				break
 			}
-			if packet.Data = must(hex.DecodeString(data)); direction == way {
+			packet.Data = must(hex.DecodeString(data))
+			if direction == way {
 				put(packet)
 			}
 		}

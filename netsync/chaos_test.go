@@ -67,7 +67,8 @@ func (c *chaos) act() {
 	case 1:
 		check(system.Board(e, ecs.Entity{}))
 		c.transform(e).Position = c.place()
-		if check(c.server.Teleport(e)); c.teleported != nil {
+		check(c.server.Teleport(e))
+		if c.teleported != nil {
 			c.teleported(e)
 		}
 	case 2, 3:
@@ -148,7 +149,8 @@ func (c *chaos) inSight(peer *netsync.Peer, focus ecs.Entity, radius float64) ma
 	for _, e := range c.placed() {
 		if c.always[e] || c.server.Owner(e) == peer || c.transform(e).Position.Sub(c.transform(focus).Position).Vec2().Len() < radius {
 			for !e.IsZero() && !seen[e] {
-				if seen[e] = true; c.container(e) != nil {
+				seen[e] = true
+				if c.container(e) != nil {
 					e = c.container(e).Entity
 				}
 			}

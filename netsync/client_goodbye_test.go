@@ -48,14 +48,16 @@ func TestTheFrameOfAKickListsWhatWasSaidBeforeIt(t *testing.T) {
 			t.Errorf("the render tick went back from %v to %v", last, tick)
 		}
 	}
-	if r.run(time.Second); len(p.events) != len(want) {
+	r.run(time.Second)
+	if len(p.events) != len(want) {
 		t.Errorf("it went on to list %q", p.story())
 	}
 }
 
 func TestAServerThatShutsDownIsHeardOut(t *testing.T) {
 	r, p := hearsLastWords(t, 1001)
-	if r.run(2 * time.Second); !slices.Equal(p.story(), []string{"emitted goal", "emitted results"}) {
+	r.run(2 * time.Second)
+	if !slices.Equal(p.story(), []string{"emitted goal", "emitted results"}) {
 		t.Errorf("the client listed %q", p.story())
 	}
 }

@@ -50,7 +50,8 @@ func TestAClientReconnectsAfterTheCloseCodesOfProxies(t *testing.T) {
 			g := newGuest(netsync.ClientConfig{Dialer: n.dialer()})
 			defer g.Close()
 			check(g.client.Dial(t.Context(), "ws://game.test"))
-			if g.advance(time.Second); count.Load() != attempts || (g.client.Err() == nil) != (attempts == 2) {
+			g.advance(time.Second)
+			if count.Load() != attempts || (g.client.Err() == nil) != (attempts == 2) {
 				t.Errorf("after %d it has connected %d times, and says %v", code, count.Load(), g.client.Err())
 			}
 		})

@@ -121,7 +121,8 @@ func TestEvenFramesSpawnNoEntityWithoutItsComponents(t *testing.T) {
 			}
 		}
 	}
-	if r.run(3 * time.Second); whole != count {
+	r.run(3 * time.Second)
+	if whole != count {
 		t.Errorf("%d of %d spawned with their component", whole, count)
 	}
 }

@@ -91,7 +91,8 @@ func (c *Client) beginVisit(move *wire.Move) {
 	now := c.elapsed()
 	maps.DeleteFunc(c.moves.heard, func(_ uint64, at time.Duration) bool { return now-at > eventMemory })
 	v := &visit{ticket: move.Ticket}
-	if v.route = c.dialer.start(c.config, *target, nil, c.visitAfresh(v)); v.route != nil {
+	v.route = c.dialer.start(c.config, *target, nil, c.visitAfresh(v))
+	if v.route != nil {
 		c.moves.visit = v
 	}
 }
@@ -121,7 +122,8 @@ func (c *Client) followVisit() {
 		c.finishMove(v)
 	case v.keptBytes > maxSnapshot || closed != nil && closed.final():
 		c.config.Logger.Info("the next worker does not take the client", "address", v.route.target.Host, "error", closed)
-		if c.endVisit(); v.left {
+		c.endVisit()
+		if v.left {
 			c.rejoin()
 		}
 	case closed != nil:
@@ -279,7 +281,8 @@ func (c *Client) dropDoubtful() {
 			_ = c.visit(&wire.Message{Type: wire.TypeDespawn, ID: id, Tick: max(*m.settledAt, start+wire.TickStep)})
 		}
 	}
-	if m.doubtful, m.settledAt = nil, nil; c.light.sieve != nil {
+	m.doubtful, m.settledAt = nil, nil
+	if c.light.sieve != nil {
 		c.light.sieve.Prune()
 	}
 }

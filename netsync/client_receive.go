@@ -26,7 +26,8 @@ func (c *Client) receive() {
 	if closed == nil {
 		return
 	}
-	if c.conn = nil; c.moves.hasMoved() {
+	c.conn = nil
+	if c.moves.hasMoved() {
 		return
 	}
 	if !closed.final() {

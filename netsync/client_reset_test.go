@@ -216,7 +216,8 @@ func TestAClientMayResetItsWorldAsItHearsThatTheRoundIsOver(t *testing.T) {
 			}
 		}
 	}))
-	if h.run(2 * time.Second); rounds != 2 || slices.ContainsFunc(h.lasting, func(id uint64) bool { return !p.sees(id) }) {
+	h.run(2 * time.Second)
+	if rounds != 2 || slices.ContainsFunc(h.lasting, func(id uint64) bool { return !p.sees(id) }) {
 		t.Errorf("after %d resets the client has %q", rounds, p.story())
 	}
 }
@@ -230,7 +231,8 @@ func TestTwoClientsCanShareAWorld(t *testing.T) {
 	other.players = append(other.players, q)
 	q.connect()
 	for i := range 600 {
-		if one.run(4 * ms); i == 300 {
+		one.run(4 * ms)
+		if i == 300 {
 			check(p.client.Interpolation().Shift(vec{0, 0, 7}))
 		}
 		other.run(4 * ms)
@@ -248,7 +250,8 @@ func TestAClientsSystemMayBeInTheScheduleToo(t *testing.T) {
 	p, twin := h.joinClean(), h.joinClean()
 	twin.phase = p.phase
 	p.AddSystem(p.client.Interpolation())
-	if h.run(2 * time.Second); len(p.events) < 40 || !slices.Equal(p.story(), twin.story()) {
+	h.run(2 * time.Second)
+	if len(p.events) < 40 || !slices.Equal(p.story(), twin.story()) {
 		t.Errorf("the client listed\n%q, want\n%q", p.story(), twin.story())
 	}
 }

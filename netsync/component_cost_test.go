@@ -58,7 +58,8 @@ func TestAChangedIntegerTakesUnderFourBytesAndTheRestNothing(t *testing.T) {
 		t.Errorf("components that do not change take %v bytes", resting-none)
 	}
 	each := (sent(true, (*field).change) - none) / (ticks * entities / 100)
-	if t.Logf("%.2f bytes for each change", each); each > 4 || each < 1 {
+	t.Logf("%.2f bytes for each change", each)
+	if each > 4 || each < 1 {
 		t.Errorf("a change takes %.2f bytes", each)
 	}
 }

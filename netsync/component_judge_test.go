@@ -150,7 +150,8 @@ func (b *bazaar) conclude(c *shopper) {
 		}
 		check(json.Unmarshal(line, &key))
 		stamp, stamped := key.Value["Stamp"+key.Name].(float64)
-		if b.total.keys++; stamped && !b.mayHave(c, b.byID[key.ID], int(key.Name[0]-'A'), stamp, now) {
+		b.total.keys++
+		if stamped && !b.mayHave(c, b.byID[key.ID], int(key.Name[0]-'A'), stamp, now) {
 			b.t.Fatalf("peer %d was sent %s", c.peer.ID(), line)
 		}
 	}

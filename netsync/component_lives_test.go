@@ -30,7 +30,8 @@ func TestASpawnThatIsLostWithAConnectionComesAgainWithItsComponents(t *testing.T
 				t.Fatalf("with the move rate %v, it has no component at %v", moveRate, tick)
 			}
 		}
-		if r.run(time.Second); !p.sees(id) {
+		r.run(time.Second)
+		if !p.sees(id) {
 			t.Error("it has not spawned")
 		}
 	}
@@ -51,7 +52,8 @@ func TestABlendedFieldKeepsUpWithASlowMoversPose(t *testing.T) {
 	p.drawn = func(float64) {
 		worst, frames = max(worst, math.Abs(first(p.at(id))[0]-seen[health](p.guest, id).Shield)), frames+1
 	}
-	if r.run(time.Second); worst > 0.1 || frames == 0 {
+	r.run(time.Second)
+	if worst > 0.1 || frames == 0 {
 		t.Errorf("in %d frames, the field is up to %.2f off the pose", frames, worst)
 	}
 }
@@ -82,7 +84,8 @@ func TestThreeLivesOfAnIDWithinASlowMoversLeadStayApart(t *testing.T) {
 				t.Fatalf("with lives %d ticks apart, life %q has %v at %v", gap, kind, c, tick)
 			}
 		}
-		if r.run(4 * time.Second); kind != "2" {
+		r.run(4 * time.Second)
+		if kind != "2" {
 			t.Errorf("with lives %d ticks apart, the last is %q", gap, kind)
 		}
 	}

@@ -45,7 +45,8 @@ func TestNodeHasTheSameComponents(t *testing.T) {
 		check(os.WriteFile(args[len(args)-1], c.heard.Bytes(), 0o600))
 	}
 	output, err := exec.CommandContext(t.Context(), "node", args...).CombinedOutput()
-	if t.Logf("%s", output); err != nil {
+	t.Logf("%s", output)
+	if err != nil {
 		t.Error(err)
 	}
 }

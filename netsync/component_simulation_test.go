@@ -111,7 +111,8 @@ func TestEachClientHasJustTheComponentsThatItMaySee(t *testing.T) {
 func newBazaar(t *testing.T, seed uint64, total *bazaarTally) *bazaar {
 	b := &bazaar{t: t, Rand: rand.New(rand.NewPCG(seed, 16)), interval: int(1 + seed%2*2), byID: map[uint64]*ware{}, writes: []write{{}}, total: total}
 	config := netsync.ServerConfig{SendRate: 20, Radius: 40, History: 20 * time.Second, RewindSlack: 20 * time.Second}
-	if b.slows = seed%4 == 3 || seed%8 == 2; b.slows {
+	b.slows = seed%4 == 3 || seed%8 == 2
+	if b.slows {
 		config.FullRateRadius = 12
 	}
 	b.host = &host{stage: newStage(20 * float64(b.interval))}

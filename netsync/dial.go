@@ -125,7 +125,8 @@ func (c *Client) Dial(ctx context.Context, address string) error {
 	d.mu.Lock()
 	d.ctx, d.cancel = context.WithCancel(context.WithoutCancel(ctx))
 	d.mu.Unlock()
-	if d.route = d.start(c.config, *target, conn, first); d.route == nil {
+	d.route = d.start(c.config, *target, conn, first)
+	if d.route == nil {
 		conn.Close()
 		return errors.New("the client is closed")
 	}
@@ -156,7 +157,8 @@ func (c *ClientConfig) keepConnected(ctx context.Context, target url.URL, conn w
 		stopDatagrams := c.takeOffers(ctx, line, target)
 		socket.Run(&line.line)
 		stopDatagrams()
-		if release(); line.closed().final() {
+		release()
+		if line.closed().final() {
 			return
 		}
 		if time.Since(began) > lastRetry {

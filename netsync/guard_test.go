@@ -69,7 +69,8 @@ func TestAFullInboxHoldsTheSenderBackUntilTheTick(t *testing.T) {
 	for line.Put(text(`{"type":"input","render_tick":1}`), r.now) {
 		taken++
 	}
-	if r.run(100 * ms); taken != 256 || len(r.messages(netsync.Input)) != taken || !line.Put(text(""), r.now) {
+	r.run(100 * ms)
+	if taken != 256 || len(r.messages(netsync.Input)) != taken || !line.Put(text(""), r.now) {
 		t.Errorf("%d were taken and %d polled", taken, len(r.messages(netsync.Input)))
 	}
 }
@@ -188,7 +189,8 @@ func FuzzServer(f *testing.F) {
 			line.Put(packetOf(binary, data), r.now)
 			r.run(200 * ms)
 		}
-		if closeOf(line); !observer.client.Connected() {
+		closeOf(line)
+		if !observer.client.Connected() {
 			t.Fatal(observer.client.Err())
 		}
 	})

@@ -102,7 +102,8 @@ func TestAPassengerBringsItsContainers(t *testing.T) {
 		}
 		check(r.server.Interpolation().Board(walker, ecs.Entity{}))
 		r.run(2 * time.Second)
-		if steps.within(t, "the walker", 0, 0); p.sees(shipID) || p.sees(liftID) || steps.last != 3 {
+		steps.within(t, "the walker", 0, 0)
+		if p.sees(shipID) || p.sees(liftID) || steps.last != 3 {
 			t.Error("the containers are still seen, or the walker has moved")
 		}
 	})

@@ -157,7 +157,8 @@ func TestEachLimitHoldsFromBothSides(t *testing.T) {
 			for n, allowed := range map[int]bool{c.most: true, c.most + 1: false} {
 				r := newRig(t, netsync.ServerConfig{})
 				p := r.join(netsync.ClientConfig{Protocol: protocol}, 0, 0)
-				if r.run(200 * ms); c.try(r, p, n) != allowed || p.client.Err() != nil {
+				r.run(200 * ms)
+				if c.try(r, p, n) != allowed || p.client.Err() != nil {
 					t.Errorf("%s: %d under protocol %d was not answered with %v, and the client has the error %v", name, n, protocol, allowed, p.client.Err())
 				}
 			}
@@ -178,7 +179,8 @@ func FuzzRequest(f *testing.F) {
 			"Connection": {"upgrade"}, "Upgrade": {"websocket"}, "Origin": {origin}, "Sec-Websocket-Protocol": {protocols},
 		}
 		h.server.ServeHTTP(response, request)
-		if h.Step(); response.Code/100 != 4 || response.Body.Len() > 1500 || len(h.mail) > 0 {
+		h.Step()
+		if response.Code/100 != 4 || response.Body.Len() > 1500 || len(h.mail) > 0 {
 			t.Fatalf("it got %d, %q and %d messages", response.Code, response.Body, len(h.mail))
 		}
 	})

@@ -24,7 +24,8 @@ func TestAWheelThatTurnsOnceASendIsNotAtRest(t *testing.T) {
 			t.Fatalf("at tick %v it is %v and faces %v", tick, p.state(e), got)
 		}
 	}
-	if r.run(time.Second); frames == 0 {
+	r.run(time.Second)
+	if frames == 0 {
 		t.Error("no frame was drawn")
 	}
 }
@@ -48,7 +49,8 @@ func TestALowerRateIsNoTeleportOnTheScreenOrInRewind(t *testing.T) {
 			t.Fatalf("at tick %v it rewinds to %v", m.RenderTick, seen.Transform.Position)
 		}
 	}
-	if r.run(time.Second); shots == 0 {
+	r.run(time.Second)
+	if shots == 0 {
 		t.Error("no input came")
 	}
 }

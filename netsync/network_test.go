@@ -121,7 +121,8 @@ func (e *byteEnd) attach(ctx context.Context, conn net.Conn) {
 func (e *byteEnd) Take() (p netsync.Packet, ok bool) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if ok = len(e.read) > 0; ok {
+	ok = len(e.read) > 0
+	if ok {
 		p.Data, p.Code, e.read = e.read[0], e.number, e.read[1:]
 	}
 	return p, ok

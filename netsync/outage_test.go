@@ -31,7 +31,8 @@ func TestAClientWithinTheLimitsSurvivesWhatWaitedForItsLink(t *testing.T) {
 			p.walk(1)
 			frame, sent, payload := 0, 0, make([]byte, c.size)
 			p.drawn = func(float64) {
-				if frame++; frame%c.frames != 0 {
+				frame++
+				if frame%c.frames != 0 {
 					return
 				}
 				if c.input {
@@ -78,7 +79,8 @@ func TestAFlooderGetsNoMoreThanItsRate(t *testing.T) {
 				r.run(100 * ms)
 			}
 			p.up.to.Put(text("%s", strings.Repeat(`{"type":"event","world":true,"tick":1,"name":"x"}`+"\n", events)), r.now)
-			if r.run(200 * ms); p.client.Connected() != allowed {
+			r.run(200 * ms)
+			if p.client.Connected() != allowed {
 				t.Errorf("%+v: after %d events the client says %v", c, events, p.client.Err())
 			}
 		}

@@ -67,7 +67,8 @@ func (r *race) runBy(clock bool) *race {
 		} else if ok {
 			r.ownerX += raceSpeed / 60.0
 		}
-		if last = r.Now(); ok && r.owner.transform(me) != nil {
+		last = r.Now()
+		if ok && r.owner.transform(me) != nil {
 			r.owner.transform(me).Position[0] = r.ownerX
 		}
 	}
@@ -210,7 +211,8 @@ func TestAFormerOwnerSeesARespawnAsAJump(t *testing.T) {
 			between, y := 0, 0.0
 			r.owner.AddSystem(ecs.SystemFunc(func(*ecs.Arche) {
 				at, _ := r.owner.at(r.id)
-				if y = at[1]; y > 0.01 && y < 99.99 {
+				y = at[1]
+				if y > 0.01 && y < 99.99 {
 					between++
 				}
 			}))

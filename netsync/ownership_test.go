@@ -71,7 +71,8 @@ func TestASlowOrJitteryOwnerLooksSmoothAndDelaysNobodyElse(t *testing.T) {
 		if stats := observer.client.Interpolation().Store().Stats(); stats.Starved*100 > stats.Samples {
 			t.Errorf("%s: %d of %d samples starved", name, stats.Starved, stats.Samples)
 		}
-		if updates = observer.client.Stats().Updates - updates; updates > 20*(20+40) {
+		updates = observer.client.Stats().Updates - updates
+		if updates > 20*(20+40) {
 			t.Errorf("%s: the observer got %d updates", name, updates)
 		}
 		offsets[name] = r.peer(1).Stats().RelayOffset + observer.client.Stats().Delay.Seconds()*20
@@ -275,7 +276,8 @@ func TestInputsAreAcknowledgedAndARelayPassesEventsOn(t *testing.T) {
 		seq := must(sender.client.Input([]byte{0, 255}))
 		me, _ := sender.client.Player()
 		check(sender.client.Emit(me, "wave", []byte("1")))
-		if r.run(60 * ms); sender.client.Acked() != 1 {
+		r.run(60 * ms)
+		if sender.client.Acked() != 1 {
 			t.Errorf("input %d was acknowledged within the round trip", sender.client.Acked())
 		}
 		r.run(time.Second)

@@ -190,7 +190,8 @@ func (o *port) Depart(client uint64) {
 		p.controller.Abandon()
 	}
 	p.gone = true
-	if p.enter(departed); !p.reader.Queue.Waits() {
+	p.enter(departed)
+	if !p.reader.Queue.Waits() {
 		p.tellLeft()
 	}
 }

@@ -75,7 +75,8 @@ func TestControlIsGivenAndTakenWithNoJump(t *testing.T) {
 	}
 	s.run(3 * time.Second)
 	// The ship stands until the helmsman has heard of it, which changes its step by 0.17.
-	if t.Logf("a frame's step changes by up to %.3f and %.3f", own(), watched()); max(own(), watched()) > 0.25 {
+	t.Logf("a frame's step changes by up to %.3f and %.3f", own(), watched())
+	if max(own(), watched()) > 0.25 {
 		t.Error("that is a jump")
 	}
 	if e := h.entity(s.shipID); len(h.listed(systems.Revoked, "ship")) != 1 || ecs.Get[components.InterpolationComponent](h.Arche, e).State != interp.Interpolated {
@@ -124,7 +125,8 @@ func TestTheServersTeleportIsAJumpForEverybody(t *testing.T) {
 			}
 		}
 	}
-	if s.run(time.Second); h.place(h.me())[0] != 500 || fmt.Sprint(h.causes) != "map[server:1]" {
+	s.run(time.Second)
+	if h.place(h.me())[0] != 500 || fmt.Sprint(h.causes) != "map[server:1]" {
 		t.Errorf("it is at %v, after %v", h.place(h.me()), h.causes)
 	}
 }
@@ -146,7 +148,8 @@ func TestAPassengerOutlivesItsShip(t *testing.T) {
 	s.run(2 * time.Second)
 	for _, p := range hoppers {
 		truth := ecs.Get[components.Transform](s.Arche, s.sailors[s.indexOf(p.hand)]).Position
-		if near(t, "a sailor", p.place(p.me()), truth, 1e-6); p.Client.Stats().Unexplained > 0 || s.log.Len() > 0 {
+		near(t, "a sailor", p.place(p.me()), truth, 1e-6)
+		if p.Client.Stats().Unexplained > 0 || s.log.Len() > 0 {
 			t.Errorf("it has mispredicted %v, and the log has %s", p.causes, &s.log)
 		}
 	}
@@ -170,7 +173,8 @@ func TestAControllerGetsPrivateComponentsVariablesAndItsSurroundings(t *testing.
 		t.Errorf("its level is %d, or the wrong client has its ammunition", got)
 	}
 	h.orders.Move[0] = 1
-	if s.run(6 * time.Second); !h.entity(s.idOf(s.indexOf(other))).IsZero() || !h.playing() {
+	s.run(6 * time.Second)
+	if !h.entity(s.idOf(s.indexOf(other))).IsZero() || !h.playing() {
 		t.Error("its sight has not followed it")
 	}
 	peer := s.Server.Controller(e)
@@ -191,14 +195,16 @@ func TestPredictionOutlastsAResetAtEitherEnd(t *testing.T) {
 	p.Reset()
 	p.before = p.steer
 	landings := p.landings
-	if s.run(10 * time.Second); p.landings < landings+3 || len(p.listed(systems.Granted, "sailor")) != 2 {
+	s.run(10 * time.Second)
+	if p.landings < landings+3 || len(p.listed(systems.Granted, "sailor")) != 2 {
 		t.Errorf("after the client's reset it has landed %d times", p.landings-landings)
 	}
 	s.Reset()
 	s.ashore, s.shells, s.sailors, p.before, p.orders = true, nil, nil, nil, orders{Move: [2]float64{1, 0}}
 	s.ship, s.lift = s.NewEntity(), s.NewEntity()
 	s.enlist(s.Server.Peers()[0])
-	if s.run(2 * time.Second); p.me() != p.entity(s.idOf(0)) || p.place(p.me())[0] < 8 {
+	s.run(2 * time.Second)
+	if p.me() != p.entity(s.idOf(0)) || p.place(p.me())[0] < 8 {
 		t.Errorf("after the server's reset it is at %v", p.place(p.me()))
 	}
 	p.faultless()
@@ -253,7 +259,8 @@ func TestAClientWithAnotherStepIsToldSo(t *testing.T) {
 		t.Errorf("the server logs %q", lines)
 	}
 	s.log.Reset()
-	if old.faultless(); old.entity(s.shipID).IsZero() || s.Server.Stats().IdleSteps == 0 {
+	old.faultless()
+	if old.entity(s.shipID).IsZero() || s.Server.Stats().IdleSteps == 0 {
 		t.Error("a client that predicts nothing does not watch, with its sailor idle")
 	}
 }
@@ -339,7 +346,8 @@ func TestATeleportIsOneJumpThoughControlChangesWithIt(t *testing.T) {
 		}
 		s.enact(script)
 		for n, path := range paths {
-			if path = slices.Compact(path); !slices.Equal(path, []float64{0, 500}) {
+			path = slices.Compact(path)
+			if !slices.Equal(path, []float64{0, 500}) {
 				t.Errorf("after %q with a delay of %v, client %d draws it at %v", script, delay, n, path)
 			}
 		}
@@ -349,11 +357,13 @@ func TestATeleportIsOneJumpThoughControlChangesWithIt(t *testing.T) {
 func TestAControllerThatDoesNotPredictIsReportedOnce(t *testing.T) {
 	s := newSea(t, netsync.ServerConfig{}, vec{}, 1)
 	s.join(linkNamed("wifi"), 60, nil)
-	if s.run(time.Second); s.log.Len() != 0 {
+	s.run(time.Second)
+	if s.log.Len() != 0 {
 		t.Fatalf("for a client that predicts, it logs %s", s.log.String())
 	}
 	s.joinBare(linkNamed("wifi"), 60, nil)
-	if s.run(time.Second); strings.Count(s.log.String(), "call Predict before Dial") != 1 {
+	s.run(time.Second)
+	if strings.Count(s.log.String(), "call Predict before Dial") != 1 {
 		t.Errorf("it logs %q", s.log.String())
 	}
 }

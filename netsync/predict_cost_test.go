@@ -21,7 +21,8 @@ func TestACommandTakesUnderTwelveBytes(t *testing.T) {
 		s.run(30 * time.Second)
 		after := p.Client.Stats()
 		size := float64(after.BytesSent-before.BytesSent) / float64(after.Commands-before.Commands)
-		if t.Logf("%v frames a second: %.1f bytes a command, with all else that the client sends", rate, size); size >= 12 {
+		t.Logf("%v frames a second: %.1f bytes a command, with all else that the client sends", rate, size)
+		if size >= 12 {
 			t.Error("that is too many")
 		}
 	}
@@ -78,7 +79,8 @@ func newDock(clients int, step func(*netsync.Step, *drifter, orders)) *dock {
 			ecs.Set(w, e, components.At(vec{0, 1e4 * float64(m.Peer.ID()), 0}))
 			ecs.Set(w, e, drifter{})
 			must(d.server.Replicate(e, nil))
-			if m.Peer.SetFocus(e); step == nil {
+			m.Peer.SetFocus(e)
+			if step == nil {
 				moved = append(moved, e)
 			} else {
 				check(d.server.SetController(e, m.Peer))

@@ -52,7 +52,8 @@ func TestAnOutageLeavesThePlayerIdleAndEndsWithOneResync(t *testing.T) {
 				t.Errorf("a %s of %v gives %v, and a move of %.2f in one tick", name, length, h.causes, longest)
 			}
 			before := x
-			if s.run(time.Second); math.Abs(x-before-sailorSpeed) > 0.5 || math.Abs(h.place(h.me())[0]-x) > 1 {
+			s.run(time.Second)
+			if math.Abs(x-before-sailorSpeed) > 0.5 || math.Abs(h.place(h.me())[0]-x) > 1 {
 				t.Errorf("after a %s of %v it walks at %v, and is drawn at %v for %v", name, length, x-before, h.place(h.me())[0], x)
 			}
 		}
@@ -120,7 +121,8 @@ func (c *cheat) read(message []byte) {
 			Command int
 			Tick    float64
 		}
-		if check(json.Unmarshal(line, &m)); m.Type == "state" {
+		check(json.Unmarshal(line, &m))
+		if m.Type == "state" {
 			c.command = m.Command
 		} else if m.Type == "tick" {
 			c.tick = m.Tick
@@ -213,7 +215,8 @@ func TestAStepThatDiffersFromTheServersIsUnknown(t *testing.T) {
 		stepSailor(step, state, in)
 		step.Body.Position[1] += 0.001
 	}))
-	if s.run(time.Second); h.Client.Stats().LastMisprediction.Cause != "unknown" {
+	s.run(time.Second)
+	if h.Client.Stats().LastMisprediction.Cause != "unknown" {
 		t.Errorf("the client says: %v", h.Client.Stats().LastMisprediction)
 	}
 }

@@ -116,7 +116,8 @@ func (s *sea) openTab(node *nodeProcess, link nettest.Link, framesPerSecond floa
 		for _, m := range b.last.Sent {
 			netsync.SendFor(b.Client, m.Text, m.Data)
 		}
-		if b.events = append(b.events, b.last.Events...); b.after != nil && b.last.Player != 0 {
+		b.events = append(b.events, b.last.Events...)
+		if b.after != nil && b.last.Player != 0 {
 			b.after()
 		}
 		if b.afterAny != nil {
@@ -177,7 +178,8 @@ func TestNodeBoardsATurningShipWithNoMisprediction(t *testing.T) {
 		for seconds := 0; landings < *nodeBoardings && seconds < 2**nodeBoardings; seconds++ {
 			s.run(time.Second)
 		}
-		if t.Logf("%s: %d landings in %d commands", name, landings, s.Server.Stats().Commands); landings < *nodeBoardings {
+		t.Logf("%s: %d landings in %d commands", name, landings, s.Server.Stats().Commands)
+		if landings < *nodeBoardings {
 			t.Error("those are too few")
 		}
 		for _, b := range tabs {
@@ -257,7 +259,8 @@ func TestNodeSteersAShipAndHandsItBack(t *testing.T) {
 	hop, rough, places := b.after, 0.0, []vec{}
 	b.after = func() {
 		hop()
-		if places = append(places, b.drawn(int64(s.shipID)).Position); len(places) > 2 {
+		places = append(places, b.drawn(int64(s.shipID)).Position)
+		if len(places) > 2 {
 			rough = max(rough, places[2].Sub(places[1]).Sub(places[1].Sub(places[0])).Len())
 			places = places[1:]
 		}
@@ -275,7 +278,8 @@ func TestNodeSteersAShipAndHandsItBack(t *testing.T) {
 	predicted := lead()
 	b.next.Disabled = true
 	s.run(2 * time.Second)
-	if t.Logf("a frame's step changes by up to %.3f", rough); rough > 0.25 || landings < 8 || b.last.Stats.Mispredictions > before || predicted < 0 || lead() > -0.5 {
+	t.Logf("a frame's step changes by up to %.3f", rough)
+	if rough > 0.25 || landings < 8 || b.last.Stats.Mispredictions > before || predicted < 0 || lead() > -0.5 {
 		t.Errorf("in %d landings it has %+v. The ship was %v ahead, and with prediction off is %v", landings, b.last.Stats, predicted, lead())
 	}
 }
@@ -297,7 +301,8 @@ func TestNodeSaysWhyAndOutlastsAHiddenTabAndACut(t *testing.T) {
 	b.next.Hidden = true
 	s.run(10 * time.Second)
 	b.next.Hidden = false
-	if s.run(time.Second); truth().Position[0]-x > sailorSpeed || truth().Position[0]-x < sailorSpeed/2 || b.last.Stats.Mispredictions > 2 {
+	s.run(time.Second)
+	if truth().Position[0]-x > sailorSpeed || truth().Position[0]-x < sailorSpeed/2 || b.last.Stats.Mispredictions > 2 {
 		t.Errorf("hidden for 10 s of 11, it has walked %v, with %+v", truth().Position[0]-x, b.last.Stats)
 	}
 
@@ -307,7 +312,8 @@ func TestNodeSaysWhyAndOutlastsAHiddenTabAndACut(t *testing.T) {
 	netsync.Stand(b.Client, b.last.Tick)
 	check(b.Reconnect())
 	b.next.Cut = true
-	if s.run(2 * time.Second); b.last.Stats.Mispredictions > before || math.Abs(b.me().Position[0]-truth().Position[0]) > 1 || b.last.Error != "" {
+	s.run(2 * time.Second)
+	if b.last.Stats.Mispredictions > before || math.Abs(b.me().Position[0]-truth().Position[0]) > 1 || b.last.Error != "" {
 		t.Errorf("after a cut it is at %v for %v, with %+v", b.me().Position, truth().Position, b.last.Stats)
 	}
 }
@@ -329,7 +335,8 @@ func TestNodesShotIsJudgedAgainstWhatItDrewEvenWhileStarved(t *testing.T) {
 	frames, seen := 0, []tabEntity{}
 	b.after = func() {
 		frames++
-		if trigger.Fire = frames%5 == 0; trigger.Fire {
+		trigger.Fire = frames%5 == 0
+		if trigger.Fire {
 			seen = append(seen, b.drawn(int64(s.idOf(0))))
 		}
 		if frames%300 == 0 {
@@ -345,12 +352,14 @@ func TestNodesShotIsJudgedAgainstWhatItDrewEvenWhileStarved(t *testing.T) {
 			continue
 		}
 		var judged vec
-		if must(binary.Decode(m.Data, binary.LittleEndian, &judged)); !seen[0].Correcting {
+		must(binary.Decode(m.Data, binary.LittleEndian, &judged))
+		if !seen[0].Correcting {
 			worst, counts[seen[0].State] = max(worst, judged.Sub(seen[0].Position).Len()), counts[seen[0].State]+1
 		}
 		seen = seen[1:]
 	}
-	if t.Logf("up to %.2g off in %v", worst, counts); worst > 0.001 || counts["extrapolated"] == 0 || counts["held"] == 0 || len(seen) > 0 {
+	t.Logf("up to %.2g off in %v", worst, counts)
+	if worst > 0.001 || counts["extrapolated"] == 0 || counts["held"] == 0 || len(seen) > 0 {
 		t.Error("that is too far, or too few")
 	}
 	b.faultless(t)
@@ -362,7 +371,8 @@ func TestNodeKeepsNoProjectileThatEndedAtOnce(t *testing.T) {
 	s.run(2 * time.Second)
 	s.endShellsAtOnce(func(s *sea, e ecs.Entity) { s.RemoveEntity(e) })
 	b.orders.Fire, b.next.Watch = true, []string{"shell"}
-	if s.run(500 * ms); len(b.listed("confirm", "shell")) != 1 || len(b.listed("despawn", "shell")) != 1 || len(b.last.Drawn) > 0 {
+	s.run(500 * ms)
+	if len(b.listed("confirm", "shell")) != 1 || len(b.listed("despawn", "shell")) != 1 || len(b.last.Drawn) > 0 {
 		t.Errorf("it has listed %v, and draws %v", b.events, b.last.Drawn)
 	}
 	b.faultless(t)
@@ -409,7 +419,8 @@ func TestNodeKeepsATeleportOneJumpThoughControlChangesWithIt(t *testing.T) {
 		var path []float64
 		b.afterAny = func() { path = append(path, math.Round(b.drawn(int64(s.idOf(0))).Position[0])) }
 		s.enact(script)
-		if path = slices.Compact(path); !slices.Equal(path, []float64{0, 500}) {
+		path = slices.Compact(path)
+		if !slices.Equal(path, []float64{0, 500}) {
 			t.Errorf("after %q it is drawn at %v", script, path)
 		}
 	}

@@ -152,7 +152,8 @@ func TestAProjectileStaysOneEntityAndNeverGoesBack(t *testing.T) {
 		var places []vec
 		h.orders.Fire = true
 		h.after = func() {
-			if shell = h.listed(systems.Spawned, "shell")[0].Entity; h.Client.Kind(shell) != "shell" {
+			shell = h.listed(systems.Spawned, "shell")[0].Entity
+			if h.Client.Kind(shell) != "shell" {
 				t.Fatalf("its kind is %q", h.Client.Kind(shell))
 			}
 			places = append(places, h.place(shell))
@@ -179,7 +180,8 @@ func TestAProjectileStaysOneEntityAndNeverGoesBack(t *testing.T) {
 		}
 		h.after = nil
 		check(s.Server.Despawn(s.shells[0]))
-		if s.run(time.Second); h.Alive(shell) {
+		s.run(time.Second)
+		if h.Alive(shell) {
 			t.Error("it has not despawned")
 		}
 		h.faultless()
@@ -233,12 +235,14 @@ func TestBothEndsStopSeeingADespawnedEntityInTheSameCommand(t *testing.T) {
 		check(s.Server.SetController(s.ship, s.Server.Peers()[0]))
 		s.run(2 * time.Second)
 		s.game = func() {
-			if h.orders.Fire = !h.orders.Fire; len(s.shells) > 2 {
+			h.orders.Fire = !h.orders.Fire
+			if len(s.shells) > 2 {
 				check(s.Server.Despawn(s.shells[0]))
 				s.shells = s.shells[1:]
 			}
 		}
-		if s.run(10 * time.Second); ecs.Get[lookout](s.Arche, s.ship).Sightings == 0 {
+		s.run(10 * time.Second)
+		if ecs.Get[lookout](s.Arche, s.ship).Sightings == 0 {
 			t.Error("the lookout has seen nothing")
 		}
 		h.faultless()
@@ -249,7 +253,8 @@ type drummer struct{ Steps int }
 
 // stepDrummer emits whatever its input, so its idle steps do too.
 func stepDrummer(step *netsync.Step, d *drummer, _ orders) {
-	if d.Steps++; d.Steps%10 == 0 {
+	d.Steps++
+	if d.Steps%10 == 0 {
 		step.Emit("beat", nil)
 	}
 }

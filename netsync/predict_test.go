@@ -117,7 +117,8 @@ func TestASteadyWalkIsDrawnAtOneSpeed(t *testing.T) {
 			last, least, most = h.place(h.me()), min(least, speed), max(most, speed)
 		}
 		s.run(time.Minute)
-		if t.Logf("%v frames a second: from %.4f to %.4f", rate, least, most); most-least > 0.01*sailorSpeed || math.Abs(most-sailorSpeed) > 0.01*sailorSpeed {
+		t.Logf("%v frames a second: from %.4f to %.4f", rate, least, most)
+		if most-least > 0.01*sailorSpeed || math.Abs(most-sailorSpeed) > 0.01*sailorSpeed {
 			t.Error("that varies too much")
 		}
 	}
@@ -141,7 +142,8 @@ func TestAWalkStartsAndStopsInTheNextFrameWithNoJerk(t *testing.T) {
 				t.Fatalf("at %v frames a second, frame %d of %d moves at %v of the speed, for the input %v", rate, frames%period, period, share, h.orders.Move[0])
 			}
 		}
-		if s.run(20 * time.Second); last < 40 {
+		s.run(20 * time.Second)
+		if last < 40 {
 			t.Errorf("it has walked %v", last)
 		}
 	}
@@ -162,7 +164,8 @@ func TestARiderWhoStandsStillStaysOnOneSpotOfTheDeck(t *testing.T) {
 		spot, slip := onDeck(), 0.0
 		h.after = func() { slip = max(slip, onDeck().Sub(spot).Len()) }
 		s.run(30 * time.Second)
-		if t.Logf("it slips %.2g", slip); slip > 0.001 || spot.Len() < 0.5 {
+		t.Logf("it slips %.2g", slip)
+		if slip > 0.001 || spot.Len() < 0.5 {
 			t.Errorf("at %v, that is too far", spot)
 		}
 	}
@@ -224,7 +227,8 @@ func TestAWatcherSeesAnEvenWalkWhateverThePlayersLink(t *testing.T) {
 			e := watcher.entity(s.idOf(s.indexOf(walker)))
 			last := watcher.place(e)
 			watcher.after = func() {
-				if frames++; math.Abs(watcher.place(e).Sub(last).Len()*60-sailorSpeed) > sailorSpeed/4 {
+				frames++
+				if math.Abs(watcher.place(e).Sub(last).Len()*60-sailorSpeed) > sailorSpeed/4 {
 					off++
 				}
 				last = watcher.place(e)
@@ -232,7 +236,8 @@ func TestAWatcherSeesAnEvenWalkWhateverThePlayersLink(t *testing.T) {
 			s.run(3 * time.Minute)
 		}
 		share := 100 * float64(off) / float64(frames)
-		if t.Logf("%s: %.2f%% of frames are a quarter off", name, share); !(share < 1) {
+		t.Logf("%s: %.2f%% of frames are a quarter off", name, share)
+		if !(share < 1) {
 			t.Error("those are too many")
 		}
 	}

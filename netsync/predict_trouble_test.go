@@ -65,13 +65,15 @@ func TestNoTroubleOfTheLinkIsAnUnexplainedMisprediction(t *testing.T) {
 func TestAStepThatDiffersIsNotExcusedByEntitiesThatRestOrAreSlowed(t *testing.T) {
 	differs := false
 	s, h := newSurvey(t, 10, "clean", 1, func(step *netsync.Step, l *surveyor, in orders) {
-		if stepSurveyor(step, l, in); differs {
+		stepSurveyor(step, l, in)
+		if differs {
 			l.Sum++
 		}
 	})
 	s.run(10 * time.Second)
 	differs = true
-	if s.run(2 * time.Second); h.causes["unknown"] < 30 || h.causes["stall"] != 0 {
+	s.run(2 * time.Second)
+	if h.causes["unknown"] < 30 || h.causes["stall"] != 0 {
 		t.Errorf("the causes are %v", h.causes)
 	}
 }

@@ -70,7 +70,8 @@ func TestAFullServerKeepsEveryPlayerThroughAnOutage(t *testing.T) {
 		p.cut()
 		p.frozen = true
 	}
-	if r.run(29 * time.Second); r.server.Stats().Away != 12 {
+	r.run(29 * time.Second)
+	if r.server.Stats().Away != 12 {
 		t.Errorf("%d are kept", r.server.Stats().Away)
 	}
 }

@@ -89,7 +89,8 @@ func TestErrorDoesNotBuildUpOverAnHourAndACreepArrives(t *testing.T) {
 		at, _ = p.at(creeper)
 		near(t, "the creeper", at, creep(tick), 0.001)
 	}
-	if r.run(time.Minute); !racetest.Enabled() {
+	r.run(time.Minute)
+	if !racetest.Enabled() {
 		r.run(59 * time.Minute)
 	}
 }
@@ -179,7 +180,8 @@ func TestLifetimesAndEventsKeepTheirOrderAndTheirTicks(t *testing.T) {
 		var got []string
 		p.drawn = func(tick float64) {
 			for _, ev := range p.client.Events() {
-				if got = append(got, ev.Type.String()+" "+ev.Name+string(ev.Data)); tick < ev.Tick || tick > ev.Tick+1 {
+				got = append(got, ev.Type.String()+" "+ev.Name+string(ev.Data))
+				if tick < ev.Tick || tick > ev.Tick+1 {
 					t.Errorf("%+v came at render tick %v", ev, tick)
 				}
 				if ev.Entity.IsZero() != (ev.Name == "bang") {
@@ -204,7 +206,8 @@ func TestATeleportSnapsAndScaleAndVelocityArrive(t *testing.T) {
 	r.Add(e, ecs.ComponentID[components.Velocity](r.Arche))
 	*(*components.Velocity)(r.Get(e, ecs.ComponentID[components.Velocity](r.Arche))) = components.Velocity{Linear: vec{2}}
 	r.game = func() {
-		if r.transform(e).Position[0] += 0.1; r.tick() == 30 {
+		r.transform(e).Position[0] += 0.1
+		if r.tick() == 30 {
 			r.transform(e).Position[0], r.transform(e).Scale = 500, vec{2, 3, 4}
 			check(r.server.Teleport(e))
 		}
@@ -235,7 +238,8 @@ func TestVariablesShareThePosesTimeline(t *testing.T) {
 		id := must(r.server.Replicate(rules, nil))
 		check(mode.Set(rules, "calm"))
 		r.game = func() {
-			if check(fuel.Set(rules, burn(r.tick()))); r.tick() == 70 {
+			check(fuel.Set(rules, burn(r.tick())))
+			if r.tick() == 70 {
 				check(mode.Set(rules, "storm"))
 			}
 		}

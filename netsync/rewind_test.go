@@ -108,7 +108,8 @@ func rewindAgrees(t *testing.T, playback netsync.Playback) {
 			compared++
 		}
 	}
-	if r.run(20 * time.Second); compared < 2*len(frames) {
+	r.run(20 * time.Second)
+	if compared < 2*len(frames) {
 		t.Errorf("only %d poses were compared in %d frames", compared, len(frames))
 	}
 }
@@ -120,7 +121,8 @@ func TestRewindClampsAClaimAndKnowsLifetimesAndSight(t *testing.T) {
 	far, _ := r.spawn(vec{5000}, nil)
 	var newborn ecs.Entity
 	r.game = func() {
-		if r.transform(runner).Position[0] = r.tick(); r.tick() == 57 {
+		r.transform(runner).Position[0] = r.tick()
+		if r.tick() == 57 {
 			r.RemoveEntity(victim)
 			newborn, _ = r.spawn(vec{}, nil)
 		}
@@ -166,7 +168,8 @@ func TestRewindSaysWhenTheClientWasSkipped(t *testing.T) {
 	r.run(2 * time.Second)
 	during := skipped()
 	p.up.stalled = false
-	if r.run(time.Second); before || !during || skipped() {
+	r.run(time.Second)
+	if before || !during || skipped() {
 		t.Errorf("skipped was %v before, %v during and %v after", before, during, skipped())
 	}
 }

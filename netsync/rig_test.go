@@ -100,7 +100,8 @@ func newHost(config netsync.ServerConfig) *host {
 	h.server = must(netsync.NewServer(h.World, &config))
 	h.AddSystem(ecs.SystemFunc(func(*ecs.Arche) {
 		for _, m := range h.server.Poll() {
-			if h.mail = append(h.mail, m); h.heard != nil {
+			h.mail = append(h.mail, m)
+			if h.heard != nil {
 				h.heard(m)
 			}
 		}
@@ -238,7 +239,8 @@ func (r *rig) clock() time.Time { return r.now }
 func (r *rig) join(config netsync.ClientConfig, latency, jitter time.Duration) *player {
 	p := &player{rig: r, phase: len(r.players) % beatsPerFrame}
 	p.up.latency, p.up.jitter, p.down.latency, p.down.jitter = latency, jitter, latency, jitter
-	if r.players = append(r.players, p); r.network != nil {
+	r.players = append(r.players, p)
+	if r.network != nil {
 		p.dial(config)
 		return p
 	}
@@ -301,7 +303,8 @@ func (p *pipe) carry(r *rig) {
 		return
 	}
 	for packet, ok := p.from.Take(); ok; packet, ok = p.from.Take() {
-		if packet.Data = bytes.Clone(packet.Data); p.tap != nil {
+		packet.Data = bytes.Clone(packet.Data)
+		if p.tap != nil {
 			p.tap(packet)
 		}
 		p.flying = append(p.flying, flight{packet, r.now.Add(p.latency + time.Duration(r.random.Float64()*float64(p.jitter)))})

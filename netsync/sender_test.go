@@ -88,7 +88,8 @@ func TestANewOwnerSeesItsEntityPastAFullCap(t *testing.T) {
 	f := newField(3, 1, netsync.ServerConfig{Limits: netsync.Limits{Visible: 1}})
 	f.run(2, func() {})
 	check(f.server.SetOwner(f.entities[2], f.peer(0)))
-	if f.run(1, func() {}); f.peer(0).Stats().Visible != 2 {
+	f.run(1, func() {})
+	if f.peer(0).Stats().Visible != 2 {
 		t.Errorf("it sees %d entities, want the first and its own", f.peer(0).Stats().Visible)
 	}
 }

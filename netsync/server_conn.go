@@ -283,7 +283,8 @@ func (c *serverConn) Meter(bytes int) { c.spendFramed(&c.unmetered, bytes) }
 
 // spendFramed gathers bytes until they are worth a look at the clock.
 func (c *serverConn) spendFramed(gathered *int, bytes int) {
-	if *gathered += bytes; *gathered < session.FramedLump {
+	*gathered += bytes
+	if *gathered < session.FramedLump {
 		return
 	}
 	if err := c.session.Allowance.Framed(c.now(), *gathered); err != nil {

@@ -123,7 +123,8 @@ func (p *Peer) disconnect() {
 
 func (p *Peer) leave() {
 	s := p.server
-	if s.port.forget(p); !p.hidden() {
+	s.port.forget(p)
+	if !p.hidden() {
 		s.config.Logger.Info("client left", "peer", p.ID(), "code", p.ending.Code, "reason", p.ending.Reason)
 	}
 	p.left, p.leftControlled = s.replicas.Left(p.owner), p.Controlled()

@@ -212,7 +212,8 @@ func TestTheLimitsOnConnections(t *testing.T) {
 	}
 	r.run(100 * ms)
 	r.peer(0).Kick("to make room")
-	if r.run(100 * ms); admitted("203.0.113.9") != 1 {
+	r.run(100 * ms)
+	if admitted("203.0.113.9") != 1 {
 		t.Error("a place that was given up is still taken")
 	}
 }
@@ -283,7 +284,8 @@ func TestInputsSurviveAConnectionThatCarriedNothingBack(t *testing.T) {
 	p.cut()
 	p.up.stalled = false
 	p.connect()
-	if r.run(300 * ms); len(r.messages(netsync.Input)) != 1 {
+	r.run(300 * ms)
+	if len(r.messages(netsync.Input)) != 1 {
 		t.Error("the input was lost")
 	}
 }

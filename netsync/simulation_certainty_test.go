@@ -196,7 +196,8 @@ func (c *certainty) ends(owned []ecs.Entity) (all, own []float64) {
 		if e.Type != systems.Despawned {
 			continue
 		}
-		if all = append(all, e.Tick); slices.Contains(c.owned, e.ID) {
+		all = append(all, e.Tick)
+		if slices.Contains(c.owned, e.ID) {
 			own = append(own, e.Tick)
 		}
 	}
@@ -294,7 +295,8 @@ func (c *certainty) isStarved(e ecs.Entity) bool {
 
 func (c *certainty) aboardStarved(e ecs.Entity) bool {
 	for range interp.MaxDepth {
-		if e = c.container(e).Entity; e.IsZero() || !c.Alive(e) || c.container(e) == nil {
+		e = c.container(e).Entity
+		if e.IsZero() || !c.Alive(e) || c.container(e) == nil {
 			return false
 		}
 		if c.isStarved(e) || c.shapedByGuess(e) {

@@ -228,7 +228,8 @@ func (s *simulation) conclude(c *simulated) {
 // frame now and then sends an input, and notes what was drawn without a guess.
 func (s *simulation) frame(c *simulated) {
 	for _, e := range c.client.Events() {
-		if c.events = append(c.events, e); e.Type == systems.Spawned {
+		c.events = append(c.events, e)
+		if e.Type == systems.Spawned {
 			c.spawned[e.ID] = e.Tick
 			if e.Name == "" {
 				s.t.Fatalf("peer %d spawned entity %d at tick %v with no kind%s", c.peer.ID(), e.ID, e.Tick, s.keep(c))
@@ -241,7 +242,8 @@ func (s *simulation) frame(c *simulated) {
 	}
 	tick, ok := c.client.RenderTick()
 	landed, err := c.spot(c)
-	if s.total.landed += landed; err != nil {
+	s.total.landed += landed
+	if err != nil {
 		s.t.Fatalf("peer %d at render tick %v: %v%s", c.peer.ID(), tick, err, s.keep(c))
 	}
 	c.note(tick)

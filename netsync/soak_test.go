@@ -124,7 +124,8 @@ func (s *soak) step() {
 	s.Advance(elapsed)
 	for _, g := range s.guests {
 		g.events = nil
-		if g.Advance(elapsed); g.client.Err() != nil {
+		g.Advance(elapsed)
+		if g.client.Err() != nil {
 			s.t.Fatalf("%s gave up: %v", g.name, g.client.Err())
 		}
 	}

@@ -211,21 +211,25 @@ func TestAClientBacksOffUntilTheServerIsBackAndGivesUpWhenRefused(t *testing.T) 
 				g.Advance(50 * ms)
 			}
 		}
-		if run(time.Second); !strings.Contains(log.String(), `msg="client joined" peer=1`) {
+		run(time.Second)
+		if !strings.Contains(log.String(), `msg="client joined" peer=1`) {
 			t.Errorf("the server logged %s", &log)
 		}
 		h.Close()
-		if run(time.Minute); g.client.Connected() || attempts.Load() < 15 || attempts.Load() > 32 {
+		run(time.Minute)
+		if g.client.Connected() || attempts.Load() < 15 || attempts.Load() > 32 {
 			t.Errorf("it tried %d times in a minute", attempts.Load())
 		}
 		h = newHost(netsync.ServerConfig{})
 		handler.Store(h.server)
-		if run(6 * time.Second); !g.client.Connected() || g.client.Stats().Reconnects != 1 {
+		run(6 * time.Second)
+		if !g.client.Connected() || g.client.Stats().Reconnects != 1 {
 			t.Fatalf("it has not come back: %v", g.client.Err())
 		}
 		h.Close()
 		handler.Store(newHost(netsync.ServerConfig{Authenticate: netsync.RequireToken("new")}).server)
-		if run(6 * time.Second); g.client.Err() == nil || !strings.Contains(g.client.Err().Error(), "401") {
+		run(6 * time.Second)
+		if g.client.Err() == nil || !strings.Contains(g.client.Err().Error(), "401") {
 			t.Errorf("it has %v", g.client.Err())
 		}
 	})

@@ -34,7 +34,8 @@ func TestInputsThatAreDroppedAreNotAckedAndJamNothing(t *testing.T) {
 		p.game = nil
 		r.run(200 * ms)
 		r.server.Poll()
-		if r.run(200 * ms); p.client.Acked() != last {
+		r.run(200 * ms)
+		if p.client.Acked() != last {
 			t.Errorf("%d of %d are acknowledged after a poll", p.client.Acked(), last)
 		}
 	}

@@ -126,7 +126,8 @@ func TestRecenterKeepsItsFocusNearTheOriginAndSaysSo(t *testing.T) {
 		for _, event := range g.frame(tick).system.Events() {
 			told = told.Add(event.Delta)
 		}
-		if g.expect(focus, vec{100 * tick}.Add(told)); g.transform(focus).Position.Len() > 601 || told != g.system.Origin() {
+		g.expect(focus, vec{100 * tick}.Add(told))
+		if g.transform(focus).Position.Len() > 601 || told != g.system.Origin() {
 			t.Fatalf("at tick %v it is at %v, and the game was told of %v", tick, g.transform(focus).Position, told)
 		}
 	}

@@ -124,7 +124,8 @@ func TestCallsInAnyOrderLeaveTransformsRightAndLeakNothing(t *testing.T) {
 			}
 			m.step()
 			// Sample cannot repeat an update that used history and then dropped it.
-			if highest = max(highest, m.tick); m.tick < highest || store.Config().Extrapolation == interp.Estimated {
+			highest = max(highest, m.tick)
+			if m.tick < highest || store.Config().Extrapolation == interp.Estimated {
 				continue
 			}
 			for _, e := range m.entities {

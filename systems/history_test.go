@@ -77,7 +77,8 @@ func TestHistoryReachesNoFurtherThanItHolds(t *testing.T) {
 	for tick := range 3001 {
 		r.add(e, float64(tick), float64(tick))
 	}
-	if r.Advance(3000); r.Clamp(0) != 2000 {
+	r.Advance(3000)
+	if r.Clamp(0) != 2000 {
 		t.Errorf("the oldest tick is %v", r.Clamp(0))
 	}
 	r.wantX(e, 0, 2000)

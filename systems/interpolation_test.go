@@ -63,7 +63,8 @@ func TestADeadEntityIsAnErrorAndCostsABatchOnlyItsRow(t *testing.T) {
 	err := g.system.AddWaypoints(&interp.Batch{
 		IDs: []interp.ID{systems.ID(first), systems.ID(dead), systems.ID(last)}, Poses: []interp.Pose{pose, pose, pose},
 	})
-	if g.frame(0); !errors.Is(err, systems.ErrDead) || g.system.Store().Stats().Waypoints != 2 {
+	g.frame(0)
+	if !errors.Is(err, systems.ErrDead) || g.system.Store().Stats().Waypoints != 2 {
 		t.Errorf("got %v and %+v", err, g.system.Store().Stats())
 	}
 	g.expect(last, vec{5})

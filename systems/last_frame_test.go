@@ -44,10 +44,12 @@ func TestAnEntityIsAtItsFinalPoseInTheFrameOfItsLastEvent(t *testing.T) {
 			t.Errorf("in its last frame it has the power %v and is %v", got, g.state(e).State)
 		}
 		g.along(e, 9, 50) // the game cannot know yet that this is too late
-		if g.frame(9).expectEvents("despawned"); g.transform(e) != nil || g.container(e) != nil {
+		g.frame(9).expectEvents("despawned")
+		if g.transform(e) != nil || g.container(e) != nil {
 			t.Error("it has despawned and kept its components")
 		}
-		if g.frame(10).expectEvents(); g.Alive(e) || g.system.Store().Stats().Waypoints != 0 {
+		g.frame(10).expectEvents()
+		if g.Alive(e) || g.system.Store().Stats().Waypoints != 0 {
 			t.Error("it is still there")
 		}
 	}
@@ -59,7 +61,8 @@ func TestAnIDThatIsUsedAgainInOneFrameDespawnsFirst(t *testing.T) {
 	g.frame(5).expectEvents("spawned", "despawned", "emitted hit", "spawned", "emitted hit")
 	g.expect(first, vec{8})
 	g.expect(second, vec{8})
-	if g.frame(6).expectEvents("despawned"); g.Alive(first) || g.system.Events()[0].Entity != second {
+	g.frame(6).expectEvents("despawned")
+	if g.Alive(first) || g.system.Events()[0].Entity != second {
 		t.Errorf("the first is alive: %v, and the events are %v", g.Alive(first), g.system.Events())
 	}
 }
@@ -129,7 +132,8 @@ func TestAListenerSeesTheRealTransformAtASpawn(t *testing.T) {
 	g.SetListener(&added)
 	g.shoot(1, ecs.Entity{}, 0, 1)
 	g.shoot(2, ecs.Entity{}, 0, 4)
-	if g.frame(2); len(seen) != 2 || seen[0] != components.At(vec{8}) || seen[1] != components.At(vec{4}) {
+	g.frame(2)
+	if len(seen) != 2 || seen[0] != components.At(vec{8}) || seen[1] != components.At(vec{4}) {
 		t.Errorf("the listener saw %v", seen)
 	}
 }

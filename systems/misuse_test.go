@@ -83,7 +83,8 @@ func TestTwoSystemsEachDrawTheirOwnEntitiesAboutOneOrigin(t *testing.T) {
 
 	g.expectEvents()
 	g.along(theirs, 0, 0)
-	if g.frame(2).expectEvents("faulted"); !strings.Contains(g.system.Events()[0].Err.Error(), "two interpolation systems") {
+	g.frame(2).expectEvents("faulted")
+	if !strings.Contains(g.system.Events()[0].Err.Error(), "two interpolation systems") {
 		t.Errorf("the fault is %v", g.system.Events()[0].Err)
 	}
 	g.frame(3).expectEvents()
@@ -127,7 +128,8 @@ func TestNothingTakesANewEntityForOneFromBeforeAReset(t *testing.T) {
 			if _, hasPast := history.Sample(heir, 0); heir != old || hasFuel || hasPast {
 				t.Errorf("entity %v, after %v, has fuel: %v, and a past: %v", heir, old, hasFuel, hasPast)
 			}
-			if g.expectEvents("emitted unread"); !g.system.Events()[0].Entity.IsZero() {
+			g.expectEvents("emitted unread")
+			if !g.system.Events()[0].Entity.IsZero() {
 				t.Error("the frame's event names the new entity")
 			}
 			if err := g.system.AddWaypoint(last, w); !errors.Is(err, systems.ErrDead) {

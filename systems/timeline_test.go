@@ -22,14 +22,16 @@ func TestALifeHappensOnceAndInOrderAsTheRenderTickReachesIt(t *testing.T) {
 	g.at(20, systems.Despawned, e, "")
 	g.at(10, systems.Spawned, e, "crate")
 	g.at(10, systems.Emitted, e, "thud")
-	if g.frame(9.9).expectEvents(); g.transform(e) != nil {
+	g.frame(9.9).expectEvents()
+	if g.transform(e) != nil {
 		t.Error("it has a Transform before it spawns")
 	}
 	g.frame(11).expectEvents("spawned crate", "emitted thud")
 	g.expect(e, vec{1})
 	g.frame(12).expectEvents()
 	g.expect(e, vec{2})
-	if g.frame(20).expectEvents("despawned"); !g.Alive(e) || g.transform(e) != nil {
+	g.frame(20).expectEvents("despawned")
+	if !g.Alive(e) || g.transform(e) != nil {
 		t.Error("it should be there for the game to read, with no Transform")
 	}
 	if g.frame(21).Alive(e) || g.system.Store().Stats().Waypoints != 0 {
@@ -53,7 +55,8 @@ func TestASpawnWaitsForItsContainerButNotForAPose(t *testing.T) {
 	g.add(guest, ship, 0, vec{1}, interp.Rest)
 	g.at(0, systems.Spawned, guest, "guest")
 	g.at(0, systems.Spawned, gauge, "gauge")
-	if g.frame(1).expectEvents("spawned gauge"); g.transform(guest) != nil || g.transform(gauge) != nil {
+	g.frame(1).expectEvents("spawned gauge")
+	if g.transform(guest) != nil || g.transform(gauge) != nil {
 		t.Error("one has a Transform")
 	}
 	g.along(ship, 0, 100)

@@ -71,7 +71,8 @@ func TestWorkersJoinAServerWithTLSAndAKey(t *testing.T) {
 	defer stop()
 	offered := map[string]bool{}
 	if _, err := conn.Subscribe("driftless.offer.*", func(m *nats.Msg) {
-		if offered[m.Subject] = true; len(offered) == 2 {
+		offered[m.Subject] = true
+		if len(offered) == 2 {
 			stop()
 		}
 	}); err != nil {

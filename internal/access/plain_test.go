@@ -74,7 +74,8 @@ func play(t *testing.T) (drawn []components.Transform) {
 		for i := 0; i < len(entities); i += 2 {
 			ecs.Get[components.Transform](host.Arche, entities[i]).Position[0] += float64(i + 1)
 		}
-		if host.Step(); tick == 20 {
+		host.Step()
+		if tick == 20 {
 			check(client.Interpolation().Shift(mgl64.Vec3{0, 0, 3}))
 		}
 		for p, ok := far.Take(); ok; p, ok = far.Take() {

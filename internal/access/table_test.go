@@ -28,7 +28,8 @@ func TestTablesHoldWhatAQueryVisits(t *testing.T) {
 			w.Relations().Set(e, childID, parents[dice.IntN(3)])
 		}
 		(*number)(w.Get(e, numberID)).n = dice.Uint32()
-		if alive = append(alive, e); dice.IntN(3) == 0 {
+		alive = append(alive, e)
+		if dice.IntN(3) == 0 {
 			i := dice.IntN(len(alive))
 			w.RemoveEntity(alive[i])
 			alive = slices.Delete(alive, i, i+1)

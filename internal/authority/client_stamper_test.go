@@ -28,7 +28,8 @@ func worstError(t *testing.T, byClock bool, at func(n int, last time.Duration) t
 		if !due {
 			continue
 		}
-		if sends++; now > time.Second {
+		sends++
+		if now > time.Second {
 			worst = max(worst, math.Abs(float64(stamp-lastStamp)/float64(truth-lastTruth)-1))
 		}
 		lastStamp, lastTruth = stamp, truth

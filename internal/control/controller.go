@@ -80,7 +80,8 @@ func (c *Controller) Give(i send.Index, rule *Rule) {
 		e.Easer.Recount(0)
 		s.StopEasing(i)
 	}
-	if e.lentVelocity = world.Velocity(entity) == nil; e.lentVelocity {
+	e.lentVelocity = world.Velocity(entity) == nil
+	if e.lentVelocity {
 		world.Add(entity, world.VelocityID)
 	}
 	c.hold(e)
@@ -176,7 +177,8 @@ func (c *Controller) read(e *controlled, state []int64) {
 	world, entity := s.Replicas.World(), s.Replicas.Entity(e.index)
 	var b predict.Body
 	b.Position, b.Rotation = world.Transform(entity).Position.Sub(s.System.Origin()), world.Transform(entity).Rotation
-	if b.Container = s.Replicas.Components.IDOf(world.Carrier(entity)); b.Container != 0 {
+	b.Container = s.Replicas.Components.IDOf(world.Carrier(entity))
+	if b.Container != 0 {
 		local := &world.Container(entity).Local
 		b.Position, b.Rotation = local.Position, local.Rotation
 	}

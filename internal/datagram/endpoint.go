@@ -155,7 +155,8 @@ func (e *Endpoint) takePieces(now Millis, m *message, ahead int, streamed bool) 
 		e.receipts.streamed = max(e.receipts.streamed, e.in.next+ahead+m.count)
 	}
 	// Word of a gap, or of its end, cannot wait.
-	if e.receipts.expect(now + ackDelay); !streamed && (hadGap || ahead > 0) {
+	e.receipts.expect(now + ackDelay)
+	if !streamed && (hadGap || ahead > 0) {
 		e.receipts.expect(now)
 	}
 }
@@ -188,7 +189,8 @@ func (e *Endpoint) Flush(now Millis, route Route, to Output) {
 		e.room.want(now, len(fresh[n].data))
 	}
 	if e.proof.trusted {
-		if e.repeats = min(e.wanted, e.room.affordable(route, e.out.roundTrip)); e.queue.resting(now) {
+		e.repeats = min(e.wanted, e.room.affordable(route, e.out.roundTrip))
+		if e.queue.resting(now) {
 			e.repeats = 0
 		}
 		e.out.choose(now, len(fresh), e.repeats, e.room.left(now, route))

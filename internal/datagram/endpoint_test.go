@@ -41,7 +41,8 @@ func TestNumbersAndCountersWrapRound(t *testing.T) {
 		l.a.write(1)
 		l.run(1)
 	}
-	if l.checkAllRead(); !l.a.Trusted() || l.b.Dropped != 0 {
+	l.checkAllRead()
+	if !l.a.Trusted() || l.b.Dropped != 0 {
 		t.Errorf("it has given datagrams up, or dropped %d", l.b.Dropped)
 	}
 }
@@ -66,7 +67,8 @@ func TestItRepeatsAsMuchAsTheLossCallsFor(t *testing.T) {
 		l.loss = 0
 		l.play(100, 300)
 		before := l.a.datagramBytes
-		if l.play(1, 300); l.a.datagramBytes-before > 20*315 {
+		l.play(1, 300)
+		if l.a.datagramBytes-before > 20*315 {
 			t.Errorf("100 s after a loss of %v has ended, it still repeats", c.loss)
 		}
 	}
@@ -74,14 +76,16 @@ func TestItRepeatsAsMuchAsTheLossCallsFor(t *testing.T) {
 
 func TestItSendsNoCopiesBeyondARate(t *testing.T) {
 	l := trusting(t, conditions{latency: 75, loss: 0.05, streamStall: 240, route: Route{Window: 40_000, Rate: 10_000}}, 1)
-	if l.play(60, 300); l.a.datagramBytes > 60*10_000 {
+	l.play(60, 300)
+	if l.a.datagramBytes > 60*10_000 {
 		t.Errorf("it sends %d bytes a second", l.a.datagramBytes/60)
 	}
 }
 
 func TestCopiesStopOnALinkThatIsTooNarrowForThem(t *testing.T) {
 	l := trusting(t, conditions{latency: 40, loss: 0.02, streamStall: 150, route: wide, bandwidth: 9}, 1)
-	if l.play(300, 300); l.a.datagramBytes > 300*7000 || l.b.percentile(0.8) > 100 {
+	l.play(300, 300)
+	if l.a.datagramBytes > 300*7000 || l.b.percentile(0.8) > 100 {
 		t.Errorf("it sends %d bytes a second, and a fifth of the records are %d ms late", l.a.datagramBytes/300, l.b.percentile(0.8))
 	}
 }
@@ -92,7 +96,8 @@ func TestCopiesGoOnOverARouteThatHasGrownLonger(t *testing.T) {
 	l.latency = 80
 	l.play(10, 300)
 	before := l.a.datagramBytes
-	if l.play(30, 300); l.a.datagramBytes-before < 30*20*590 {
+	l.play(30, 300)
+	if l.a.datagramBytes-before < 30*20*590 {
 		t.Errorf("it sends %d bytes a frame", (l.a.datagramBytes-before)/600)
 	}
 }
@@ -109,7 +114,8 @@ func TestWhatDoesNotFitTheWindowGoesOnTheStream(t *testing.T) {
 func TestALargeRecordIsNoLargerABurstThanTheQueuesHold(t *testing.T) {
 	l := trusting(t, conditions{latency: 5, route: Route{Window: 1 << 20}}, 1)
 	before := l.a.counter
-	if l.a.write(100_000); l.a.counter-before > 21 || l.a.counter-before < 15 {
+	l.a.write(100_000)
+	if l.a.counter-before > 21 || l.a.counter-before < 15 {
 		t.Errorf("it sends %d datagrams at once", l.a.counter-before)
 	}
 	l.checkAllRead()
@@ -133,14 +139,16 @@ func TestItGoesBackToTheStreamAndReturns(t *testing.T) {
 		l := trusting(t, clean, 1)
 		l.play(12, 300)
 		l.a.mute, l.b.mute = mute[0], mute[1]
-		if l.play(10, 300); l.a.Trusted() || l.b.Trusted() {
+		l.play(10, 300)
+		if l.a.Trusted() || l.b.Trusted() {
 			t.Errorf("%s: one still trusts datagrams", name)
 		}
 		if late := l.b.percentile(1); late > doubtAfter+ackDelay {
 			t.Errorf("%s: a record was %d ms late", name, late)
 		}
 		l.a.mute, l.b.mute = false, false
-		if l.play(10, 300); !l.a.Trusted() || !l.b.Trusted() {
+		l.play(10, 300)
+		if !l.a.Trusted() || !l.b.Trusted() {
 			t.Errorf("%s: one has not returned to datagrams", name)
 		}
 		l.checkAllRead()
@@ -151,7 +159,8 @@ func TestWithNoAnswerItNeverNumbersAndProbesEverLess(t *testing.T) {
 	l := newLink(t, clean, 1)
 	l.b.mute = true
 	l.a.flush()
-	if l.run(600_000); l.a.Numbered() || l.a.streamBytes != 0 || l.a.counter > 10*trialProbes {
+	l.run(600_000)
+	if l.a.Numbered() || l.a.streamBytes != 0 || l.a.counter > 10*trialProbes {
 		t.Errorf("it has sent %d probes, and %d bytes on the stream", l.a.counter, l.a.streamBytes)
 	}
 }
@@ -160,7 +169,8 @@ func TestAPathThatLosesHalfIsNotTrusted(t *testing.T) {
 	l := newLink(t, conditions{latency: 30, loss: 0.5, route: wide}, 1)
 	l.a.flush()
 	l.b.flush()
-	if l.run(10_000); l.a.Numbered() || l.a.loss.judged == 0 {
+	l.run(10_000)
+	if l.a.Numbered() || l.a.loss.judged == 0 {
 		t.Error("it has switched, or has heard nothing")
 	}
 }
@@ -196,7 +206,8 @@ func TestAReaderThatHasStoppedFreesTheWindowThoughItsAckIsLost(t *testing.T) {
 		l.b.flush()
 		l.run(110)
 		l.b.mute = false
-		if l.run(2000); len(l.a.out.pieces) != 0 {
+		l.run(2000)
+		if len(l.a.out.pieces) != 0 {
 			t.Errorf("%s: it still waits for %d pieces", name, len(l.a.out.pieces))
 		}
 	}
@@ -207,7 +218,8 @@ func TestFinishEndsWithAMessageThatAStoppedReaderCannotTake(t *testing.T) {
 	l.play(1, 300)
 	l.run(500)
 	before := l.a.streamBytes
-	if l.a.Finish(l.now, l.a); l.a.streamBytes == before {
+	l.a.Finish(l.now, l.a)
+	if l.a.streamBytes == before {
 		t.Error("with nothing unacknowledged, it sends nothing before the close")
 	}
 }
@@ -216,7 +228,8 @@ func TestTheStreamIsNeverIdleForLong(t *testing.T) {
 	l := trusting(t, clean, 1)
 	for range 5 {
 		before := l.a.streamBytes
-		if l.play(6, 30); l.a.streamBytes == before {
+		l.play(6, 30)
+		if l.a.streamBytes == before {
 			t.Fatal("it has been idle for 6 s")
 		}
 	}
@@ -228,7 +241,8 @@ func TestFinishLeavesNothingToDatagrams(t *testing.T) {
 	l.a.write(300)
 	l.a.write(window * MaxSize)
 	l.a.Finish(l.now, l.a)
-	if l.run(clean.latency); l.b.read != 2 {
+	l.run(clean.latency)
+	if l.b.read != 2 {
 		t.Errorf("it has read %d records", l.b.read)
 	}
 }
@@ -253,7 +267,8 @@ func TestBadDatagramsAreDroppedAndCounted(t *testing.T) {
 		"a far piece": with(func(h *header) { h.number += window }, 1), "an ack of nothing": with(func(h *header) { h.ack++ }, 1),
 	} {
 		before := l.b.Dropped
-		if l.b.Receive(l.now, data, false); l.b.Dropped != before+1 || len(l.b.in.waiting) != 0 {
+		l.b.Receive(l.now, data, false)
+		if l.b.Dropped != before+1 || len(l.b.in.waiting) != 0 {
 			t.Errorf("%s: it is not dropped", name)
 		}
 	}

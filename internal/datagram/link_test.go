@@ -71,7 +71,8 @@ func trusting(t testing.TB, c conditions, seed uint64) *link {
 	l.a.flush()
 	l.b.flush()
 	for !l.a.Trusted() || !l.b.Trusted() {
-		if l.run(1); l.now > 60_000 {
+		l.run(1)
+		if l.now > 60_000 {
 			t.Fatal("they do not come to trust datagrams")
 		}
 	}
@@ -86,7 +87,8 @@ func (e *end) Datagram(data []byte) {
 	}
 	e.note(step{Datagram: data})
 	e.datagramBytes += len(data)
-	if e.idleAt = max(e.idleAt, l.now); l.bandwidth > 0 {
+	e.idleAt = max(e.idleAt, l.now)
+	if l.bandwidth > 0 {
 		e.idleAt += Millis(len(data) / l.bandwidth)
 	}
 	for copies := !e.mute && l.random.Float64() >= l.loss; copies; copies = l.random.Float64() < l.repeat {
@@ -176,7 +178,8 @@ func (l *link) run(duration Millis) {
 // play has a send frames of a size at 20 Hz, and b a small record for every third.
 func (l *link) play(seconds, size int) {
 	for n := range 20 * seconds {
-		if l.a.write(size); n%3 == 0 {
+		l.a.write(size)
+		if n%3 == 0 {
 			l.b.write(2)
 		}
 		l.run(50)

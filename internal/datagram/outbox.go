@@ -87,7 +87,8 @@ func (o *outbox) acknowledge(now Millis, ahead, hold int, held []byte) (sample M
 	// The first is never taken to be held. It is then sent again if the ack that frees the window is lost.
 	for n := 1; n < min(8*len(held), len(o.pieces)); n++ {
 		if p := &o.pieces[n]; held[n/8]>>(n%8)&1 != 0 && !p.held {
-			if p.held = true; !p.late && !p.streamed {
+			p.held = true
+			if !p.late && !p.streamed {
 				sample = now - p.firstSent // word of a gap is not held back
 			}
 			o.overtaken, o.progressAt = max(o.overtaken, o.first+n), now
@@ -151,7 +152,8 @@ func (o *outbox) due(repeats int) Millis {
 func (o *outbox) choose(now Millis, fresh, repeats, room int) {
 	needs := func(p *piece) {
 		// QUIC sends a packet while there is any room at all.
-		if p.goes = byStream; room > 0 {
+		p.goes = byStream
+		if room > 0 {
 			p.goes = byDatagram
 			room -= len(p.data) + headerSize + packetCost
 		}
@@ -172,7 +174,8 @@ func (o *outbox) choose(now Millis, fresh, repeats, room int) {
 		if p.settled() || p.goes != nowhere || !along && now < p.copyAt(repeats) {
 			continue
 		}
-		if room -= len(p.data) + lengthSize; room >= 0 {
+		room -= len(p.data) + lengthSize
+		if room >= 0 {
 			p.goes = byDatagram
 		} else {
 			p.copies = maxRepeats + 1
@@ -194,7 +197,8 @@ func (o *outbox) run(from int) int {
 	count, size := 1, headerSize+len(o.pieces[from].data)
 	for ; count < maxCount && from+count < len(o.pieces); count++ {
 		p := &o.pieces[from+count]
-		if size += lengthSize + len(p.data); p.goes != o.pieces[from].goes || size > MaxSize {
+		size += lengthSize + len(p.data)
+		if p.goes != o.pieces[from].goes || size > MaxSize {
 			break
 		}
 	}

@@ -28,7 +28,8 @@ func (q *queueWatch) start(roundTrip Millis) {
 
 // observe takes the round trip of a piece, and says whether copies were being sent.
 func (q *queueWatch) observe(now, roundTrip Millis, copying bool) {
-	if q.least = min(q.least, roundTrip); q.resting(now) {
+	q.least = min(q.least, roundTrip)
+	if q.resting(now) {
 		q.leastAtRest = min(q.leastAtRest, roundTrip)
 		return
 	}

@@ -26,7 +26,8 @@ func (r *receipts) follow(now Millis, read int) {
 		return
 	}
 	r.read, r.readAt = read, now
-	if r.expect(now + ackDelay); read-r.told >= ackEvery {
+	r.expect(now + ackDelay)
+	if read-r.told >= ackEvery {
 		r.expect(now)
 	}
 }
@@ -39,7 +40,8 @@ func (r *receipts) newOnStream() bool { return r.toldOnStream < r.read }
 
 // sent notes a header that has gone. It is complete unless pieces are held that it does not list.
 func (r *receipts) sent(way path, complete bool) {
-	if r.told = r.read; way == byStream {
+	r.told = r.read
+	if way == byStream {
 		r.toldOnStream = r.read
 	}
 	if complete && !r.owedOnStream() {

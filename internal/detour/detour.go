@@ -150,7 +150,8 @@ func (d *Detour) Put(p ws.Packet, at time.Time) bool {
 	}
 	d.advance(at)
 	defer d.flush()
-	if d.deliver(at); d.blocked {
+	d.deliver(at)
+	if d.blocked {
 		return false
 	}
 	d.endpoint.Receive(d.now, p.Data, true)
@@ -266,7 +267,8 @@ func (d *Detour) deliver(at time.Time) {
 		if !p.IsMessage() && len(p.Data) > maxControl {
 			line.Close(ws.CodeMalformed, "a ping or a pong has more than 125 bytes")
 		}
-		if d.blocked = !d.give(p, at); !d.blocked {
+		d.blocked = !d.give(p, at)
+		if !d.blocked {
 			d.endpoint.Pop()
 		}
 	}
@@ -282,7 +284,8 @@ func (d *Detour) flush() {
 		d.averageWindow(route.Window)
 	}
 	d.endpoint.Flush(d.now, route, (*output)(d))
-	if d.publish(); d.stream.Len() > maxWaiting {
+	d.publish()
+	if d.stream.Len() > maxWaiting {
 		d.config.Line.Close(ws.CodeBroken, "the other end does not read its websocket")
 	}
 	due := d.endpoint.Due()

@@ -52,7 +52,8 @@ func TestWhatALineHasNoRoomForIsOfferedAgainAndHoldsTheWebsocketBack(t *testing.
 		t.Fatalf("it takes more, or does not try again: its alarm is in %v", r.alarm.Sub(r.now))
 	}
 	r.room, r.now = 10, r.alarm
-	if r.Wake(); !r.line.Put(third, r.now) || strings.Join(r.got, "") != "abc" {
+	r.Wake()
+	if !r.line.Put(third, r.now) || strings.Join(r.got, "") != "abc" {
 		t.Errorf("the line has %q", r.got)
 	}
 }
@@ -62,7 +63,8 @@ func TestABadRecordClosesTheLine(t *testing.T) {
 		ws.CodeTooLarge: piece(0, ws.Binary, strings.Repeat("x", 501)), ws.CodeMalformed: piece(0, ws.Ping, strings.Repeat("x", maxControl+1)),
 	} {
 		r := newRig(10)
-		if r.Arrive(data, r.now); r.line.Closed() == nil || r.line.Closed().Code != code || len(r.got) != 0 {
+		r.Arrive(data, r.now)
+		if r.line.Closed() == nil || r.line.Closed().Code != code || len(r.got) != 0 {
 			t.Errorf("it has closed with %v, want %d", r.line.Closed(), code)
 		}
 	}

@@ -94,14 +94,17 @@ func TestANarrowLinkIsMeasuredAndFoundAgainWhenItWidens(t *testing.T) {
 	for _, rate := range []float64{3000, 5000, 8000, 9500} {
 		l := newLink(500).run(2 * time.Second)
 		l.rate = rate
-		if l.run(5 * time.Second); l.longestQueue > 750*ms || math.Abs(l.Rate()/rate-1) > 0.1 {
+		l.run(5 * time.Second)
+		if l.longestQueue > 750*ms || math.Abs(l.Rate()/rate-1) > 0.1 {
 			t.Errorf("at %v it queued %v, and found %v", rate, l.longestQueue, l.Rate())
 		}
-		if l.run(20 * time.Second); l.longestQueue > 200*ms || len(l.skipped) > 0 || float64(l.carried) < 0.7*20*rate {
+		l.run(20 * time.Second)
+		if l.longestQueue > 200*ms || len(l.skipped) > 0 || float64(l.carried) < 0.7*20*rate {
 			t.Errorf("settled at %v it queued %v, skipped %v and carried %d", rate, l.longestQueue, l.skipped, l.carried)
 		}
 		l.rate = 1e5
-		if l.run(8 * time.Second); !math.IsInf(l.Rate(), 1) {
+		l.run(8 * time.Second)
+		if !math.IsInf(l.Rate(), 1) {
 			t.Errorf("8 s after %v it still has the bound %v", rate, l.Rate())
 		}
 	}
@@ -111,10 +114,12 @@ func TestAStallStopsTheSenderAndIsNoBound(t *testing.T) {
 	for phase := range time.Duration(3) {
 		l := newLink(500).run(time.Second + phase*interval)
 		l.stalledUntil = l.now + 2*time.Second
-		if l.run(2*time.Second - interval); len(l.skipped) < 32 || l.BlockedFor(at(l.now)) < 1500*ms {
+		l.run(2*time.Second - interval)
+		if len(l.skipped) < 32 || l.BlockedFor(at(l.now)) < 1500*ms {
 			t.Errorf("it skipped only %v", l.skipped)
 		}
-		if l.run(time.Second); len(l.skipped) > 0 || !math.IsInf(l.Rate(), 1) {
+		l.run(time.Second)
+		if len(l.skipped) > 0 || !math.IsInf(l.Rate(), 1) {
 			t.Errorf("afterwards it skipped %v, and has the bound %v", l.skipped, l.Rate())
 		}
 	}
@@ -127,7 +132,8 @@ func TestOneStallRightAfterAnotherIsNoBound(t *testing.T) {
 		l.run(1300 * ms)
 		l.stalledUntil = l.now + second
 		for range 100 {
-			if l.run(interval); !math.IsInf(l.Rate(), 1) {
+			l.run(interval)
+			if !math.IsInf(l.Rate(), 1) {
 				t.Fatalf("after a second stall of %v it has the bound %v", second, l.Rate())
 			}
 		}
@@ -139,7 +145,8 @@ func TestJitterAndALongerRouteAreNoBound(t *testing.T) {
 	l := newLink(500)
 	for _, least := range []time.Duration{60 * ms, 400 * ms} {
 		l.trip = func() time.Duration { return least + time.Duration(random.ExpFloat64()*float64(25*ms)) }
-		if l.run(10 * time.Second).run(time.Minute); l.carried < 1200*500*98/100 {
+		l.run(10 * time.Second).run(time.Minute)
+		if l.carried < 1200*500*98/100 {
 			t.Errorf("with a round trip of %v it carried %d, and skipped %d", least, l.carried, len(l.skipped))
 		}
 	}
@@ -149,7 +156,8 @@ func TestBulkTakesWhatTheUpdatesLeave(t *testing.T) {
 	for _, rate := range []float64{25e3, 500e3, 20e6} {
 		l := newLink(500)
 		l.rate, l.bulk = rate, 1<<30
-		if l.run(3 * time.Second).run(10 * time.Second); l.longestQueue > 250*ms || float64(l.carried) < 0.8*10*rate {
+		l.run(3 * time.Second).run(10 * time.Second)
+		if l.longestQueue > 250*ms || float64(l.carried) < 0.8*10*rate {
 			t.Errorf("at %v it queued %v, and carried %d", rate, l.longestQueue, l.carried)
 		}
 	}
@@ -159,7 +167,8 @@ func TestACapHoldsUpdatesAndBulk(t *testing.T) {
 	l := newLink(500)
 	l.SetCap(4000)
 	l.bulk = 1 << 30
-	if l.run(time.Second).run(10 * time.Second); l.carried > 41_000 || l.carried < 36_000 {
+	l.run(time.Second).run(10 * time.Second)
+	if l.carried > 41_000 || l.carried < 36_000 {
 		t.Errorf("it carried %d in 10 s", l.carried)
 	}
 }
@@ -222,7 +231,8 @@ func TestAReceiptIsBelievedOnlyForWhatWasSent(t *testing.T) {
 		unread     time.Duration
 	}{{5, 5, 0}, {5, 5, time.Second}, {3, 5, 2 * time.Second}, {math.NaN(), 5, 3 * time.Second}, {1e9, 10, 0}} {
 		arrived := time.Duration(n) * time.Second
-		if r.Take(step.tick, 10, arrived); r.Read() != step.read || r.Unread(arrived) != step.unread {
+		r.Take(step.tick, 10, arrived)
+		if r.Read() != step.read || r.Unread(arrived) != step.unread {
 			t.Errorf("after %v it has read %v, with %v unread", step.tick, r.Read(), r.Unread(arrived))
 		}
 	}
@@ -231,7 +241,8 @@ func TestAReceiptIsBelievedOnlyForWhatWasSent(t *testing.T) {
 func TestAReceiptForAPausedWorldsTickStillCounts(t *testing.T) {
 	r := flow.NewReceipts()
 	r.Take(10, 10, 0)
-	if r.Take(10, 10, time.Minute); r.Unread(time.Minute) != 0 {
+	r.Take(10, 10, time.Minute)
+	if r.Unread(time.Minute) != 0 {
 		t.Errorf("%v is unread", r.Unread(time.Minute))
 	}
 }

@@ -21,7 +21,8 @@ func NewReceipts() Receipts { return Receipts{read: math.Inf(-1)} }
 // that it was sent and the time that those which have arrived cover.
 func (r *Receipts) Take(tick, sent float64, arrived time.Duration) {
 	// A paused world sends one tick again and again.
-	if tick = min(tick, sent); tick > r.read || tick == sent {
+	tick = min(tick, sent)
+	if tick > r.read || tick == sent {
 		r.read, r.arrivedThen = tick, arrived
 	}
 }

@@ -97,7 +97,8 @@ func TestALookAgreesWithTheRule(t *testing.T) {
 				}
 				pinned := int32(1 + round/50)
 				want := inSight(world, w, radius, pinned)
-				if w.look(m, pinned); !slices.Equal(w.seen(), want) {
+				w.look(m, pinned)
+				if !slices.Equal(w.seen(), want) {
 					t.Fatalf("seed %d, round %d: it sees %v, want %v", seed, round, w.seen(), want)
 				}
 			}

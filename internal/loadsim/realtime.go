@@ -142,7 +142,8 @@ func (s *session) dial(ctx context.Context, role role, tally *measure.Tally) (so
 	if err != nil {
 		return socketClient{}, err
 	}
-	if c.listener.site = site; s.Datagrams {
+	c.listener.site = site
+	if s.Datagrams {
 		s.QUIC.Enable(netClient, s.datagramLink().ListenPacket(seed))
 	}
 	if err := netClient.Dial(ctx, site.URL); err != nil {

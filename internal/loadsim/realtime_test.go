@@ -20,7 +20,8 @@ func TestTheGeneratorIsTheLimitOnlyWhenTheServerKeptUp(t *testing.T) {
 	}{{2, 5, 0, 0, false}, {40, 5, 0, 0, true}, {40, 80, 0, 0, false}, {40, 0, 1.2, 0.6, true}, {40, 0, 0.6, 1.2, false}} {
 		var r measure.Result
 		r.GeneratorLate, r.TickP99, r.Cores, r.ServerCores = measure.Of(c.late), measure.Of(c.tick), measure.Of(c.cores), measure.Of(c.serverCores)
-		if newRun(&Scenario{}).blameGenerator(&r); r.GeneratorLimited != c.want {
+		newRun(&Scenario{}).blameGenerator(&r)
+		if r.GeneratorLimited != c.want {
 			t.Errorf("%+v", c)
 		}
 	}

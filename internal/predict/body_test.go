@@ -20,7 +20,8 @@ func TestABodyThatHasBeenRoundedRoundsToTheSameWords(t *testing.T) {
 		first, second := make([]int64, BodyParts), make([]int64, BodyParts)
 		b.Write(first)
 		b.Read(first)
-		if b.Write(second); !slices.Equal(first, second) || math.Abs(b.Rotation.Len()-1) > 1e-6 {
+		b.Write(second)
+		if !slices.Equal(first, second) || math.Abs(b.Rotation.Len()-1) > 1e-6 {
 			t.Fatalf("%v became %v", first, second)
 		}
 	}

@@ -102,7 +102,8 @@ func TestAStampNeitherFallsNorPassesTheNewestSnapshot(t *testing.T) {
 	h := newHosted(t)
 	h.Pass(1)
 	for number, stamp := range []struct{ claimed, used float64 }{{40, 40}, {30, 40}, {500, 100}} {
-		if _ = h.take(int64(number)+1, 0, stamp.claimed); h.stamp.Horizon != stamp.used {
+		_ = h.take(int64(number)+1, 0, stamp.claimed)
+		if h.stamp.Horizon != stamp.used {
 			t.Errorf("a horizon of %v was used as %v, want %v", stamp.claimed, h.stamp.Horizon, stamp.used)
 		}
 	}

@@ -37,7 +37,8 @@ func (p *Playhead) forgetLateness() {
 
 // advance moves on by some seconds, and reports whether it has jumped.
 func (p *Playhead) advance(seconds, clock float64, done int64) (jumped bool) {
-	if p.spanSeconds += seconds; p.spanSeconds > lateMemory {
+	p.spanSeconds += seconds
+	if p.spanSeconds > lateMemory {
 		p.earliest, p.latest, p.spanSeconds = [2]float64{math.Inf(1), p.earliest[0]}, [2]float64{math.Inf(-1), p.latest[0]}, 0
 	}
 	late := clock - float64(done)

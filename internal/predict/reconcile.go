@@ -106,7 +106,8 @@ func (p *Predictor) replay(until int64, after func(number int64) bool) {
 			stamped++
 		}
 		p.Stepper.View.Aim(&p.madeAt(stamped).Stamp)
-		if p.run(number); !after(number) {
+		p.run(number)
+		if !after(number) {
 			break
 		}
 	}

@@ -60,7 +60,8 @@ func (r *Receiver) drawComponents(renderTick float64) {
 	kept := 0
 	for n := 0; n < len(s.active); n++ {
 		t := s.active[n]
-		if t.active = r.drawComponent(t, renderTick); t.active {
+		t.active = r.drawComponent(t, renderTick)
+		if t.active {
 			s.active[kept] = t
 			kept++
 		}

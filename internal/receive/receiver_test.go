@@ -107,14 +107,16 @@ func TestALifeIsListedOnceWhateverTheOrder(t *testing.T) {
 	}
 	r.frame(2, "spawned 7 crate red")
 	e := r.entity(7)
-	if r.frame(5, "emitted 7 thud loud"); r.Events()[0].Entity != e {
+	r.frame(5, "emitted 7 thud loud")
+	if r.Events()[0].Entity != e {
 		t.Error("an event that overtook the spawn has no entity")
 	}
 	r.frame(6, "despawned 7")
 	if id, _ := r.ID(e); id != 7 {
 		t.Errorf("the id in the frame of the despawn is %d", id)
 	}
-	if r.frame(10); r.population() != 0 || r.pending != 0 {
+	r.frame(10)
+	if r.population() != 0 || r.pending != 0 {
 		t.Errorf("%d entities and %d bytes are left", r.population(), r.pending)
 	}
 }
@@ -169,7 +171,8 @@ func TestTheGameMayRemoveAnEntity(t *testing.T) {
 		if err := r.ApplySnapshot(s); err != nil {
 			t.Fatal(err)
 		}
-		if r.FrameAt(s.Tick); s.Tick == 1 {
+		r.FrameAt(s.Tick)
+		if s.Tick == 1 {
 			r.world.RemoveEntity(r.entity(1))
 		}
 	}
@@ -196,7 +199,8 @@ func TestANewTimelineDespawnsWhatTheGameHasSeen(t *testing.T) {
 		r.send(at(1, 3, 6))
 		r.frame(3, "emitted 1", "despawned 1", "spawned 1")
 		r.wantX(1, 6)
-		if r.frame(3000); r.population() != 1 {
+		r.frame(3000)
+		if r.population() != 1 {
 			t.Errorf("there are %d entities", r.population())
 		}
 	}
@@ -228,7 +232,8 @@ func TestAnOwnedEntityIsTheGamesToMove(t *testing.T) {
 	if err := r.Own(ship, true); err != nil {
 		t.Fatal(err)
 	}
-	if r.frame(9, "despawned 1"); r.Own(ship, false) == nil {
+	r.frame(9, "despawned 1")
+	if r.Own(ship, false) == nil {
 		t.Error("a despawned entity was handed over")
 	}
 }
@@ -253,7 +258,8 @@ func TestLimitsRefuseOnlyWhatIsPastThem(t *testing.T) {
 	if r.Apply(aboard(4, at(3, 0, 0))) == nil {
 		t.Error("two more entities fitted where there is room for one")
 	}
-	if r.send(at(3, 0, 0), at(1, 1, 0), despawn(2, 1)); r.Apply(despawn(4, 0)) == nil || r.Apply(at(4, 0, 0)) == nil {
+	r.send(at(3, 0, 0), at(1, 1, 0), despawn(2, 1))
+	if r.Apply(despawn(4, 0)) == nil || r.Apply(at(4, 0, 0)) == nil {
 		t.Error("a fourth id was accepted")
 	}
 
@@ -265,7 +271,8 @@ func TestLimitsRefuseOnlyWhatIsPastThem(t *testing.T) {
 		t.Error("an id has more lives than the limit")
 	}
 	r.pending = maxPending - eventSize
-	if r.send(event(1, 0)); r.Apply(event(1, 0)) == nil {
+	r.send(event(1, 0))
+	if r.Apply(event(1, 0)) == nil {
 		t.Error("an event was accepted past the limit")
 	}
 	r.FrameAt(0)
@@ -311,7 +318,8 @@ func TestReceivingOutlivesAFailedRecording(t *testing.T) {
 		r.send(at(1, float64(tick), float64(tick)))
 		r.FrameAt(float64(tick))
 	}
-	if r.wantX(1, 2); !errors.Is(r.RecordError(), errFull) || disk.writes != 1 {
+	r.wantX(1, 2)
+	if !errors.Is(r.RecordError(), errFull) || disk.writes != 1 {
 		t.Errorf("%d writes, and the error %v", disk.writes, r.RecordError())
 	}
 }

@@ -138,7 +138,8 @@ func replayInto(r rig, recording string, frame func(rig)) {
 		if err := new(wire.LineDecoder).Decode([]byte(line), &m); err != nil {
 			r.Fatal(err)
 		}
-		if r.send(&m); m.Type == wire.TypeFrame {
+		r.send(&m)
+		if m.Type == wire.TypeFrame {
 			frame(r)
 		}
 	}

@@ -205,7 +205,8 @@ func TestTheAssemblySkipsTheRowsThatPlainGoDoes(t *testing.T) {
 	longest := 0
 	for row := range len(entities) + 1 {
 		got, want := untouched(entities[row:], transforms[row:], signatures, seed), untouchedRows(entities[row:], transforms[row:], signatures, seed)
-		if longest = max(longest, want); got != want {
+		longest = max(longest, want)
+		if got != want {
 			t.Fatalf("from row %d it skips %d rows, want %d", row, got, want)
 		}
 	}

@@ -17,7 +17,8 @@ func TestStampsThatDriftAndJumpGiveWayToArrivals(t *testing.T) {
 			if jumps < 3 {
 				gap /= speed
 			}
-			if now, stamp = now+gap, stamp+0.05; jumps < 3 && now > 1.2*(jumps+1) {
+			now, stamp = now+gap, stamp+0.05
+			if jumps < 3 && now > 1.2*(jumps+1) {
 				stamp, jumps = now, jumps+1
 			}
 			due, believed := s.Due(stamp, 100+now, true)
@@ -42,7 +43,8 @@ func TestJitterAndStallsAreNoDrift(t *testing.T) {
 			if n%200 == 199 {
 				arrival += 2 * random.Float64()
 			}
-			if s.Due(stamp, arrival, true); s.byArrival {
+			s.Due(stamp, arrival, true)
+			if s.byArrival {
 				t.Fatalf("with a jitter of %v, stamp %d was not trusted", jitter, n)
 			}
 		}

@@ -51,7 +51,8 @@ func (b *backlog) takeTurns(send func(*notice) bool) {
 			continue
 		}
 		b.turns = slices.Delete(b.turns, refused, refused+1)
-		if b.byClient[from] = dropFirst(list); len(list) > 1 {
+		b.byClient[from] = dropFirst(list)
+		if len(list) > 1 {
 			b.turns = append(b.turns, from)
 		} else {
 			delete(b.byClient, from)

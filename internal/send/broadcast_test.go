@@ -42,7 +42,8 @@ func TestAReaderThatIsAwayHoldsBroadcastsAsRunsAndGetsThemInOrder(t *testing.T) 
 		got = append(got, m.Name)
 	}
 	expect(t, "resuming", strings.Join(got, " "), strings.Join(want, " "))
-	if c.Queue.Acknowledge(c.Sent()); c.Queue.Bytes() != 0 {
+	c.Queue.Acknowledge(c.Sent())
+	if c.Queue.Bytes() != 0 {
 		t.Errorf("%d bytes are left after the acknowledgement", c.Queue.Bytes())
 	}
 }

@@ -40,7 +40,8 @@ func testCrowd(t *testing.T, swing float64) {
 				continue
 			}
 			seen[m.ID], arrived = true, append(arrived, m.ID)
-			if farthest = max(farthest, distanceOf(m.ID)); farthest*(1-swing) > 1.125*distanceOf(m.ID)*(1+swing) {
+			farthest = max(farthest, distanceOf(m.ID))
+			if farthest*(1-swing) > 1.125*distanceOf(m.ID)*(1+swing) {
 				t.Fatalf("an entity at %v came after one at %v", distanceOf(m.ID), farthest)
 			}
 		}

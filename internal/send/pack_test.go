@@ -124,7 +124,8 @@ func TestOneNeighbourCannotFillAReadersQueue(t *testing.T) {
 		r.emit(quiet, "hello", 0)
 	})
 	c.stalled = false
-	if r.sendEach(t, c, func() {}, "chat500 chat501 hello0"); c.Queue.Bytes() > 100 {
+	r.sendEach(t, c, func() {}, "chat500 chat501 hello0")
+	if c.Queue.Bytes() > 100 {
 		t.Errorf("%d bytes count against the reader", c.Queue.Bytes())
 	}
 }
@@ -137,7 +138,8 @@ func TestWhatHasArrivedIsKeptUntilItIsOld(t *testing.T) {
 			r.send(func() { r.emit(nil, name, 0) })
 		}
 		before := c.Queue.Bytes()
-		if c.Queue.Arrived(2, 2, 1000); c.Queue.Bytes() != before/4 {
+		c.Queue.Arrived(2, 2, 1000)
+		if c.Queue.Bytes() != before/4 {
 			t.Errorf("one of four messages takes %d of %d bytes", c.Queue.Bytes(), before)
 		}
 		got := "lost"

@@ -187,7 +187,8 @@ func TestEveryClientDecodesTheTruePosesWhoeverWatchedFirst(t *testing.T) {
 		for _, c := range r.clients {
 			for _, m := range c.got {
 				if want, ok := truth[[2]float64{float64(m.ID), m.Tick}]; ok && m.HasPose && m.Pose.Marks&interp.Rest == 0 {
-					if checked++; !mgl64.FloatEqualThreshold(m.Pose.Position[0], want, 1e-9) {
+					checked++
+					if !mgl64.FloatEqualThreshold(m.Pose.Position[0], want, 1e-9) {
 						t.Fatalf("entity %d is at %v at tick %v, want %v", m.ID, m.Pose.Position[0], m.Tick, want)
 					}
 				}
@@ -262,7 +263,8 @@ func TestAReaderThatClosesLeavesNothingWatched(t *testing.T) {
 	if g.fast.Find(i) == nil {
 		t.Fatal("the entity has no track of its own")
 	}
-	if c.Close(); g.runs[0].members != 0 || g.fast.Find(i) != nil {
+	c.Close()
+	if g.runs[0].members != 0 || g.fast.Find(i) != nil {
 		t.Error("the group still encodes the entity, or keeps its track")
 	}
 }

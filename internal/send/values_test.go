@@ -60,7 +60,8 @@ func TestValueTranscripts(t *testing.T) {
 				r.send(func() {
 					var value, tick float64
 					reading := Reading{Tick: r.tick, WithPose: !scans(cells[0], "%g at %g", &value, &tick)}
-					if reading.Value = interp.NumberValue(value); !reading.WithPose {
+					reading.Value = interp.NumberValue(value)
+					if !reading.WithPose {
 						reading.Tick = timeline.Tick(tick)
 					}
 					if cells[0] != "-" {

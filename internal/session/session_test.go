@@ -132,7 +132,8 @@ func TestDropsAreAcknowledgedOnlyOnceAnOutboxIsAQuarterFull(t *testing.T) {
 		var s session.Sequence
 		s.Receive(received)
 		s.Drop(10)
-		if s.Unjam(); s.Acked() != want {
+		s.Unjam()
+		if s.Acked() != want {
 			t.Errorf("with %d received it acknowledges %d, want %d", received, s.Acked(), want)
 		}
 	}

@@ -24,7 +24,8 @@ func linesOf(t *testing.T, source io.Reader, limit int) (lines []string) {
 		if errors.Is(err, io.EOF) {
 			return lines
 		}
-		if lines = append(lines, string(line)); err != nil || r.Number() != len(lines) {
+		lines = append(lines, string(line))
+		if err != nil || r.Number() != len(lines) {
 			t.Fatalf("line %d has the number %d and the error %v", len(lines), r.Number(), err)
 		}
 	}

@@ -19,7 +19,8 @@ func readRows(o *object, key, shape string, width, most int, keep func(row []flo
 	for r := range list.parts() {
 		var row [3]float64
 		count++
-		if ok = ok && count <= most && r.numbers(row[:width]) && keep(row[:width]); !ok {
+		ok = ok && count <= most && r.numbers(row[:width]) && keep(row[:width])
+		if !ok {
 			break
 		}
 	}
@@ -60,7 +61,8 @@ func readWholes[T int | uint32 | uint64](o *object, key string, most int, larges
 	ok, least := text[0] == '[', 0.0
 	for r := range text.parts() {
 		n, isNumber := r.number()
-		if ok = ok && isNumber && isWhole(n, least, largest) && len(list) < most; !ok {
+		ok = ok && isNumber && isWhole(n, least, largest) && len(list) < most
+		if !ok {
 			break
 		}
 		list, least = append(list, T(n)), n+1

@@ -36,7 +36,8 @@ func TestAPredictorAgreesWithTheGeneralEncoder(t *testing.T) {
 		}
 		updates.Reset(p.Tick())
 		want := updates.Add(&general, []Item{{Point: p, HasPose: true}})
-		if followed.Follow(&p); followed != general {
+		followed.Follow(&p)
+		if followed != general {
 			t.Fatalf("the track that followed is %+v, want %+v", followed, general)
 		}
 		if !fits || far || p.Marks != 0 || p.Form != last.Form {

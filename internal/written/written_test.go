@@ -7,7 +7,8 @@ import (
 
 func TestEachReaderGetsEachWriteOnce(t *testing.T) {
 	var m Marks
-	if Note(&m, 9); m.rounds != nil {
+	Note(&m, 9)
+	if m.rounds != nil {
 		t.Fatal("marks with no reader take memory")
 	}
 	often, seldom := NewReader(&m), NewReader(&m)

@@ -68,7 +68,8 @@ func (l *Line) SetConverter(convert func(Packet) Packet) {
 func (l *Line) SetDetour(d Detour) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.detour = d; l.Closed() != nil {
+	l.detour = d
+	if l.Closed() != nil {
 		d.Closed()
 	}
 }
@@ -77,7 +78,8 @@ func (l *Line) SetDetour(d Detour) {
 func (l *Line) Poke() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.poked = true; l.writer.conn != nil {
+	l.poked = true
+	if l.writer.conn != nil {
 		l.writer.wake(time.Time{})
 	}
 }

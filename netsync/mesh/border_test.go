@@ -109,7 +109,8 @@ func (b *border) start(region int, latency time.Duration) *node {
 
 func (b *border) poll(region int, n *node) {
 	for _, m := range n.worker.Server().Poll() {
-		switch b.mail = append(b.mail, letter{m, region}); m.Type {
+		b.mail = append(b.mail, letter{m, region})
+		switch m.Type {
 		case netsync.Joined:
 			b.seat(n, m.Peer)
 		case netsync.Input:
@@ -282,7 +283,8 @@ func paceOf(drawn *func(), place func() vec) *pace {
 			before()
 		}
 		at := place()
-		if at[2] = 0; last != nil {
+		at[2] = 0
+		if last != nil {
 			speed := at.Sub(*last).Len() / frameTime.Seconds()
 			speeds.least, speeds.most = min(speeds.least, speed), max(speeds.most, speed)
 		}
@@ -359,7 +361,8 @@ func (b *border) scatter() (checkListed func(*witness)) {
 		n.game = func() {
 			game()
 			spark, id := n.spawn(orbit{Center: vec{float64(20*region - 10), 0, 0}, Radius: 1, Turn: 0.1}, ecs.Entity{}, nil)
-			if born[id], sparks = n.tick(), append(sparks, spark); len(sparks) > 4 {
+			born[id], sparks = n.tick(), append(sparks, spark)
+			if len(sparks) > 4 {
 				delete(n.orbits, sparks[0])
 				n.RemoveEntity(sparks[0])
 				sparks = sparks[1:]

@@ -107,7 +107,8 @@ func (c *clock) reconcile(config *meshConfig, now serverTime, asked, answered ti
 		return true, nil
 	}
 	if now.server != config.Clock && config.Clock != "" && now.server != "" {
-		if c.doubts++; c.doubts <= maxDoubts {
+		c.doubts++
+		if c.doubts <= maxDoubts {
 			return false, fmt.Errorf("%w: its leader has moved", errNotYet)
 		}
 	}

@@ -26,7 +26,8 @@ func TestTheClockFollowsTheServerThroughDriftAndSlowAnswers(t *testing.T) {
 			if setback := c.observe(reading, asked, c.local()); setback != 0 {
 				t.Fatalf("a setback of %v", setback)
 			}
-			if truth += time.Second; probe > 10 && (c.time()-truth).Abs() > 5*time.Millisecond {
+			truth += time.Second
+			if probe > 10 && (c.time()-truth).Abs() > 5*time.Millisecond {
 				t.Fatalf("with a drift of %v the clock is off by %v after %d probes", drift, c.time()-truth, probe)
 			}
 		}

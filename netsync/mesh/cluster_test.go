@@ -255,7 +255,8 @@ func TestShipsOutliveTheirWorkersAndTheLeadersOfACluster(t *testing.T) {
 		}
 		return true
 	})
-	if t.Logf("%d handovers of an entity", c.handovers); len(c.last) != 2*ships {
+	t.Logf("%d handovers of an entity", c.handovers)
+	if len(c.last) != 2*ships {
 		t.Errorf("%d entities were ever simulated, want %d", len(c.last), 2*ships)
 	}
 }

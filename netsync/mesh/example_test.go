@@ -43,7 +43,8 @@ func ExampleJoin() {
 			}
 		})
 		world.AddSystem(game, worker)
-		if workers[region] = worker; region == 0 {
+		workers[region] = worker
+		if region == 0 {
 			crate := world.NewEntity()
 			ecs.Set(world.Arche, crate, components.At(mgl64.Vec3{-20, 0, 0}))
 			if _, err := worker.Replicate(crate, &netsync.Spawn{Kind: "crate"}); err != nil {

@@ -71,9 +71,12 @@ func (f *feed) writePose(frame *wire.Frame, s *source, introduce bool) bool {
 	var placed []wire.Item
 	if f.private(f.sender.Entities.ID(f.sender.Container(s.index))) {
 		placed = f.placeInWorld(s, introduce)
-	} else if s.placed = nil; updated && !introduce && s.inStep {
-		group.WriteUpdate(frame, s.slot, s.index)
-		return true
+	} else {
+		s.placed = nil
+		if updated && !introduce && s.inStep {
+			group.WriteUpdate(frame, s.slot, s.index)
+			return true
+		}
 	}
 	if !updated && placed == nil {
 		return false

@@ -27,7 +27,8 @@ func TestAFeedHasOnlyItsSourcesEncoded(t *testing.T) {
 	if !f.follow(s) || !encoded() {
 		t.Fatal("a source's update is not encoded")
 	}
-	if f.drop(s); encoded() {
+	f.drop(s)
+	if encoded() {
 		t.Error("an entity that is no longer a source is still encoded")
 	}
 }

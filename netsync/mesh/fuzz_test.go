@@ -115,7 +115,8 @@ func FuzzRecords(f *testing.F) {
 				told++
 			}
 		}
-		if w.world.Step(); told != len(offer.Members) {
+		w.world.Step()
+		if told != len(offer.Members) {
 			t.Fatalf("the game was told of %d members out of %d", told, len(offer.Members))
 		}
 	})

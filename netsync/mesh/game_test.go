@@ -80,7 +80,8 @@ func join(config mesh.Config) (*node, error) {
 
 func (n *node) update(*ecs.Arche) {
 	for _, event := range n.worker.Events() {
-		switch n.events = append(n.events, event); event.Type {
+		n.events = append(n.events, event)
+		switch event.Type {
 		case systems.Granted:
 			var o *orbit
 			if json.Unmarshal(event.Data, &o) == nil && o != nil {

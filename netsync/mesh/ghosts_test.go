@@ -114,7 +114,8 @@ func TestAGhostLeavesAndComesBackIntoReach(t *testing.T) {
 	r, west, east := newPair(t)
 	_, id := west.spawn(orbit{Center: vec{-10, 5, 0}, Radius: 4, Turn: 2 * math.Pi / 30}, ecs.Entity{}, nil)
 	for range 90 {
-		if r.run(1); east.sees(id) {
+		r.run(1)
+		if east.sees(id) {
 			drawnAs(t, east, west, id)
 		}
 	}
@@ -326,7 +327,8 @@ func TestSuchAPassengerMovesRestsAndJumpsWithItsContainer(t *testing.T) {
 		t.Fatalf("it does not rest at its size: %v", ghost())
 	}
 	updates := east.worker.Stats().Updates
-	if r.run(10); east.worker.Stats().Updates != updates {
+	r.run(10)
+	if east.worker.Stats().Updates != updates {
 		t.Error("it is sent while it rests")
 	}
 
@@ -338,12 +340,14 @@ func TestSuchAPassengerMovesRestsAndJumpsWithItsContainer(t *testing.T) {
 	west.game = nil
 	transformOf(west.World, raft).Position[1] = -3
 	check(west.worker.Server().Teleport(raft))
-	if r.run(2); marks()&interp.Teleport == 0 {
+	r.run(2)
+	if marks()&interp.Teleport == 0 {
 		t.Errorf("it does not jump: %v", ghost())
 	}
 	r.run(5)
 	at, _ = east.at(id)
-	if near(t, "the ghost", at, vec{-4, -3, 0}, 0.001); ghost().State != interp.Resting {
+	near(t, "the ghost", at, vec{-4, -3, 0}, 0.001)
+	if ghost().State != interp.Resting {
 		t.Errorf("it does not rest again: %v", ghost())
 	}
 }

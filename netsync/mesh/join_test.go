@@ -98,7 +98,8 @@ func TestWorkersCountTheSameTicksWhateverTheirWallClocks(t *testing.T) {
 	defer west.Close()
 	const day = 24 * 3600 * tickRate
 	leap.Store(int64(24 * time.Hour))
-	if west.worker.Advance(); west.tick() < day {
+	west.worker.Advance()
+	if west.tick() < day {
 		t.Fatalf("it should skip to tick %d, and is at %v with %+v", day, west.tick(), west.worker.Stats())
 	}
 

@@ -194,7 +194,8 @@ func (s *simulation) depart(from *run, id uint64) {
 		h := from.owned[other]
 		epochs[other] = h.epoch
 		offer.Members = append(offer.Members, member{identity: identity{ID: other, Epoch: h.epoch + 1}})
-		if delete(from.owned, other); other != id {
+		delete(from.owned, other)
+		if other != id {
 			s.discard(other, h.revision)
 		}
 	}
@@ -322,7 +323,8 @@ func (s *simulation) replace(region int) {
 		r.noteSettled()
 		err = r.confirm(context.Background())
 	}
-	if s.meanwhile = nil; err != nil {
+	s.meanwhile = nil
+	if err != nil {
 		s.replace(region)
 		return
 	}
@@ -361,7 +363,8 @@ func (s *simulation) step() {
 		s.save(by)
 	case len(s.running) > 0:
 		j := s.running[s.dice.IntN(len(s.running))]
-		if j.stalls--; j.stalls > 0 {
+		j.stalls--
+		if j.stalls > 0 {
 			return
 		}
 		if j.turn() {
@@ -406,19 +409,22 @@ func TestNoFaultOrDeathCopiesAnEntityOrLosesASavedOne(t *testing.T) {
 	for seed := range *seeds {
 		s := newSimulation(t, seed)
 		for range 4000 {
-			if s.step(); s.dice.IntN(300) == 0 {
+			s.step()
+			if s.dice.IntN(300) == 0 {
 				s.replace(s.dice.IntN(modelRegions))
 			}
 		}
 		s.faults = 0
 		for turn := 0; s.missing() != 0 || len(s.late) > 0 || turn < 2000; turn++ {
-			if s.step(); turn == 1e6 {
+			s.step()
+			if turn == 1e6 {
 				t.Fatalf("seed %d: entity %d has no owner", seed, s.missing())
 			}
 		}
 		handovers, recoveries = handovers+s.handovers, recoveries+s.recoveries
 	}
-	if t.Log(handovers, "handovers and", recoveries, "recoveries"); handovers < 1000 || recoveries < 200 {
+	t.Log(handovers, "handovers and", recoveries, "recoveries")
+	if handovers < 1000 || recoveries < 200 {
 		t.Error("too few to show anything")
 	}
 }

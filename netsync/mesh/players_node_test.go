@@ -178,7 +178,8 @@ func TestNodeWalksAcrossAndBack(t *testing.T) {
 			shots, id := 0, p.last.Player
 			p.act = func() {
 				p.next.Keys.Shoot = p.inputs%4 == 0
-				if p.input(); p.next.Keys.Shoot {
+				p.input()
+				if p.next.Keys.Shoot {
 					shots++
 				}
 				if !p.last.Secret {
@@ -225,7 +226,8 @@ func TestNodeStaysUntilItCanReachTheNextWorker(t *testing.T) {
 	b.seat = controlled(vec{5, 0, 0})
 	p := b.openTab(t)
 	p.act = p.input
-	if b.play(12 * tickRate); len(b.letters(netsync.Departed)) != 0 || p.last.Status != "connected" {
+	b.play(12 * tickRate)
+	if len(b.letters(netsync.Departed)) != 0 || p.last.Status != "connected" {
 		t.Fatal("it has not stayed")
 	}
 	b.network.change(func() { b.hosts[1].unreachable = false })
@@ -262,7 +264,8 @@ func TestNodeListsOnceWhatComesAndGoesDuringAMove(t *testing.T) {
 			b.play(tickRate)
 			checkListed := b.scatter()
 			p.next.Keys.X = 1
-			if b.play(4 * tickRate); p.last.Moves != 1 {
+			b.play(4 * tickRate)
+			if p.last.Moves != 1 {
 				t.Fatal("it has not moved")
 			}
 			checkListed(&p.witness)

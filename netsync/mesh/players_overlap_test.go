@@ -41,7 +41,8 @@ func TestAGhostThatTheFormerWorkerLosesAfterTheHandoverStays(t *testing.T) {
 			b.play(2 * tickRate)
 			b.players = []*player{p}
 			for n := range 5 * tickRate {
-				if b.play(1); moving {
+				b.play(1)
+				if moving {
 					put(vec{22, float64(n) / 50, 0})
 				}
 			}
@@ -106,12 +107,16 @@ func TestPassengersStayAboardThroughMoves(t *testing.T) {
 					} else if seat := ecs.Get[components.Container](p.Arche, e); seat != nil && seat.Entity == hull {
 						wrong[id] = 0
 						aboard++
-					} else if wrong[id]++; wrong[id] == tickRate*framesPerTick/2 {
+					} else {
+						wrong[id]++
+					}
+					if wrong[id] == tickRate*framesPerTick/2 {
 						t.Errorf("crate %d has been off its ship for half a second, after %d moves: %v", id, p.client.Stats().Moves, p.client.Interpolation().Explain(e))
 					}
 				}
 			}
-			if b.play(30 * tickRate); aboard == 0 || p.client.Stats().Moves < 2 {
+			b.play(30 * tickRate)
+			if aboard == 0 || p.client.Stats().Moves < 2 {
 				t.Errorf("it has drawn %d passengers in %d moves", aboard, p.client.Stats().Moves)
 			}
 		})
@@ -148,7 +153,8 @@ func TestAComponentRemovedBeforeTheNextWorkerHasSentItsEntityGoes(t *testing.T) 
 				if !drawn {
 					continue
 				}
-				if seen++; ecs.Get[cargo](p.Arche, e) != nil {
+				seen++
+				if ecs.Get[cargo](p.Arche, e) != nil {
 					kept++
 				}
 			}

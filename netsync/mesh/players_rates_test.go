@@ -27,7 +27,8 @@ func TestFarEntitiesKeepTheirPaceThroughAMove(t *testing.T) {
 		b.play(6 * tickRate)
 		paces := []*pace{p.pace(far[0]), p.pace(far[1])}
 		walkEast(p)
-		if b.play(3 * tickRate); p.client.Stats().Moves != 1 {
+		b.play(3 * tickRate)
+		if p.client.Stats().Moves != 1 {
 			t.Fatal("it has not moved")
 		}
 		for region, pace := range paces {
@@ -55,7 +56,8 @@ func TestTheNewestValueWinsWhicheverWorkerStampedItLater(t *testing.T) {
 		e, crate := west.spawn(orbit{Center: vec{-10, 5, 0}, Radius: 5, Turn: 0.02}, ecs.Entity{}, nil)
 		changes, game := 0, west.game
 		west.game = func() {
-			if game(); west.orbits[e] != nil {
+			game()
+			if west.orbits[e] != nil {
 				changes++
 				ecs.Set(west.Arche, e, cargo{Crates: changes})
 				check(level.Set(e, changes))

@@ -27,7 +27,8 @@ func TestAPredictedPlayerWalksAcrossAndBack(t *testing.T) {
 		direction, shots := 1.0, 0
 		p.act = func(e ecs.Entity) {
 			shoot := p.inputs%4 == 0
-			if p.input(); shoot {
+			p.input()
+			if shoot {
 				shots++
 			}
 			check(netsync.SetInput(p.client, e, keys{X: direction, Shoot: shoot}))
@@ -101,7 +102,8 @@ func TestAClientThatCannotReachTheNextWorkerStaysUntilItCan(t *testing.T) {
 	b.seat = controlled(vec{5, 0, 0})
 	p := b.connect(0, netsync.Binary)
 	p.act = func(ecs.Entity) { p.input() }
-	if b.play(12 * tickRate); len(b.letters(netsync.Departed)) != 0 || !p.client.Connected() {
+	b.play(12 * tickRate)
+	if len(b.letters(netsync.Departed)) != 0 || !p.client.Connected() {
 		t.Fatal("it has not stayed")
 	}
 	b.network.change(func() { b.hosts[1].unreachable = false })
@@ -141,7 +143,8 @@ func TestWhatComesAndGoesDuringAMoveIsListedOnce(t *testing.T) {
 		b.play(tickRate)
 		checkListed := b.scatter()
 		p.act = func(e ecs.Entity) { check(netsync.SetInput(p.client, e, keys{X: 1})) }
-		if b.play(4 * tickRate); p.client.Stats().Moves != 1 {
+		b.play(4 * tickRate)
+		if p.client.Stats().Moves != 1 {
 			t.Fatal("it has not moved")
 		}
 		checkListed(&p.witness)
@@ -182,7 +185,8 @@ func TestAPredictedHullCrossesWithElevenPassengers(t *testing.T) {
 		} else {
 			n.seat(e).Local.Position = vec{}
 		}
-		if ecs.Set(n.Arche, e, walker{}); len(b.players)%2 == 0 {
+		ecs.Set(n.Arche, e, walker{})
+		if len(b.players)%2 == 0 {
 			check(n.worker.Server().SetController(e, peer))
 		} else {
 			check(n.worker.Server().SetOwner(e, peer))
@@ -229,7 +233,8 @@ func TestAPlayerMayWaverOnTheBorder(t *testing.T) {
 			frames, shots := 0, 0
 			p.act = func(e ecs.Entity) {
 				shoot := frames%4 == 0
-				if p.input(); shoot {
+				p.input()
+				if shoot {
 					shots++
 				}
 				check(netsync.SetInput(p.client, e, keys{X: 1 - 2*float64(frames/3/period%2), Shoot: shoot}))
@@ -324,7 +329,8 @@ func TestAClientThatLosesItsPlayerOnArrivalLosesItsSecrets(t *testing.T) {
 					t.Fatal("it has a secret that was set after it lost the entity")
 				}
 			}
-			if b.play(5 * tickRate); p.client.Stats().Moves != 1 || ecs.Get[secret](p.Arche, me) != nil {
+			b.play(5 * tickRate)
+			if p.client.Stats().Moves != 1 || ecs.Get[secret](p.Arche, me) != nil {
 				t.Errorf("after %d moves it has %v", p.client.Stats().Moves, ecs.Get[secret](p.Arche, me))
 			}
 		}
@@ -343,7 +349,8 @@ func TestAClientStaysWhileItsPetRidesAShipThatTheNextWorkerCannotSee(t *testing.
 		petID = n.id(pet)
 	}
 	p := b.connect(0, netsync.Binary)
-	if b.play(3 * tickRate); p.client.Stats().Moves != 0 {
+	b.play(3 * tickRate)
+	if p.client.Stats().Moves != 0 {
 		t.Fatal("it has moved")
 	}
 	west.orbits[ship].Center[0] = -5

@@ -70,7 +70,8 @@ func kickOnArrival(t *testing.T, start follow) {
 		})
 		f := start(t, b)
 		b.untilHandedOver()
-		if b.play(tickRate); !f.closed() {
+		b.play(tickRate)
+		if !f.closed() {
 			t.Error("it plays on")
 		}
 	}
@@ -105,7 +106,8 @@ func restartNext(t *testing.T, start follow) {
 	b.restart(1, b.nodes[1])
 	b.play(1)
 	time.Sleep(120 * ms) // a Go client's first backoff is in real time
-	if b.play(6 * tickRate); len(b.letters(netsync.Joined)) != 2 || f.player() == id || f.player() == 0 || f.closed() {
+	b.play(6 * tickRate)
+	if len(b.letters(netsync.Joined)) != 2 || f.player() == id || f.player() == 0 || f.closed() {
 		t.Errorf("it has joined %d times, and its player was %d and is %d", len(b.letters(netsync.Joined)), id, f.player())
 	}
 }
@@ -135,7 +137,8 @@ func emitUnseen(t *testing.T, start follow) {
 		game()
 		spark, _ := east.spawn(orbit{Center: vec{70, 0, 0}, Radius: 1, Turn: 0.1}, ecs.Entity{}, nil)
 		sparks = append(sparks, spark)
-		if check(east.worker.Emit(sparks[0], "fizz", nil)); len(sparks) > 4 {
+		check(east.worker.Emit(sparks[0], "fizz", nil))
+		if len(sparks) > 4 {
 			delete(east.orbits, sparks[0])
 			east.RemoveEntity(sparks[0])
 			sparks = sparks[1:]
@@ -145,7 +148,8 @@ func emitUnseen(t *testing.T, start follow) {
 	b.play(4 * tickRate)
 	spawned, heard := map[uint64]bool{}, 0
 	for _, e := range f.events {
-		if spawned[e.ID] = spawned[e.ID] || e.Type == systems.Spawned; e.Name == "fizz" {
+		spawned[e.ID] = spawned[e.ID] || e.Type == systems.Spawned
+		if e.Name == "fizz" {
 			heard++
 		}
 		if !spawned[e.ID] && (e.Name == "fizz" || e.Type == systems.Despawned) {
@@ -166,7 +170,8 @@ func TestNodeLeavesTheNextWorkerIfItClosesBetweenConnections(t *testing.T) {
 	b.network.change(b.hosts[0].cut)
 	b.playUntil("the loss", func() bool { return p.last.Status == "reconnecting" })
 	p.next.Close = true
-	if b.play(tickRate); len(b.letters(netsync.Left)) != 1 {
+	b.play(tickRate)
+	if len(b.letters(netsync.Left)) != 1 {
 		t.Error("the game has not heard that it has left")
 	}
 }

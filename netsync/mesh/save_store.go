@@ -42,7 +42,8 @@ func encodeSave(save *record, skipped func(error)) ([]byte, error) {
 			continue
 		}
 		n, _ := packer.Write(append(line, '\n'))
-		if size += n; size > maxSave {
+		size += n
+		if size > maxSave {
 			return nil, fmt.Errorf("it has over %d bytes: save less, or use smaller regions", maxSave)
 		}
 	}
@@ -114,7 +115,8 @@ func (h *handoverRunner) storeSave(save *record, number int, held []<-chan struc
 		stored := h.retry(h.bucketPermits, func(ctx context.Context) error {
 			size = min(len(packed), h.recordLimit())
 			revision, err := h.bucket.kv.Put(ctx, place.key(h.self.region, place.Parts), packed[:size])
-			if h.logRefusal(err); place.Parts == 0 {
+			h.logRefusal(err)
+			if place.Parts == 0 {
 				first = revision
 			}
 			return err

@@ -331,7 +331,8 @@ func (s *soak) close() {
 		(<-s.dialled).Close()
 	}
 	for region, w := range s.workers {
-		if s.workers[region] = nil; w != nil {
+		s.workers[region] = nil
+		if w != nil {
 			w.end(false)
 		}
 	}

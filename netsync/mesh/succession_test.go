@@ -86,13 +86,15 @@ func TestAWorkerThatIsClosedLosesNoStep(t *testing.T) {
 
 	r.config.SaveEvery = 0
 	careless := r.join(0)
-	if r.run(3); careless.worker.Restored() || careless.owns(id) {
+	r.run(3)
+	if careless.worker.Restored() || careless.owns(id) {
 		t.Error("a worker that does not save started from a save")
 	}
 	r.kill(careless)
 	r.config.SaveEvery = time.Second
 	west = r.join(0)
-	if r.run(1); !west.owns(id) || west.orbits[west.entity(id)].Steps != steps+1 {
+	r.run(1)
+	if !west.owns(id) || west.orbits[west.entity(id)].Steps != steps+1 {
 		t.Errorf("it was closed at step %d, and the game was told %+v", steps, west.events)
 	}
 	r.untilSaved(west)
@@ -128,7 +130,8 @@ func TestWhatWasOnItsWayWaitsForTheSuccessorAndTheOtherRecordsGo(t *testing.T) {
 	}
 	r.kill(east)
 	east = r.join(1)
-	if r.run(1); !east.owns(id) || east.orbits[east.entity(id)].Steps != 43 || east.owns(settled) || east.worker.Restored() {
+	r.run(1)
+	if !east.owns(id) || east.orbits[east.entity(id)].Steps != 43 || east.owns(settled) || east.worker.Restored() {
 		t.Fatalf("the game was told %+v", east.events)
 	}
 	await(t, "the dead worker's record to go", func() bool { return len(r.records()) == 1 })
@@ -145,7 +148,8 @@ func TestAWorkerThatWakesAfterItWasReplacedIsToldAndHandsNothingOver(t *testing.
 
 	r.loss.Store(100)
 	old.orbits[e].Center[0] = 5
-	if r.step(); old.worker.Stats().Departing != 1 {
+	r.step()
+	if old.worker.Stats().Departing != 1 {
 		t.Fatal("it has not begun a handover")
 	}
 	r.nodes = r.nodes[:1]
@@ -157,7 +161,8 @@ func TestAWorkerThatWakesAfterItWasReplacedIsToldAndHandsNothingOver(t *testing.
 	if faults := old.listed(systems.Faulted, 0); len(faults) != 1 || !errors.Is(faults[0].Err, mesh.ErrReplaced) || !errors.Is(old.worker.Run(t.Context()), mesh.ErrReplaced) {
 		t.Errorf("its game was told %+v", faults)
 	}
-	if r.run(10); !west.owns(id) || east.owns(id) {
+	r.run(10)
+	if !west.owns(id) || east.owns(id) {
 		t.Error("the entity is not the successor's alone")
 	}
 	drawnAs(t, east, west, id)

@@ -97,7 +97,8 @@ func TestATicketIsForOneClientAtOneWorkerOnce(t *testing.T) {
 		{"session", "another secret of some length"}, {"token", "bob"}, {"ticket", body + "A." + signature}, {"ticket", body}, {"ticket", "."},
 	} {
 		other := must(url.ParseQuery(query.Encode()))
-		if other.Set(change[0], change[1]); b.dialByHand(1, other).read().status != http.StatusForbidden {
+		other.Set(change[0], change[1])
+		if b.dialByHand(1, other).read().status != http.StatusForbidden {
 			t.Errorf("with the %s %q it is not refused", change[0], change[1])
 		}
 	}

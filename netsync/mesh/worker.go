@@ -231,7 +231,8 @@ func (w *Worker) fail(err error) {
 // listFaults tells the game what has gone wrong away from the tick.
 func (w *Worker) listFaults() {
 	fault := systems.Event{Type: systems.Faulted, Tick: float64(w.time.Tick)}
-	if fault.Err = w.Err(); fault.Err != nil && !w.failureListed {
+	fault.Err = w.Err()
+	if fault.Err != nil && !w.failureListed {
 		w.events, w.failureListed = append(w.events, fault), true
 	}
 	if w.step >= w.nextDenialAt && len(w.nats.denials) > 0 {

@@ -215,11 +215,13 @@ func TestAClientMovesBackAndForthAndLosesNothing(t *testing.T) {
 				s.Run(12 * time.Second)
 				before := w.Client.Stats().Datagrams
 				trouble(w)
-				if s.Run(2 * time.Second); strings.Contains(name, "blackout") && (w.Client.Stats().Datagrams || s.Server.Peers()[0].Stats().Datagrams) {
+				s.Run(2 * time.Second)
+				if strings.Contains(name, "blackout") && (w.Client.Stats().Datagrams || s.Server.Peers()[0].Stats().Datagrams) {
 					t.Error("it has not gone back to the websocket")
 				}
 				s.Run(40 * time.Second)
-				if s.checkNothingLost(w); !before || !w.Client.Stats().Datagrams || !s.Server.Peers()[0].Stats().Datagrams {
+				s.checkNothingLost(w)
+				if !before || !w.Client.Stats().Datagrams || !s.Server.Peers()[0].Stats().Datagrams {
 					t.Errorf("it used datagrams before: %v, and afterwards: %v", before, w.Client.Stats().Datagrams)
 				}
 			})
@@ -235,7 +237,8 @@ func TestWhatIsEmittedBeforeAKickArrives(t *testing.T) {
 	s.Run(100 * time.Millisecond)
 	last := strconv.Itoa(s.ticks)
 	s.Server.Peers()[0].Kick("enough")
-	if s.Run(time.Second); !slices.Contains(w.counts, last) || w.Client.Err() == nil {
+	s.Run(time.Second)
+	if !slices.Contains(w.counts, last) || w.Client.Err() == nil {
 		t.Errorf("it has not heard the count %s, or is still there: %v", last, w.Client.Err())
 	}
 }
@@ -270,7 +273,8 @@ func TestBlackoutsThatOverlapEndWithTheLastToEnd(t *testing.T) {
 	before := w.Client.Stats().Datagrams
 	w.BlockDatagrams(time.Minute)
 	w.BlockDatagrams(time.Millisecond)
-	if s.Run(10 * time.Second); !before || w.Client.Stats().Datagrams {
+	s.Run(10 * time.Second)
+	if !before || w.Client.Stats().Datagrams {
 		t.Errorf("it used datagrams before: %v, and in the longer blackout: %v", before, w.Client.Stats().Datagrams)
 	}
 }

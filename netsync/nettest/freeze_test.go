@@ -52,7 +52,8 @@ func TestALongFreezeStopsTheStreamAndLosesNoEvent(t *testing.T) {
 			}
 			r.Run(length / bells)
 		}
-		if r.Run(time.Second); c.Client.Connected() != stays {
+		r.Run(time.Second)
+		if c.Client.Connected() != stays {
 			t.Fatalf("frozen for %v, it is connected: %v", length, !stays)
 		}
 		if !stays {
@@ -79,7 +80,8 @@ func TestAFrozenTabLosesWhatItHadNotReadIfTheConnectionCloses(t *testing.T) {
 		c.Freeze(2 * time.Second)
 		r.Run(time.Second)
 		end(r, c)
-		if r.Run(3 * time.Second); len(*took) != messages || c.Client.Connected() {
+		r.Run(3 * time.Second)
+		if len(*took) != messages || c.Client.Connected() {
 			t.Errorf("%s: it read %d more messages, and is connected: %v", name, len(*took)-messages, c.Client.Connected())
 		}
 	}
@@ -89,7 +91,8 @@ func TestAPausedClientGoesOnReading(t *testing.T) {
 	r := newRelay(t, 1)
 	c, _, took := r.join(Link{Latency: 30 * ms})
 	c.Pause(2 * time.Second)
-	if r.Run(2 * time.Second); len(*took) < 40 || slices.Max(*took) != 30*ms {
+	r.Run(2 * time.Second)
+	if len(*took) < 40 || slices.Max(*took) != 30*ms {
 		t.Errorf("its messages took %v", *took)
 	}
 }

@@ -74,10 +74,12 @@ func TestAStallHoldsEverythingAndThenLetsItThrough(t *testing.T) {
 	r.Run(time.Second)
 	before := len(*took)
 	c.Stall(2 * time.Second)
-	if r.Run(1990 * ms); len(*took) != before {
+	r.Run(1990 * ms)
+	if len(*took) != before {
 		t.Errorf("%d messages arrived during the stall", len(*took)-before)
 	}
-	if r.Run(time.Second); slices.Max(*took) != 2*time.Second || c.Client.Stats().Tick < 78 {
+	r.Run(time.Second)
+	if slices.Max(*took) != 2*time.Second || c.Client.Stats().Tick < 78 {
 		t.Errorf("the longest took %v, and the client is at tick %v", slices.Max(*took), c.Client.Stats().Tick)
 	}
 }
@@ -87,7 +89,8 @@ func TestAClientCanBeCutResumeAndLeave(t *testing.T) {
 	c, _, _ := r.join(Link{Latency: 30 * ms})
 	r.Run(time.Second)
 	c.Cut()
-	if r.Run(time.Second); c.Client.Connected() {
+	r.Run(time.Second)
+	if c.Client.Connected() {
 		t.Error("it is connected after the cut")
 	}
 	if err := c.Reconnect(); err != nil {
@@ -100,7 +103,8 @@ func TestAClientCanBeCutResumeAndLeave(t *testing.T) {
 	if err := c.Leave(); err != nil {
 		t.Fatal(err)
 	}
-	if r.Run(time.Second); len(r.Server.Peers()) != 0 || len(r.fromServer) != 0 || len(r.scheduler.tasks) != 1 {
+	r.Run(time.Second)
+	if len(r.Server.Peers()) != 0 || len(r.fromServer) != 0 || len(r.scheduler.tasks) != 1 {
 		t.Errorf("%d peers, %d pipes and %d tasks remain", len(r.Server.Peers()), len(r.fromServer), len(r.scheduler.tasks))
 	}
 }
@@ -112,7 +116,8 @@ func TestStallsThatOverlapEndWithTheLastToEnd(t *testing.T) {
 	before := len(*took)
 	c.Stall(2 * time.Second)
 	c.Stall(100 * ms)
-	if r.Run(1990 * ms); len(*took) != before {
+	r.Run(1990 * ms)
+	if len(*took) != before {
 		t.Errorf("%d messages arrived during the longer stall", len(*took)-before)
 	}
 }

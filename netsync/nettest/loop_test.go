@@ -35,7 +35,8 @@ func TestWhenALoopSteps(t *testing.T) {
 		for at, change := range c.changes {
 			s.schedule(&task{run: func() { change(l) }}, at*ms)
 		}
-		if s.runUntil(540 * ms); !slices.Equal(got, c.want) {
+		s.runUntil(540 * ms)
+		if !slices.Equal(got, c.want) {
 			t.Errorf("%s: it stepped at %d ms, want %d", name, got, c.want)
 		}
 	}
@@ -48,7 +49,8 @@ func TestASystemCanPauseItsOwnWorld(t *testing.T) {
 			r.Pause(time.Second)
 		}
 	}))
-	if r.Run(2990 * ms); ecs.TimeOf(r.world.Arche).Tick != 40 {
+	r.Run(2990 * ms)
+	if ecs.TimeOf(r.world.Arche).Tick != 40 {
 		t.Errorf("%d ticks in two seconds of running", ecs.TimeOf(r.world.Arche).Tick)
 	}
 }

@@ -56,7 +56,8 @@ func TestWhatRevealsALoss(t *testing.T) {
 func TestTheHarnessRepairsALossWhenTheNextSnapshotRevealsIt(t *testing.T) {
 	r := newRelay(t, 1)
 	_, _, took := r.join(Link{Latency: 30 * ms, Loss: 0.02})
-	if r.Run(time.Minute); commonestDelay(*took, 30*ms) != 155*ms {
+	r.Run(time.Minute)
+	if commonestDelay(*took, 30*ms) != 155*ms {
 		t.Errorf("a lost snapshot takes %v", commonestDelay(*took, 30*ms))
 	}
 }

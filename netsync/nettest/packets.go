@@ -130,7 +130,8 @@ func (c *linkedPackets) SetReadDeadline(t time.Time) error {
 	if c.expired == nil || c.deadline != nil && !c.deadline.Stop() {
 		c.expired = make(chan struct{})
 	}
-	if c.deadline = nil; !t.IsZero() {
+	c.deadline = nil
+	if !t.IsZero() {
 		expired := c.expired
 		c.deadline = time.AfterFunc(time.Until(t), func() { close(expired) })
 	}

@@ -42,7 +42,8 @@ func needNode(t *testing.T) {
 func node(ctx context.Context, t *testing.T, args ...string) {
 	t.Helper()
 	output, err := exec.CommandContext(ctx, "node", args...).CombinedOutput()
-	if t.Logf("%s", output); err != nil {
+	t.Logf("%s", output)
+	if err != nil {
 		t.Errorf("node %s: %v", args[0], err)
 	}
 }

@@ -107,7 +107,8 @@ func (c *ClientConfig) runSession(ctx context.Context, call detour.Call, target 
 		return err
 	}
 	_, session, err := client.Dial(dialling, target.String(), nil)
-	if release(); err != nil {
+	release()
+	if err != nil {
 		return fmt.Errorf("connecting to %s: %w", target.Host, err)
 	}
 	carry(ctx, conn, session, call.Detour, call.Now)

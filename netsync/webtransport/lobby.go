@@ -50,7 +50,8 @@ func (l *lobby) enter(from net.Addr) (leave func(), err error) {
 		l.mu.Lock()
 		defer l.mu.Unlock()
 		l.waiting--
-		if l.byAddress[network]--; l.byAddress[network] == 0 {
+		l.byAddress[network]--
+		if l.byAddress[network] == 0 {
 			delete(l.byAddress, network)
 		}
 	}), nil

@@ -67,7 +67,8 @@ func TestAClientPlaysWhileUDPIsBlockedAndWhereNoneIsOffered(t *testing.T) {
 			check(g.listener.Close())
 		}
 		p := g.join(netsync.ClientConfig{}, direct, true)
-		if g.checkNothingLost(p); p.client.Stats().Datagrams {
+		g.checkNothingLost(p)
+		if p.client.Stats().Datagrams {
 			t.Error("it uses datagrams")
 		}
 	}

@@ -117,7 +117,8 @@ func (t *table) checkWidth(ln line, cells []string) error {
 	case width > t.width && t.fullWidth > t.width:
 		// Its empty cells count too, or a stray separator would pass where all
 		// the lines end in one.
-		if width = t.separator.width(ln.text); width <= t.fullWidth {
+		width = t.separator.width(ln.text)
+		if width <= t.fullWidth {
 			if !t.columns.has(len(cells)) {
 				t.unnamed.add(ln.number)
 			}

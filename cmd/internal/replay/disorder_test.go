@@ -34,7 +34,8 @@ func disorder(dice *rand.Rand) string {
 		case n < 72:
 			line(`"rewind","render_tick":%v`, now-10*dice.Float64())
 		default:
-			if now += float64(dice.IntN(8)) / 4; dice.IntN(100) == 0 {
+			now += float64(dice.IntN(8)) / 4
+			if dice.IntN(100) == 0 {
 				now += 300
 			}
 			line(`"frame","render_tick":%v`, now)

@@ -61,7 +61,8 @@ func checkFrame(t *testing.T, number int, got, want object) {
 	}
 	got["entities"] = byID
 	tolerance, ok := want["tolerance"].(float64)
-	if delete(want, "tolerance"); !ok {
+	delete(want, "tolerance")
+	if !ok {
 		tolerance = 1e-6
 	}
 	if !matches(got, want, tolerance) {
@@ -98,7 +99,8 @@ func runScenario(t *testing.T, lines []object) {
 	frames, refused := parse(t, result.out), 0
 	for i, line := range lines {
 		if word, ok := line["refused"].(string); ok {
-			if refused++; !regexp.MustCompile(fmt.Sprintf(`line %d: .*%s`, i+1, word)).MatchString(result.log) {
+			refused++
+			if !regexp.MustCompile(fmt.Sprintf(`line %d: .*%s`, i+1, word)).MatchString(result.log) {
 				t.Errorf("line %d should be refused for %q", i+1, word)
 			}
 		} else if line["type"] == "frame" || line["type"] == "rewind" {

@@ -78,7 +78,8 @@ func decodeShare(in io.Reader) (*measure.Result, error) {
 		} else if err != nil {
 			return nil, err
 		}
-		if text = append(append(text, line...), '\n'); len(text) > maxShareSize {
+		text = append(append(text, line...), '\n')
+		if len(text) > maxShareSize {
 			return nil, fmt.Errorf("it is over %d MiB, which no share is", maxShareSize>>20)
 		}
 	}
