@@ -19,6 +19,7 @@ import (
 	"github.com/driftless/driftless/internal/receive"
 	"github.com/driftless/driftless/internal/session"
 	"github.com/driftless/driftless/internal/tap"
+	"github.com/driftless/driftless/internal/travel"
 	"github.com/driftless/driftless/internal/wire"
 	"github.com/driftless/driftless/systems"
 )
@@ -97,6 +98,8 @@ type Client struct {
 	// sendRate is what the server grants this client, or 0 for the server's own.
 	sendRate float64
 	greeted  bool // by any server, ever
+	// readTick is that of the last snapshot from the present server, or 0.
+	readTick float64
 
 	renderTick float64
 	rendering  bool
@@ -109,12 +112,14 @@ type Client struct {
 	prediction prediction
 	tap        *tap.Tap
 	light      light
-	moves      moves
+	// visit is nil unless the client is moving to another worker.
+	visit  *visit
+	screen travel.Screen
 
 	// These are made once, so that decoding and sending allocate nothing.
-	visit     func(*wire.Message) error
-	visitRows func(*wire.Snapshot) error
-	item      [1]wire.Item
+	takeLine func(*wire.Message) error
+	takeRows func(*wire.Snapshot) error
+	item     [1]wire.Item
 	// arrived is when the message being decoded did.
 	arrived time.Duration
 }
@@ -149,7 +154,7 @@ func NewClient(world *ecs.World, config *ClientConfig) (*Client, error) {
 	c.owned = authority.NewClient(c.receiver)
 	c.start = c.config.Now()
 	c.tap = driver.Open(c)
-	c.visit, c.visitRows = c.take, c.applyRows
+	c.takeLine, c.takeRows, c.screen.Draws = c.take, c.applyRows, c.draws
 	return c, nil
 }
 
@@ -172,7 +177,7 @@ func (c *Client) Update(w *ecs.Arche) {
 	if c.conn != nil {
 		c.receive()
 	}
-	if c.moves.visit != nil {
+	if c.visit != nil {
 		c.followVisit()
 	}
 	c.dropDoubtful()

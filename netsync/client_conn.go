@@ -43,7 +43,7 @@ func (c *Client) Connect() (*Line, Hello) {
 	}
 	c.conn, c.err = c.newConn(), nil
 	c.dialer.follow(&c.conn.Line)
-	return &c.conn.Line, c.hello(c.stats.Tick)
+	return &c.conn.Line, c.hello(c.readTick)
 }
 
 func (c *Client) newConn() *clientConn {

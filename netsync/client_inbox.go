@@ -77,7 +77,7 @@ func (c *Client) readInbox(share int) error {
 		}
 		share, left = share-read, left-read
 		if conn.decoder.Unread() == 0 {
-			conn.pace.whole = c.stats.Tick
+			conn.pace.whole = c.readTick
 		}
 	}
 	conn.pace.left = left
@@ -101,7 +101,7 @@ func (c *Client) readPart(size int) (read int, err error) {
 		return c.readPacket(p, arrived, size)
 	}
 	c.chooseRows()
-	err = decoder.Continue(size, c.visit)
+	err = decoder.Continue(size, c.takeLine)
 	return unread - decoder.Unread(), err
 }
 
@@ -114,10 +114,10 @@ func (c *Client) readPacket(p ws.Packet, arrived time.Time, size int) (read int,
 	case c.tap.Listener != nil:
 		err = c.readTapped(p, arrived)
 	case p.Type == ws.Text:
-		err = decoder.Text(p.Data, c.visit)
+		err = decoder.Text(p.Data, c.takeLine)
 	default:
-		if err = decoder.Begin(p.Data, c.visit); err == nil {
-			err = decoder.Continue(size, c.visit)
+		if err = decoder.Begin(p.Data, c.takeLine); err == nil {
+			err = decoder.Continue(size, c.takeLine)
 		}
 	}
 	return len(p.Data) - decoder.Unread(), err
@@ -125,16 +125,19 @@ func (c *Client) readPacket(p ws.Packet, arrived time.Time, size int) (read int,
 
 // chooseRows has updates decoded in columns, unless each waypoint has to be looked at.
 func (c *Client) chooseRows() {
-	c.conn.decoder.Rows = c.visitRows
-	if c.owned.HandingBack() || c.moves.present != nil {
+	c.conn.decoder.Rows = c.takeRows
+	if c.owned.HandingBack() || c.screen.SeesWaypoints() {
 		c.conn.decoder.Rows = nil
 	}
 }
 
-// take is the visit of the client's decoders.
+// take gets each line from the client's decoders.
 func (c *Client) take(m *wire.Message) error {
+	if m.Type == wire.TypeTick && c.conn.welcomed {
+		c.readTick = m.Tick
+	}
 	switch {
-	case c.screens(m):
+	case c.screen.Hides(m, c.arrived):
 		return nil
 	case c.tap.Listener != nil:
 		return c.sift(m)

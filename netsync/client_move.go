@@ -8,19 +8,14 @@ import (
 	"crypto/rand"
 	"maps"
 	"net/url"
-	"slices"
 	"time"
 
 	"github.com/driftless/driftless/internal/wire"
 	"github.com/driftless/driftless/internal/ws"
 )
 
-const (
-	// lastWords is how long the former worker is waited for, once the next has the client's entities.
-	lastWords = time.Second
-	// eventMemory is how long a numbered event is remembered, at least.
-	eventMemory = 30 * time.Second
-)
+// lastWords is how long the former worker is waited for, once the next has the client's entities.
+const lastWords = time.Second
 
 // visit is the connection to the next worker, while the client's own still serves it.
 type visit struct {
@@ -45,22 +40,6 @@ type keptPacket struct {
 	at time.Time
 }
 
-// moves is what a client knows of its moves.
-type moves struct {
-	visit *visit
-	// heard has the numbers of the events that have come lately, since both workers may send one.
-	heard map[uint64]time.Duration
-	// present is set while the client reads what came before its arrival, and has the entities that were still in sight by then.
-	present map[uint64]bool
-	// arrival is set while it reads what it has kept, and readUpTo is the last snapshot of the former worker.
-	arrival  *wire.Message
-	readUpTo float64
-	// doubtful has the entities that only the former worker has sent.
-	doubtful map[uint64]bool
-	// settledAt is the tick at which those are to end, once the next worker has said so.
-	settledAt *float64
-}
-
 // takeMove takes a step from the client's own worker.
 func (c *Client) takeMove(m *wire.Message) {
 	switch m.Move.Step {
@@ -69,11 +48,11 @@ func (c *Client) takeMove(m *wire.Message) {
 	case wire.MoveStay:
 		c.endVisit()
 	case wire.MoveLeft:
-		if c.moves.visit != nil {
-			c.moves.visit.left = true
+		if c.visit != nil {
+			c.visit.left = true
 		}
 	case wire.MoveSettled:
-		c.moves.settledAt = new(min(m.Tick, c.stats.Tick))
+		c.screen.Settle(min(m.Tick, c.readTick))
 	}
 }
 
@@ -88,12 +67,11 @@ func (c *Client) beginVisit(move *wire.Move) {
 	query := c.dialer.route.target.Query()
 	maps.Copy(query, target.Query())
 	target.RawQuery = query.Encode()
-	now := c.elapsed()
-	maps.DeleteFunc(c.moves.heard, func(_ uint64, at time.Duration) bool { return now-at > eventMemory })
+	c.screen.ForgetOldEvents(c.elapsed())
 	v := &visit{ticket: move.Ticket}
 	v.route = c.dialer.start(c.config, *target, nil, c.visitAfresh(v))
 	if v.route != nil {
-		c.moves.visit = v
+		c.visit = v
 	}
 }
 
@@ -106,15 +84,15 @@ func (c *Client) visitAfresh(v *visit) attempt {
 }
 
 func (c *Client) endVisit() {
-	if v := c.moves.visit; v != nil {
+	if v := c.visit; v != nil {
 		v.route.leave()
-		c.moves.visit = nil
+		c.visit = nil
 	}
 }
 
 // followVisit keeps what the next worker has sent, and moves there when it is time.
 func (c *Client) followVisit() {
-	v := c.moves.visit
+	v := c.visit
 	closed, proof := v.conn.closed(), v.proof
 	v.keep()
 	switch {
@@ -129,8 +107,13 @@ func (c *Client) followVisit() {
 	case closed != nil:
 		v.route.try(c.visitAfresh(v))
 	case v.proof != proof && c.Connected():
-		c.conn.sendLine(moveLine(wire.Move{Step: wire.MoveReady, Proof: v.proof}))
+		c.passProof()
 	}
+}
+
+// passProof tells the client's own worker that the next is ready.
+func (c *Client) passProof() {
+	c.conn.sendLine(moveLine(wire.Move{Step: wire.MoveReady, Proof: c.visit.proof}))
 }
 
 // rejoin is for a client whose entities have gone to a worker that does not take it. It joins its own as a new player.
@@ -151,7 +134,7 @@ func (c *Client) rejoin() {
 // meetStranger is for a server that takes the client for a new player. It returns an error if the client is to leave
 // that server, since the next worker has its player.
 func (c *Client) meetStranger() error {
-	if v := c.moves.visit; v != nil && v.arrival != nil {
+	if v := c.visit; v != nil && v.arrival != nil {
 		v.left = true
 		return &CloseError{closeLeft, "the client moves to another worker"}
 	}
@@ -159,11 +142,11 @@ func (c *Client) meetStranger() error {
 	return nil
 }
 
-// hasMoved says that all that is left of a move is to read what has been kept.
-func (m *moves) hasMoved() bool { return m.visit != nil && m.visit.arrival != nil && m.visit.left }
+// complete says that all that is left of a move is to read what has been kept. It is false for no visit.
+func (v *visit) complete() bool { return v != nil && v.arrival != nil && v.left }
 
-// mayMove says that the next worker is ready to carry the stream on.
-func (m *moves) mayMove() bool { return m.visit != nil && m.visit.proof != "" }
+// ready says that the next worker can carry the stream on. It is false for no visit.
+func (v *visit) ready() bool { return v != nil && v.proof != "" }
 
 func (v *visit) keep() {
 	var lines wire.LineDecoder
@@ -189,24 +172,16 @@ func (c *Client) finishMove(v *visit) {
 		_ = c.readInbox(everything) // a fault there no longer matters
 	}
 	c.dialer.route.leave()
-	c.dialer.route, c.conn, c.moves.visit = v.route, v.conn, nil
+	c.dialer.route, c.conn, c.visit = v.route, v.conn, nil
 	c.dialer.follow(&c.conn.Line)
 	c.stats.Moves++
 
-	m := &c.moves
-	m.arrival, m.readUpTo, m.present = v.arrival, c.stats.Tick, map[uint64]bool{}
-	m.doubtful, m.settledAt = map[uint64]bool{}, nil
-	defer func() { m.arrival, m.present = nil, nil }()
-	for id := range c.receiver.Unended {
-		m.doubtful[id] = true
-	}
-	for _, id := range v.arrival.Move.IDs {
-		m.present[id] = true
-		delete(m.doubtful, id)
-	}
+	c.screen.Begin(v.arrival, c.stats.Tick, c.receiver.Unended)
+	defer c.screen.End()
+	c.readTick = 0 // a resume must not name the former worker's snapshot to this one
 	for n, p := range v.kept {
 		if n == v.before {
-			m.present = nil
+			c.screen.PassArrival()
 		}
 		if _, err := c.readPacket(p.Packet, p.at, everything); err != nil {
 			cause := asCloseError(err)
@@ -214,75 +189,24 @@ func (c *Client) finishMove(v *visit) {
 			return
 		}
 	}
-	c.conn.pace.whole = c.stats.Tick
+	c.conn.pace.whole = c.readTick
 }
 
-// screens reports whether the client is to ignore a message, as it has had the same from another worker or no longer needs it.
-func (c *Client) screens(m *wire.Message) bool {
-	moves := &c.moves
-	switch m.Type {
-	case wire.TypeEvent:
-		number := m.Seq
-		m.Seq = 0
-		if moves.present != nil && (number == 0 || m.ID != 0 && c.passesBy(m)) {
-			return true
-		}
-		return number != 0 && !moves.hear(number, c.arrived)
-	case wire.TypeWelcome:
-		if moves.arrival != nil {
-			m.Welcome.Resumed, m.Seq = true, moves.arrival.Seq
-		}
-	case wire.TypeTick:
-		if moves.arrival != nil && m.Tick <= moves.readUpTo {
-			c.stats.Tick = m.Tick
-			return true
-		}
-	case wire.TypeWaypoint, wire.TypeComponent:
-		if moves.present != nil && !moves.present[m.ID] {
-			return c.passesBy(m)
-		}
-		delete(moves.doubtful, m.ID)
-	case wire.TypeDespawn:
-		if moves.arrival != nil && !moves.present[m.ID] {
-			moves.doubtful[m.ID] = true // the former worker may have sent a later life, which this does not end
-		}
-		return moves.present[m.ID]
-	}
-	return false
-}
-
-// passesBy reports whether a message is about an entity that came and went before the arrival, unseen.
-func (c *Client) passesBy(m *wire.Message) bool {
-	_, drawn := c.receiver.EntityAt(m.ID, m.Tick)
-	return !drawn && !c.moves.present[m.ID]
-}
-
-// hear reports whether an event's number is new.
-func (m *moves) hear(number uint64, at time.Duration) bool {
-	if m.heard == nil {
-		m.heard = map[uint64]time.Duration{}
-	}
-	_, repeated := m.heard[number]
-	m.heard[number] = at
-	return !repeated
-}
-
-// dropDoubtful despawns the entities that the next worker has not come to send. It comes after all that has arrived
-// has been read: after a hitch, the former worker's stream reaches well past the tick at which the next one settled.
+// dropDoubtful despawns the entities that only the former worker has sent, once the next has settled.
 func (c *Client) dropDoubtful() {
-	m := &c.moves
-	if m.settledAt == nil || !c.Connected() {
+	if !c.screen.Settled() || !c.Connected() {
 		return
 	}
-	starts := maps.Collect(c.receiver.Unended)
-	for _, id := range slices.Sorted(maps.Keys(m.doubtful)) {
-		if start, unended := starts[id]; unended {
-			// A despawn ends only a life that began before it. The client has taken such ticks, so there is no error.
-			_ = c.visit(&wire.Message{Type: wire.TypeDespawn, ID: id, Tick: max(*m.settledAt, start+wire.TickStep)})
-		}
+	for _, despawn := range c.screen.TakeDespawns(c.receiver.Unended) {
+		_ = c.take(&despawn) // the client has taken such ticks
 	}
-	m.doubtful, m.settledAt = nil, nil
 	if c.light.sieve != nil {
 		c.light.sieve.Prune()
 	}
+}
+
+// draws reports whether the client has an entity for an id at a tick.
+func (c *Client) draws(id uint64, tick float64) bool {
+	_, drawn := c.receiver.EntityAt(id, tick)
+	return drawn
 }

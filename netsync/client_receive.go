@@ -27,12 +27,12 @@ func (c *Client) receive() {
 		return
 	}
 	c.conn = nil
-	if c.moves.hasMoved() {
+	if c.visit.complete() {
 		return
 	}
 	if !closed.final() {
-		if closed.Code == closeShutdown && c.moves.mayMove() {
-			c.moves.visit.left = true // the next worker carries the stream on
+		if closed.Code == closeShutdown && c.visit.ready() {
+			c.visit.left = true // the next worker carries the stream on
 		} else if closed.Code == closeShutdown {
 			c.receiver.PlayOut()
 		}
@@ -187,7 +187,7 @@ func (c *Client) applyWelcome(m *wire.Message) error {
 		change = wire.TypeReset
 		c.forgetSession()
 	}
-	if c.greeted && c.moves.arrival == nil {
+	if c.greeted && !c.screen.Moving() {
 		c.stats.Reconnects++
 	}
 	c.streamConfig, c.precision = *c.conn.config, m.Welcome.Precision
@@ -210,8 +210,8 @@ func (c *Client) applyWelcome(m *wire.Message) error {
 	// The server learns the client's features from this, so it goes before all else.
 	c.reported = playbackReport{}
 	c.reportPlayback(c.elapsed())
-	if c.moves.mayMove() {
-		c.conn.sendLine(moveLine(wire.Move{Step: wire.MoveReady, Proof: c.moves.visit.proof}))
+	if c.visit.ready() {
+		c.passProof()
 	}
 	missed := c.outbox.After(m.Seq)
 	for i := range missed {
@@ -224,8 +224,8 @@ func (c *Client) applyWelcome(m *wire.Message) error {
 func (c *Client) forgetSession() {
 	c.owned, c.stamper = authority.NewClient(c.receiver), authority.Stamper{}
 	c.outbox.Clear()
-	c.moves.doubtful = nil
-	c.sendRate, c.stats.Tick = 0, 0
+	c.screen.ForgetEntities()
+	c.sendRate, c.stats.Tick, c.readTick = 0, 0, 0
 }
 
 // checkVariables refuses a server that lacks a variable which the game reads.

@@ -53,7 +53,7 @@ func (c *Client) frame(now time.Duration) (float64, bool) {
 func (c *Client) readTapped(p ws.Packet, arrived time.Time) error {
 	decoder := &c.conn.decoder
 	began := c.config.Now()
-	err := decode(decoder, p, c.visit)
+	err := decode(decoder, p, c.takeLine)
 	if decoder.Sieve != nil {
 		c.stats.Updates += decoder.Sieve.TakeCount()
 	}
@@ -61,7 +61,7 @@ func (c *Client) readTapped(p ws.Packet, arrived time.Time) error {
 	return err
 }
 
-// sift is the visit of a client with a listener.
+// sift takes a line for a client with a listener.
 func (c *Client) sift(m *wire.Message) error {
 	decoder := &c.conn.decoder
 	if m.Type == wire.TypeWelcome && c.tap.Light {

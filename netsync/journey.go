@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/driftless/driftless/internal/predict"
 	"github.com/driftless/driftless/internal/timeline"
 	"github.com/driftless/driftless/internal/travel"
 	"github.com/driftless/driftless/internal/wire"
@@ -21,13 +20,8 @@ const (
 	// A visitor is ready when it has had its keyframes, but after leastVisit at the earliest, so that its rewinds
 	// have a past, and mostVisit at the latest.
 	leastVisit, mostVisit = 0.3, 2
-	// After an arrival, a client keeps what only its former worker has sent until it has had its keyframes: for leastSettling
-	// at the least, since this worker hears of a neighbour's new entity a little later, and mostSettling at the most.
-	leastSettling, mostSettling = 0.25, 15
 	// longestWait is how long a visitor, or a client that has departed, is served.
 	longestWait = 15
-	// overlap is how long after a move the client may still have something from its other worker.
-	overlap = 1.5
 )
 
 // journeyStage is how far a peer is in a move:
@@ -55,13 +49,8 @@ type journey struct {
 	// entities are those that a hidden peer has at another worker.
 	entities []uint64
 	// told says that a visitor's connection has had its proof, or that a peer has been told that it has departed.
-	told bool
-	// settling says that the client has not been told to drop what only its former worker has sent. It arrived at arrivedAt.
-	settling  bool
-	arrivedAt timeline.Tick
-	// formerLag is how far ahead that worker's stamps were, until this one has overtaken them at overtakeAt.
-	formerLag  timeline.Ticks
-	overtakeAt timeline.Tick
+	told    bool
+	arrival travel.Arrival
 }
 
 // hidden says that the game does not have the peer, not yet or no longer.
@@ -69,9 +58,17 @@ func (p *Peer) hidden() bool { return p.journey.stage == departed || p.journey.s
 
 func (p *Peer) enter(stage journeyStage) {
 	p.journey.stage, p.journey.since, p.journey.told = stage, p.server.now(), false
-	// What a departed client may know is up to its next worker.
-	p.reader.Numbered, p.reader.Sealed = stage != atHome, stage == departed
+	p.reader.Sealed = stage == departed // what such a client may know is up to its next worker
+	p.numberEvents()
 }
+
+// numberEvents gives events their numbers for as long as another worker may send them too.
+func (p *Peer) numberEvents() {
+	p.reader.Numbered = p.journey.stage != atHome || p.journey.arrival.Numbers()
+}
+
+// tookUp reports whether the client reads this worker as its own. A playback line is the first that it then sends.
+func (p *Peer) tookUp() bool { return p.playback.Features != 0 }
 
 // inStage reports whether the peer has been in its stage for some seconds.
 func (p *Peer) inStage(seconds float64) bool {
@@ -109,8 +106,8 @@ func (p *Peer) takeMove(move *wire.Move) {
 	}
 }
 
-// travelOn follows the peer's snapshot, or its turn for one. settled says that nothing waits to be sent to it.
-func (p *Peer) travelOn(settled bool) {
+// travelOn follows the peer's snapshot, or its turn for one. caughtUp says that nothing waits to be sent to it.
+func (p *Peer) travelOn(caughtUp bool) {
 	s, j := p.server, &p.journey
 	switch j.stage {
 	case invited, ready:
@@ -125,22 +122,16 @@ func (p *Peer) travelOn(settled bool) {
 			p.tellLeft()
 		}
 	case visiting:
-		if !j.told && p.conn != nil && p.inStage(leastVisit) && (settled || p.inStage(mostVisit)) {
+		if !j.told && p.conn != nil && p.inStage(leastVisit) && (caughtUp || p.inStage(mostVisit)) {
 			j.told = true
 			p.conn.sendLine(moveLine(wire.Move{Step: wire.MoveReady, Proof: s.listener.travel.key.Proof(j.sealed)}))
 		}
 	case arrived:
-		// A playback line is the first that a client sends.
-		if p.playback.Features != 0 && p.inStage(overlap) {
+		if p.tookUp() && p.inStage(travel.Overlap) {
 			p.enter(atHome)
 		}
 	}
-	if j.settling {
-		p.settle(settled)
-	}
-	if j.formerLag > 0 {
-		p.overtake()
-	}
+	p.followArrival(caughtUp)
 	if p.hidden() && p.inStage(longestWait) && j.stage == visiting {
 		p.end(closeRefused, "the client's entities have not come")
 	} else if p.hidden() && p.inStage(longestWait) {
@@ -148,40 +139,33 @@ func (p *Peer) travelOn(settled bool) {
 	}
 }
 
-// settle has a client that has arrived despawn the entities that this worker has not sent it, when it is time.
-func (p *Peer) settle(hasKeyframes bool) {
-	s, j, wait := p.server, &p.journey, float64(mostSettling)
-	if hasKeyframes {
-		wait = leastSettling
-	} else {
+// followArrival gives a client that has arrived what it is owed, when that is due.
+func (p *Peer) followArrival(caughtUp bool) {
+	arrival, now := &p.journey.arrival, p.server.now()
+	if p.tookUp() {
+		arrival.TakeUp(now)
+	}
+	if arrival.Settling() && !caughtUp {
 		p.doubtView()
 	}
-	if s.now() < j.arrivedAt.Plus(s.schedule.Seconds(wait)) {
-		return
+	if arrival.Settles(now, caughtUp) {
+		line := moveLine(wire.Move{Step: wire.MoveSettled})
+		line.Tick = float64(p.reader.EndUnsent())
+		p.reader.Tell(line)
 	}
-	j.settling = false
-	line := moveLine(wire.Move{Step: wire.MoveSettled})
-	line.Tick = float64(p.reader.EndUnsent())
-	p.reader.Tell(line)
+	if changedSince, ok := arrival.Overtakes(now); ok {
+		p.reader.Repeat(changedSince)
+	}
+	if arrival.Numbers() && p.conn != nil {
+		arrival.Deliver(now, travel.Delivery{Sent: p.reader.Sent(), Read: timeline.Present(p.conn.receipts.Read()), Waits: p.reader.Queue.Waits()})
+		p.numberEvents()
+	}
 }
 
 // doubtView excuses the client's mispredictions for as long as its former worker's points can shape a path.
-// A slowed entity's are up to a lag ahead, and a few lags apart.
 func (p *Peer) doubtView() {
-	if s := p.server; p.controller != nil {
-		p.controller.Doubt(float64(s.now().Plus(s.schedule.Seconds(overlap) + (1+predict.PointsBefore)*p.journey.formerLag)))
-	}
-}
-
-// overtake repeats what changed around a move, once the former worker's stamps have passed.
-func (p *Peer) overtake() {
-	s, j := p.server, &p.journey
-	if p.playback.Features != 0 { // the client no longer reads its former worker
-		j.overtakeAt = min(j.overtakeAt, s.now().Plus(j.formerLag+s.schedule.Seconds(leastSettling)))
-	}
-	if s.now() >= j.overtakeAt {
-		p.reader.Repeat(j.arrivedAt.Plus(-2*j.formerLag - s.schedule.Seconds(overlap)))
-		j.formerLag = 0
+	if p.controller != nil {
+		p.controller.Doubt(float64(p.journey.arrival.DoubtUntil(p.server.now())))
 	}
 }
 
@@ -199,5 +183,5 @@ func (p *Peer) tellArrived() {
 
 // stillHas reports whether an entity is one that the client has only just taken to another worker.
 func (p *Peer) stillHas(id uint64) bool {
-	return p.journey.stage == departed && !p.inStage(overlap) && slices.Contains(p.journey.entities, id)
+	return p.journey.stage == departed && !p.inStage(travel.Overlap) && slices.Contains(p.journey.entities, id)
 }

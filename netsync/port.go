@@ -47,8 +47,8 @@ type port struct {
 	server *Server
 	// used has the tickets that have been used and could still be.
 	used map[ticketName]bool
-	// away has the visitors and the peers that have departed, by the entities that are theirs elsewhere.
-	away map[uint64]*Peer
+	// elsewhere has the visitors and the peers that have departed, by the entities that they have at another worker.
+	elsewhere map[uint64]*Peer
 }
 
 type ticketName struct {
@@ -60,7 +60,7 @@ func nameOf(t *travel.Ticket) ticketName { return ticketName{t.Peer, t.Until} }
 
 // Open is that of a [travel.Port].
 func (o *port) Open(key travel.Key, boot uint64, nextID func() uint64) {
-	o.used, o.away = map[ticketName]bool{}, map[uint64]*Peer{}
+	o.used, o.elsewhere = map[ticketName]bool{}, map[uint64]*Peer{}
 	o.server.listener.travel, o.server.replicas.IDs = travelConfig{key, boot}, nextID
 }
 
@@ -91,7 +91,7 @@ func (o *port) admits(conn *serverConn) bool {
 // visitsWith says whether the peer came with a ticket, and its client has yet to take it up.
 func (p *Peer) visitsWith(ticket *travel.Ticket) bool {
 	j := &p.journey
-	return (j.stage == visiting || j.stage == arrived && p.playback.Features == 0) && nameOf(j.ticket) == nameOf(ticket)
+	return (j.stage == visiting || j.stage == arrived && !p.tookUp()) && nameOf(j.ticket) == nameOf(ticket)
 }
 
 // visit starts a new peer as a visitor.
@@ -100,21 +100,21 @@ func (o *port) visit(p *Peer, hello *Hello) {
 	p.enter(visiting)
 	p.reader.Latecomer = true // some of the events that wait may be its own effects
 	p.viewer.X, p.viewer.Y, p.playback.SendRate = hello.ticket.X, hello.ticket.Y, hello.ticket.SendRate
-	o.noteAway(p, hello.ticket.Pawns)
+	o.noteElsewhere(p, hello.ticket.Pawns)
 }
 
-func (o *port) noteAway(p *Peer, entities []uint64) {
+func (o *port) noteElsewhere(p *Peer, entities []uint64) {
 	p.journey.entities = entities
 	for _, id := range entities {
-		o.away[id] = p
+		o.elsewhere[id] = p
 	}
 }
 
 // forget is for a peer that is no longer hidden, or has ended.
 func (o *port) forget(p *Peer) {
 	for _, id := range p.journey.entities {
-		if o.away[id] == p {
-			delete(o.away, id)
+		if o.elsewhere[id] == p {
+			delete(o.elsewhere, id)
 		}
 	}
 	p.journey.entities = nil
@@ -122,7 +122,7 @@ func (o *port) forget(p *Peer) {
 
 // ReaderOf is that of a [travel.Port].
 func (o *port) ReaderOf(entity uint64) *send.Reader {
-	if p := o.away[entity]; p != nil {
+	if p := o.elsewhere[entity]; p != nil {
 		return p.reader
 	}
 	return nil
@@ -167,7 +167,7 @@ func (o *port) Invite(client uint64, to travel.Worker) bool {
 func (o *port) Pack(client uint64) *travel.Player {
 	s, p := o.server, o.server.peers.byID[client]
 	player := &travel.Player{Peer: client, Until: p.journey.ticket.Until, Seq: p.sequence.Received(), Ended: p.reader.Ends()}
-	player.Lag = float64(max(p.reader.Lag(), p.journey.formerLag))
+	player.Lag = float64(max(p.reader.Lag(), p.journey.arrival.FormerLag()))
 	for _, i := range p.owner.Owned() {
 		player.Owned = append(player.Owned, travel.Grant{ID: s.sender.Entities.ID(i), Epoch: s.replicas.Epoch(i)})
 	}
@@ -184,7 +184,7 @@ func (o *port) Depart(client uint64) {
 	s.post(Message{Type: Departed, Peer: p, Entity: p.firstOwned()}, 0)
 	s.config.Logger.Info("client departed", "peer", client, "address", p.journey.to.Address)
 	p.focus = cmp.Or(p.focus, p.firstOwned())
-	o.noteAway(p, p.party())
+	o.noteElsewhere(p, p.party())
 	s.replicas.Abandon(p.owner)
 	if p.controller != nil {
 		p.controller.Abandon()
@@ -204,8 +204,7 @@ func (o *port) Arrive(player *travel.Player, tick float64) (err error) {
 	}
 	o.forget(p)
 	p.enter(arrived)
-	p.journey.settling, p.journey.arrivedAt = true, s.now()
-	p.journey.formerLag, p.journey.overtakeAt = min(timeline.Ticks(player.Lag), s.schedule.Seconds(longestWait)), timeline.Forever
+	p.journey.arrival = travel.Arrive(s.schedule, s.now(), timeline.Ticks(player.Lag))
 	p.reader.AssumeEnded(player.Ended)
 	p.sequence.Receive(player.Seq)
 	p.sequence.Ack(player.Seq)

@@ -122,9 +122,10 @@ func (c *cheat) read(message []byte) {
 			Tick    float64
 		}
 		check(json.Unmarshal(line, &m))
-		if m.Type == "state" {
+		switch m.Type {
+		case "state":
 			c.command = m.Command
-		} else if m.Type == "tick" {
+		case "tick":
 			c.tick = m.Tick
 		}
 	}

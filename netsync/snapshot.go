@@ -44,7 +44,7 @@ func (p *Peer) sendLastEvents() {
 }
 
 // sendSnapshot queues the client's snapshot if one is due and its link has room. It reports whether one went that left nothing waiting.
-func (p *Peer) sendSnapshot(began time.Time) (settled bool) {
+func (p *Peer) sendSnapshot(began time.Time) (caughtUp bool) {
 	if !p.checkBacklog(began) || !p.reader.Due() || p.conn == nil {
 		return false
 	}

@@ -8,4 +8,6 @@
 //     the client, says so, and goes on sending snapshots.
 //  5. The next worker takes the entities over, and says so. The client reads what it has kept,
 //     sends again what has had no answer, and closes its first connection.
+//
+// For a while the client has had two streams. Its [Screen] joins them, and the next worker's [Arrival] mends the seam.
 package travel

@@ -27,9 +27,11 @@ type host struct {
 	latency time.Duration
 	// unreachable refuses new connections.
 	unreachable bool
-	conns       []net.Conn
-	accepted    chan net.Conn
-	stop        func()
+	// stalledUntil is a time before which nothing arrives.
+	stalledUntil int64
+	conns        []net.Conn
+	accepted     chan net.Conn
+	stop         func()
 }
 
 func newNetwork(t *testing.T) *network {
@@ -82,14 +84,15 @@ func (n *network) dial(_ context.Context, _, address string) (net.Conn, error) {
 	}
 	client, near := net.Pipe()
 	far, server := net.Pipe()
-	n.carry(near, far, h.latency)
-	n.carry(far, near, h.latency)
+	n.carry(near, far, h)
+	n.carry(far, near, h)
 	h.conns = append(h.conns, near, far)
 	h.accepted <- local{server}
 	return client, nil
 }
 
-func (n *network) carry(from, to net.Conn, latency time.Duration) {
+func (n *network) carry(from, to net.Conn, h *host) {
+	latency := h.latency
 	type chunk struct {
 		data []byte
 		due  int64
@@ -109,7 +112,7 @@ func (n *network) carry(from, to net.Conn, latency time.Duration) {
 		defer to.Close()
 		for c := range chunks {
 			n.change(func() {
-				for n.now.Load() < c.due && !n.closed {
+				for n.now.Load() < max(c.due, h.stalledUntil) && !n.closed {
 					n.changed.Wait()
 				}
 			})

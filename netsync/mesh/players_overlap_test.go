@@ -164,3 +164,48 @@ func TestAComponentRemovedBeforeTheNextWorkerHasSentItsEntityGoes(t *testing.T) 
 		})
 	}
 }
+
+// The visit starts again, and the client moves as soon as it is welcomed. That connection breaks with its first snapshots
+// on their way, while the former worker's for the same ticks have come.
+func TestAClientThatMovesBeforeAnySnapshotResumesFromNone(t *testing.T) {
+	for pause := range 4 {
+		b := newBorders(t, pair, []time.Duration{0, 200 * ms}, func(c *mesh.Config) { c.Reach = 9 })
+		b.seat = controlled(vec{-2, 0, 0})
+		_, tower := b.nodes[1].spawn(orbit{Center: vec{70, 0, 0}}, ecs.Entity{}, &netsync.Spawn{Kind: "tower"})
+		p := b.connect(0, netsync.Binary)
+		check(p.client.SetPlayback(netsync.Playback{SendRate: 5}))
+		walkEast(p)
+		b.untilHandedOver()
+		standStill(p)
+		b.network.change(b.hosts[1].cut)
+		b.play(1 + pause)
+		p.drawn = func() {
+			if p.client.Stats().Moves == 1 {
+				b.network.change(b.hosts[1].cut)
+				p.drawn = nil
+			}
+		}
+		b.playUntil("the second connection", func() bool { return p.client.Stats().Reconnects == 1 })
+		b.play(2 * tickRate)
+		if e, _ := p.client.Entity(tower); p.client.Kind(e) != "tower" {
+			t.Errorf("after a pause of %d ticks, the tower is a %q", pause, p.client.Kind(e))
+		}
+	}
+}
+
+func TestAMoveOntoALinkThatIsSecondsBehindLosesNothing(t *testing.T) {
+	for _, behind := range []time.Duration{600 * ms, 2500 * ms, 6000 * ms} {
+		b := newBorder(t, links["near"])
+		b.seat = controlled(vec{-2, 0, 0})
+		p := b.connect(0, netsync.Binary)
+		walkEast(p)
+		b.untilHandedOver()
+		p.act = func(ecs.Entity) {}
+		b.network.change(func() { b.hosts[1].stalledUntil = b.network.now.Load() + int64(behind) })
+		b.play(10 * tickRate)
+		b.checkUnbroken(p, 1, 3)
+		if stats := p.client.Stats(); stats.Unexplained != 0 {
+			t.Errorf("%v behind: %v", behind, stats.LastMisprediction)
+		}
+	}
+}
