@@ -96,17 +96,20 @@ func (s *Server) Controller(e ecs.Entity) *Peer {
 }
 
 // Controlled returns the entities that the client's commands move, or did when it left.
-func (p *Peer) Controlled() []ecs.Entity {
-	var list []ecs.Entity
+func (p *Peer) Controlled() []ecs.Entity { return slices.Collect(p.controlled) }
+
+func (p *Peer) controlled(yield func(ecs.Entity) bool) {
+	replicas := p.server.replicas
 	for i := range p.controller.Entities {
-		list = append(list, p.server.replicas.Entity(i))
-	}
-	for _, e := range p.leftControlled {
-		if p.server.replicas.World().Living(e) {
-			list = append(list, e)
+		if !yield(replicas.Entity(i)) {
+			return
 		}
 	}
-	return list
+	for _, e := range p.leftControlled {
+		if replicas.World().Living(e) && !yield(e) {
+			return
+		}
+	}
 }
 
 func (p *Peer) controls(i send.Index) bool {

@@ -154,7 +154,7 @@ func (p *Peer) takeInput(m *wire.Message) {
 	}
 	s := p.server
 	if m.Type == wire.TypeInput {
-		s.post(Message{Type: Input, Peer: p, Entity: p.firstOwned(), Data: m.Data, RenderTick: m.Tick}, m.Seq)
+		s.post(Message{Type: Input, Peer: p, Entity: p.firstEntity(), Data: m.Data, RenderTick: m.Tick}, m.Seq)
 		return
 	}
 	i := s.sender.Entities.Find(m.ID)

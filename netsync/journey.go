@@ -1,7 +1,6 @@
 package netsync
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/driftless/driftless/internal/timeline"
@@ -80,7 +79,7 @@ func moveLine(move wire.Move) *wire.Message { return &wire.Message{Type: wire.Ty
 // invite gives the client a ticket.
 func (p *Peer) invite(to travel.Worker) {
 	s, j := p.server, &p.journey
-	focus, _ := s.ID(cmp.Or(p.focus, p.firstOwned()))
+	focus, _ := s.ID(p.focusEntity())
 	j.to, j.ticket = to, &travel.Ticket{
 		Peer: p.ID(), To: to.Boot, Until: float64(s.now().Plus(s.schedule.Seconds(ticketLife))),
 		Focus: focus, X: p.viewer.X, Y: p.viewer.Y, SendRate: p.playback.SendRate,

@@ -83,25 +83,20 @@ func (p *Peer) owned(yield func(ecs.Entity) bool) {
 	}
 }
 
-// firstOwned returns the first entity that the client owns or else controls, or the zero entity.
-func (p *Peer) firstOwned() ecs.Entity {
+// firstEntity returns the first entity that the client owns or else controls, or the zero entity.
+func (p *Peer) firstEntity() ecs.Entity {
 	for e := range p.owned {
 		return e
 	}
-	for i := range p.controller.Entities {
-		return p.server.replicas.Entity(i)
-	}
-	for _, e := range p.leftControlled {
-		if p.server.replicas.World().Living(e) {
-			return e
-		}
+	for e := range p.controlled {
+		return e
 	}
 	return ecs.Entity{}
 }
 
 // Player returns the first entity that the client owns, or else controls, or did when it left. It is false if there is none.
 func (p *Peer) Player() (ecs.Entity, bool) {
-	e := p.firstOwned()
+	e := p.firstEntity()
 	return e, !e.IsZero()
 }
 

@@ -181,9 +181,9 @@ func (o *port) Pack(client uint64) *travel.Player {
 // Depart is that of a [travel.Port].
 func (o *port) Depart(client uint64) {
 	s, p := o.server, o.server.peers.byID[client]
-	s.post(Message{Type: Departed, Peer: p, Entity: p.firstOwned()}, 0)
+	s.post(Message{Type: Departed, Peer: p, Entity: p.firstEntity()}, 0)
 	s.config.Logger.Info("client departed", "peer", client, "address", p.journey.to.Address)
-	p.focus = cmp.Or(p.focus, p.firstOwned())
+	p.focus = p.focusEntity()
 	o.noteElsewhere(p, p.party())
 	s.replicas.Abandon(p.owner)
 	if p.controller != nil {
@@ -231,9 +231,9 @@ func (o *port) Arrive(player *travel.Player, tick float64) (err error) {
 	p.viewer.Refresh()
 	s.stats.Joined++
 	s.config.Logger.Info("client arrived", "peer", p.ID())
-	s.post(Message{Type: Arrived, Peer: p, Entity: p.firstOwned()}, 0)
+	s.post(Message{Type: Arrived, Peer: p, Entity: p.firstEntity()}, 0)
 	if p.conn == nil {
-		s.post(Message{Type: Away, Peer: p, Entity: p.firstOwned(), Name: "the connection was lost during the move"}, 0)
+		s.post(Message{Type: Away, Peer: p, Entity: p.firstEntity(), Name: "the connection was lost during the move"}, 0)
 	}
 	return err
 }

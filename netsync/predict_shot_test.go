@@ -304,3 +304,26 @@ func (s *sea) regiveDrummer() {
 		s.run(550 * ms)
 	}
 }
+
+// The client's loop hangs while it is given two new sessions, so no frame comes between them.
+func TestWhatAnOldSessionPredictedIsCancelledThoughAnotherBeginsAtOnce(t *testing.T) {
+	s := newSea(t, netsync.ServerConfig{Limits: netsync.Limits{Resume: interp.Off}}, vec{}, 8)
+	h := s.join(linkNamed("clean"), 60, nil)
+	s.run(time.Second)
+	h.Cut()
+	h.orders.Fire = true
+	s.run(100 * ms)
+	h.Pause(time.Second)
+	for range 2 {
+		check(h.Reconnect())
+		s.run(300 * ms)
+		h.Cut()
+	}
+	check(h.Reconnect())
+	h.orders.Fire = false
+	s.run(2 * time.Second)
+	shells := h.listed(systems.Spawned, "shell")
+	if len(shells) != 1 || h.Alive(shells[0].Entity) || len(h.listed(systems.Cancelled, "shell")) != 1 || len(h.listed(systems.Cancelled, "bang")) != 1 {
+		t.Errorf("the client has listed %v", h.events[4:])
+	}
+}

@@ -17,7 +17,7 @@ func (p *Peer) noteAway(cause *CloseError, now time.Time) {
 	s.peers.absences.Away(p.session, now, p.resumption.Welcomed())
 	s.config.Logger.Info("client away", "peer", p.ID(), "code", cause.Code, "reason", cause.Reason)
 	if s.config.Limits.Resume > 0 || cause.Code == closeReplaced { // or else Left follows at once
-		s.post(Message{Type: Away, Peer: p, Entity: p.firstOwned(), Name: cause.Reason}, 0)
+		s.post(Message{Type: Away, Peer: p, Entity: p.firstEntity(), Name: cause.Reason}, 0)
 	}
 }
 

@@ -63,7 +63,7 @@ func (s *Server) join(conn *serverConn) *Peer {
 	}
 	s.stats.Joined++
 	c.Logger.Info("client joined", "peer", p.ID(), "address", conn.hello.Address, "identity", conn.hello.Identity)
-	s.post(Message{Type: Joined, Peer: p, Entity: p.firstOwned()}, 0)
+	s.post(Message{Type: Joined, Peer: p, Entity: p.firstEntity()}, 0)
 	return p
 }
 
@@ -91,7 +91,7 @@ func (p *Peer) resume(conn *serverConn, now time.Time) {
 	}
 	s.stats.Resumed++
 	s.config.Logger.Info("client resumed", "peer", p.ID(), "address", conn.hello.Address)
-	s.post(Message{Type: Resumed, Peer: p, Entity: p.firstOwned()}, 0)
+	s.post(Message{Type: Resumed, Peer: p, Entity: p.firstEntity()}, 0)
 }
 
 // goAway deals with a connection that has closed, for the given cause or because
@@ -134,7 +134,7 @@ func (p *Peer) leave() {
 	if s.replicas.World().Living(p.player) {
 		s.world.RemoveEntity(p.player)
 	}
-	s.post(Message{Type: Left, Peer: p, Entity: p.firstOwned(), Name: p.ending.Reason}, 0)
+	s.post(Message{Type: Left, Peer: p, Entity: p.firstEntity(), Name: p.ending.Reason}, 0)
 	p.gone = true
 	p.reader.Close()
 	s.peers.remove(p)

@@ -3,17 +3,23 @@ package netsync
 import (
 	"slices"
 
+	"github.com/driftless/driftless/ecs"
 	"github.com/driftless/driftless/internal/interest"
 	"github.com/driftless/driftless/internal/send"
 )
 
+// focusEntity returns what the client looks from, or the zero entity.
+func (p *Peer) focusEntity() ecs.Entity {
+	if p.focus.IsZero() {
+		return p.firstEntity()
+	}
+	return p.focus
+}
+
 // look brings what the client sees up to date.
 func (p *Peer) look() {
 	s := p.server
-	focus := p.focus
-	if focus.IsZero() {
-		focus = p.firstOwned()
-	}
+	focus := p.focusEntity()
 	if p.journey.stage == visiting {
 		focus, _ = s.Entity(p.journey.ticket.Focus)
 	}

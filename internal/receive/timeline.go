@@ -132,8 +132,8 @@ func (r *Receiver) forget(l *life) {
 }
 
 // forgetTimeline drops everything that a sender said before it restarted. The
-// next frame lists the events that were still to come, and then a despawn for each
-// entity that the game has seen.
+// next frame lists the events that were still to come, with what has become of predicted
+// effects, and then a despawn for each entity that the game has seen.
 func (r *Receiver) forgetTimeline() {
 	waiting := r.controls.TakeScheduled()
 	r.system.Reset()
@@ -149,7 +149,7 @@ func (r *Receiver) forgetTimeline() {
 	}
 	r.forgetLives()
 	for _, event := range waiting {
-		if event.Type == systems.Emitted {
+		if event.Type == systems.Emitted || event.Effect != 0 {
 			r.carryOver(event)
 		}
 	}
@@ -165,7 +165,9 @@ func (r *Receiver) carryOver(event systems.Event) {
 		event.Entity = ecs.Entity{}
 	}
 	_ = r.system.Schedule(event) // it was accepted before
-	r.pending += eventSize + len(event.Data)
+	if event.Effect == 0 { // what the client has predicted is not counted
+		r.pending += eventSize + len(event.Data)
+	}
 }
 
 // forgetLives starts afresh, and leaves the world and the system alone.
