@@ -181,7 +181,7 @@ func (p *Peer) allows(kind int, i send.Index) bool {
 	if visible := s.audiences[kind].Visible; visible != nil {
 		return visible(p, s.replicas.Entity(i))
 	}
-	return s.replicas.Owner(i) == p.owner || p.controls(i)
+	return p.moves(i)
 }
 
 // takeFeatures adds to what the client's connection understands.

@@ -54,7 +54,7 @@ func (s *Server) SetController(e ecs.Entity, controller *Peer) error {
 		s.release(i)
 		return nil
 	}
-	if err := s.checkOwner(controller); err != nil {
+	if err := s.checkOwner(controller, i); err != nil {
 		return err
 	}
 	rule, err := s.controls.RuleFor(i)

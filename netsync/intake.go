@@ -103,13 +103,13 @@ func (p *Peer) noteAnswers() {
 // readInbox returns why the connection has closed, if it has.
 func (p *Peer) readInbox() *CloseError {
 	s := p.server
-	traffic, closed := p.conn.collect(&s.inbox)
+	poses := len(p.owner.Owned()) * int(math.Ceil(2*maxPoseRate/s.time.TickRate))
+	traffic, closed := p.conn.collect(&s.inbox, poses)
 	p.count(traffic)
 	p.noteRoundTrip()
 	if p.conn.roundTrip.Measured() || len(s.inbox) > 0 {
 		p.resumption.ConfirmWelcome()
 	}
-	p.conn.expectPoses(int(float64(len(p.owner.Owned())) * math.Ceil(2*maxPoseRate/s.time.TickRate)))
 	for i := 0; i < len(s.inbox) && p.ending == nil; i++ {
 		m := &s.inbox[i]
 		if p.hidden() && m.Type != wire.TypeAck {
@@ -158,7 +158,7 @@ func (p *Peer) takeInput(m *wire.Message) {
 		return
 	}
 	i := s.sender.Entities.Find(m.ID)
-	owns := s.replicas.Owner(i) == p.owner || p.controls(i)
+	owns := p.moves(i)
 	var about ecs.Entity
 	if s.replicas.Living(i) && (owns || p.reader.Slots.Has(i)) {
 		about = s.replicas.Entity(i)

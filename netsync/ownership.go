@@ -3,7 +3,6 @@ package netsync
 import (
 	"errors"
 	"fmt"
-	"log/slog"
 
 	"github.com/driftless/driftless/components"
 	"github.com/driftless/driftless/ecs"
@@ -24,7 +23,7 @@ func (s *Server) SetOwner(e ecs.Entity, owner *Peer) error {
 	if err != nil || s.Owner(e) == owner {
 		return err
 	}
-	if err := s.checkOwner(owner); err != nil {
+	if err := s.checkOwner(owner, i); err != nil {
 		return err
 	}
 	s.release(i)
@@ -42,17 +41,24 @@ func (s *Server) Owner(e ecs.Entity) *Peer {
 	return nil
 }
 
-func (s *Server) checkOwner(p *Peer) error {
+// checkOwner says why a peer cannot own or control an entity, which is None if it is yet to be replicated.
+func (s *Server) checkOwner(p *Peer, i send.Index) error {
 	switch {
 	case p == nil:
 	case p.server != s:
 		return errors.New("the peer is another server's")
 	case p.gone:
 		return errGone
+	case p.moves(i):
 	case p.holds() >= s.config.Limits.Owned:
 		return fmt.Errorf("peer %d already owns or controls %d entities: raise Limits.Owned", p.ID(), p.holds())
 	}
 	return nil
+}
+
+// moves reports whether the client owns or controls an entity.
+func (p *Peer) moves(i send.Index) bool {
+	return p.server.replicas.Owner(i) == p.owner || p.controls(i)
 }
 
 // holds returns how many entities the client owns or controls.
@@ -70,15 +76,6 @@ func (s *Server) hand(i send.Index, to *Peer) {
 		owner = to.owner
 	}
 	s.replicas.Hand(i, owner)
-}
-
-// misuseLogger returns whom to tell of a mistake by the game that no call can return as
-// an error. Those are told even where there is no Logger.
-func (c *ServerConfig) misuseLogger() *slog.Logger {
-	if c.Logger.Handler() == slog.DiscardHandler {
-		return slog.Default()
-	}
-	return c.Logger
 }
 
 func (s *Server) checkPose(owner *replica.Owner, e ecs.Entity, w *interp.Waypoint) bool {

@@ -27,8 +27,8 @@ func (c *ClientConfig) validate() error {
 	switch {
 	case c.Protocol > JSON:
 		return fmt.Errorf("protocol is %d: it must be Binary or JSON", c.Protocol)
-	case !(c.PoseRate == 0 || c.PoseRate >= 1 && c.PoseRate <= 240):
-		return fmt.Errorf("pose rate is %v: it must be from 1 to 240", c.PoseRate)
+	case !(c.PoseRate == 0 || c.PoseRate >= 1 && c.PoseRate <= maxPoseRate):
+		return fmt.Errorf("pose rate is %v: it must be from 1 to %d", c.PoseRate, maxPoseRate)
 	}
 	return c.Playback.validate()
 }

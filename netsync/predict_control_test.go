@@ -1,6 +1,7 @@
 package netsync_test
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -365,5 +366,18 @@ func TestAControllerThatDoesNotPredictIsReportedOnce(t *testing.T) {
 	s.run(time.Second)
 	if strings.Count(s.log.String(), "call Predict before Dial") != 1 {
 		t.Errorf("it logs %q", s.log.String())
+	}
+}
+
+func TestAClientAtItsLimitMayOwnWhatItControlsAndTheOtherWayRound(t *testing.T) {
+	s := newSea(t, netsync.ServerConfig{Limits: netsync.Limits{Owned: 1}}, vec{}, 1)
+	s.join(linkNamed("clean"), 60, nil)
+	s.run(time.Second)
+	peer, e := s.Server.Peers()[0], s.sailors[0]
+	if err := errors.Join(s.Server.SetOwner(e, peer), s.Server.SetController(e, peer)); err != nil {
+		t.Error(err)
+	}
+	if s.Server.SetOwner(s.lift, peer) == nil {
+		t.Error("it has a second entity")
 	}
 }

@@ -36,7 +36,8 @@ type Spawn struct {
 // Replicate starts to send an entity to the clients that can see it, and
 // returns its network id. What is sent is its Transform, or its local pose if
 // its Container is replicated too, with any Velocity, variables and components
-// (see [SendComponent]). It may have those last two alone. Removing it from the world despawns it.
+// (see [SendComponent]). An entity that has only variables or components needs no Transform.
+// Removing an entity from the world despawns it.
 //
 // Replicate changes no components, so it can be called inside a query.
 func (s *Server) Replicate(e ecs.Entity, spawn *Spawn) (uint64, error) {
@@ -52,7 +53,7 @@ func (s *Server) Replicate(e ecs.Entity, spawn *Spawn) (uint64, error) {
 	if rate := spawn.MoveRate; !(rate == 0 || rate >= 1 && rate <= interp.MaxMagnitude) {
 		return 0, fmt.Errorf("move rate is %v: it must be 1 or more, or 0 for an entity that moves at every send", rate)
 	}
-	if err := s.checkOwner(spawn.Owner); err != nil {
+	if err := s.checkOwner(spawn.Owner, send.None); err != nil {
 		return 0, err
 	}
 	i := s.replicas.Add(e, replica.Spawn{ID: spawn.ID, Kind: spawn.Kind, Data: spawn.Data, Always: spawn.Always, MoveRate: spawn.MoveRate})

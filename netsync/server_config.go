@@ -174,3 +174,12 @@ func orDefaults(log *slog.Logger, now func() time.Time) (*slog.Logger, func() ti
 	}
 	return log, now
 }
+
+// misuseLogger returns whom to tell of a mistake by the game that no call can return as
+// an error. Those are told even where there is no Logger.
+func (c *ServerConfig) misuseLogger() *slog.Logger {
+	if c.Logger.Handler() == slog.DiscardHandler {
+		return slog.Default()
+	}
+	return c.Logger
+}

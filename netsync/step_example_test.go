@@ -177,3 +177,21 @@ func ExampleStep_Emit() {
 	fmt.Println(claims > 1, paid)
 	// Output: true 1
 }
+
+// A player who dashes comes out at a place that both ends draw alike.
+func ExampleStep_Random() {
+	q := openQuay(func(step *netsync.Step, _ *Runner, keys Keys) {
+		if keys.Dash {
+			step.Body.Position[1] = 100 + 100*step.Random()
+			step.Teleport()
+		}
+	})
+	for _, e := range q.client.Controlled() {
+		if err := netsync.SetInput(q.client, e, Keys{Dash: true}); err != nil {
+			log.Fatal(err)
+		}
+	}
+	q.Run(time.Second)
+	fmt.Println(ecs.Get[components.Transform](q.world.Arche, q.player).Position[1] >= 100, q.client.Stats().Mispredictions)
+	// Output: true 0
+}
