@@ -204,6 +204,14 @@ func (s *stage) swap(i, j int) {
 	s.Columns.Containers[i], s.Columns.Containers[j] = s.Columns.Containers[j], s.Columns.Containers[i]
 }
 
+func (s *stage) clearReplaced() {
+	for _, e := range s.IDs {
+		for generation := range e.Generation {
+			s.Clear(interp.ID{Index: e.Index, Generation: generation})
+		}
+	}
+}
+
 func (s *stage) part(from, to int) interp.Columns {
 	return interp.Columns{IDs: s.IDs[from:to], Transforms: s.Transforms[from:to], States: s.States[from:to], Containers: s.Columns.Containers[from:to]}
 }
@@ -332,6 +340,8 @@ func TestCohortsChangeNothingThatAGameCanTell(t *testing.T) {
 				}
 			}
 		})
+		// An entity that has lost its row awaits the sweep. Until then a cohort goes on dropping its used waypoints, and the log does not.
+		p.each((*stage).clearReplaced)
 		for _, s := range p.stages[1:] {
 			got, want := s.Stats(), p.stages[0].Stats()
 			// The kernel counts a passenger's overshoot before it finds it hidden.

@@ -8,7 +8,7 @@ import (
 	"github.com/driftless/driftless/systems"
 )
 
-// Input sends a payload of up to 64 kB to the server's game at once, with the
+// Input sends a payload of up to 64 KiB to the server's game at once, with the
 // render tick last drawn, and returns its number. While the connection is down,
 // up to 256 inputs and events wait for it.
 func (c *Client) Input(data []byte) (seq uint64, err error) {

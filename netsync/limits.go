@@ -25,20 +25,20 @@ type Limits struct {
 	// Visible bounds the entities that one client sees: 4096. The nearest get
 	// the free places. Its own, their containers and those always sent come on top.
 	Visible int
-	// Owned bounds the entities that one client owns: 64.
+	// Owned bounds the entities that one client owns or controls: 64.
 	Owned int
 
-	// MessageSize bounds a client's message, in bytes: 128 kB, which holds the
+	// MessageSize bounds a client's message, in bytes: 128 KiB, which holds the
 	// largest payload in either protocol.
 	MessageSize int
 	// MessageRate bounds a client's messages per second: 300. ByteRate bounds
-	// their bytes per second: 512 kB. EventRate bounds its events per second,
+	// their bytes per second: 512 KiB. EventRate bounds its events per second,
 	// which a relay multiplies: 60, where each 256 bytes of payload or of text
 	// in a variable count as one more. Five seconds' worth may come at once.
 	// After a stall or an outage, so may all that was allowed during it.
 	MessageRate, ByteRate, EventRate int
 	// Backlog bounds the events that a client has not acknowledged, in bytes:
-	// 4 MB. Emit refuses a burst that would exceed it. The session ends of a client
+	// 4 MiB. Emit refuses a burst that would exceed it. The session ends of a client
 	// that is past it and has stopped reading, or is past twice as much. A relay
 	// keeps as much again of other clients' events, and drops what exceeds that.
 	Backlog int

@@ -18,7 +18,7 @@ type replicaHolder = replica.Holder
 type Spawn struct {
 	// ID is the network id, below 2^53. Zero takes the next free one.
 	ID uint64
-	// Kind, of up to 255 bytes, and Data, of up to 64 kB, tell a client what
+	// Kind, of up to 255 bytes, and Data, of up to 64 KiB, tell a client what
 	// to draw. It gets them each time the entity comes into sight.
 	Kind string
 	Data []byte

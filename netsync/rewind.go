@@ -34,7 +34,7 @@ type View struct {
 	// Clamped says that the claim was beyond the history, or too far from what the
 	// client's round trip and delay suggest. See [ServerConfig.RewindSlack].
 	Clamped bool
-	// Skipped says that the client had missed snapshots around Tick, or was
+	// Skipped says that the client had missed snapshots around Tick, had just joined, or was
 	// changing its rate. It may then have been guessing, or have drawn other values.
 	Skipped bool
 

@@ -54,6 +54,7 @@ type ServerConfig struct {
 	// RewindSlack is how much earlier a render tick may be than the client's round
 	// trip and delay suggest, before [Peer.Rewind] clamps it. The default is 300 ms
 	// and one more round trip, which covers an input that TCP had to send again.
+	// [interp.Off] allows none. A render tick may be 200 ms later, or by as much as this if it is more.
 	RewindSlack time.Duration
 	// Lag makes clients draw and rewind that much later. Set it to the age of
 	// the waypoints given to [Server.Forward], if they are not ahead.
