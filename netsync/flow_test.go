@@ -142,14 +142,28 @@ func (g *guest) heard() (names []string) {
 // docs/bandwidth.md has the figures for more seeds.
 func TestAClientKeepsUpWithAChangingLink(t *testing.T) {
 	racetest.Skip(t)
-	var worst flowWorst
-	for seed := range *flowSeeds {
-		runChangingLinks(t, seed, &worst)
+	runs := make([]flowWorst, *flowSeeds)
+	for seed := range runs {
+		runChangingLinks(t, uint64(seed), &runs[seed])
 	}
-	t.Logf("%+.2f", worst)
-	below(t, "seconds stale on a settled link", worst.roomy.settled, 1)
-	below(t, "seconds stale while it settles", worst.roomy.settling, 1.1)
-	below(t, "seconds stale on a settled link of under half the stream", worst.tight.settled, 1.25)
-	below(t, "seconds stale while that settles", worst.tight.settling, 2.35)
-	below(t, "seconds to the full rate", worst.fullRate, 10)
+	hold := func(what string, bound float64, figure func(flowWorst) float64) {
+		var met []float64 // by the seeds that had such a link
+		for _, run := range runs {
+			if figure(run) > 0 {
+				met = append(met, figure(run))
+			}
+		}
+		if len(met) == 0 {
+			t.Fatalf("no seed has measured the %s", what)
+		}
+		slices.Sort(met)
+		t.Logf("%s: the median seed has %.2f, and the worst %.2f", what, met[len(met)/2], slices.Max(met))
+		below(t, what, slices.Max(met), bound)
+	}
+	hold("seconds stale on a settled link", 1, func(w flowWorst) float64 { return w.roomy.settled })
+	hold("seconds stale while it settles", 1.1, func(w flowWorst) float64 { return w.roomy.settling })
+	hold("seconds stale on a settled link of under half the stream", 1.25, func(w flowWorst) float64 { return w.tight.settled })
+	hold("seconds stale while that settles", 2.35, func(w flowWorst) float64 { return w.tight.settling })
+	hold("seconds to the full rate", 10, func(w flowWorst) float64 { return w.fullRate })
+	hold("seconds until a new client has every entity", 10, func(w flowWorst) float64 { return w.joining })
 }

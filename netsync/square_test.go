@@ -73,7 +73,9 @@ func (c *square) join(config netsync.ClientConfig, link nettest.Link) *onlooker 
 			o.drawn(tick)
 		}
 	}))
-	c.Run(50 * ms)
+	for before := c.Server.Stats().Joined; c.Server.Stats().Joined == before; {
+		c.Run(50 * ms)
+	}
 	o.peer = slices.MaxFunc(c.Server.Peers(), func(a, b *netsync.Peer) int { return cmp.Compare(a.ID(), b.ID()) })
 	return o
 }

@@ -202,7 +202,7 @@ func (c *Control) Sent(at time.Time, tick float64, load Load) (number uint16, du
 	c.link.add(at, load.Bytes)
 	c.cap.add(at, load.Bytes)
 	c.window.sent(load.Bulk, load.BulkWaits, at)
-	c.probe.filled = c.probe.filled || load.Bytes >= c.planned.Probe*3/4
+	c.probe.sent(c.planned.Probe, load.Bytes)
 	if load.Short {
 		c.shortAt = at
 	}

@@ -22,6 +22,9 @@ type link struct {
 	rate         float64
 	stream, bulk int
 	trip         func() time.Duration
+	// catchUp is the bytes that the first snapshot of a probe takes on top, and probing says that the last was one.
+	catchUp int
+	probing bool
 
 	freeAt, stalledUntil time.Duration
 	answers              []pendingAnswer
@@ -61,6 +64,10 @@ func (l *link) run(d time.Duration) *link {
 func (l *link) send(n int, budget flow.Budget) {
 	steady := min(float64(l.stream), 0.75*l.Rate()*interval.Seconds())
 	updates, bulk := max(min(max(int(steady), budget.Probe), l.stream, budget.Updates), 2), max(min(l.bulk, budget.Bulk), 0)
+	if budget.Probe > 0 && !l.probing {
+		updates += l.catchUp
+	}
+	l.probing = budget.Probe > 0
 	l.carried += updates + bulk
 	if number, due := l.Lead(at(l.now)); due {
 		l.ping(number)
@@ -107,6 +114,21 @@ func TestANarrowLinkIsMeasuredAndFoundAgainWhenItWidens(t *testing.T) {
 		if !math.IsInf(l.Rate(), 1) {
 			t.Errorf("8 s after %v it still has the bound %v", rate, l.Rate())
 		}
+	}
+}
+
+// The bound is just above the whole stream, so no probe can show a gain, and just too low for the full rates.
+func TestABoundThatTheStreamCannotFillIsForgotten(t *testing.T) {
+	l := newLink(1000).run(2 * time.Second)
+	l.rate = 11_000
+	l.run(10 * time.Second)
+	if math.IsInf(l.Rate(), 1) {
+		t.Fatal("it has found no bound")
+	}
+	l.rate, l.stream, l.catchUp = 1e5, int(l.Rate()*interval.Seconds()/1.1), 300
+	l.run(8 * time.Second)
+	if !math.IsInf(l.Rate(), 1) {
+		t.Errorf("it still has the bound %v", l.Rate())
 	}
 }
 

@@ -18,11 +18,20 @@ type probe struct {
 	// until is the end of the round or, between probes, of the wait.
 	until time.Time
 	wait  time.Duration
-	// capacity is what the round began with, and filled says that the sender has had
-	// enough to fill the link in it.
+	// capacity is what the round began with.
 	capacity float64
-	filled   bool
+	// asked is the bytes that the round's snapshots were to take, and given is how many of those they did.
+	asked, given int
 }
+
+// sent takes a snapshot of the round. What it was asked for is negative if the link had too much already.
+func (p *probe) sent(asked, bytes int) {
+	p.asked += max(asked, 0)
+	p.given += min(bytes, max(asked, 0))
+}
+
+// filled says that the sender has had enough to fill the link. One large snapshot does not show that.
+func (p *probe) filled() bool { return 4*p.given >= 3*p.asked }
 
 // narrowed puts the next probe off. After a first finding it comes soon, in case that was wrong.
 func (p *probe) narrowed(now time.Time, first bool) {
@@ -39,7 +48,7 @@ func (p *probe) step(now time.Time, capacity float64, least time.Duration) (wide
 		return false
 	case !p.running:
 		p.wait = min(2*p.wait, lastProbeWait)
-	case !p.filled:
+	case !p.filled():
 		return true
 	case capacity < probeGain*p.capacity:
 		p.running, p.until = false, now.Add(p.wait)
