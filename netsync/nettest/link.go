@@ -71,12 +71,13 @@ func namedLink(name string) (Link, error) {
 //	mobile,loss=0
 //	lossy,burst=3,reorder=1%,repeat=1%
 //
-// The names are clean, wifi, mobile and lossy.
+// The names are clean, wifi, mobile and lossy. Case matters only in a bandwidth: 2Mbit and 2Mbps are
+// bits a second, and 2MB/s and 2MBps are bytes.
 func ParseLink(text string) (Link, error) {
 	var l Link
-	for i, part := range strings.Split(strings.ToLower(text), ",") {
+	for i, part := range strings.Split(text, ",") {
 		key, value, isFigure := strings.Cut(part, "=")
-		key = strings.TrimSpace(key)
+		key = strings.ToLower(strings.TrimSpace(key))
 		value = strings.ReplaceAll(value, " ", "")
 		var err error
 		switch {
@@ -94,8 +95,8 @@ func ParseLink(text string) (Link, error) {
 	return l, l.Validate()
 }
 
-func (l *Link) set(key, value string) (err error) {
-	example := "40ms"
+func (l *Link) set(key, written string) (err error) {
+	value, example := strings.ToLower(written), "40ms"
 	switch key {
 	case "latency":
 		l.Latency, err = time.ParseDuration(value)
@@ -112,17 +113,28 @@ func (l *Link) set(key, value string) (err error) {
 		l.Burst, err = strconv.ParseFloat(value, 64)
 	case "bandwidth":
 		example = "500kbit or 2Mbit"
-		for _, unit := range []string{"/s", "bit", "bps"} {
-			value = strings.TrimSuffix(value, unit)
-		}
-		l.Bandwidth, err = parseScaled(value, map[string]float64{"k": 1e3, "m": 1e6, "g": 1e9})
+		l.Bandwidth, err = parseBandwidth(written)
 	default:
 		return fmt.Errorf("a link has no %q: its figures are latency, jitter, loss, bandwidth, pause, burst, reorder and repeat", key)
 	}
 	if err != nil {
-		return fmt.Errorf("the link's %s is %q: write it as %s", key, value, example)
+		return fmt.Errorf("the link's %s is %q: write it as %s", key, written, example)
 	}
 	return nil
+}
+
+// parseBandwidth returns bits a second. A capital B means bytes, unless it starts the word "bit".
+func parseBandwidth(text string) (float64, error) {
+	number := strings.ToLower(text)
+	inBytes := strings.Contains(text, "B") && !strings.Contains(number, "bit")
+	for _, unit := range []string{"/s", "bit", "bps", "b"} {
+		number = strings.TrimSuffix(number, unit)
+	}
+	rate, err := parseScaled(number, map[string]float64{"k": 1e3, "m": 1e6, "g": 1e9})
+	if inBytes {
+		rate *= 8
+	}
+	return rate, err
 }
 
 func parseScaled(text string, scales map[string]float64) (float64, error) {
