@@ -50,6 +50,7 @@ func TestAJoinThatCannotWorkSaysWhy(t *testing.T) {
 		"letters":                 func(c *mesh.Config) { c.Name = "a.>" },
 		"Worker.Replicate":        func(c *mesh.Config) { c.Server.Relay = true },
 		"Authorization Violation": func(c *mesh.Config) { c.URL = strings.Replace(c.URL, "right", "hunter2", 1) },
+		"it is not a URL such as": func(c *mesh.Config) { c.URL = strings.Replace(c.URL, "right", "hunter2,too", 1) },
 		"not a URL":               func(c *mesh.Config) { c.URL = strings.Replace(c.URL, "right", "hunter2/%", 1) },
 	} {
 		config := r.config

@@ -51,15 +51,6 @@ type natsConn struct {
 	denials chan error
 }
 
-// withoutSecrets returns a list of URLs with all that comes before an @ left out.
-func withoutSecrets(urls string) string {
-	list := strings.Split(urls, ",")
-	for i, u := range list {
-		list[i] = u[strings.LastIndexByte(u, '@')+1:]
-	}
-	return strings.Join(list, ",")
-}
-
 func dial(c *Config) (*natsConn, error) {
 	n := &natsConn{
 		log: c.Server.Logger, inbox: make(chan *nats.Msg, queueLength), outbox: make(chan nats.Msg, queueLength),
@@ -75,11 +66,7 @@ func dial(c *Config) (*natsConn, error) {
 	var err error
 	n.conn, err = nats.Connect(c.URL, slices.Concat(defaults, c.Options, []nats.Option{n.forceOptions})...)
 	if err != nil {
-		shown := withoutSecrets(c.URL)
-		if bad := (*url.Error)(nil); errors.As(err, &bad) {
-			err = errors.New("it is not a URL such as " + nats.DefaultURL) // the parser's error would show a password
-		}
-		return nil, fmt.Errorf("cannot connect to NATS at %s: %w", shown, err)
+		return nil, connectError(c.URL, err)
 	}
 	n.noteConnection(n.conn)
 	if limit := n.conn.MaxPayload(); limit < leastPayload {
@@ -87,6 +74,19 @@ func dial(c *Config) (*natsConn, error) {
 		return nil, fmt.Errorf("max_payload is %d for this NATS server or account: raise it to at least %d", limit, leastPayload)
 	}
 	return n, nil
+}
+
+// connectError says why a list of URLs gave no connection, and shows no password or token.
+func connectError(urls string, err error) error {
+	list := strings.Split(urls, ",")
+	if _, malformed := errors.AsType[*url.Error](err); malformed {
+		// The parser's error quotes the URL, and a comma may be part of a password.
+		list, err = []string{urls}, errors.New("it is not a URL such as "+nats.DefaultURL)
+	}
+	for i, u := range list {
+		list[i] = u[strings.LastIndexByte(u, '@')+1:]
+	}
+	return fmt.Errorf("cannot connect to NATS at %s: %w", strings.Join(list, ","), err)
 }
 
 // denial returns nil unless an error that came by itself is the server's refusal of the account.
