@@ -112,6 +112,13 @@ func (c *clock) reconcile(config *meshConfig, now serverTime, asked, answered ti
 			return false, fmt.Errorf("%w: its leader has moved", errNotYet)
 		}
 	}
+	if !c.set && now.time.Before(config.Start) {
+		// The server's clock has been put back past tick 0, and a message cannot carry a negative tick.
+		// If other workers are running, they move the start further back, to where it belongs.
+		config.Start = now.time
+		c.observe(0, asked, answered)
+		return true, nil
+	}
 	setback := c.observe(now.time.Sub(config.Start), asked, answered)
 	config.Start = config.Start.Add(-setback)
 	return setback > 0, nil

@@ -80,3 +80,17 @@ func TestAWorkerThatJoinsAloneTakesANewLeadersClock(t *testing.T) {
 		t.Errorf("the time is %v", c.time())
 	}
 }
+
+func TestARunningWorkerKeepsItsTicksIfOneThatJoinsFindsTheClockPutBackFirst(t *testing.T) {
+	start, still := time.Unix(1e9, 0), func() time.Time { return time.Time{} }
+	config, running, joining := meshConfig{Start: start}, clock{now: still}, clock{now: still}
+	_, _ = running.reconcile(&config, serverTime{time: start.Add(time.Minute)}, 0, 0)
+	for _, c := range []*clock{&joining, &running, &joining} {
+		if _, err := c.reconcile(&config, serverTime{time: start.Add(-time.Hour)}, 0, 0); err != nil || c.time() < 0 {
+			t.Fatalf("the time is %v: %v", c.time(), err)
+		}
+	}
+	if running.time() != time.Minute || joining.time() != time.Minute {
+		t.Errorf("the times are %v and %v, want a minute", running.time(), joining.time())
+	}
+}
