@@ -185,7 +185,7 @@ func (w *Worker) memberOf(s *source) member {
 	m := member{identity: s.identity, Transform: *w.entities.Transform(s.entity), Marks: last.Marks & (interp.Rest | interp.HasScale)}
 	m.Pinned = s.pinned
 	m.Transform.Position = m.Transform.Position.Sub(w.system.Origin())
-	m.MoveRate = w.replicas.MoveRate(s.index)
+	m.MoveRate = w.replicas.MoveRate(w.replicas.Find(s.entity)) // s.index is set only by its first send
 	if m.MoveRate != 0 {
 		m.Lead = max(last.Tick()-float64(w.time.Tick), 0)
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/driftless/driftless/components"
 	"github.com/driftless/driftless/ecs"
+	"github.com/driftless/driftless/internal/replica"
 	"github.com/driftless/driftless/interp"
 	"github.com/driftless/driftless/netsync"
 	"github.com/driftless/driftless/netsync/mesh"
@@ -178,6 +179,37 @@ func TestAStartOfYearOneIsRepaired(t *testing.T) {
 	defer n.Close()
 	if n.tick() > forever.Seconds()*tickRate {
 		t.Errorf("it starts at tick %v", n.tick())
+	}
+}
+
+func TestAClockThatWasPutBackWhileNoWorkerRanStartsTheTicksAgain(t *testing.T) {
+	r := newRig(t, mesh.Config{Grid: pair}, nil)
+	r.kill(r.join(0))
+	charter := string(must(r.bucket().Get(t.Context(), "charter")).Value())
+	settings, _, _ := strings.Cut(charter, `"start"`)
+	must(r.bucket().PutString(t.Context(), "charter", settings+`"start":"`+time.Now().Add(time.Hour).Format(time.RFC3339)+`"}`))
+	for region := range 2 {
+		r.config.Region = region
+		n := must(join(r.config))
+		defer n.Close()
+		if n.tick() < 0 || n.tick() > forever.Seconds()*tickRate {
+			t.Errorf("the worker of region %d starts at tick %v", region, n.tick())
+		}
+	}
+}
+
+func TestALastSaveBeforeAnEntitysFirstSendKeepsItsMoveRate(t *testing.T) {
+	r := newRig(t, mesh.Config{Grid: pair, SaveEvery: time.Hour}, nil)
+	west := r.join(0)
+	r.run(2)
+	_, id := west.spawn(orbit{Center: vec{-20, 0, 0}}, ecs.Entity{}, &netsync.Spawn{MoveRate: 5})
+	west.Close()
+	r.kill(west)
+	successor := r.join(0)
+	r.run(1)
+	replicas := replica.Of(successor.worker.Server())
+	if rate := replicas.MoveRate(replicas.Find(successor.entity(id))); !successor.owns(id) || rate != 5 {
+		t.Errorf("the successor has the entity: %v, with a move rate of %v", successor.owns(id), rate)
 	}
 }
 
