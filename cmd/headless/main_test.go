@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -51,6 +52,14 @@ func TestEveryCommandHasHelpWithExamples(t *testing.T) {
 		if o.status != 0 || !strings.Contains(o.out, "Examples:") {
 			t.Errorf("%s --help: %+v", command, o)
 		}
+	}
+}
+
+func TestHelpGivesTheClientsOfTheDefaultScene(t *testing.T) {
+	help := strings.Join(strings.Fields(headless(t.Context(), "run", "--help").out), " ")
+	result := decoded[struct{ Clients int }](t, "run", "--virtual", "--duration", "2s")
+	if want := fmt.Sprintf("--clients=N How many clients play. Default: %d in the default scene", result.Clients); !strings.Contains(help, want) {
+		t.Errorf("the help lacks %q: %s", want, help)
 	}
 }
 

@@ -21,7 +21,7 @@ type commands struct {
 }
 
 type runCommand struct {
-	Flags     command.Flags `embed:"" set:"clients=100"`
+	Flags     command.Flags `embed:"" set:"clients=100" set:"clients_in_words=100"`
 	Rooms     int           `group:"Load" placeholder:"N" help:"Deal the bots out over rooms 0 to N-1, in place of the game's own choice."`
 	FrameRate float64       `group:"Clients" default:"60" help:"Each bot's frames a second."`
 	Sight     *int          `group:"Clients" placeholder:"N" help:"How many entities of each kind a bot draws. With -1 it is a whole client. Default: the game's, or 16."`

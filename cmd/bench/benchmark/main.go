@@ -28,7 +28,7 @@ func Main(extend func(*ecs.World)) {
 }
 
 type options struct {
-	Scenario   []string      `default:"moving" placeholder:"NAME" help:"What to measure: ${scenarios}, or all."`
+	Scenario   []string      `default:"moving" placeholder:"NAME" help:"What to measure: ${scenarios}, or all. By default moving."`
 	Entities   []int         `placeholder:"N" help:"Sizes, up to 2000000. By default 1000 to 1000000 for moving, and 100000 for the others."`
 	Variant    []string      `placeholder:"NAME" enum:"${variants}" help:"Only these of ${variants}. The serve scenarios have only driftless."`
 	Rounds     int           `default:"5" help:"How many times each variant is timed."`

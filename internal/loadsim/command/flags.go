@@ -18,7 +18,7 @@ type Flags struct {
 	Ramp     bool          `help:"Repeat the run with more and more clients, to find how many pass."`
 	Echo     bool          `help:"Afterwards, put the same traffic through a bare websocket echo server, for comparison."`
 
-	Clients int           `group:"Load" default:"${clients}" help:"How many clients play."`
+	Clients int           `group:"Load" default:"${clients}" placeholder:"N" help:"How many clients play. Default: ${clients_in_words}."`
 	Churn   float64       `group:"Load" placeholder:"SHARE" help:"The share of them that is replaced each second, such as 0.01."`
 	Share   loadsim.Share `group:"Load" placeholder:"I/N" help:"Run the Ith of N shares of the clients, against --url. Give each share's --json to merge."`
 
