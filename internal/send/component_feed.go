@@ -1,8 +1,6 @@
 package send
 
 import (
-	"maps"
-
 	"github.com/driftless/driftless/internal/sparse"
 	"github.com/driftless/driftless/internal/timeline"
 )
@@ -26,9 +24,8 @@ type componentFeed struct {
 	// anyDue says that some slot may be due. The next snapshot starts with the type firstKind.
 	anyDue    bool
 	firstKind int
-	// endedAt holds the ticks of the latest despawns, by id. A key for an earlier tick
-	// would go to that life.
-	endedAt  map[uint64]timeline.Tick
+	// ends has the latest despawns. A key for an earlier tick would go to that life.
+	ends     lastEnds
 	receipts keyReceipts
 }
 
@@ -41,9 +38,6 @@ type typeFeed struct {
 	// firstSlot is where the next snapshot starts, so that a tight budget reaches every slot.
 	firstSlot int32
 }
-
-// endSeconds is how long a despawn's tick is remembered. No keyframe reaches back so far.
-const endSeconds = 10
 
 // SendComponents says whether the client's connection can read components.
 func (r *Reader) SendComponents(on bool) {
@@ -197,10 +191,7 @@ func (r *Reader) endComponents(n int32, tick timeline.Tick) {
 	if len(f.types) == 0 {
 		return
 	}
-	if f.endedAt == nil {
-		f.endedAt = map[uint64]timeline.Tick{}
-	}
-	f.endedAt[r.sender.Entities.ID(i)] = tick
+	f.ends.note(r.sender.Entities.ID(i), lastEnd{at: tick})
 	for kind := 0; r.sender.history > 0 && kind < len(f.types); kind++ {
 		// A removal may have been stamped later than the despawn, so one that is no longer shown counts too.
 		if h := f.types[kind].of(n); h.keyed {
@@ -209,24 +200,12 @@ func (r *Reader) endComponents(n int32, tick timeline.Tick) {
 	}
 }
 
-// freeFrom returns the tick of an id's last despawn, or Never.
-func (f *componentFeed) freeFrom(id uint64) timeline.Tick {
-	if tick, ok := f.endedAt[id]; ok {
-		return tick
-	}
-	return timeline.Never
-}
-
 func (f *componentFeed) vacate(n int32) {
 	for kind := range f.types {
 		if holdings := f.types[kind].holdings; int(n) < len(holdings) {
 			holdings[n] = Holding{}
 		}
 	}
-}
-
-func (f *componentFeed) forgetEnds(before timeline.Tick) {
-	maps.DeleteFunc(f.endedAt, func(_ uint64, at timeline.Tick) bool { return at < before })
 }
 
 // lastHolding is what a reader had of a removed entity's component.

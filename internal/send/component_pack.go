@@ -120,7 +120,7 @@ func (p *packer) planSlot(n int32, h *Holding) (plan keyPlan) {
 	} else {
 		slot := &p.Slots.slots[n]
 		id := p.sender.Entities.ID(p.Slots.entities[n])
-		from := max(slot.shownFrom, p.components.freeFrom(id))
+		from := max(slot.shownFrom, p.components.ends.of(id).at)
 		if end := p.ends.before(id); slot.labelIn.Tick() >= end {
 			from = max(from, end)
 		}

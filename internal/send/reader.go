@@ -35,7 +35,7 @@ type Reader struct {
 	Latecomer  bool
 	components componentFeed
 	transfer   transfer
-	lateEnds   lateEnds
+	lateEnds   lastEnds
 
 	// group is the reader's rate. Until switchedAt it was formerGroup, which is
 	// kept for as long as a rewind reaches.
@@ -162,7 +162,7 @@ func (r *Reader) forgetBefore(oldest timeline.Present) {
 	if r.sender.clock.send%loanSweep == 0 {
 		r.Loans.forget(oldest.Tick())
 		r.forgetSharedEnds()
-		r.components.forgetEnds(oldest.Tick().Plus(-r.sender.clock.Seconds(endSeconds)))
+		r.components.ends.forget(oldest.Tick().Plus(-r.sender.clock.Seconds(endSeconds)))
 		r.components.receipts.forget(oldest.Tick())
 	}
 	r.keyframes.forget(oldest.Tick().Plus(-r.sender.clock.Seconds(containerSeconds)))

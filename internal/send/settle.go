@@ -191,7 +191,7 @@ func (r *Reader) part(n int32) {
 	s, i, slot := r.sender, r.Slots.entities[n], &r.Slots.slots[n]
 	d, p := s.Entities.deaths.Find(i), parting{n, timeline.Never}
 	hadUntil, lacks := r.lacksEnd(n)
-	components, notBefore := r.lastHoldings(n), r.components.freeFrom(s.Entities.ID(i))
+	components, notBefore := r.lastHoldings(n), r.components.ends.of(s.Entities.ID(i)).at
 	lacks = lacks || len(components) > 0 && slot.state != unsent
 	if slot.state == inStep && slot.lag > 0 {
 		r.drift(n) // which notes how far its stamps have got
@@ -257,7 +257,7 @@ func (r *Reader) endStay(n int32, tick timeline.Tick, lag timeline.Ticks) timeli
 	tick = max(tick, slot.spawnedBy.Plus(timeline.Step))
 	s.Entities.left(i, tick.Plus(-lag), s.clock.now)
 	if lag > 0 || slot.lag > 0 || slot.last > r.sent.Tick().Plus(-keyframeDepth*r.Interval()) {
-		r.lateEnds = append(r.lateEnds, lateEnd{s.Entities.ID(i), tick, lag})
+		r.lateEnds.note(s.Entities.ID(i), lastEnd{tick, lag})
 	}
 	r.Loans.cut(i, tick)
 	r.ends.note(s.Entities.ID(i), tick)

@@ -1,7 +1,6 @@
 package send
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/driftless/driftless/internal/timeline"
@@ -26,7 +25,7 @@ type sharedEnds struct {
 	// own is only kept for a client that can move.
 	own     []End
 	keepOwn bool
-	others  map[uint64]timeline.Tick
+	others  lastEnds
 	// unsent is the tick at which the client has despawned all that it had from the other sender alone.
 	unsent timeline.Tick
 	// settling says that the client still has those.
@@ -40,12 +39,7 @@ func (e *sharedEnds) note(id uint64, tick timeline.Tick) {
 }
 
 // before returns the tick before which a new life of an id must have nothing.
-func (e *sharedEnds) before(id uint64) timeline.Tick {
-	if tick, ok := e.others[id]; ok {
-		return max(tick, e.unsent)
-	}
-	return e.unsent
-}
+func (e *sharedEnds) before(id uint64) timeline.Tick { return max(e.others.of(id).at, e.unsent) }
 
 // KeepEnds has the reader remember its latest despawns, for [Reader.Ends].
 func (r *Reader) KeepEnds() { r.ends.keepOwn = true }
@@ -58,9 +52,10 @@ func (r *Reader) Ends() []End { return slices.Clone(r.ends.own) }
 func (r *Reader) AssumeEnded(ends []End) {
 	s := r.sender
 	r.ends.settling = true
-	r.ends.others = make(map[uint64]timeline.Tick, len(ends))
+	r.ends.others = lastEnds{}
+	latest := s.clock.now.Plus(s.clock.Seconds(mostEndAhead))
 	for _, end := range ends {
-		r.ends.others[end.ID] = max(r.ends.before(end.ID), min(end.Tick, s.clock.now.Plus(s.clock.Seconds(mostEndAhead))))
+		r.ends.others.note(end.ID, lastEnd{at: max(r.ends.before(end.ID), min(end.Tick, latest))})
 		if n, ok := r.Slots.slotOf[s.Entities.Find(end.ID)]; ok {
 			r.release(parting{n, timeline.Never})
 		}
@@ -78,5 +73,5 @@ func (r *Reader) forgetSharedEnds() {
 	if !r.Numbered {
 		r.ends.own = slices.DeleteFunc(r.ends.own, func(end End) bool { return end.Tick < clock.now.Plus(-clock.Seconds(sharedSeconds)) })
 	}
-	maps.DeleteFunc(r.ends.others, func(_ uint64, tick timeline.Tick) bool { return tick < clock.now.Plus(-clock.Seconds(endSeconds)) })
+	r.ends.others.forget(clock.now.Plus(-clock.Seconds(endSeconds)))
 }
