@@ -144,6 +144,9 @@ func (r *bitReader) bytes(what string, limit int) []byte {
 	return nil
 }
 
+// bytesLeft returns how many whole bytes follow what has been read. It is negative past the end.
+func (r *bitReader) bytesLeft() int { return len(r.data) - int(r.at+7)/8 }
+
 func (r *bitReader) fail(err error) {
 	if r.err == nil {
 		r.err = err

@@ -199,7 +199,7 @@ func (d *Decoder) readPrediction(op uint64, visit func(*Message) error) error {
 		}
 	}
 	d.r.scratch = d.r.scratch[:0]
-	if err == nil && int(p.r.at+7)/8 < len(p.r.data) {
+	if err == nil && p.r.bytesLeft() > 0 {
 		return errors.New("bytes follow the end of a record of prediction")
 	}
 	if err == nil {

@@ -174,7 +174,7 @@ func (d *Decoder) end() error {
 	if err := d.r.check(); err != nil {
 		return err
 	}
-	if extra := len(d.r.data) - int(d.r.at+7)/8; extra > 0 {
+	if extra := d.r.bytesLeft(); extra > 0 {
 		return fmt.Errorf("%d bytes follow the end of the message", extra)
 	}
 	return d.flush()

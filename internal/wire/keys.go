@@ -222,7 +222,7 @@ func (d *Decoder) readKeys(visit func(*Message) error) error {
 		}
 	}
 	d.r.scratch = d.r.scratch[:0]
-	if int(r.at+7)/8 < len(r.data) {
+	if r.bytesLeft() > 0 {
 		return errors.New("bytes follow the last key of a record of components")
 	}
 	return r.check()
