@@ -3,6 +3,8 @@ package benchmark
 import (
 	"math"
 
+	"github.com/go-gl/mathgl/mgl64"
+
 	"github.com/driftless/driftless/interp"
 )
 
@@ -11,14 +13,14 @@ import (
 type plainArrays struct {
 	*workload
 	// snapshots is by tick, round and round.
-	snapshots  [delay + 1][]interp.Pose
+	snapshots  [][]interp.Pose
 	transforms []interp.Transform
 }
 
 func newPlainArrays(w *workload) *plainArrays {
 	a := &plainArrays{workload: w, transforms: make([]interp.Transform, len(w.poses))}
-	for n := range a.snapshots {
-		a.snapshots[n] = make([]interp.Pose, len(w.poses))
+	for range max(delay+1, w.depth) {
+		a.snapshots = append(a.snapshots, make([]interp.Pose, len(w.poses)))
 	}
 	return a
 }
@@ -29,9 +31,7 @@ func (a *plainArrays) at(tick int) []interp.Pose { return a.snapshots[tick%len(a
 
 func (a *plainArrays) step() error {
 	if delta, ok := a.shifting(); ok {
-		for i := range a.transforms {
-			a.transforms[i].Position = a.transforms[i].Position.Add(delta)
-		}
+		a.shift(delta)
 		return nil
 	}
 	newest := a.at(int(a.tick))
@@ -47,6 +47,17 @@ func (a *plainArrays) step() error {
 		a.draw(a.at(int(tick)), a.at(int(tick)+1), share)
 	}
 	return nil
+}
+
+func (a *plainArrays) shift(delta mgl64.Vec3) {
+	for i := range a.transforms {
+		a.transforms[i].Position = a.transforms[i].Position.Add(delta)
+	}
+	for _, snapshot := range a.snapshots {
+		for i := range snapshot {
+			snapshot[i].Position = snapshot[i].Position.Add(delta)
+		}
+	}
 }
 
 func (a *plainArrays) draw(from, to []interp.Pose, share float64) {

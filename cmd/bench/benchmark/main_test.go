@@ -87,11 +87,24 @@ func TestBenchstatChartAndProfiles(t *testing.T) {
 	}
 }
 
+func TestEveryVariantCanBeAskedForInEveryScenario(t *testing.T) {
+	for _, s := range scenarios {
+		for _, name := range s.variants(allVariants) {
+			if status, _, errs := bench(t, nil, "--entities 90 --rounds 1 --frames 6 --age 0s --scenario "+s.name+" --variant "+name); status != 0 {
+				t.Error(errs)
+			}
+		}
+	}
+}
+
 func TestBadFlagsAreNamed(t *testing.T) {
+	t.Chdir(t.TempDir())
 	for line, want := range map[string]string{
 		"--scenario flying": "flying", "--entities 0": "--entities", "--entities 2000001": "--entities", "--variant fast": "fast",
-		"--scenario serve --variant textbook": "only driftless",
-		"--rounds 0":                          "--rounds", "--frames 7": "--frames", "--json --benchstat": "--json", "--chart " + filepath.Join("no", "such.svg"): "such.svg",
+		"--scenario serve --variant textbook":                                               "only driftless",
+		"--entities 50 --rounds 1 --frames 6 --variant floor --cpuprofile a --memprofile a": "named twice",
+		"--entities 50 --rounds 1 --frames 6 --variant floor --chart a --memprofile a":      "named twice",
+		"--rounds 0": "--rounds", "--frames 7": "--frames", "--json --benchstat": "--json", "--chart " + filepath.Join("no", "such.svg"): "such.svg",
 	} {
 		if status, out, errs := bench(t, nil, line); status == 0 || out != "" || !strings.Contains(errs, want) {
 			t.Errorf("%s: status %d, %q, %q", line, status, out, errs)

@@ -12,11 +12,14 @@ import (
 )
 
 func (o *options) run(ctx context.Context, out, errs io.Writer) (err error) {
+	if err := outfile.Distinct(o.Chart, o.CPUProfile, o.MemProfile); err != nil {
+		return err
+	}
 	o.machine, err = thisMachine()
 	if err != nil {
 		return err
 	}
-	// The files are started first, so that a bad path fails before the work.
+	// These two files are started first, so that a bad path fails before the work.
 	return writing(o.Chart, func(picture io.Writer) error {
 		return writing(o.CPUProfile, func(profile io.Writer) error {
 			if o.CPUProfile != "" {
