@@ -16,11 +16,14 @@ type Crowd struct {
 	server    *netsync.Server
 	variables *variables
 
+	// members is in the order of adding. It keeps a removed bot until the next update.
 	members              []*member
 	entities             map[*Bot]ecs.Entity
 	docks                []ecs.Entity
 	transform, container ecs.ID
-	err                  error
+	// removed says that members has a removed bot.
+	removed bool
+	err     error
 }
 
 type member struct {
@@ -57,7 +60,7 @@ func (c *Crowd) Add(b *Bot, always bool) (uint64, error) {
 func (c *Crowd) Remove(b *Bot) {
 	c.world.RemoveEntity(c.entities[b])
 	delete(c.entities, b)
-	c.members = slices.DeleteFunc(c.members, func(m *member) bool { return m.Bot == b })
+	c.removed = true
 }
 
 // Err returns the first error that moving a bot met.
@@ -71,6 +74,10 @@ func (*Crowd) Finalize(*ecs.Arche) {}
 
 // Update moves every bot to its place at this tick.
 func (c *Crowd) Update(*ecs.Arche) {
+	if c.removed {
+		c.members = slices.DeleteFunc(c.members, func(m *member) bool { return !c.world.Alive(m.entity) })
+		c.removed = false
+	}
 	for _, m := range c.members {
 		c.err = cmp.Or(c.err, c.move(m))
 	}

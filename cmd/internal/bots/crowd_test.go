@@ -58,3 +58,29 @@ func TestAGaitReachesAClientFromTheServerAndFromAnOwner(t *testing.T) {
 		}
 	}
 }
+
+func TestABotThatIsRemovedAndAddedAgainIsMovedOnce(t *testing.T) {
+	world := ecs.NewWorld(20)
+	defer world.Close()
+	server, err := netsync.NewServer(world, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	crowd, moves := NewCrowd(world, server), 0
+	world.AddSystem(crowd, server)
+	bot := &Bot{Path: func(seconds float64) Place {
+		moves++
+		return stroll(seconds)
+	}}
+	for range 3 {
+		if _, err := crowd.Add(bot, false); err != nil {
+			t.Fatal(err)
+		}
+		moves = 0
+		world.Step()
+		if moves != 1 || crowd.Err() != nil {
+			t.Fatalf("a step moved it %d times: %v", moves, crowd.Err())
+		}
+		crowd.Remove(bot)
+	}
+}
