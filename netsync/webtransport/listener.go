@@ -36,6 +36,18 @@ type Config struct {
 // maxURL bounds Config.URL, in bytes.
 const maxURL = 512
 
+func (c *Config) validate() error {
+	if c.URL != "" {
+		if u, err := url.Parse(c.URL); err != nil || u.Scheme != "https" || u.Host == "" || u.User != nil || u.Fragment != "" || len(c.URL) > maxURL {
+			return fmt.Errorf("the URL is %.100q: it must be like https://game.example:7777/, in at most %d bytes", c.URL, maxURL)
+		}
+	}
+	if c.TLS != nil && len(c.TLS.Certificates) == 0 && c.TLS.GetCertificate == nil && c.TLS.GetConfigForClient == nil {
+		return errors.New("the TLS config has no certificate: give it one, or leave it nil")
+	}
+	return nil
+}
+
 // Listener takes the datagrams of one server's clients.
 type Listener struct {
 	config       Config
@@ -49,16 +61,16 @@ type Listener struct {
 	close        func() error
 }
 
-// visitor is one QUIC connection, which its request finds in its context.
-type visitor struct {
+// caller is one QUIC connection, which its request finds in its context.
+type caller struct {
 	conn *quic.Conn
 	// admit takes it out of the lobby.
 	admit func()
 }
 
-type visitorKey struct{}
+type callerKey struct{}
 
-func visitorOf(ctx context.Context) *visitor { return ctx.Value(visitorKey{}).(*visitor) }
+func callerOf(ctx context.Context) *caller { return ctx.Value(callerKey{}).(*caller) }
 
 // Listen offers datagrams to the clients that connect to a server from now on. Each must show a ticket
 // from its own websocket, so the server's authentication, origins and limits hold here too.
@@ -67,9 +79,13 @@ func Listen(server *netsync.Server, config *Config) (*Listener, error) {
 		return nil, errors.New("the server is nil: pass one from netsync.NewServer")
 	}
 	l := &Listener{config: *cmp.Or(config, &Config{}), offers: detour.OffersOf(server)}
-	secure, err := l.settle()
-	if err != nil {
+	if err := l.config.validate(); err != nil {
 		return nil, err
+	}
+	secure := l.config.TLS
+	if secure == nil {
+		l.certificates = &certificates{now: time.Now}
+		secure = &tls.Config{GetCertificate: l.certificates.current}
 	}
 	address, err := net.ResolveUDPAddr("udp", cmp.Or(l.config.Address, "127.0.0.1:0"))
 	if err == nil {
@@ -78,14 +94,14 @@ func Listen(server *netsync.Server, config *Config) (*Listener, error) {
 	if err != nil {
 		return nil, fmt.Errorf("listening for datagrams: %w", err)
 	}
-	l.transport = &quic.Transport{Conn: l.socket, ConnContext: l.receive, VerifySourceAddress: l.lobby.busy}
+	l.transport = &quic.Transport{Conn: l.socket, ConnContext: l.enterLobby, VerifySourceAddress: l.lobby.busy}
 	l.sessions = &wt.Server{
 		H3: &http3.Server{Handler: http.HandlerFunc(l.serve), MaxHeaderBytes: 8 << 10},
 		// Safari is reported to need settings that are not empty.
 		Config:      &wt.Config{MaxIncomingStreams: 1, MaxIncomingUniStreams: 1, MaxIncomingData: 1 << 10},
-		CheckOrigin: func(*http.Request) bool { return true }, // serve has
+		CheckOrigin: func(*http.Request) bool { return true }, // serve has compared it with the websocket's
 	}
-	accepting, err := l.transport.Listen(secure, quicConfig(l.offers.Handshake))
+	accepting, err := l.transport.Listen(http3.ConfigureTLSConfig(secure), quicConfig(l.offers.Handshake))
 	if err == nil && !l.offers.Open(l.describe) {
 		err = errors.New("the server has a listener already: close that first")
 	}
@@ -101,30 +117,13 @@ func Listen(server *netsync.Server, config *Config) (*Listener, error) {
 	return l, nil
 }
 
-// settle checks the config, and returns the TLS settings.
-func (l *Listener) settle() (*tls.Config, error) {
-	if text := l.config.URL; text != "" {
-		if u, err := url.Parse(text); err != nil || u.Scheme != "https" || u.Host == "" || u.User != nil || u.Fragment != "" || len(text) > maxURL {
-			return nil, fmt.Errorf("the URL is %.100q: it must be like https://game.example:7777/, in at most %d bytes", text, maxURL)
-		}
-	}
-	secure := l.config.TLS
-	if secure == nil {
-		l.certificates = &certificates{now: time.Now}
-		secure = &tls.Config{GetCertificate: l.certificates.current}
-	} else if len(secure.Certificates) == 0 && secure.GetCertificate == nil && secure.GetConfigForClient == nil {
-		return nil, errors.New("the TLS config has no certificate: give it one, or leave it nil")
-	}
-	return http3.ConfigureTLSConfig(secure), nil
-}
-
 // Addr returns the address that it listens on.
 func (l *Listener) Addr() net.Addr { return l.socket.LocalAddr() }
 
 // Close stops the datagrams. The clients play on over their websockets.
 func (l *Listener) Close() error { return l.close() }
 
-// describe is for a client whose websocket has dialled a host.
+// describe returns the offer for a client whose websocket has dialled a host.
 func (l *Listener) describe(host string) detour.Offer {
 	address := l.socket.LocalAddr().(*net.UDPAddr)
 	offer := detour.Offer{URL: l.config.URL, Port: address.Port}
@@ -132,22 +131,22 @@ func (l *Listener) describe(host string) detour.Offer {
 		return offer
 	}
 	offer.Hashes = l.certificates.hashes()
-	// That name has an address of each family, and a browser tries only IPv6's.
+	// localhost has an address of each family, and a browser tries only IPv6's.
 	if name, _, _ := strings.Cut(host, ":"); offer.URL == "" && name == "localhost" && address.IP.IsLoopback() && address.IP.To4() != nil {
 		offer.URL = "https://" + address.String() + "/"
 	}
 	return offer
 }
 
-// receive is asked about each new connection, before its handshake.
-func (l *Listener) receive(ctx context.Context, client *quic.ClientInfo) (context.Context, error) {
+// enterLobby is asked about each new connection, before its handshake.
+func (l *Listener) enterLobby(ctx context.Context, client *quic.ClientInfo) (context.Context, error) {
 	leave, err := l.lobby.enter(client.RemoteAddr)
 	if err != nil {
 		l.offers.Refused()
 		return nil, err
 	}
 	context.AfterFunc(ctx, leave)
-	return context.WithValue(ctx, visitorKey{}, &visitor{admit: leave}), nil
+	return context.WithValue(ctx, callerKey{}, &caller{admit: leave}), nil
 }
 
 func (l *Listener) accept(from *quic.Listener) {
@@ -156,15 +155,15 @@ func (l *Listener) accept(from *quic.Listener) {
 		if err != nil {
 			return
 		}
-		v := visitorOf(conn.Context())
-		leave, patience := v.admit, time.AfterFunc(l.offers.Handshake, func() { hangUp(conn) })
-		v.conn, v.admit = conn, func() {
+		c := callerOf(conn.Context())
+		leave, patience := c.admit, time.AfterFunc(l.offers.Handshake, func() { hangUp(conn) })
+		c.conn, c.admit = conn, func() {
 			leave()
 			patience.Stop()
 		}
 		l.running.Go(func() {
 			_ = l.sessions.ServeQUICConn(conn) // the client stays on its websocket
-			v.admit()
+			c.admit()
 			hangUp(conn)
 		})
 	}
@@ -182,7 +181,7 @@ func (l *Listener) serve(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
-	v := visitorOf(r.Context())
-	v.admit()
-	l.running.Go(func() { carry(v.conn.Context(), v.conn, session, d, l.offers.Now) })
+	c := callerOf(r.Context())
+	c.admit()
+	l.running.Go(func() { carry(c.conn.Context(), c.conn, session, d, l.offers.Now) })
 }

@@ -22,13 +22,14 @@ type lobby struct {
 	byAddress map[netip.Prefix]int
 }
 
+// busy says whether a new connection has to prove its address.
 func (l *lobby) busy(net.Addr) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.waiting >= retryFrom
 }
 
-// enter returns a function that may be called twice.
+// enter counts a connection in, if there is room for it. leave counts it out, once however often it is called.
 func (l *lobby) enter(from net.Addr) (leave func(), err error) {
 	var address netip.Addr
 	if udp, ok := from.(*net.UDPAddr); ok {

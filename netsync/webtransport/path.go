@@ -40,7 +40,8 @@ type path struct {
 	end   context.CancelFunc
 }
 
-// carry is a detour's path until the session, the line or the context ends. It then closes the connection.
+// carry makes a session a detour's path, until the session, the line or the context ends.
+// It then closes the connection.
 func carry(ctx context.Context, conn *quic.Conn, session *wt.Session, d *detour.Detour, now func() time.Time) {
 	ctx, end := context.WithCancel(ctx)
 	p := &path{conn, make(chan []byte, maxQueued), end}
