@@ -73,7 +73,7 @@ func (a *axis) ticks() []float64 {
 	}
 	step := a.step()
 	for n := math.Ceil(a.low/step - 1e-9); n <= a.high/step+1e-9 && len(ticks) < 20; n++ {
-		ticks = append(ticks, n*step+0)
+		ticks = append(ticks, n*step+0) // adding 0 turns -0 into 0
 	}
 	return ticks
 }
