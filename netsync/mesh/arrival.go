@@ -56,8 +56,8 @@ func (w *Worker) endArrival(a *arrival) {
 	}
 }
 
-// clearToLeave says whether no record would bring one of a group back, once the record of its first has been replaced.
-// It has the others emptied.
+// clearToLeave says whether a group may be offered now. The offer replaces only the record of its first source, so
+// any other record that still has a member would let a successor bring that back. clearToLeave starts to empty those.
 func (w *Worker) clearToLeave(group []*source) bool {
 	free := true
 	for _, s := range group {
@@ -73,10 +73,11 @@ func (w *Worker) clearToLeave(group []*source) bool {
 	return free
 }
 
+// leavesBehind says whether some of an arrival are still simulated here, and are not in a group.
 func (w *Worker) leavesBehind(a *arrival, group []*source) bool {
 	staying := 0
 	for _, s := range a.members {
-		if w.byID[s.ID] == s {
+		if w.simulates(s) {
 			staying++
 		}
 	}

@@ -13,7 +13,8 @@ import (
 // moves meshConfig.Start back instead.
 const maxSetback = 250 * time.Millisecond
 
-// maxDoubts is how many attempts of a join take longer than probeInterval, with their pauses.
+// maxDoubts is how many readings from a new leader a joining worker refuses. With their pauses those
+// take longer than probeInterval, so by then a running worker has worked out the start by that leader's clock.
 const maxDoubts = 9
 
 // clock tells the mesh's time, which is the time since tick 0 by the NATS

@@ -14,9 +14,6 @@ import (
 // private ones too. Each worker then asks its own audiences about its ghosts. During an
 // upgrade another worker's types may differ, so its keys are translated by name.
 
-// firstMeshID is below every id that [Worker.Replicate] gives out, and above those that a server counts up.
-const firstMeshID = 1 << 32
-
 // translation is how another worker's type maps to this worker's. A kind of -1 means that it does not.
 type translation struct {
 	kind    int
@@ -28,14 +25,14 @@ type translator map[*schema.Type]translation
 
 // bindComponents keeps the receiver up with the components that the game has registered.
 func (w *Worker) bindComponents() {
-	for _, t := range w.replicas.Components.Types()[len(w.exact):] {
+	added := w.replicas.Components.Types()[len(w.exact):]
+	for _, t := range added {
 		w.receiver.Declare(t.Type)
 		_ = w.receiver.Bind(t.Binding, t.ID) // the server has checked that it is new
 		w.exact = append(w.exact, t.Exact())
-		for _, r := range w.readers {
-			r.decoder = nil
-			w.askForKeyframe(r)
-		}
+	}
+	if len(added) > 0 {
+		w.restartReaders()
 	}
 }
 

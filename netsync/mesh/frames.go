@@ -59,6 +59,14 @@ func (w *Worker) askForKeyframe(r *cellReader) {
 	w.send(envelope{topic: topicKey, body: appendCell(nil, r.cell)}, r.from.region)
 }
 
+// restartReaders has every cell read afresh, from a keyframe.
+func (w *Worker) restartReaders() {
+	for _, r := range w.readers {
+		r.decoder = nil
+		w.askForKeyframe(r)
+	}
+}
+
 // applyFrame applies the frame that a reader has just decoded to the ghosts.
 func (w *Worker) applyFrame(r *cellReader, s *subscription) {
 	frame := &w.decoded
@@ -136,18 +144,6 @@ func (w *Worker) applyWaypoints(r *cellReader, list []wire.Message) {
 		// During an upgrade, another worker may know of more variables.
 		m.Vars = slices.DeleteFunc(m.Vars, func(v wire.Var) bool { return w.system.Store().Variable(v.Name) == nil })
 		w.push(g, m)
-	}
-}
-
-// applyEvent passes another worker's event on to the game and to clients.
-func (w *Worker) applyEvent(from sender, m *wire.Message) {
-	e, replicated := w.server.Entity(m.ID)
-	applied := w.apply(m)
-	if applied && replicated {
-		w.postpone(e, m.Tick)
-		if w.server.Emit(e, m.Name, m.Data) == nil { // or else its clients have no room
-			w.numberQueued(from, m)
-		}
 	}
 }
 

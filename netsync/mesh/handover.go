@@ -22,15 +22,18 @@ const (
 func (w *Worker) handOver() {
 	var passengers map[*source][]*source
 	for _, s := range w.sources {
-		if w.byID[s.ID] != s || s.writer == nil || w.justLaunched(s) {
+		if !w.simulates(s) || s.writer == nil || w.justLaunched(s) || w.containerSource(s) != nil {
 			continue
 		}
-		var players *party
-		if w.hasClient(s) {
-			players = w.partyLedBy(s)
+		ship := w.containerGhost(s)
+		to, away := w.regionEntered(s)
+		if ship == nil && !away {
+			continue
 		}
-		stays := s.pinned || w.hasClient(s) && players == nil
-		to, away := w.destination(s, stays)
+		players, stays := w.travelPlan(s)
+		if ship != nil && !stays { // a passenger belongs with its container
+			to, away = ship.owner.region, ship.reader != nil && ship.owner.region != w.self.region
+		}
 		if !away {
 			continue
 		}
@@ -62,18 +65,27 @@ func (w *Worker) hasClient(s *source) bool {
 	return w.server.Owner(s.entity) != nil || w.server.Controller(s.entity) != nil
 }
 
-// destination returns the region that a source belongs with, and whether that is another worker's.
-// A passenger belongs with its container, unless that is a ghost and the passenger stays here whatever happens.
-func (w *Worker) destination(s *source, stays bool) (region int, away bool) {
-	if container := w.entities.Carrier(s.entity); !container.IsZero() {
-		if w.byEntity[container] != nil {
-			return 0, false
-		}
-		id, _ := w.receiver.ID(container)
-		if g := w.present[id]; g != nil && !stays {
-			return g.owner.region, g.reader != nil && g.owner.region != w.self.region
-		}
+// travelPlan returns the party that would go with a source, if any, and whether the source stays here wherever it is.
+func (w *Worker) travelPlan(s *source) (players *party, stays bool) {
+	if !w.hasClient(s) {
+		return nil, s.pinned
 	}
+	players = w.partyLedBy(s)
+	return players, s.pinned || players == nil
+}
+
+// containerGhost returns the ghost that a source rides in, or nil.
+func (w *Worker) containerGhost(s *source) *ghost {
+	container := w.entities.Carrier(s.entity)
+	if container.IsZero() {
+		return nil
+	}
+	id, _ := w.receiver.ID(container)
+	return w.present[id]
+}
+
+// regionEntered returns the region that a source is in, if it is more than the margin outside this worker's.
+func (w *Worker) regionEntered(s *source) (region int, away bool) {
 	at := w.gridPosOf(s)
 	if !w.config.Grid.outside(w.home, at, w.config.Margin) || math.IsNaN(at.x+at.y) {
 		return 0, false
@@ -85,7 +97,7 @@ func (w *Worker) destination(s *source, stays bool) (region int, away bool) {
 func (w *Worker) passengers() map[*source][]*source {
 	lists := map[*source][]*source{}
 	for _, s := range w.sources {
-		if w.byID[s.ID] != s || s.writer == nil {
+		if !w.simulates(s) || s.writer == nil {
 			continue
 		}
 		if container := w.containerSource(s); container != nil && !s.pinned && !w.hasClient(s) {

@@ -87,7 +87,7 @@ func (h *handoverRunner) stop() {
 	h.cancel()
 }
 
-// close waits until they have.
+// close stops the runner, closes the connection, and waits for every goroutine to end.
 func (h *handoverRunner) close() {
 	h.stop()
 	h.nats.conn.Close()

@@ -106,7 +106,7 @@ func (w *Worker) register(ctx context.Context) error {
 		w.port.Open(travel.Key(b.meshID), w.self.boot, w.nextID)
 	}
 	w.handovers = newHandoverRunner(c, w.nats, b, l, w.fail)
-	if err := w.recover(ctx, b, l); err != nil {
+	if err := w.inherit(ctx, b, l); err != nil {
 		return err
 	}
 	if _, err := conn.Subscribe(topicOffer.subject(c.Name, c.Region), w.handovers.onOffer); err != nil {
@@ -133,8 +133,8 @@ func (w *Worker) enterMesh(ctx context.Context) (b *bucket, err error) {
 	return b, err
 }
 
-// recover takes up what the region's earlier workers have left.
-func (w *Worker) recover(ctx context.Context, b *bucket, l *ledger) (err error) {
+// inherit takes up what the region's earlier workers have left.
+func (w *Worker) inherit(ctx context.Context, b *bucket, l *ledger) (err error) {
 	var save *record
 	if found := l.current(); found.Save.Parts > 0 && w.isSaving() {
 		w.restored, w.leftBefore = true, len(found.Left)

@@ -2,10 +2,8 @@ package mesh
 
 import (
 	"fmt"
-	"math"
 	"slices"
 
-	"github.com/driftless/driftless/internal/send"
 	"github.com/driftless/driftless/internal/travel"
 	"github.com/driftless/driftless/internal/wire"
 	"github.com/driftless/driftless/interp"
@@ -89,33 +87,4 @@ func (w *Worker) welcome(r *record, taken []*source) {
 			w.events = append(w.events, systems.Event{Type: systems.Faulted, Tick: float64(w.time.Tick), Entity: s.entity, ID: s.ID, Name: s.Kind, Err: err})
 		}
 	}
-}
-
-// nextID returns an id that nothing else in the mesh has, or 0 if this run has used all of its own.
-func (w *Worker) nextID() uint64 {
-	if w.spawned == math.MaxUint32 {
-		return 0
-	}
-	w.spawned++
-	return w.self.boot<<32 | uint64(w.spawned)
-}
-
-// An event's number is twice a count, and one more for a step's effect, which its own client has played already.
-
-func (w *Worker) nextEventNumber(effect bool) uint64 {
-	w.lastEvent += 2
-	if effect {
-		return w.lastEvent + 1
-	}
-	return w.lastEvent
-}
-
-// numberQueued tells the server which event of the mesh it has just queued. A client that is moving
-// gets that from two workers, and lists it once.
-func (w *Worker) numberQueued(from sender, m *wire.Message) {
-	var player *send.Reader
-	if m.Seq%2 == 1 {
-		player = w.port.ReaderOf(m.ID)
-	}
-	w.feed.sender.Events.NumberLast(from.boot<<32|m.Seq%(1<<32), player)
 }

@@ -33,11 +33,6 @@ type publisher struct {
 	beatAt    int64
 }
 
-type emitted struct {
-	about   *source
-	message wire.Message
-}
-
 // removal is a source that the game has removed, and the tick of its despawn.
 type removal struct {
 	source *source
@@ -56,6 +51,9 @@ func (w *Worker) removeSource(s *source) {
 	delete(w.byEntity, s.entity)
 	w.feed.drop(s)
 }
+
+// simulates is false for a source that has been despawned or handed over.
+func (w *Worker) simulates(s *source) bool { return w.byID[s.ID] == s }
 
 // meshID returns an entity's id in the mesh, or 0.
 func (w *Worker) meshID(e ecs.Entity) uint64 {
@@ -99,7 +97,7 @@ func (w *Worker) placedPose(s *source) interp.Pose {
 
 func (w *Worker) publish() {
 	w.declare()
-	w.sources = slices.DeleteFunc(w.sources, func(s *source) bool { return w.byID[s.ID] != s })
+	w.sources = slices.DeleteFunc(w.sources, func(s *source) bool { return !w.simulates(s) })
 	var dead []removal
 	for _, s := range w.sources {
 		if !w.hasPose(s) {
@@ -108,7 +106,7 @@ func (w *Worker) publish() {
 		}
 	}
 	for _, s := range w.sources {
-		if w.byID[s.ID] == s && w.feed.follow(s) {
+		if w.simulates(s) && w.feed.follow(s) {
 			w.place(s)
 		}
 	}

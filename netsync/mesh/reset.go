@@ -40,10 +40,7 @@ func (w *Worker) forgetGhosts() {
 	}
 	clear(w.present)
 	w.unforwarded = nil
-	for _, r := range w.readers {
-		r.decoder = nil
-		w.askForKeyframe(r)
-	}
+	w.restartReaders()
 }
 
 // withoutHandles returns the events that still mean something with no entity. It

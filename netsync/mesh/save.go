@@ -63,7 +63,7 @@ func (w *Worker) takeSave() {
 func (w *Worker) containersFirst() []*source {
 	var byDepth [interp.MaxDepth + 1][]*source
 	for _, s := range w.sources {
-		if w.byID[s.ID] != s || !w.hasPose(s) || w.justLaunched(s) {
+		if !w.simulates(s) || !w.hasPose(s) || w.justLaunched(s) {
 			continue
 		}
 		depth := 0

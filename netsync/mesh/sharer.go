@@ -1,11 +1,8 @@
 package mesh
 
 import (
-	"slices"
-
 	"github.com/driftless/driftless/ecs"
 	"github.com/driftless/driftless/internal/timeline"
-	"github.com/driftless/driftless/internal/wire"
 	"github.com/driftless/driftless/netsync"
 )
 
@@ -28,13 +25,4 @@ func (w *Worker) justLaunched(s *source) bool { return s.launchedIn == w.step }
 // Emitted is that of a [replica.Sharer].
 func (s sharer) Emitted(e ecs.Entity, tick timeline.Tick, name string, data []byte) {
 	s.worker.share(e, tick, name, data, true)
-}
-
-// share passes on an event that the server has just queued.
-func (w *Worker) share(e ecs.Entity, tick timeline.Tick, name string, data []byte, effect bool) {
-	if about := w.byEntity[e]; about != nil {
-		m := wire.Message{Type: wire.TypeEvent, ID: about.ID, Tick: float64(tick), Name: name, Data: slices.Clone(data), Seq: w.nextEventNumber(effect)}
-		w.emitted = append(w.emitted, emitted{about, m})
-		w.numberQueued(w.self, &m)
-	}
 }

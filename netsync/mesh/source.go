@@ -1,10 +1,24 @@
 package mesh
 
 import (
+	"math"
+
 	"github.com/driftless/driftless/ecs"
 	"github.com/driftless/driftless/internal/send"
 	"github.com/driftless/driftless/internal/wire"
 )
+
+// firstMeshID is below every id that [Worker.Replicate] gives out, and above those that a server counts up.
+const firstMeshID = 1 << 32
+
+// nextID returns an id that nothing else in the mesh has, or 0 if this run has used all of its own.
+func (w *Worker) nextID() uint64 {
+	if w.spawned == math.MaxUint32 {
+		return 0
+	}
+	w.spawned++
+	return w.self.boot<<32 | uint64(w.spawned)
+}
 
 // identity is what an entity keeps from worker to worker.
 type identity struct {

@@ -164,10 +164,11 @@ func (w *Worker) Replicate(e ecs.Entity, spawn *netsync.Spawn) (uint64, error) {
 		return 0, fmt.Errorf("the payload has %d bytes: the most is %d", len(s.Data), wire.MaxData-labelRoom)
 	case !w.entities.Living(e) || w.entities.Transform(e) == nil:
 		return 0, fmt.Errorf("entity %v must be alive and have a Transform, which says whose it is", systems.ID(e))
-	case w.spawned == math.MaxUint32:
-		return 0, errors.New("this worker has used all of its ids: restart it")
 	}
 	s.ID = w.nextID()
+	if s.ID == 0 {
+		return 0, errors.New("this worker has used all of its ids: restart it")
+	}
 	if _, err := w.server.Replicate(e, &s); err != nil {
 		return 0, err
 	}
