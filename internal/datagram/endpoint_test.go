@@ -175,6 +175,57 @@ func TestAPathThatLosesHalfIsNotTrusted(t *testing.T) {
 	}
 }
 
+func TestAnswersOnTheStreamProveNothingOfDatagrams(t *testing.T) {
+	for _, streamed := range []bool{false, true} {
+		e := New(testLimit)
+		e.Flush(0, wide, discard{t})
+		for counter := range enoughAnswers {
+			e.Receive(10, (&header{kind: kindAnswer, counter: counter}).appendTo(nil), streamed)
+		}
+		if e.Trusted() == streamed {
+			t.Errorf("on the stream: %v, trusted: %v", streamed, e.Trusted())
+		}
+	}
+}
+
+func TestAFloodOfProbesGetsOneTrialsAnswers(t *testing.T) {
+	l := newLink(t, clean, 1)
+	for counter := range 10 * trialProbes {
+		l.a.Receive(0, (&header{kind: kindProbe, counter: counter}).appendTo(nil), false)
+	}
+	l.a.flush()
+	if answers := len(l.b.coming) - 1; answers != trialProbes { // one is its own probe
+		t.Errorf("it sends %d answers", answers)
+	}
+}
+
+func TestAPathThatKeepsFailingIsTriedEverLessOften(t *testing.T) {
+	var p proof
+	var now Millis
+	for _, step := range []struct{ lasts, pause Millis }{{100, firstPause}, {100, 2 * firstPause}, {100, 4 * firstPause}, {lastingTrust, 0}} {
+		for range enoughAnswers {
+			p.probe(now)
+			p.answer(now, 0)
+		}
+		now += step.lasts
+		p.doubt(now)
+		if pause := p.due() - now; pause != step.pause {
+			t.Fatalf("after trust for %d ms it pauses for %d, want %d", step.lasts, pause, step.pause)
+		}
+		now = p.due()
+	}
+}
+
+func TestWordThatTheFirstPieceIsHeldDoesNotPutItsResendOff(t *testing.T) {
+	var o outbox
+	o.write(Record{Data: []byte("unread")})
+	o.cut(0, window)
+	due := o.missingAt(0)
+	if sample := o.acknowledge(100, 0, 0, []byte{1}); sample != Never || o.missingAt(0) != due {
+		t.Errorf("it takes a round trip of %d ms, and resends at %d in place of %d", sample, o.missingAt(0), due)
+	}
+}
+
 func TestADatagramThatIsOnlyLateIsNoLoss(t *testing.T) {
 	var l lossMeter
 	for first := 0; first < 1000; first += 10 {

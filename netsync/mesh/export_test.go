@@ -33,3 +33,6 @@ func (w *Worker) Boot() uint64 { return w.self.boot }
 
 // TakeSave is the part of a save that the game's step waits for.
 func (w *Worker) TakeSave() { w.takeSave() }
+
+// AwaitInNextSave has the next save wait for a channel, as it does for a departure that is under way.
+func (w *Worker) AwaitInNextSave(held <-chan struct{}) { w.held = append(w.held, held) }

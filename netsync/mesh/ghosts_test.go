@@ -190,6 +190,31 @@ func TestAnOldOwnersLateFrameIsDropped(t *testing.T) {
 	}
 }
 
+func TestALateKeyframeDoesNotReviveWhatWasRemoved(t *testing.T) {
+	r := newRig(t, mesh.Config{Grid: pair}, nil)
+	west, conn := r.join(0), r.connect()
+	frames := must(conn.SubscribeSync("driftless.cell.>"))
+	check(conn.Flush())
+	e, id := west.place(vec{-5, 5, 0})
+	r.run(3)
+	west.orbits[e].Center = vec{-5, -5, 0}
+	r.run(2 * tickRate)
+
+	// A worker that has seen it only in its second cell is sent the keyframe of its first.
+	east := r.join(1)
+	r.run(12)
+	delete(west.orbits, e)
+	west.RemoveEntity(e)
+	r.run(5)
+	old := must(frames.NextMsg(forever))
+	check(conn.Publish(old.Subject, old.Data))
+	check(conn.Flush())
+	r.run(5)
+	if s := east.worker.Stats(); s.Stale != 1 || s.Ghosts != 0 || len(east.listed(systems.Spawned, id)) != 1 {
+		t.Errorf("the neighbour has %+v, and its game was told %+v", s, east.events)
+	}
+}
+
 func TestAFrameOverThePayloadLimitComesInParts(t *testing.T) {
 	r := newRig(t, mesh.Config{Grid: pair}, &server.Options{MaxPayload: 1024})
 	west, east := r.join(0), r.join(1)

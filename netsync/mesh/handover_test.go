@@ -90,6 +90,25 @@ func TestAHandoverKeepsEverythingAboutAnEntity(t *testing.T) {
 	r.until("the record to go", func() bool { return len(r.records()) == 0 && !west.Alive(e) })
 }
 
+func TestAWorkerThatIsBehindSimulatesNoTickAgain(t *testing.T) {
+	r, west, east := newPair(t)
+	ecs.TimeOf(west.Arche).Tick += 5
+	var ticks []float64
+	for _, n := range r.nodes {
+		n.simulated = func(uint64, *orbit) { ticks = append(ticks, n.tick()-firstTick) }
+	}
+	_, id := west.place(vec{5, 0, 0})
+	r.run(10)
+	for n := range ticks {
+		if ticks[n] != ticks[0]+float64(n) {
+			t.Fatalf("it is simulated for the ticks %v", ticks)
+		}
+	}
+	if !east.owns(id) {
+		t.Error("it has not been handed over")
+	}
+}
+
 func TestAnEntityOnTheBorderDoesNotFlap(t *testing.T) {
 	r, west, east := newPair(t)
 	_, id := west.spawn(orbit{Radius: 0.95, Turn: 0.5}, ecs.Entity{}, nil)

@@ -169,6 +169,69 @@ func TestAWorkerThatWakesAfterItWasReplacedIsToldAndHandsNothingOver(t *testing.
 	drawnAs(t, east, west, id)
 }
 
+func TestAReplacedWorkersMessagesAreIgnored(t *testing.T) {
+	r, west, east := newPair(t)
+	conn := r.connect()
+	frames := must(conn.SubscribeSync("driftless.cell.>"))
+	check(conn.Flush())
+	west.place(vec{-5, 5, 0})
+	r.run(3)
+	r.kill(west)
+	r.join(0)
+	r.run(3)
+
+	old, faults := must(frames.NextMsg(forever)), len(east.listed(systems.Faulted, 0))
+	check(conn.Publish(old.Subject, old.Data))
+	check(conn.Flush())
+	r.run(3)
+	if s := east.worker.Stats(); s.Stale != 1 || len(east.listed(systems.Faulted, 0)) != faults {
+		t.Errorf("the neighbour has %+v, and its game was told %+v", s, east.events)
+	}
+}
+
+func TestASaveDoesNotCountUntilTheBucketHasWhatLeftBeforeIt(t *testing.T) {
+	r := newRig(t, mesh.Config{Grid: pair, SaveEvery: time.Hour}, nil)
+	west, bucket := r.join(0), r.bucket()
+	r.run(2)
+	region := func() string { return string(must(bucket.Get(t.Context(), "region.0")).Value()) }
+	before, first, second := region(), make(chan struct{}), make(chan struct{})
+	west.worker.AwaitInNextSave(first)
+	west.worker.AwaitInNextSave(second)
+	west.worker.TakeSave()
+	await(t, "the save to wait or to end", func() bool {
+		select {
+		case first <- struct{}{}:
+			return true
+		default:
+			return !west.worker.Busy()
+		}
+	})
+	if now := region(); now != before {
+		t.Errorf("the region's record has become %s already", now)
+	}
+	close(second)
+	r.run(1)
+	if region() == before {
+		t.Errorf("the region's record is still %s", before)
+	}
+}
+
+func TestMoreLeaveBetweenTwoSavesThanTheRegionsRecordHolds(t *testing.T) {
+	const count, limit = 150, 1024
+	r := newRig(t, mesh.Config{Grid: pair, SaveEvery: time.Hour, Save: func(ecs.Entity) []byte { return nil }}, nil)
+	must(must(jetstream.New(r.connect())).CreateKeyValue(t.Context(), jetstream.KeyValueConfig{Bucket: "driftless", MaxValueSize: limit}))
+	west, east := r.join(0), r.join(1)
+	r.run(2)
+	for range count {
+		west.place(vec{5, 0, 0})
+	}
+	r.step()
+	if left := west.worker.Stats().Revoked; left == 0 || left == count {
+		t.Fatalf("%d of %d leave at once, and the record has %d bytes to list them in", left, count, limit)
+	}
+	r.until("all to arrive", func() bool { return east.worker.Stats().Granted == count })
+}
+
 func TestAStartOfYearOneIsRepaired(t *testing.T) {
 	r := newRig(t, mesh.Config{Grid: pair}, nil)
 	r.kill(r.join(0))
