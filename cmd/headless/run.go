@@ -12,7 +12,7 @@ import (
 )
 
 type runCommand struct {
-	Flags command.Flags `embed:"" set:"clients=0" set:"clients_in_words=2 in the default scene, 4 with --predict, 100 with --ramp or --echo, one for each entity of a --motion file with --url, and otherwise none"`
+	Flags command.Flags `embed:"" set:"clients_in_words=2 in the default scene, 4 with --predict, 100 with --ramp or --echo, one for each entity of a --motion file with --url, and otherwise none"`
 
 	Entities  int     `group:"Load" placeholder:"N" help:"Entities that the server moves. --churn replaces them too. Default: none; with no --ships, 50 for each of --workers; with no --ships or --clients, those of a --motion file."`
 	Ships     int     `group:"Load" placeholder:"N" help:"Ships that the server moves, each with four passengers. Default: none; one with --predict; one for each of --workers with --predict or with no --entities."`

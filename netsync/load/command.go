@@ -13,7 +13,10 @@ import (
 	"github.com/driftless/driftless/internal/loadsim/measure"
 )
 
-const defaultSight = 16
+const (
+	defaultSight   = 16
+	defaultClients = "100"
+)
 
 type commands struct {
 	Run   runCommand    `cmd:"" default:"withargs" help:"Run the bots, and report how it went (the default)."`
@@ -21,7 +24,7 @@ type commands struct {
 }
 
 type runCommand struct {
-	Flags     command.Flags `embed:"" set:"clients=100" set:"clients_in_words=100"`
+	Flags     command.Flags `embed:""`
 	Rooms     int           `group:"Load" placeholder:"N" help:"Deal the bots out over rooms 0 to N-1, in place of the game's own choice."`
 	FrameRate float64       `group:"Clients" default:"60" help:"Each bot's frames a second."`
 	Sight     *int          `group:"Clients" placeholder:"N" help:"How many entities of each kind a bot draws. With -1 it is a whole client. Default: the game's, or 16."`
@@ -42,7 +45,8 @@ func execute(ctx context.Context, game *Game, c *command.Console) int {
 	if game.Bot == nil {
 		panic("load: the Game has no Bot: give the function that sets one up")
 	}
-	return command.Execute(ctx, c, &commands{}, kong.Description("Play this game with many bots, and measure it.\n\n"+examples), kong.Bind(game))
+	defaults := kong.Vars{"clients": defaultClients, "clients_in_words": defaultClients}
+	return command.Execute(ctx, c, &commands{}, kong.Description("Play this game with many bots, and measure it.\n\n"+examples), kong.Bind(game), defaults)
 }
 
 func (r *runCommand) Run(ctx context.Context, c *command.Console, game *Game) error {

@@ -9,7 +9,7 @@ import (
 	"github.com/driftless/driftless/interp"
 )
 
-// Flags are those of a run of any game.
+// Flags are those of a run of any game. The command sets kong's variable clients_in_words, and clients if that default is a plain number.
 type Flags struct {
 	Duration time.Duration `default:"10s" help:"How long to measure."`
 	Virtual  bool          `help:"Run in virtual time with no sockets: far faster, and the same figures for the same seed."`
@@ -18,7 +18,7 @@ type Flags struct {
 	Ramp     bool          `help:"Repeat the run with more and more clients, to find how many pass."`
 	Echo     bool          `help:"Afterwards, put the same traffic through a bare websocket echo server, for comparison."`
 
-	Clients int           `group:"Load" default:"${clients}" placeholder:"N" help:"How many clients play. Default: ${clients_in_words}."`
+	Clients int           `group:"Load" default:"${clients=0}" placeholder:"N" help:"How many clients play. Default: ${clients_in_words}."`
 	Churn   float64       `group:"Load" placeholder:"SHARE" help:"The share of them that is replaced each second, such as 0.01."`
 	Share   loadsim.Share `group:"Load" placeholder:"I/N" help:"Run the Ith of N shares of the clients, against --url. Give each share's --json to merge."`
 
