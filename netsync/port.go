@@ -167,6 +167,7 @@ func (o *port) Invite(client uint64, to travel.Worker) bool {
 func (o *port) Pack(client uint64) *travel.Player {
 	s, p := o.server, o.server.peers.byID[client]
 	player := &travel.Player{Peer: client, Until: p.journey.ticket.Until, Seq: p.sequence.Received(), Ended: p.reader.Ends()}
+	player.Secrets = p.reader.Secrets()
 	player.Lag = float64(max(p.reader.Lag(), p.journey.arrival.FormerLag()))
 	for _, i := range p.owner.Owned() {
 		player.Owned = append(player.Owned, travel.Grant{ID: s.sender.Entities.ID(i), Epoch: s.replicas.Epoch(i)})
@@ -206,6 +207,7 @@ func (o *port) Arrive(player *travel.Player, tick float64) (err error) {
 	p.enter(arrived)
 	p.journey.arrival = travel.Arrive(s.schedule, s.now(), timeline.Ticks(player.Lag))
 	p.reader.AssumeEnded(player.Ended)
+	p.reader.AssumeSecrets(player.Secrets)
 	p.sequence.Receive(player.Seq)
 	p.sequence.Ack(player.Seq)
 	for _, grant := range player.Owned {
@@ -219,9 +221,6 @@ func (o *port) Arrive(player *travel.Player, tick float64) (err error) {
 		p.controller = s.controls.NewController(p.ID(), p.reader, s.config.Now())
 		p.doubtView()
 		err = cmp.Or(p.controller.Unpack(player.Host, (float64(s.now())-tick)/s.time.TickRate), err)
-	}
-	for _, id := range p.party() {
-		p.reader.AssumeOwned(s.sender.Entities.Find(id))
 	}
 	if err != nil { // the client would go on moving what it does not have
 		p.end(closeRestart, "the client's entities cannot be taken over")

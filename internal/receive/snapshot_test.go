@@ -30,7 +30,7 @@ func crowdID(i int) uint64 { return uint64(i/2+1) + uint64(i%2)<<40 }
 
 func (c *crowd) next(tick float64) (others []*wire.Message) {
 	s := &c.snapshot
-	s.Reset(tick)
+	*s = wire.Snapshot{Tick: tick}
 	ownTicks := c.IntN(4) == 0
 	for i := range crowdSize {
 		id, marks := crowdID(i), interp.Marks(0)

@@ -27,6 +27,8 @@ type componentFeed struct {
 	// ends has the latest despawns. A key for an earlier tick would go to that life.
 	ends     lastEnds
 	receipts keyReceipts
+	// brought has, by id, the private types that the client has from its former sender, until the entity has been sent.
+	brought map[uint64][]int
 }
 
 // typeFeed is a reader's share of one type, by slot.
@@ -119,20 +121,6 @@ func (r *Reader) judgeAudience(kind int) {
 			h.newestOnly = true
 		}
 		if allowed != wasAllowed || l.changed.Has(i) {
-			r.components.markDue(kind, n)
-		}
-	}
-}
-
-// AssumeOwned says that the client has an entity's owner-only components from elsewhere. The next
-// send brings each up to date, or withdraws it.
-func (r *Reader) AssumeOwned(i Index) {
-	n, seen := r.Slots.slotOf[i]
-	for kind := 0; seen && r.components.on && kind < len(r.components.types); kind++ {
-		if l := r.sender.Components.logs[kind]; l.audience == Owner && r.sender.Components.Newest(kind, i) != nil {
-			h := r.components.types[kind].ensure(n)
-			r.changeAudience(h, n, true, false, nil)
-			h.shown = true
 			r.components.markDue(kind, n)
 		}
 	}

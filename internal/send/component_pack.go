@@ -77,6 +77,9 @@ func (p *packer) writeSlots(kind int, slots []int32, end int) bool {
 // introduceComponents follows a slot's keyframe.
 func (p *packer) introduceComponents(n int32) {
 	c, i := &p.sender.Components, p.Slots.entities[n]
+	if len(p.components.brought) > 0 {
+		p.recallSecrets(n)
+	}
 	for kind := 0; p.components.on && c.Has(i) && kind < len(c.logs); kind++ {
 		if c.logs[kind].heads.Find(i) != nil {
 			if p.ends.settling && !c.logs[kind].private() && !p.components.types[kind].of(n).keyed {

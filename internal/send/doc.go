@@ -17,7 +17,7 @@
 // gets updates of its own until its predictor is the group's again.
 //
 // [Reader.Pack] fits a snapshot to a [Budget], which the caller works out. Updates go
-// first, then the reliable queue, and then keyframes, the nearest first. Events and
+// first, then components, the reliable queue, and keyframes, the nearest first. Events and
 // keyframes that do not fit wait for a later snapshot, and a large payload goes in parts.
 //
 // A send goes: [Sender.Begin]; offer values and then points; [Reader.ChooseRate] for

@@ -65,6 +65,7 @@ func (r *Reader) AssumeEnded(ends []End) {
 // EndUnsent returns a tick at which the client may despawn any entity that the reader has not sent it.
 func (r *Reader) EndUnsent() timeline.Tick {
 	r.ends.unsent, r.ends.settling = r.sent.Tick(), false
+	r.components.brought = nil
 	return r.ends.unsent
 }
 

@@ -17,6 +17,8 @@ type Player struct {
 	Owned []Grant `json:"owned,omitempty"`
 	// Ended has the despawns that the client has lately been sent.
 	Ended []send.End `json:"ended,omitempty"`
+	// Secrets has the private components that it has been sent.
+	Secrets send.Secrets `json:"secrets,omitempty"`
 	// Lag is how many ticks ahead the stamps of its slowed entities are, at the most.
 	Lag float64 `json:"lag,omitempty"`
 	// Host is nil unless the client has controlled an entity.

@@ -43,15 +43,6 @@ type VarUpdate struct {
 	Slot uint32
 }
 
-// Reset empties every column and keeps its memory.
-func (s *Snapshot) Reset(tick float64) {
-	*s = Snapshot{
-		Tick: tick, IDs: s.IDs[:0], Poses: s.Poses[:0], Slots: s.Slots[:0], Ticks: s.Ticks[:0], Containers: s.Containers[:0],
-		Scales: s.Scales[:0], Velocities: s.Velocities[:0], AngularVelocities: s.AngularVelocities[:0],
-		Marks: s.Marks[:0], Vars: s.Vars[:0],
-	}
-}
-
 // Message fills m with the i'th of the messages that the snapshot stands for: its rows, then Vars.
 func (s *Snapshot) Message(i int, m *Message) {
 	m.Reset(TypeWaypoint)

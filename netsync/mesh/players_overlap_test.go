@@ -209,3 +209,40 @@ func TestAMoveOntoALinkThatIsSecondsBehindLosesNothing(t *testing.T) {
 		}
 	}
 }
+
+// The next worker never lets the client have the badges, so only the former knows that there are some to take away.
+func TestAPrivateComponentThatOnlyTheFormerWorkerSentGoes(t *testing.T) {
+	skipSweep(t)
+	type badge struct{ Team int }
+	for _, bandwidth := range []int{0, 3000} {
+		b := newBorders(t, pair, []time.Duration{20 * ms, 20 * ms}, func(c *mesh.Config) { c.Server.Limits.Bandwidth = bandwidth })
+		b.seat = controlled(vec{-2, 0, 0})
+		west, east := b.nodes[0], b.nodes[1]
+		keeps := func(e ecs.Entity) bool { return ecs.Get[badge](east.Arche, e).Team == 0 }
+		check(netsync.SendComponent[badge](west.worker.Server(), &netsync.ComponentConfig{Visible: func(*netsync.Peer, ecs.Entity) bool { return true }}))
+		check(netsync.SendComponent[badge](east.worker.Server(), &netsync.ComponentConfig{Visible: func(_ *netsync.Peer, e ecs.Entity) bool { return keeps(e) }}))
+		teams := map[uint64]int{}
+		for n := range 300 {
+			e, id := west.spawn(orbit{Center: vec{-5 - float64(n%30), float64(n/30) - 5, 0}}, ecs.Entity{}, &netsync.Spawn{Kind: "crate"})
+			delete(west.orbits, e)
+			teams[id] = n % 2
+			ecs.Set(west.Arche, e, badge{n % 2})
+		}
+		p := b.connect(0, netsync.Binary)
+		check(netsync.ReceiveComponent[badge](p.client, nil))
+		b.play(15 * tickRate)
+		walkEast(p)
+		b.playUntil("the move", func() bool { return p.client.Stats().Moves == 1 })
+		standStill(p)
+		b.play(15 * tickRate)
+		wrong := 0
+		for id, team := range teams {
+			if e, drawn := p.client.Entity(id); !drawn || (ecs.Get[badge](p.Arche, e) != nil) != (team == 0) {
+				wrong++
+			}
+		}
+		if wrong > 0 {
+			t.Errorf("with a bandwidth of %d, %d crates are missing, or have or lack a badge wrongly", bandwidth, wrong)
+		}
+	}
+}
