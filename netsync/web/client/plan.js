@@ -238,10 +238,7 @@ export function locate(planner, track, pose) {
   for (let depth = 0; track; track = segment.container) {
     if (--planner.scene.lookupsLeft < 0 || depth++ === MAX_DEPTH) return false;
     planner.scene.firstEnd = Math.min(planner.scene.firstEnd, track.end);
-    if (!track.head) {
-      if (track.departed) place(pose, track.world, pose);
-      return track.departed;
-    }
+    if (!track.head) return false;
     const a = seek(track, segment);
     // Until it sets off there is no need to know where to, which lets two
     // containers change places at one tick.

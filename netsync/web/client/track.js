@@ -69,7 +69,7 @@ export class Track {
   /** The absolute pose of a container or a passenger, and how many containers are around it. */
   world = newPose();
   depth = -1;
-  /** It is a container that has gone, and world is where it was last. */
+  /** It is a container that despawns, and its passengers are being detached. */
   departed = false;
   /** It has been reported as nested wrongly. */
   faulty = false;
