@@ -1,5 +1,5 @@
 import { bytesOf, MAX_DATA, MAX_NAME } from "./bits.js";
-import { Connection, ConnectionError, LEFT, REFUSED } from "./connection.js";
+import { Connection, ConnectionError, LEFT, MOVED, REFUSED, SHUTDOWN } from "./connection.js";
 import { Decoder } from "./decoder.js";
 import { Encoder } from "./encoder.js";
 import { extensions } from "./extension.js";
@@ -13,8 +13,6 @@ import { World } from "./world.js";
 /** @import { ClientOptions, Playback, Settings } from "./settings.js" */
 /** @import { FrameEvent } from "./events.js" */
 
-/** The close code of a server that shuts down. */
-const SHUTDOWN = 1001;
 /** The most inputs and events that the server has not yet read. */
 const MAX_UNACKED = 256;
 /** After this many milliseconds with no update, as in a hidden tab, arriving snapshots step the world. */
@@ -106,7 +104,7 @@ export class Client {
         if (fresh) address.searchParams.set("token", fresh);
         address.searchParams.set("tick", `${this.stats.tick}`);
         const reader = this.#reader();
-        for (const extension of options.use ?? []) WebSocket = extensions.get(extension)?.(reader, this.#world, address, this.#send, options) ?? WebSocket;
+        for (const extension of options.use ?? []) WebSocket = extensions.get(extension)?.(reader, this.#world, address, this.#send, options, this.#connection) ?? WebSocket;
         this.#decoder = new Decoder(reader);
         return new WebSocket(address.href, "driftless.v1");
       },
@@ -229,7 +227,7 @@ export class Client {
 
   /** Leaves the server for good. */
   close() {
-    if (this.status !== "closed") this.#connection.end(new ConnectionError(LEFT, ""));
+    if (this.status !== "closed") this.#connection.leave();
   }
 
   /**
@@ -250,6 +248,11 @@ export class Client {
   /** @param {Signal} signal */
   #signal(signal) {
     this.#send(this.#encoder.begin(signal.tick).signal(signal).finish());
+  }
+
+  /** @param {number} seq */
+  #forgetUpTo(seq) {
+    while (this.#unacked[0]?.seq <= seq) this.#unacked.shift();
   }
 
   /** @param {string | Uint8Array<ArrayBuffer>} message */
@@ -326,7 +329,7 @@ export class Client {
         this.stats.tick = tick;
         this.stats.snapshots++;
         this.acked = Math.max(this.acked, ack);
-        while (this.#unacked[0]?.seq <= ack) this.#unacked.shift();
+        this.#forgetUpTo(ack);
         world.tick(tick, this.#arrived);
       },
       waypoint: (item) => {
@@ -348,7 +351,7 @@ export class Client {
     } else if (type === "shift") {
       this.shift(line.delta ?? []);
     } else if (type === "dropped") {
-      while (this.#unacked[0]?.seq <= /** @type {number} */ (line.seq)) this.#unacked.shift();
+      this.#forgetUpTo(/** @type {number} */ (line.seq));
     } else if (type === "own") {
       this.#owner.own(line);
     } else if (type === "disown") {
@@ -372,7 +375,7 @@ export class Client {
   /** @param {Line} welcome */
   #welcome({ type, id, resumed, seq = 0, server_vars: serverVars = [], features = [] }) {
     check(type === "welcome" && this.#told && id, `the server may not send ${type} now`);
-    if (this.id) this.stats.reconnects++;
+    if (this.id && this.error?.code !== MOVED) this.stats.reconnects++;
     if (this.id && !resumed) {
       this.#world.clock.reset();
       this.#world.forget();

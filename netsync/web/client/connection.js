@@ -41,7 +41,8 @@ export class ConnectionError extends Error {
 
 export const LEFT = 1000;
 export const REFUSED = 1008;
-/** An extension has the next connection ready, so there is no wait. No socket closes with this. */
+export const SHUTDOWN = 1001;
+/** An extension has the next connection ready, which is no reconnection. No socket closes with this. */
 export const MOVED = 0;
 const MALFORMED = 1002;
 const BROKEN = 1006;
@@ -58,8 +59,9 @@ const LOOK_EVERY = 7500;
 export class Connection {
   /** @type {Socket | null} */
   socket = null;
+  /** An extension may wrap its functions. */
+  listener;
   #token;
-  #listener;
   /** Counts the attempts that have ended, whose late tokens are ignored. */
   #ended = 0;
   #wait = FIRST_RETRY;
@@ -70,7 +72,7 @@ export class Connection {
    * Leaves for good, unless the browser keeps the page for its Back button.
    * @param {{persisted: boolean}} event
    */
-  #onPageHide = ({ persisted }) => persisted || this.socket?.close(LEFT);
+  #onPageHide = ({ persisted }) => persisted || this.leave();
 
   /**
    * @param {Token | undefined} token
@@ -78,12 +80,13 @@ export class Connection {
    */
   constructor(token, listener) {
     this.#token = token;
-    this.#listener = listener;
+    this.listener = listener;
   }
 
-  /** @param {number} [code] Why the last connection ended. After a move the next is ready, and needs no token. */
-  open(code = 1) {
-    const attempt = this.#ended, token = code ? this.#token : "";
+  /** Makes an attempt now, in place of any that is due. */
+  open(token = this.#token) {
+    const attempt = this.#ended;
+    clearTimeout(this.#timer);
     if (typeof token === "function") {
       new Promise((resolve) => resolve(token()))
         .then((fresh) => attempt === this.#ended && this.#connect(fresh))
@@ -97,21 +100,32 @@ export class Connection {
 
   /** @param {string} [token] */
   #connect(token) {
-    const socket = (this.socket = this.#listener.dial(token));
+    const socket = (this.socket = this.listener.dial(token));
     socket.binaryType = "arraybuffer";
-    socket.addEventListener("message", ({ data }) => {
-      if (socket !== this.socket) return;
-      this.#heard = true;
-      try {
-        this.#listener.message(typeof data === "string" ? data : new Uint8Array(/** @type {ArrayBuffer} */ (data)));
-      } catch (cause) {
-        this.end(cause instanceof ConnectionError ? cause : new ConnectionError(MALFORMED, /** @type {Error} */ (cause).message, { cause }));
-      }
-    });
+    socket.addEventListener("message", ({ data }) => this.receive(socket, data));
     socket.addEventListener("close", ({ code, reason }) => socket === this.socket && this.end(new ConnectionError(code, reason)));
     // In Node's own WebSocket, no close follows an error.
     socket.addEventListener("error", () => socket === this.socket && this.end(new ConnectionError(BROKEN, "")));
     globalThis.addEventListener?.("pagehide", this.#onPageHide);
+  }
+
+  /**
+   * Takes a message, unless its socket has been given up.
+   * @param {Socket} socket
+   * @param {unknown} data
+   */
+  receive(socket, data) {
+    if (socket !== this.socket) return;
+    this.#heard = true;
+    try {
+      this.listener.message(typeof data === "string" ? data : new Uint8Array(/** @type {ArrayBuffer} */ (data)));
+    } catch (cause) {
+      this.end(cause instanceof ConnectionError ? cause : new ConnectionError(MALFORMED, /** @type {Error} */ (cause).message, { cause }));
+    }
+  }
+
+  leave() {
+    this.end(new ConnectionError(LEFT, ""));
   }
 
   #look() {
@@ -134,9 +148,9 @@ export class Connection {
     socket?.close(final ? LEFT : 4999);
     if (!final) {
       // Up to half shorter, so that a crowd does not come back all at once.
-      this.#timer = setTimeout(() => this.open(error.code), error.code && this.#wait * (1 - Math.random() / 2));
+      this.#timer = setTimeout(() => this.open(), this.#wait * (1 - Math.random() / 2));
       this.#wait = Math.min(2 * this.#wait, LAST_RETRY);
     }
-    this.#listener.closed(error, final);
+    this.listener.closed(error, final);
   }
 }

@@ -1,4 +1,4 @@
-/** @import { SocketClass } from "./connection.js" */
+/** @import { Connection, SocketClass } from "./connection.js" */
 /** @import { ClientOptions } from "./settings.js" */
 /** @import { Reader } from "./decoder.js" */
 /** @import { World } from "./world.js" */
@@ -7,9 +7,9 @@
 
 /**
  * What each object of a client's `use` option does as a connection begins: it may take
- * over parts of the reader, name features in the address, send messages, and return a class for the socket. A game that imports no
- * extension ships none of their code.
- * @type {WeakMap<object, (reader: Reader, world: World, address: URL, send: Send, options: ClientOptions) => SocketClass | void>}
+ * over parts of the reader, name features in the address, send messages, act on the connection, and return a class for
+ * the socket. A game that imports no extension ships none of their code.
+ * @type {WeakMap<object, (reader: Reader, world: World, address: URL, send: Send, options: ClientOptions, connection: Connection) => SocketClass | void>}
  */
 export const extensions = new WeakMap();
 

@@ -1,10 +1,10 @@
-import { FINAL, LEFT } from "./connection.js";
+import { ConnectionError, FINAL, LEFT } from "./connection.js";
 
 /** @import { Socket, Token } from "./connection.js" */
 
 /**
  * A step of a move. docs/protocol.md has them.
- * @typedef {{type: string, step?: string, url?: string, ticket?: string, proof?: string, seq?: number, tick?: number, ids?: number[]}} MoveLine
+ * @typedef {{step?: string, url?: string, ticket?: string, proof?: string, seq?: number, tick?: number, ids?: number[]}} MoveLine
  */
 
 /** In milliseconds: the first wait before another attempt, and the longest that a worker serves a visitor, with some to spare. */
@@ -15,14 +15,31 @@ const MOST_FAILURES = 5;
 /** The most bytes that are kept unread. */
 const MAX_KEPT = 2 ** 26;
 
+/**
+ * Returns the step that a message is, if it is one. A malformed one is kept like any other message, for the client to refuse.
+ * @param {string | ArrayBuffer} data
+ * @returns {MoveLine | undefined}
+ */
+function moveLineIn(data) {
+  try {
+    return typeof data === "string" && data.startsWith('{"type":"move"') ? JSON.parse(data) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
 /** The connection to the next worker, while the client's own still serves it. It keeps all that comes, unread. */
 export class Visit {
   /** @type {Socket | undefined} */
   socket;
   /** @type {(string | ArrayBuffer)[]} */
   kept = [];
-  /** What shows the client's own worker that the next is ready. */
+  /** What shows the client's own worker that the next is ready. It is good only while the socket that brought it is open. */
   proof = "";
+  /** The client's own worker has no more to say. */
+  left = false;
+  /** It has given up, or its socket has become the client's. */
+  ended = false;
   /**
    * The line that says that the next worker has the client's entities, and how many of the kept messages came before it.
    * @type {MoveLine | undefined}
@@ -31,17 +48,16 @@ export class Visit {
   before = 0;
   /**
    * How the socket has closed since then.
-   * @type {{code: number, reason: string} | undefined}
+   * @type {ConnectionError | undefined}
    */
   closed;
   #keptBytes = 0;
-  #ended = false;
   #failures = 0;
   #token;
   #open;
   #changed;
   /** @type {ReturnType<typeof setTimeout>[]} */
-  #timers = [setTimeout(() => this.end(), LONGEST_VISIT)];
+  #timers = [setTimeout(() => this.#giveUp(), LONGEST_VISIT)];
 
   /**
    * @param {URL} address It has the session and the ticket.
@@ -58,11 +74,6 @@ export class Visit {
     this.#dial();
   }
 
-  /** Whether it has given up. */
-  get refused() {
-    return this.#ended;
-  }
-
   /** Closes the connection for good. */
   end() {
     this.release()?.close(LEFT);
@@ -71,8 +82,8 @@ export class Visit {
   /** Ends the visit, and returns its socket. */
   release() {
     const { socket } = this;
-    this.#ended = true;
-    this.socket = undefined;
+    this.ended = true;
+    this.#forgetSocket();
     this.#timers.forEach(clearTimeout);
     return socket;
   }
@@ -82,7 +93,7 @@ export class Visit {
     try {
       const fresh = typeof token === "function" ? await token() : token;
       if (fresh) this.address.searchParams.set("token", fresh);
-      if (!this.#ended) this.#listen(this.#open(this.address.href));
+      if (!this.ended) this.#listen(this.#open(this.address.href));
     } catch {
       this.#retry(); // the client's own worker calls the move off in the end
     }
@@ -99,14 +110,13 @@ export class Visit {
 
   /** @param {string | ArrayBuffer} data */
   #keep(data) {
-    if (typeof data !== "string" || !data.startsWith('{"type":"move"')) {
+    const line = moveLineIn(data);
+    if (!line) {
       this.kept.push(data);
       this.#keptBytes += typeof data === "string" ? data.length : data.byteLength;
-      if (this.#keptBytes > MAX_KEPT) this.end();
+      if (this.#keptBytes > MAX_KEPT) this.#giveUp();
       return;
     }
-    /** @type {MoveLine} */
-    const line = JSON.parse(data);
     this.#failures = 0;
     if (line.step === "ready") this.proof = line.proof ?? "";
     if (line.step === "arrived") [this.arrival, this.before] = [line, this.kept.length];
@@ -119,23 +129,29 @@ export class Visit {
    */
   #lose(code, reason) {
     if (this.arrival) {
-      this.closed ??= { code, reason };
+      this.closed = new ConnectionError(code, reason);
       this.#changed();
     } else if (FINAL.includes(code)) {
       this.#giveUp();
     } else {
       // On another connection the worker starts again.
-      this.socket = undefined;
+      this.#forgetSocket();
       this.kept = [];
       this.#keptBytes = 0;
       this.#retry();
     }
   }
 
+  #forgetSocket() {
+    this.socket = undefined;
+    this.proof = "";
+  }
+
   #retry() {
-    if (this.#ended) return;
-    if (this.#failures === MOST_FAILURES - 1) this.#giveUp();
-    else this.#timers.push(setTimeout(() => this.#dial(), RETRY_AFTER * 2 ** this.#failures++));
+    if (this.ended) return;
+    this.#failures++;
+    if (this.#failures === MOST_FAILURES) this.#giveUp();
+    else this.#timers.push(setTimeout(() => this.#dial(), RETRY_AFTER * 2 ** (this.#failures - 1)));
   }
 
   #giveUp() {

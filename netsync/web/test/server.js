@@ -37,10 +37,10 @@ export class Rig {
   #frame = 0;
   #read = 0;
 
-  constructor(t, options = {}) {
+  constructor(t, options = {}, url = "ws://127.0.0.1/ws") {
     const { sockets } = this;
     t.mock.timers.enable({ apis: ["setTimeout"] });
-    this.client = new Client("ws://127.0.0.1/ws", {
+    this.client = new Client(url, {
       now: () => this.now,
       WebSocket: class extends FakeSocket {
         constructor(url) {
