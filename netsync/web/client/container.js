@@ -4,7 +4,7 @@
 import { restart } from "./advance.js";
 import { changeSpace } from "./plan.js";
 import { copy, place } from "./pose.js";
-import { forgetShown, pop, release } from "./track.js";
+import { release } from "./track.js";
 import { CONVERTED, MAX_DEPTH, REST } from "./waypoint.js";
 
 /** @import { Track } from "./track.js" */
@@ -46,19 +46,12 @@ export function trimHistory(track) {
 /**
  * Leaves a passenger whose container has gone at rest in the world, where it
  * is at the scene's tick, and drops its later waypoints in that container.
+ * It must have been planned anew for that tick, and must be again afterwards.
  * @param {Track} track
  */
 export function detach(track) {
-  const { segment, planner, from: start } = track, { scene } = planner;
-  let waypoint = start;
-  while (waypoint && !waypoint.container?.departed) waypoint = waypoint.next;
-  if (!start || !waypoint) return;
-  const container = track.cached ? segment.container : start.container;
-  if (!track.cached) copy(track.local, start.pose);
-  segment.tick = scene.last;
-  pop(track);
-  const from = /** @type {Waypoint} */ (track.from);
-  for (waypoint = from; waypoint.next;) {
+  const { segment, planner } = track, from = /** @type {Waypoint} */ (track.from);
+  for (let waypoint = from; waypoint.next;) {
     if (waypoint.next.container?.departed) {
       release(track, waypoint.next);
       track.ahead--;
@@ -66,10 +59,6 @@ export function detach(track) {
       waypoint = waypoint.next;
     }
   }
-  track.stale = true;
-  planner.tick = Math.max(scene.last, -1e18);
-  if (from.container?.departed && changeSpace(planner, track.local, container, null)) {
-    restart(track, planner.pose, null, REST | CONVERTED);
-    forgetShown(track);
-  }
+  planner.tick = planner.scene.tick;
+  if (from.container?.departed && changeSpace(planner, track.local, segment.container, null)) restart(track, planner.pose, null, REST | CONVERTED);
 }

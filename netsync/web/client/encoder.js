@@ -71,9 +71,8 @@ export class Encoder {
       else if (typeof value !== "number") bits.put(value === null ? 0 : value ? 2 : 1, 3);
       else if (Math.fround(value) === value) bits.put(4, 3).float(value);
       else bits.put(5, 3).float(value, 8);
-      bits.put(i + 1 < variables.length ? 1 : 0, 1);
+      bits.put(+(i + 1 < variables.length), 1);
     });
-    return this;
   }
 
   finish() {

@@ -60,7 +60,7 @@ export function checkValue({ vars }, name, value) {
   const fits = kind === "step"
     ? value === null || value === !!value || isBounded(value) || (typeof value === "string" && bytesOf(value).length <= MAX_TEXT)
     : kind === "vector" ? isVector(value) : kind !== "undeclared" && isBounded(value);
-  if (!fits) check(fits, `the ${kind} variable ${name} cannot take ${value}`);
+  if (!fits) check(false, `the ${kind} variable ${name} cannot take ${value}`);
 }
 
 /**
