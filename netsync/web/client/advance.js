@@ -70,7 +70,7 @@ function replan(track) {
     segment.tick = scene.last;
     snapped = pop(track);
     if (!snapped && !resumeCrossing(track) && segment.guess) {
-      track.quick = segment.abrupt && scene.settings.quickens;
+      track.quick = segment.abrupt && scene.settings.learnsCorrection;
       planPopped(track);
       correct(track, space);
       planned = scene.tick < segment.until;

@@ -81,11 +81,12 @@ export class Client {
    * @param {ClientOptions} [options]
    */
   constructor(url, options = {}) {
-    let { token, playback = {}, poseRate = 1, WebSocket = globalThis.WebSocket, now = () => performance.now() } = options;
+    let { token, playback = {}, use = [], poseRate = 1, WebSocket = globalThis.WebSocket, now = () => performance.now() } = options;
     const address = new URL(url, globalThis.location?.href);
     address.protocol = address.protocol.replace("http", "ws");
     address.searchParams.set("session", `${crypto.getRandomValues(new Uint32Array(5))}`);
     for (const key in options) check(/^(token|playback|vars|use|poseRate|WebSocket|now)$/.test(key), `${key} is no option`);
+    for (const extension of use) check(extensions.has(extension), "use takes extensions made with new");
     check(WebSocket, "there is no WebSocket: pass the option");
     check(poseRate >= 1 && poseRate <= 240, "poseRate must be from 1 to 240");
     this.#options = options;
@@ -104,7 +105,7 @@ export class Client {
         if (fresh) address.searchParams.set("token", fresh);
         address.searchParams.set("tick", `${this.stats.tick}`);
         const reader = this.#reader();
-        for (const extension of options.use ?? []) WebSocket = extensions.get(extension)?.(reader, this.#world, address, this.#send, options, this.#connection) ?? WebSocket;
+        for (const extension of use) WebSocket = extensions.get(extension)?.(reader, this.#world, address, this.#send, options, this.#connection) ?? WebSocket;
         this.#decoder = new Decoder(reader);
         return new WebSocket(address.href, "driftless.v1");
       },
@@ -286,7 +287,7 @@ export class Client {
     const interval = 1000 / (this.#options.poseRate ?? Math.min(sendRate, 120));
     // The slack is for uneven frames, so that every third stays every third.
     if (!world.owned.length || now < this.#posesDue - interval / 10) return;
-    if ((this.#posesDue += interval) <= now) this.#posesDue = now + interval;
+    this.#posesDue = (this.#posesDue + interval > now ? this.#posesDue : now) + interval;
     if ((this.#connection.socket?.bufferedAmount ?? 0) < MAX_BUFFERED) this.#sendPoses();
   }
 

@@ -124,7 +124,7 @@ export class Clock {
    * @param {number} now in milliseconds
    */
   advance(now) {
-    const { sent, floor, late, slipping, pace, noise, patience } = this.#link, { delay, tickRate, maxExtrapolation = 0 } = this.#settings;
+    const { sent, floor, late, slipping, pace, noise, patience } = this.#link, { delay, tickRate, maxExtrapolation } = this.#settings;
     if (isNaN(floor)) return NaN;
     const at = this.#local(now), elapsed = at - this.#at, newest = this.#seconds(this.#newest);
     const overrun = Math.max(maxExtrapolation, LEAST_OVERRUN) + patience, limit = newest + overrun, slack = noise + this.#spare;

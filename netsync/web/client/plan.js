@@ -6,6 +6,7 @@ import { curve, endVelocity } from "./curve.js";
 import { judge } from "./habit.js";
 import { copy, doubles, IDENTITY, localise, multiply, newPose, normalise, place, rotate, ZERO } from "./pose.js";
 import { aim, coast, evaluate, hold, motionOf, Segment, stand } from "./segment.js";
+import { WHOLE_REACH } from "./settings.js";
 import { distance, snaps } from "./snap.js";
 import { ANGULAR_VELOCITY, CONVERTED, MAX_DEPTH, MIN_SPAN, REST, SCALE, VELOCITY, WORLD_VELOCITY } from "./waypoint.js";
 import { wind } from "./wheel.js";
@@ -18,8 +19,8 @@ import { wind } from "./wheel.js";
 /** How many container poses one plan may look up: enough for every container of the deepest nesting to be in a crossing of its own. */
 export const MAX_LOOKUPS = 2 * MAX_DEPTH * MAX_DEPTH;
 
-/** The seconds for which a steady entity is guessed by default, and one that moves abruptly. */
-const WHOLE_REACH = 0.25, ABRUPT_REACH = 0.055;
+/** The seconds for which an entity that moves abruptly is guessed by default. */
+const ABRUPT_REACH = 0.055;
 
 /** The working memory of one level of planning. */
 export class Planner {
@@ -140,12 +141,12 @@ function runOut(planner, track, a, segment) {
   if (settings.extrapolate === "off") return;
   velocities(planner, a, estimate);
   judge(track, motion);
-  const { abruptness } = track.habit;
-  segment.abrupt = abruptness === 1 && settings.maxExtrapolation === undefined;
+  const abruptness = settings.learnsReach ? track.habit.abruptness : 0;
+  segment.abrupt = abruptness === 1;
   if (!(motion[0] || motion[1] || motion[2] || motion[3] || motion[4] || motion[5])) return;
   // With its despawn known, the newest pose is its last. The + keeps the learned reach from being boxed.
-  const limit = track.end < Infinity ? 0 : track.maxExtrapolation ?? settings.maxExtrapolation;
-  const end = a.tick + (limit === undefined ? WHOLE_REACH + (ABRUPT_REACH - WHOLE_REACH) * abruptness : +limit) * settings.tickRate;
+  const limit = track.end < Infinity ? 0 : track.maxExtrapolation;
+  const end = a.tick + (limit === undefined ? settings.maxExtrapolation + (ABRUPT_REACH - WHOLE_REACH) * abruptness : +limit) * settings.tickRate;
   segment.guess = true;
   coast(segment, motion);
   if (tick < end) {

@@ -8,7 +8,7 @@ import { MAX_DEPTH, REST, SCALE, WORLD_VELOCITY } from "./waypoint.js";
 
 /** @import { Point, Tape } from "./predict-tape.js" */
 /** @import { Stamp } from "./predict-wire.js" */
-/** @import { Settings } from "./settings.js" */
+/** @import { Rules } from "./settings.js" */
 
 /** The seconds that a crossing's containers are read back, and that a stamp's tick is past its horizon at most. */
 export const CROSSING_SECONDS = 1;
@@ -45,7 +45,7 @@ export class Paths {
   #scene = new Scene();
   #planner = new Planner(this.#scene);
   #segment = new Segment();
-  /** @type {Settings | undefined} */
+  /** @type {Rules | undefined} */
   #stream;
   #horizon = NaN;
   /**
@@ -76,10 +76,11 @@ export class Paths {
 
   /**
    * Comes at each frame, by when the tape or the settings may have changed.
-   * @param {Settings} stream
+   * @param {Rules} stream
    */
   use(stream) {
-    if (stream !== this.#stream) this.#scene.settings = { ...(this.#stream = stream), maxExtrapolation: LONGEST_STARVING };
+    if (stream !== this.#stream) this.#scene.settings = { ...stream, maxExtrapolation: LONGEST_STARVING, learnsReach: false };
+    this.#stream = stream;
     this.#horizon = NaN;
   }
 

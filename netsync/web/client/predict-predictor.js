@@ -17,7 +17,7 @@ import { CommandWriter, roundStamp, Stamp, State } from "./predict-wire.js";
 /** @import { Pawn } from "./predict-pawn.js" */
 /** @import { Misprediction } from "./predict-reconcile.js" */
 /** @import { Stepper } from "./predict-step.js" */
-/** @import { Settings } from "./settings.js" */
+/** @import { Rules } from "./settings.js" */
 
 /** After a hitch, commands are made for so many seconds of it at most. The rest are idle steps. */
 const LONGEST_CATCH_UP = 0.25;
@@ -108,7 +108,7 @@ export class Predictor {
    * Brings every pawn's place up to date. It leaves the view at the frame's stamp.
    * @param {number} seconds Since the last frame.
    * @param {number} tick
-   * @param {Settings} settings
+   * @param {Rules} settings
    */
   frame(seconds, tick, settings) {
     const { view } = this, { tape } = view.paths, now = this.#now;

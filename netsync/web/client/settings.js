@@ -28,11 +28,20 @@
 
 /**
  * The settings in force: the server's, under the client's playback.
- * @typedef {Required<Omit<Playback, "maxExtrapolation">> & Playback & {
- *   tickRate: number, sourceRate: number, up: "z" | "y", snapDistance: number, minRatio: number, maxRatio: number,
- *   vars: Record<string, VariableKind>, quickens: boolean,
+ * @typedef {Required<Playback> & {
+ *   tickRate: number, up: "z" | "y", snapDistance: number, minRatio: number, maxRatio: number,
+ *   vars: Record<string, VariableKind>,
  * }} Settings
  */
+
+/**
+ * The settings, with what only the client itself reads. Where `maxExtrapolation` or `correction` has been left out, its
+ * default is only the most, and an entity that moves abruptly learns a smaller one.
+ * @typedef {Settings & {sourceRate: number, learnsReach: boolean, learnsCorrection: boolean}} Rules
+ */
+
+/** The seconds for which a steady entity is guessed by default. */
+export const WHOLE_REACH = 0.25;
 
 /** @type {Record<string, string[]>} */
 const CHOICES = {
@@ -86,10 +95,10 @@ function checkChoice(name, value, choices) {
 /**
  * Lays settings over the defaults, and checks them.
  * @param {...object} layers Keys may be spelt as on the wire. Unknown ones are ignored.
- * @returns {Settings}
+ * @returns {Rules}
  */
 export function settingsOf(...layers) {
-  /** @type {Record<string, unknown> & {correction: unknown}} */
+  /** @type {Record<string, unknown>} */
   const settings = {
     tickRate: 20, sendRate: 0, sourceRate: 0, up: "z", curve: "linear", extrapolate: "reported", delay: "adaptive", interp: 0.1,
     interpRatio: 2, maxExtrapolation: undefined, correction: undefined, snapDistance: 0, minRatio: 0, maxRatio: 0, vars: {},
@@ -106,9 +115,11 @@ export function settingsOf(...layers) {
     }
     settings[key] = value;
   }
-  settings.quickens = settings.correction === undefined;
+  settings.learnsReach = settings.maxExtrapolation === undefined;
+  settings.learnsCorrection = settings.correction === undefined;
+  settings.maxExtrapolation ??= WHOLE_REACH;
   settings.correction ??= 0.1;
   settings.sendRate ||= settings.tickRate;
   settings.sourceRate ||= settings.sendRate;
-  return /** @type {Settings} */ (settings);
+  return /** @type {Rules} */ (settings);
 }

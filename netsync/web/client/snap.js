@@ -4,7 +4,7 @@
 import { ZERO } from "./pose.js";
 import { CONVERTED, MIN_SPAN, REST, TELEPORT, VELOCITY, WORLD_VELOCITY } from "./waypoint.js";
 
-/** @import { Settings } from "./settings.js" */
+/** @import { Rules } from "./settings.js" */
 /** @import { Waypoint } from "./waypoint.js" */
 
 /**
@@ -18,7 +18,7 @@ const reportedSpeed = ({ marks, motion }) => ((marks & (VELOCITY | WORLD_VELOCIT
 
 /**
  * Says whether b is reached by a jump, as far as it and the waypoint before can tell.
- * @param {Settings} settings
+ * @param {Rules} settings
  * @param {Waypoint} a
  * @param {Waypoint} b
  */
@@ -29,7 +29,7 @@ export function breaks({ snapDistance, tickRate }, a, b) {
 
 /**
  * Says whether b is reached by a jump, even at the speed at which the entity came to a.
- * @param {Settings} settings
+ * @param {Rules} settings
  * @param {Waypoint} a
  * @param {Waypoint} b
  */

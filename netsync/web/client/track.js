@@ -7,7 +7,7 @@ import { ANGULAR_VELOCITY, CONVERTED, MAX_WAYPOINTS, REST, SCALE, TELEPORT, VELO
 
 /** @import { Constraint } from "./entity.js" */
 /** @import { Planner } from "./plan.js" */
-/** @import { Settings } from "./settings.js" */
+/** @import { Rules } from "./settings.js" */
 /** @import { Series } from "./variable.js" */
 
 // The stages of a track's life.
@@ -203,7 +203,7 @@ export function push(track, source, sent = true) {
   }
   join(track, prev, waypoint);
   join(track, waypoint, next);
-  if (follows && settings.maxExtrapolation === undefined && (settings.extrapolate === "estimated" || marks & VELOCITY)) learn(track, follows, waypoint);
+  if (follows && settings.learnsReach && (settings.extrapolate === "estimated" || marks & VELOCITY)) learn(track, follows, waypoint);
   if (prev === from || waypoint === from) track.stale = true;
   if (waypoint === from && marks & TELEPORT) forgetShown(track);
   if (track.ahead > MAX_WAYPOINTS) {
@@ -283,7 +283,7 @@ export function pop(track) {
 
 /**
  * Returns how many waypoints before one still shape the path.
- * @param {Settings} settings
+ * @param {Rules} settings
  * @param {Waypoint} from
  */
 function needed({ curve, extrapolate, snapDistance }, { marks, next, pose, container }) {

@@ -13,7 +13,7 @@ import { NO_POSE, REST, TELEPORT } from "./waypoint.js";
 /** @import { Item } from "./decoder.js" */
 /** @import { Entity } from "./entity.js" */
 /** @import { FrameEvent } from "./events.js" */
-/** @import { Settings } from "./settings.js" */
+/** @import { Rules } from "./settings.js" */
 /** @import { Track } from "./track.js" */
 
 /** @typedef {{tick: number, event: FrameEvent, track: Track | null, size: number}} Entry */
@@ -84,7 +84,7 @@ export class World {
    */
   #putOff = new Map();
 
-  /** @param {Settings} settings */
+  /** @param {Rules} settings */
   configure(settings) {
     this.clock.configure((this.scene.settings = settings));
     for (const track of this.lives.all) {

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { Client } from "../client/driftless.js";
+import { Client, Components } from "../client/driftless.js";
 import { assertMatches } from "./compare.js";
 import { CONFIG, despawn, event, line, pose, Rig } from "./server.js";
 
@@ -125,4 +125,18 @@ test("yaw is about the server's up axis", (t) => {
   const entity = rig.client.entities.get(7);
   entity.yaw = -2;
   assertMatches([entity.yaw, entity.rotation], [-2, [0, Math.sin(-1), 0, Math.cos(1)]], 1e-12, "yaw");
+});
+
+test("settings has a number for maxExtrapolation and for correction, though the game has set neither", (t) => {
+  const { client } = new Rig(t).greet(), inForce = () => [client.settings.maxExtrapolation, client.settings.correction];
+  assert.deepEqual(inForce(), [0.25, 0.1]);
+  client.setPlayback({ maxExtrapolation: 0, correction: 0 });
+  assert.deepEqual(inForce(), [0, 0]);
+});
+
+test("use takes only extensions", (t) => {
+  for (const mistake of [Components, {}]) {
+    assert.throws(() => new Rig(t, { use: [mistake], token: () => "later" }), { name: "RangeError", message: /extension/ });
+    t.mock.timers.reset();
+  }
 });
