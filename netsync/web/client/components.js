@@ -88,10 +88,12 @@ export class Components {
   /** @type {WeakMap<Entity, Map<string, Timeline>>} */
   #timelines = new WeakMap();
   /**
-   * The components that the server has declared.
-   * @type {readonly string[]}
+   * It is undefined until a server has declared its components, or that it has none.
+   * @type {string[] | undefined}
    */
-  names = [];
+  #names;
+  /** @type {Set<string>} */
+  #reported = new Set();
 
   constructor() {
     extensions.set(this, (reader, world, address) => {
@@ -101,10 +103,16 @@ export class Components {
       const take = (id, name, schema, key) => this.#timelineOf(world.lives.at(id, key), name, schema)?.add(key);
       nameFeature(address, "components");
       reader.line = (said) => {
-        if (said.type === "config") this.names = (keys = new KeyReader(said.components ?? {})).types.map(({ name }) => name);
+        if (said.type === "config") {
+          keys = new KeyReader(said.components ?? {});
+          this.#names = keys.types.map(({ name }) => name);
+        }
         line(said);
       };
-      reader.tick = (frame, ack) => tick((keys.frame = frame), ack);
+      reader.tick = (frame, ack) => {
+        keys.frame = frame;
+        tick(frame, ack);
+      };
       reader.other = (code, bits, slots) => {
         if (code === COMPONENT) keys.read(bits, slots, take);
         return code === COMPONENT || !!other?.(code, bits, slots);
@@ -113,14 +121,23 @@ export class Components {
   }
 
   /**
+   * The components that the server has declared.
+   * @returns {readonly string[]}
+   */
+  get names() {
+    return this.#names ?? [];
+  }
+
+  /**
    * Returns an entity's component at the render tick, or undefined if it has none. It is the
    * same object each time, which the next call writes again. Do not change it.
+   * A name that is not among {@link names} is reported in the console, once.
    * @template [T=Record<string, unknown>]
    * @param {Entity} entity
    * @param {string} name
    */
   get(entity, name) {
-    return /** @type {T | undefined} */ (this.#timelines.get(entity)?.get(name)?.sample());
+    return /** @type {T | undefined} */ (this.#find(entity, name)?.sample());
   }
 
   /**
@@ -130,8 +147,24 @@ export class Components {
    * @param {string} name
    */
   newest(entity, name) {
-    const timeline = this.#timelines.get(entity)?.get(name);
+    const timeline = this.#find(entity, name);
     return /** @type {T | undefined} */ (timeline?.show((timeline.latest ??= timeline.newView()), timeline.list[timeline.list.length - 1]));
+  }
+
+  /**
+   * An unknown name only warns, since a page may be newer than its server.
+   * @param {Entity} entity
+   * @param {string} name
+   */
+  #find(entity, name) {
+    const timeline = this.#timelines.get(entity)?.get(name), names = this.#names;
+    if (timeline || !entity || names?.includes(name) || this.#reported.has(name)) return timeline;
+    this.#reported.add(name);
+    // An entity comes after its server's declarations, so with none this is in no client's use.
+    console.warn(names
+      ? `driftless: the server sends no component ${name}: it sends ${names.join(", ") || "none"}`
+      : `driftless: to read the component ${name}, give the Components to the client in the option use`);
+    return undefined;
   }
 
   /**

@@ -7,6 +7,7 @@ import { Client, Components } from "../client/driftless.js";
 import { COMPONENT, END, KEYFRAME } from "../client/format.js";
 import { NO_POSE } from "../client/waypoint.js";
 import { seeded } from "./random.js";
+import { CONFIG, pose, Rig } from "./server.js";
 
 const DECLARED = { Health: { HP: "int", Alive: "bool", Aim: [2, "number 0.5"] }, Seed: "uint", Frozen: {} };
 const WHOLE = 4, REMOVED = 8;
@@ -65,7 +66,7 @@ test("components are plain values on the timeline, and the newest is ahead of it
   rig.run(5);
   const entity = rig.client.entities.get(1), health = components.get(entity, "Health");
   assert.deepEqual(health, { HP: 100, Alive: true, Aim: [0, 0] });
-  assert.deepEqual(["Seed", "Frozen", "Mana"].map((name) => components.get(entity, name)), [2 ** 64 - 2 ** 32, {}, undefined]);
+  assert.deepEqual(["Seed", "Frozen"].map((name) => components.get(entity, name)), [2 ** 64 - 2 ** 32, {}]);
 
   rig.snapshot((bits) => {
     key(bits, 0, 0, 0, (record) => record.uint(1).int(-100).uint(1).uint(2).int(8));
@@ -79,6 +80,49 @@ test("components are plain values on the timeline, and the newest is ahead of it
   assert.deepEqual([health.HP, Math.round(health.Aim[1] * 1000), components.get(entity, "Frozen")], [100, 2000, {}]);
   rig.run(2);
   assert.deepEqual([components.get(entity, "Health"), components.get(entity, "Frozen")], [{ HP: 0, Alive: false, Aim: [0, 4] }, undefined]);
+});
+
+/** Returns a client that draws entity 7, and a function that returns the warnings since it was last called. */
+function listenForWarnings(t, use, declared) {
+  const { mock } = t.mock.method(console, "warn", () => {}), rig = new Rig(t, { use });
+  const join = (components) => {
+    rig.greet({}, { ...CONFIG, components }).run(5, () => [pose(7, [0, 0, 0])]);
+    return rig.client.entities.get(7);
+  };
+  const warnings = () => {
+    const texts = mock.calls.map((call) => call.arguments[0]);
+    mock.resetCalls();
+    return texts;
+  };
+  return { rig, join, warnings, entity: join(declared) };
+}
+
+test("a name that the server has not declared is reported once, with those that it has", (t) => {
+  const components = new Components(), { entity, warnings } = listenForWarnings(t, [components], DECLARED);
+  assert.deepEqual([components.get(entity, "Health"), components.newest(entity, "Seed"), warnings()], [undefined, undefined, []]);
+  for (let frame = 0; frame < 3; frame++) assert.deepEqual([components.get(entity, "Helth"), components.newest(entity, "seed")], [undefined, undefined]);
+  assert.deepEqual(warnings(), ["Helth", "seed"].map((name) => `driftless: the server sends no component ${name}: it sends Health, Seed, Frozen`));
+});
+
+test("a name is judged by the server that the client has now", (t) => {
+  const components = new Components(), { rig, join, entity, warnings } = listenForWarnings(t, [components], { Mana: "int" });
+  const reconnect = (declared) => {
+    rig.socket.drop(1006);
+    components.get(entity, "Mana");
+    t.mock.timers.tick(1000);
+    components.get(join(declared), "Mana");
+    return warnings();
+  };
+  assert.deepEqual(reconnect({ Mana: "int" }), []);
+  assert.deepEqual(reconnect(undefined), ["driftless: the server sends no component Mana: it sends none"]);
+  assert.deepEqual(reconnect(undefined), []);
+});
+
+test("no name is judged before the server has spoken, but a Components that no client uses says so", (t) => {
+  const early = new Components(), unused = new Components(), { entity, warnings } = listenForWarnings(t, [], DECLARED);
+  assert.deepEqual([early.get(undefined, "Health"), warnings()], [undefined, []]);
+  assert.equal(unused.get(entity, "Health"), undefined);
+  assert.deepEqual(warnings(), ["driftless: to read the component Health, give the Components to the client in the option use"]);
 });
 
 test("a declaration past the limits, or a change from nothing, ends the connection", (t) => {
