@@ -25,12 +25,14 @@ export class Path {
 
   /**
    * @param {typeof WebTransport} Transport
-   * @param {Offer} offer
+   * @param {string} offer The server's line. With a malformed one, every attempt fails.
    * @param {string} server The websocket's address.
    * @param {(datagram?: Uint8Array) => void} changed It is given each datagram, and is called when a session begins or ends.
    */
-  constructor(Transport, { url, port, ticket, hashes }, server, changed) {
+  constructor(Transport, offer, server, changed) {
     this.#connect = () => {
+      /** @type {Offer} */
+      const { url, port, ticket, hashes } = JSON.parse(offer);
       const target = new URL(url ?? `https://${new URL(server).hostname}:${port}/`);
       target.searchParams.set("ticket", ticket);
       const serverCertificateHashes = hashes?.map((hash) => ({ algorithm: "sha-256", value: Uint8Array.from(atob(hash), (letter) => letter.charCodeAt(0)) }));

@@ -42,7 +42,7 @@ export class DetouredSocket {
       const { data } = event;
       if (this.ended) return;
       if (typeof data === "string" && data.startsWith('{"type":"datagrams"')) {
-        this.#path ??= new Path(Transport, JSON.parse(data), url, (datagram) => this.#arrive(datagram, false));
+        this.#path ??= new Path(Transport, data, url, (datagram) => this.#arrive(datagram, false));
       } else if (data instanceof ArrayBuffer && this.#endpoint.takes(new Uint8Array(data))) {
         this.#arrive(new Uint8Array(data), true);
       } else {
