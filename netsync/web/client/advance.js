@@ -49,7 +49,8 @@ export function show(track) {
  */
 function fade(track) {
   const { local, correction, planner: { scene } } = track;
-  const weight = ((track.fading *= track.quick ? scene.fade ** 1.5 : scene.fade) - FADED_OUT) / (1 - FADED_OUT);
+  track.fading *= track.quick ? scene.fade ** 1.5 : scene.fade;
+  const weight = (track.fading - FADED_OUT) / (1 - FADED_OUT);
   if (weight <= 0) {
     track.fading = 0;
     return;
@@ -66,7 +67,7 @@ function replan(track) {
   const { segment, planner } = track, { scene } = planner;
   const { started, cached, from } = track, left = cached || !from ? segment.container : from.container;
   let space = left, planned = false, snapped = false;
-  if (track.cached && (segment.guess ? track.stale || track.rides : track.stale && track.rides)) {
+  if (cached && (segment.guess ? track.stale || track.rides : track.stale && track.rides)) {
     segment.tick = scene.last;
     snapped = pop(track);
     if (!snapped && !resumeCrossing(track) && segment.guess) {

@@ -175,7 +175,8 @@ export class Client {
     const world = this.#world, spare = this.#listed;
     // Never in a step between frames, or the game would write its next pose from the old origin.
     world.applyShifts();
-    this.#step((world.frameTime = now));
+    world.frameTime = now;
+    this.#step(now);
     // This comes last, so that the game has moved an entity before its first pose is sent.
     this.#owner.takeOver();
     this.#settle?.();
@@ -287,7 +288,8 @@ export class Client {
     const interval = 1000 / (this.#options.poseRate ?? Math.min(sendRate, 120));
     // The slack is for uneven frames, so that every third stays every third.
     if (!world.owned.length || now < this.#posesDue - interval / 10) return;
-    this.#posesDue = (this.#posesDue + interval > now ? this.#posesDue : now) + interval;
+    this.#posesDue += interval;
+    if (this.#posesDue <= now) this.#posesDue = now + interval;
     if ((this.#connection.socket?.bufferedAmount ?? 0) < MAX_BUFFERED) this.#sendPoses();
   }
 

@@ -98,7 +98,8 @@ export class Clock {
     if ((early > EARLY_GAP && -behind > 1.5 * interval) || fellBack) {
       const last = this.#doubted, moved = sent - last.sent;
       if (moved < 1e-6 || Math.abs(at - last.at - moved) > 1 + 2 * interval) this.#witnesses = 0;
-      doubted = ++this.#witnesses < (fellBack || early > RESTART_GAP ? LEAP_WITNESSES : 2);
+      this.#witnesses++;
+      doubted = this.#witnesses < (fellBack || early > RESTART_GAP ? LEAP_WITNESSES : 2);
       this.#doubted = arrival;
     } else {
       this.#witnesses = 0;

@@ -100,12 +100,15 @@ export class Endpoint {
    * @param {boolean} streamed
    */
   receive(now, data, streamed) {
-    if (streamed && !data.length) return void (this.#opened = this.numbered = true);
+    if (streamed && !data.length) {
+      this.#opened = this.numbered = true;
+      return;
+    }
     const message = readDatagram(data), outbox = this.#outbox;
-    if (!message || (!streamed && !this.#loss.isNew(message.counter))) return void this.dropped++;
+    if (!message || (!streamed && !this.#loss.isNew(message.counter))) return this.#drop();
     const { kind, number, pieces } = message;
     const acked = message.brief ? -1 : distance(message.ack, outbox.first, NUMBERS), ahead = distance(number, this.#inbox.next, NUMBERS);
-    if (acked > outbox.pieces.length || (kind === PIECES && ahead + pieces.length > WINDOW)) return void this.dropped++;
+    if (acked > outbox.pieces.length || (kind === PIECES && ahead + pieces.length > WINDOW)) return this.#drop();
     if (!streamed) {
       this.#loss.arrive(message.counter);
       this.#wanted = message.repeats;
@@ -176,6 +179,10 @@ export class Endpoint {
     if (streamed) receipts.streamed = Math.max(receipts.streamed, inbox.next + ahead + pieces.length);
     // Word of a gap, or of its end, cannot wait.
     receipts.expect(!streamed && (hadGap || ahead > 0) ? now : now + ACK_DELAY);
+  }
+
+  #drop() {
+    this.dropped++;
   }
 
   /** @param {number} now */

@@ -33,7 +33,8 @@ export class Proof {
       this.quickest = Infinity;
     }
     this.#probeAt = now + PROBE_EVERY;
-    if (++this.#probes === TRIAL_PROBES) this.#wait(now);
+    this.#probes++;
+    if (this.#probes === TRIAL_PROBES) this.#wait(now);
   }
 
   /**
@@ -45,7 +46,9 @@ export class Proof {
     if (this.trusted || !this.#probes) return false;
     this.quickest = Math.min(this.quickest, roundTrip);
     this.#trustedAt = now;
-    return (this.trusted = ++this.#answers >= ENOUGH_ANSWERS);
+    this.#answers++;
+    this.trusted = this.#answers >= ENOUGH_ANSWERS;
+    return this.trusted;
   }
 
   /**

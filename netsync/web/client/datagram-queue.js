@@ -34,7 +34,10 @@ export class QueueWatch {
    */
   observe(now, roundTrip, copying) {
     this.#least = Math.min(this.#least, roundTrip);
-    if (now < this.until) return void (this.#leastAtRest = Math.min(this.#leastAtRest, roundTrip));
+    if (now < this.until) {
+      this.#leastAtRest = Math.min(this.#leastAtRest, roundTrip);
+      return;
+    }
     // What has stayed through a rest is a longer route.
     if (this.#leastAtRest < Infinity) this.start(this.#leastAtRest);
     const sent = now - roundTrip;

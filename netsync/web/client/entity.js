@@ -196,8 +196,8 @@ export class Entity {
    */
   board(container) {
     const { planner: { pose, outer } } = this.#own();
-    for (let around = container, depth = 0; around; around = around.container) {
-      check(around !== this && around.state !== "hidden" && depth++ < MAX_DEPTH, "the container has no pose, or nests wrongly");
+    for (let around = container, depth = 0; around; around = around.container, depth++) {
+      check(around !== this && around.state !== "hidden" && depth < MAX_DEPTH, "the container has no pose, or nests wrongly");
     }
     this.container = container;
     this.#track.aboard = container && container.#track;

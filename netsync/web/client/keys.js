@@ -81,7 +81,8 @@ export class KeyReader {
   #changes(parts, steps) {
     const bits = this.#bits;
     for (let n = -1, gap; (gap = bits.uint());) {
-      wellFormed((n += gap) < parts.length);
+      n += gap;
+      wellFormed(n < parts.length);
       const { kind, perUnit } = parts[n];
       if (kind === "bool") {
         steps[n] = 1 - steps[n];

@@ -190,7 +190,8 @@ export class Link {
    * @param {number} gap
    */
   #noteClump(held, gap) {
-    if (held > CLUMP_GAP && this.#clumps.push(held) > CLUMPS_KEPT) this.#clumps.shift();
+    if (held > CLUMP_GAP) this.#clumps.push(held);
+    if (this.#clumps.length > CLUMPS_KEPT) this.#clumps.shift();
     this.#clumpProof = Math.min(Math.max(this.#clumpProof + (held > CLUMP_GAP ? Math.min(gap, CLUMP_WEIGHT) : -gap), 0), MAX_CLUMP_PROOF);
     if (!this.#clumpProof) this.#clumps.length = 0;
     this.#clumped = this.#clumpProof > (this.#clumped ? 0 : CLUMP_PROOF);

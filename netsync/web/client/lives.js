@@ -5,6 +5,7 @@ import { AWAITED, GONE, Track } from "./track.js";
 
 /** The most entities that are tracked, with those awaited and those lately despawned. */
 const MAX_LIVES = 2 ** 18;
+const MAX_LIVES_OF_ID = 4096;
 /** How many seconds a despawn is remembered, so that a late waypoint does not bring the entity back. */
 const TOMBSTONE_SECONDS = 10;
 
@@ -46,7 +47,8 @@ export class Lives {
   /** @param {number} id */
   add(id, end = Infinity, track = new Track(this.#planner, id)) {
     const tracks = [...this.of(id), track];
-    check(this.all.push(track) <= MAX_LIVES && tracks.length <= 4096, "there are too many entities");
+    this.all.push(track);
+    check(this.all.length <= MAX_LIVES && tracks.length <= MAX_LIVES_OF_ID, "there are too many entities");
     track.end = end;
     this.#byId.set(id, tracks.sort((a, b) => a.end - b.end));
     return track;

@@ -200,8 +200,9 @@ function reported(planner, waypoint, out) {
   for (let i = 0; i < 7; i++) spot[i] = i < 3 ? waypoint.pose[i] : IDENTITY[i];
   copy(carried, ZERO);
   segment.tick = waypoint.tick;
-  for (let track = waypoint.container, depth = 0; track; track = segment.container) {
-    if (--scene.lookupsLeft < 0 || !track.from || depth++ === MAX_DEPTH) {
+  for (let track = waypoint.container, depth = 0; track; track = segment.container, depth++) {
+    scene.lookupsLeft--;
+    if (scene.lookupsLeft < 0 || !track.from || depth === MAX_DEPTH) {
       out[0] = out[1] = out[2] = 0;
       return out;
     }
@@ -233,11 +234,12 @@ function reported(planner, waypoint, out) {
  * @param {Track | null} track
  * @param {Pose} pose
  */
-export function locate(planner, track, pose) {
+function locate(planner, track, pose) {
   const { segment, step, tick } = planner;
   segment.tick = tick;
-  for (let depth = 0; track; track = segment.container) {
-    if (--planner.scene.lookupsLeft < 0 || depth++ === MAX_DEPTH) return false;
+  for (let depth = 0; track; track = segment.container, depth++) {
+    planner.scene.lookupsLeft--;
+    if (planner.scene.lookupsLeft < 0 || depth === MAX_DEPTH) return false;
     planner.scene.firstEnd = Math.min(planner.scene.firstEnd, track.end);
     if (!track.head) return false;
     const a = seek(track, segment);

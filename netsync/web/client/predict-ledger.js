@@ -40,7 +40,10 @@ export class Ledger {
    */
   play(effect) {
     const known = this.#open.find((open) => open.doubted && matches(open, effect));
-    if (known) return void (known.doubted = false);
+    if (known) {
+      known.doubted = false;
+      return;
+    }
     effect.serial = ++this.#serial;
     this.#open.push(effect);
     this.#tell("event", effect);

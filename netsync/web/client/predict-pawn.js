@@ -43,7 +43,10 @@ export class Plain {
    */
   #list(holder, key, path) {
     const value = /** @type {Fields} */ (holder[key]);
-    if (typeof value !== "object") return void this.paths.push(path);
+    if (typeof value !== "object") {
+      this.paths.push(path);
+      return;
+    }
     this.#links.push([holder, key, value]);
     for (const inner of Array.isArray(value) ? value.keys() : Object.keys(value)) this.#list(value, inner, [...path, inner]);
   }

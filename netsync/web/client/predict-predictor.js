@@ -163,7 +163,8 @@ export class Predictor {
     stepper.play = this.#play;
     try {
       while (this.newest < number) {
-        const skipped = ++this.newest < number;
+        this.newest++;
+        const skipped = this.newest < number;
         for (const pawn of view.pawns) {
           if (skipped || this.waiting) pawn.inputAt(this.newest).fill(0);
           else pawn.latch.take(pawn.inputAt(this.newest));
@@ -237,7 +238,10 @@ export class Predictor {
     const { pawns } = this.view;
     this.sent = Math.max(this.sent, this.acked);
     if (!pawns.length || this.sent >= this.newest || !(this.#urgent || this.#unsentFor >= BATCH_SECONDS)) return null;
-    while (this.sent < this.newest) if (!this.stampAt(++this.sent).skipped) this.#writer.add(this.sent, this.stampAt(this.sent), pawns);
+    for (let number = this.sent + 1; number <= this.newest; number++) {
+      if (!this.stampAt(number).skipped) this.#writer.add(number, this.stampAt(number), pawns);
+    }
+    this.sent = this.newest;
     this.#unsentFor = 0;
     this.#urgent = false;
     return this.#writer.finish();

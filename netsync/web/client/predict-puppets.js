@@ -95,7 +95,9 @@ export class Puppets {
     let count = 0, same = true;
     for (const pawn of pawns) {
       const track = this.#trackOf(pawn);
-      if (track) same &&= pawnsBefore[count] === pawn && before[count++] === track.entity;
+      if (!track) continue;
+      same &&= pawnsBefore[count] === pawn && before[count] === track.entity;
+      count++;
     }
     if (same && count === before.length) return;
     this.#pawns = pawns.filter((pawn) => this.#trackOf(pawn) !== null);
@@ -171,14 +173,16 @@ export class Puppets {
     const world = this.#world, { tick } = world.scene;
     if (!projectile) {
       const entity = world.lives.of(id).at(-1)?.entity;
-      return void (entity && world.events.push({ type, tick, id, entity, name, data, effect }));
+      if (entity) world.events.push({ type, tick, id, entity, name, data, effect });
+      return;
     }
     if (type === "event") {
       const track = Object.assign(new Track(this.#planner, -effect), { stage: SHOWN, start: -Infinity });
       const entity = Object.assign(track.entity, { kind: name, owned: true, state: /** @type {const} */ ("interpolated") });
       this.#list.push({ avatar: new Avatar(0, projectile), track, serial: effect, waits: false });
       world.entities.set(entity.id, entity);
-      return void world.events.push({ type: "spawn", tick, entity, effect });
+      world.events.push({ type: "spawn", tick, entity, effect });
+      return;
     }
     const puppet = /** @type {Puppet} */ (this.#list.find(({ serial }) => serial === effect)), { track, track: { entity } } = puppet;
     world.entities.delete(entity.id);

@@ -112,7 +112,8 @@ export class Step {
 
   /** Returns a number from 0 up to 1 that is the same at the server. */
   random() {
-    return (scramble(scramble(scramble(this.id) + this.command) + ++this.#stepper.draws) >>> 0) / 2 ** 32;
+    this.#stepper.draws++;
+    return (scramble(scramble(scramble(this.id) + this.command) + this.#stepper.draws) >>> 0) / 2 ** 32;
   }
 }
 
@@ -203,7 +204,8 @@ export class Stepper {
    * @param {Required<Projectile> | null} projectile
    */
   add(name, data, projectile) {
-    if (++this.effects > MAX_EFFECTS) this.misuse(`it emitted and spawned more than ${MAX_EFFECTS} times`);
+    this.effects++;
+    if (this.effects > MAX_EFFECTS) this.misuse(`it emitted and spawned more than ${MAX_EFFECTS} times`);
     else if (typeof name !== "string" || bytesOf(name).length > MAX_NAME) this.misuse(`a name must be text of at most ${MAX_NAME} bytes`);
     else this.play?.({ number: this.#step.command, id: this.#step.id, name, data, projectile, spawned: 0, serial: 0 });
   }

@@ -54,7 +54,8 @@ export class Reel {
   spare(floor) {
     const { points } = this;
     for (let n = 1, kept = 0; n < points.length && points[n].tick <= floor; n++) {
-      if (points[n].snapshot <= floor && points[n].tick !== points[n - 1].tick && ++kept === POINTS_BEFORE) return points.shift();
+      if (points[n].snapshot <= floor && points[n].tick !== points[n - 1].tick) kept++;
+      if (kept === POINTS_BEFORE) return points.shift();
     }
     return points.length > MAX_WAYPOINTS ? points.shift() : undefined;
   }
@@ -104,7 +105,10 @@ export class Tape {
   add({ id, kind, containerId, waypoint }) {
     let reel = this.at(id, waypoint.tick, this.horizon);
     if (!reel || (kind && !reel.kind)) this.#byKind.clear();
-    if (!reel) this.#byId.set(id, [...(this.#byId.get(id) ?? []), (reel = new Reel())]);
+    if (!reel) {
+      reel = new Reel();
+      this.#byId.set(id, [...(this.#byId.get(id) ?? []), reel]);
+    }
     reel.kind ||= kind;
     if (waypoint.marks & NO_POSE) return;
     const { points } = reel, newest = points.at(-1);

@@ -109,7 +109,9 @@ export class View {
   /** @param {number} id */
   #drawn(id) {
     const path = this.paths.load(id, this.stamp.tick), tick = path ? this.#tickOf(path, this.stamp.tick) : NaN;
-    if (path && tick !== path.sampledAt) this.paths.sample(path, (path.sampledAt = tick), path.place, path.scale);
+    if (!path || tick === path.sampledAt) return path;
+    path.sampledAt = tick;
+    this.paths.sample(path, tick, path.place, path.scale);
     return path;
   }
 

@@ -78,7 +78,8 @@ export class CommandWriter {
       const input = pawn.inputAt(number);
       for (let part = 0; part < input.length; part++) {
         if (input[part] === pawn.sent[part]) continue;
-        const size = Math.abs((pawn.sent[part] = input[part])), length = size && size.toString(2).length;
+        pawn.sent[part] = input[part];
+        const size = Math.abs(input[part]), length = size && size.toString(2).length;
         bits.uint(pawn.control - control + 1).uint(part).uint(length);
         // The sign takes the place of the leading 1.
         if (length) bits.put(+(input[part] < 0), 1).put(size, length - 1);
@@ -105,7 +106,8 @@ export class CommandWriter {
 
     const style = +(drawnCurve === "smooth") + 2 * ["reported", "estimated", "off"].indexOf(extrapolation), unusual = style !== this.#style || holds.length > 0;
     bits.put(+unusual, 1);
-    if (unusual) bits.put((this.#style = style), 3).uint(holds.length);
+    this.#style = style;
+    if (unusual) bits.put(style, 3).uint(holds.length);
     for (const { id, reach } of holds) bits.uint(id).uint(Math.round(reach * STAMP_STEPS));
   }
 
@@ -155,9 +157,14 @@ export class StateReader {
     state.idle = flags % 2 === 1;
     state.causes |= flags >> 1;
     state.controls.length = 0;
-    for (let control = 0, gap; (gap = bits.uint());) wellFormed(state.controls.push((control += gap)) <= MAX_CONTROLS && declared.has(control));
     for (let control = 0, gap; (gap = bits.uint());) {
-      const told = declared.get((control += gap - 1))?.told, part = bits.uint(), length = bits.uint();
+      control += gap;
+      state.controls.push(control);
+      wellFormed(state.controls.length <= MAX_CONTROLS && declared.has(control));
+    }
+    for (let control = 0, gap; (gap = bits.uint());) {
+      control += gap - 1;
+      const told = declared.get(control)?.told, part = bits.uint(), length = bits.uint();
       wellFormed(told && part < told.length && length <= 53);
       told[part] = length && (bits.take(1) ? -1 : 1) * (2 ** (length - 1) + bits.take(length - 1));
     }

@@ -116,7 +116,10 @@ export class Prediction {
   #listen(reader, world) {
     const { tick, waypoint, despawn, line, other } = reader, states = new StateReader();
     const session = () => /** @type {Session} */ (this.#session); // the welcome comes first
-    reader.tick = (frame, ack) => tick((session().tape.horizon = frame), ack);
+    reader.tick = (frame, ack) => {
+      session().tape.horizon = frame;
+      tick(frame, ack);
+    };
     reader.waypoint = (item) => {
       session().tape.add(item);
       waypoint(item);
@@ -166,9 +169,10 @@ export class Prediction {
     const predictor = new Predictor(stepper, new Ledger((verdict, effect) => puppets.tell(verdict, effect)), (misprediction) => {
       this.stats.mispredictions++;
       this.stats.lastMisprediction = misprediction;
-      if (/^(impure|unknown)$/.test(misprediction.cause) && !this.stats.unexplained++) {
-        console.warn(`driftless: a step function is not ${misprediction.cause === "impure" ? "pure" : "the server's"}`, misprediction);
-      }
+      const { cause } = misprediction;
+      if (cause !== "impure" && cause !== "unknown") return;
+      if (!this.stats.unexplained) console.warn(`driftless: a step function is not ${cause === "impure" ? "pure" : "the server's"}`, misprediction);
+      this.stats.unexplained++;
     });
     this.#session = { tape, predictor, puppets };
   }

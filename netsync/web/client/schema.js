@@ -45,7 +45,8 @@ export class Schema {
       const [, whole, float, precision] = SCALAR.exec(declared) ?? [], kind = whole ?? float;
       const part = { kind, perUnit: whole ? 1 : precision ? 1 / +precision : 0 };
       wellFormed(kind && part.perUnit >= 0 && part.perUnit < Infinity);
-      for (let count = isRotation(kind) ? 4 : 1; count--;) wellFormed(this.parts.push(part) <= MAX_PARTS);
+      for (let count = isRotation(kind) ? 4 : 1; count--;) this.parts.push(part);
+      wellFormed(this.parts.length <= MAX_PARTS);
       this.blends ||= isBlended(kind);
     } else if (Array.isArray(declared)) {
       const before = this.parts.length;

@@ -243,7 +243,7 @@ export function clear(track) {
  * Makes the end of the current segment the start of the next.
  * @param {Track} track
  */
-export function stepOn(track) {
+function stepOn(track) {
   track.from = /** @type {Waypoint} */ (track.from).next;
   track.ahead--;
   track.started = true;
@@ -254,7 +254,7 @@ export function stepOn(track) {
  * @param {Track} track
  * @param {number} count
  */
-export function keepBehind(track, count) {
+function keepBehind(track, count) {
   let oldest = track.from;
   while (count-- && oldest?.prev) oldest = oldest.prev;
   while (track.head && track.head !== oldest) release(track, track.head);

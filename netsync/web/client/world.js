@@ -174,7 +174,8 @@ export class World {
     const rode = aboard?.id === containerId && waypoint.tick >= aboard.end;
     const last = rode ? aboard : this.lives.of(containerId).findLast(({ end }) => end <= waypoint.tick);
     if (!last || passenger.stage === AWAITED || (!rode && last.stage === AWAITED)) return track ?? this.lives.add(containerId);
-    if ((last.orphans ??= []).push([passenger, structuredClone({ ...waypoint, container: null })]) > MAX_ORPHANS) last.orphans.shift();
+    (last.orphans ??= []).push([passenger, structuredClone({ ...waypoint, container: null })]);
+    if (last.orphans.length > MAX_ORPHANS) last.orphans.shift();
     return last;
   }
 
@@ -245,7 +246,8 @@ export class World {
    */
   #schedule(event, track, data) {
     const size = 256 + (data?.length ?? 0);
-    check((this.#pending += size) <= MAX_PENDING, "there are too many events");
+    this.#pending += size;
+    check(this.#pending <= MAX_PENDING, "there are too many events");
     if (event.tick < (this.#agenda.at(-1)?.tick ?? -Infinity)) this.#sorted = false;
     this.#agenda.push({ tick: event.tick, event, track, size });
   }
@@ -261,7 +263,8 @@ export class World {
     if (this.#agenda.length > 0 && this.#agenda[0].tick <= tick) this.#begin(tick);
     this.#draw(tick);
     if (this.#due.length) this.#list();
-    if (++this.#frames % SWEEP_EVERY === 0) this.lives.sweep();
+    this.#frames++;
+    if (this.#frames % SWEEP_EVERY === 0) this.lives.sweep();
   }
 
   /** @param {number} tick */

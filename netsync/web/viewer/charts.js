@@ -9,6 +9,18 @@ const PERIOD = 200;
 /** A rate is taken over this many points. */
 const SMOOTHING = 5;
 
+/**
+ * Adds to a list that keeps only its newest items.
+ * @template T
+ * @param {T[]} list
+ * @param {T} item
+ * @param {number} most
+ */
+function append(list, item, most) {
+  list.push(item);
+  if (list.length > most) list.shift();
+}
+
 class Chart {
   /** @type {number[]} */
   #values = [];
@@ -34,8 +46,8 @@ class Chart {
    */
   add(value, target) {
     const values = this.#values, targets = this.#targets, { colour, least, format } = this.#style, { context, width, height } = blank(this.#canvas);
-    if (values.push(value) > POINTS) values.shift();
-    if (target !== undefined && targets.push(target) > POINTS) targets.shift();
+    append(values, value, POINTS);
+    if (target !== undefined) append(targets, target, POINTS);
     setText(this.#figure, format(value));
     const top = Math.max(least, ...values, ...targets) * 1.25, xOf = (/** @type {number} */ i) => width - ((values.length - 1 - i) * width) / (POINTS - 1);
     /** @type {(points: number[], strokeStyle: string, dashes: number[]) => void} */
@@ -90,7 +102,7 @@ export class Charts {
       if (state !== "interpolated" && !buffered) tally.starved++;
     }
     if (client.renderTick === null || now - (received.at(-1)?.at ?? -Infinity) < PERIOD) return;
-    if (received.push({ at: now, bytes: client.stats.bytesReceived }) > SMOOTHING + 1) received.shift();
+    append(received, { at: now, bytes: client.stats.bytesReceived }, SMOOTHING + 1);
     this.#delay.add(this.#arrivals.delayInForce(now) * 1000, client.delay * 1000);
     setText(this.#target, `target ${(client.delay * 1000).toFixed(0)}`);
     this.#buffer.add(tally.depth / tally.samples || 0);

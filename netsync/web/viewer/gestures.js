@@ -37,7 +37,8 @@ export function listenForGestures(canvas, camera, listener) {
     camera.zoom(is / was, { x: (now.x + other.x) / 2, y: (now.y + other.y) / 2 });
   });
   canvas.addEventListener("pointerup", (event) => {
-    if (pointers.delete(event.pointerId) && travelled < TAP_SLACK) listener.tap(pixelOf(event));
+    const wasDown = pointers.delete(event.pointerId);
+    if (wasDown && travelled < TAP_SLACK) listener.tap(pixelOf(event));
   });
   canvas.addEventListener("pointercancel", (event) => pointers.delete(event.pointerId));
   canvas.addEventListener("wheel", (event) => {

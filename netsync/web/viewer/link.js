@@ -62,7 +62,9 @@ function lane(weather, reliable = true) {
   };
   return (/** @type {() => void} */ deliver) => {
     const lost = weather.loses();
-    if ((reliable || !lost) && queue.push({ at: weather.arrival(lost), deliver }) === 1) pump();
+    if (lost && !reliable) return;
+    queue.push({ at: weather.arrival(lost), deliver });
+    if (queue.length === 1) pump();
   };
 }
 

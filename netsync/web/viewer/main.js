@@ -103,7 +103,10 @@ function frame(now) {
   events.forEach(handle);
 
   const entities = placed(client), followed = follow.checked && (inspector.selected ?? client.player);
-  if (!fitted && (fitted = client.player !== undefined || (entities.length > 0 && client.stats.snapshots > 10))) fitCamera();
+  if (!fitted && (client.player || (entities.length > 0 && client.stats.snapshots > 10))) {
+    fitted = true;
+    fitCamera();
+  }
   if (followed) ({ x: camera.x, y: camera.y } = spotOf(axesOf(client), followed));
   trails.follow(client, entities);
   map.paint(entities, { selected: inspector.selected, destination: pilot.destination?.point, speech: messages.speech });
