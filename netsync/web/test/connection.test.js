@@ -4,6 +4,8 @@ import { readFileSync } from "node:fs";
 import { test } from "node:test";
 
 import { ConnectionError } from "../client/driftless.js";
+import { HAS_VARIABLES, KEYFRAME } from "../client/format.js";
+import { NO_POSE } from "../client/waypoint.js";
 import { seeded } from "./random.js";
 import { testdata } from "./replay.js";
 import { CONFIG, line, pose, Rig } from "./server.js";
@@ -150,7 +152,20 @@ test("a variable that the server lacks is refused in words", async (t) => {
   await assert.rejects(new Rig(t, { vars: { health: "angle" } }).greet().client.closed, { code: 1008, message: /angle variable health/ });
 });
 
+/** Writes a keyframe that sets some variables, by their indices, to 5. */
+const variables = (...indices) => (bits) => {
+  bits.uint(KEYFRAME).uint(0).uint(1).uint(0).uint(0).uint(NO_POSE | HAS_VARIABLES);
+  indices.forEach((index, n) => bits.uint(index).put(3, 3).int(5).put(+(n + 1 < indices.length), 1));
+};
+
+test("a waypoint may set several variables, in rising order", (t) => {
+  const rig = new Rig(t).greet();
+  rig.run(5, () => [variables(0, 2)]);
+  assert.deepEqual(["health", "name"].map((name) => rig.client.entities.get(1).get(name)), [5, 5]);
+});
+
 const malformed = {
+  "a variable that comes twice in a waypoint": (rig) => rig.greet().snapshot([variables(0, 0)]),
   "text that is not JSON": (rig) => rig.socket.deliver("<html>"),
   "a line that is no object": (rig) => rig.socket.deliver("null"),
   "a snapshot before the welcome": (rig) => rig.snapshot(),

@@ -32,3 +32,9 @@ test("an offer that is not JSON leads nowhere, and the client plays on its webso
   await new Promise(setImmediate);
   assert.deepEqual([rig.greet().client.status, sessions], ["connected", []]);
 });
+
+test("where there is no WebTransport, the client asks for no offer", (t) => {
+  assert.equal(new Rig(t, { use: [new Datagrams()] }).socket.query.get("features"), null);
+  t.mock.timers.reset();
+  assert.equal(connect(t).rig.socket.query.get("features"), "datagrams");
+});

@@ -4,6 +4,9 @@ import { test } from "node:test";
 import { crc32 } from "node:zlib";
 
 import { Endpoint } from "../client/datagram-endpoint.js";
+import { PROBE, writeDatagram } from "../client/datagram-format.js";
+import { BINARY, Inbox } from "../client/datagram-inbox.js";
+import { Outbox } from "../client/datagram-outbox.js";
 import { seeded } from "./random.js";
 
 const pattern = (number, size) => Uint8Array.from({ length: size }, (_, at) => (number + (at & ~1)) >> (at & 1 ? 0 : 8));
@@ -46,4 +49,24 @@ test("no bytes make an endpoint fail, but for a malformed record", () => {
     }
   }
   assert.ok(read > 100);
+});
+
+test("a datagram whose counter is far ahead of the others is dropped", () => {
+  const droppedAt = (counter) => {
+    const endpoint = new Endpoint(2000, () => {});
+    endpoint.receive(0, writeDatagram({ kind: PROBE, number: 0, counter, ack: 0, hold: 0, repeats: 0, brief: false }, []), false);
+    return endpoint.dropped;
+  };
+  assert.deepEqual([2047, 2048].map(droppedAt), [0, 1]);
+});
+
+test("a record that is over the limit is refused by its prefix, before the rest has come", () => {
+  const takeStartOf = (size) => {
+    const outbox = new Outbox(), inbox = new Inbox();
+    outbox.write(BINARY, new Uint8Array(size));
+    inbox.hold(0, outbox.cut(0, 1)[0].bytes);
+    return inbox.take(2000);
+  };
+  assert.equal(takeStartOf(2000), undefined);
+  assert.throws(() => takeStartOf(2001), /malformed/);
 });

@@ -144,6 +144,17 @@ test("an entity whose pose turns bad rests where it last was, and moves on when 
   assertMatches(rig.heard("waypoint"), [{ pos: [12, 1, 0], rest: null }], 0, "poses with one again");
 });
 
+test("a teleport that is made while the pose is bad goes with the next good one", (t) => {
+  const rig = owning(t), { player } = rig.client;
+  player.position[0] = NaN;
+  player.teleport();
+  rig.run(3);
+  rig.heard();
+  player.position[0] = 50;
+  rig.run(1);
+  assertMatches(rig.heard("waypoint"), [{ pos: [50, 0, 0], teleport: true }], 0, "poses");
+});
+
 test("a variable that is the server's alone keeps the server's value", (t) => {
   const rig = owning(t, { server_vars: ["health"] }), { player } = rig.client;
   rig.heard();
