@@ -42,6 +42,7 @@ func (s *Store) advance(index uint32, t *track, g *segment) {
 func (s *Store) planPopped(index uint32, t *track, tick float64, g *segment) {
 	if t.is(rides) {
 		s.settleCrossing(index, t, tick)
+		s.settleVelocity(t, tick)
 	}
 	r := t.from
 	if s.log.at(r).tick > tick {
@@ -96,6 +97,9 @@ func (s *Store) isLine(t *track, g *segment) bool {
 	if s.config.Curve == Smooth {
 		if t.head == t.from || t.head == a.prev || a.has(converted|WorldVelocity) || b.has(motionMarks) {
 			return false
+		}
+		if s.rules.snaps && s.breaks(t.from) {
+			return false // the kernel would carry its velocity into the next segment
 		}
 	} else if t.head != t.from {
 		return false

@@ -57,6 +57,18 @@ func (p *planner) reported(r ref) vec {
 	return v
 }
 
+// settleVelocity takes the world velocity at the start of a segment into its container's space for good, once half
+// of a container's history has passed. A starved passenger needs it for longer than that lasts.
+func (s *Store) settleVelocity(t *track, tick float64) {
+	a := s.log.at(t.from)
+	if !a.has(WorldVelocity) || a.container() == (ID{}) || tick < a.tick+s.rules.history/2 {
+		return
+	}
+	p := s.newPlanner()
+	s.log.motion(t.from).linear = p.reported(t.from).times(s.config.TickRate)
+	a.space &^= spaceOf(ID{}, WorldVelocity)
+}
+
 // relative takes a world velocity to the space of a record's container, less
 // the speed at which the containers carry that spot along. It is zero if they
 // cannot be placed.

@@ -2,11 +2,11 @@
 // the guesses that newer waypoints have proved wrong.
 
 import { constrain } from "./constraint.js";
-import { changeSpace, convert, jumps, MAX_LOOKUPS, plan, seek } from "./plan.js";
+import { changeSpace, convert, jumps, MAX_LOOKUPS, plan, reported, seek } from "./plan.js";
 import { copy, IDENTITY, localise, multiply, newPose, normalise, place, rotate } from "./pose.js";
 import { evaluate } from "./segment.js";
 import { pop, push } from "./track.js";
-import { CONVERTED, MAX_DEPTH, SCALE, TELEPORT, Waypoint } from "./waypoint.js";
+import { CONVERTED, MAX_DEPTH, SCALE, TELEPORT, Waypoint, WORLD_VELOCITY } from "./waypoint.js";
 
 /** @import { Pose } from "./pose.js" */
 /** @import { Track } from "./track.js" */
@@ -127,11 +127,12 @@ function carryCorrection(track, space) {
 /**
  * Plans a track that has been popped. The converted start of a crossing becomes
  * a waypoint as soon as it is certain or a container is about to go, so that it
- * outlasts the containers' history.
+ * outlasts the containers' history. For the same reason a world velocity becomes a
+ * local one, once half of that history has passed.
  * @param {Track} track
  */
 function planPopped(track) {
-  const { segment, planner } = track, b = track.rides ? crossingAhead(track) : null;
+  const { segment, planner } = track, b = track.rides && crossingAhead(track);
   if (b && planner.tick <= segment.tick && (planner.scene.firstEnd <= segment.tick || !(planner.starved || waitsItsTurn(track)))) {
     if (jumps(planner, b)) {
       b.marks |= TELEPORT;
@@ -141,6 +142,12 @@ function planPopped(track) {
     }
   }
   planner.scene.lookupsLeft = MAX_LOOKUPS;
+  const a = /** @type {Waypoint} */ (track.from), { tickRate } = planner.scene.settings;
+  if (a.marks & WORLD_VELOCITY && a.container && segment.tick >= a.tick + tickRate / 2) {
+    reported(planner, a, a.motion);
+    for (let i = 0; i < 3; i++) a.motion[i] *= tickRate;
+    a.marks -= WORLD_VELOCITY;
+  }
   plan(planner, track, seek(track, segment), segment);
 }
 

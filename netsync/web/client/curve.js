@@ -1,4 +1,4 @@
-import { copy, doubles } from "./pose.js";
+import { copy, doubles, ZERO } from "./pose.js";
 import { distance } from "./snap.js";
 import { CONVERTED, REST } from "./waypoint.js";
 
@@ -37,7 +37,8 @@ const leave = doubles(3), arrive = doubles(3);
  */
 function legInto(leg, b) {
   const a = b?.prev;
-  leg.span = leg.slope[0] = leg.slope[1] = leg.slope[2] = 0;
+  leg.span = 0;
+  copy(leg.slope, ZERO);
   if (b && b.marks & REST) {
     leg.span = Infinity;
   } else if (a && a.container === b.container && !b.breaks && !((a.marks | b.marks) & CONVERTED)) {

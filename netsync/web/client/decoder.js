@@ -189,8 +189,8 @@ export class Decoder {
       flags = bits.uint();
       let tick = slots[at + STEP] > 0 && !(flags & NO_POSE) ? slots[at + TICK] + slots[at + STEP] : this.#frame;
       if (flags & HAS_TICK) tick += bits.int();
-      wellFormed(flags < 4096 && Math.abs(tick) <= MAX_TICK);
-      waypoint.tick = tick / TICK_STEPS;
+      wellFormed(flags < 4096);
+      waypoint.tick = tickOf(tick);
       waypoint.marks = flags & NO_POSE || flags & MARKS;
       if (!(flags & NO_POSE)) this.#pose(at, flags);
       item.count = 0;

@@ -191,21 +191,19 @@ function velocities(planner, b, estimate) {
  * @param {Waypoint} waypoint
  * @param {number[]} out
  */
-function reported(planner, waypoint, out) {
+export function reported(planner, waypoint, out) {
   // Going outwards, spot is the passenger's position and the turn from its
   // space, and carried is its speed, in the next container's space.
   const { scene, segment, step, pose: spot, outer: carried } = planner;
   for (let i = 0; i < 3; i++) out[i] = waypoint.motion[i] / scene.settings.tickRate;
   if (!(waypoint.marks & WORLD_VELOCITY)) return out;
-  for (let i = 0; i < 7; i++) spot[i] = i < 3 ? waypoint.pose[i] : IDENTITY[i];
+  copy(spot, IDENTITY);
+  for (let i = 0; i < 3; i++) spot[i] = waypoint.pose[i];
   copy(carried, ZERO);
   segment.tick = waypoint.tick;
   for (let track = waypoint.container, depth = 0; track; track = segment.container, depth++) {
     scene.lookupsLeft--;
-    if (scene.lookupsLeft < 0 || !track.from || depth === MAX_DEPTH) {
-      out[0] = out[1] = out[2] = 0;
-      return out;
-    }
+    if (scene.lookupsLeft < 0 || !track.from || depth === MAX_DEPTH) return out.fill(0, 0, 3);
     const { inner } = planner, { motion } = inner, a = seek(track, segment);
     plan(inner, track, a, segment);
     evaluate(segment, step);

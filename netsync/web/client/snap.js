@@ -28,16 +28,14 @@ export function breaks({ snapDistance, tickRate }, a, b) {
 }
 
 /**
- * Says whether b is reached by a jump, even at the speed at which the entity came to a.
+ * Says whether b, which breaks, is reached by a jump even at the speed at which the entity came to a.
  * @param {Rules} settings
  * @param {Waypoint} a
  * @param {Waypoint} b
  */
 export function snaps({ snapDistance, tickRate, sourceRate }, a, b) {
   const { prev } = a, interval = tickRate / sourceRate;
-  if (!b.breaks || b.marks & TELEPORT || prev?.container !== a.container || prev.marks & CONVERTED || a.marks & (TELEPORT | REST | CONVERTED)) {
-    return b.breaks;
-  }
+  if (b.marks & TELEPORT || prev?.container !== a.container || prev.marks & CONVERTED || a.marks & (TELEPORT | REST | CONVERTED)) return true;
   const speed = distance(prev.pose, a.pose) / (a.tick - prev.departure), missing = b.tick - a.tick - interval;
   // A speed that was itself a jump explains nothing.
   return missing <= 0 || speed * interval > snapDistance || distance(a.pose, b.pose) > snapDistance + speed * missing;
