@@ -8,9 +8,7 @@ import (
 
 // Snapshot is many waypoints in columns, which reach the store without being
 // copied. A row means just what a waypoint [Message] with no kind and no data
-// means. Every column after Poses is optional: empty, or as long as IDs. A
-// decoder that appends to the same snapshot after [Snapshot.Reset] allocates
-// nothing.
+// means. Every column after Poses is optional: empty, or as long as IDs.
 type Snapshot struct {
 	Tick float64
 	// IDs are network ids.

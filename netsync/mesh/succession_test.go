@@ -77,6 +77,26 @@ func TestASuccessorStartsFromTheLastSave(t *testing.T) {
 	drawnAs(t, east, west, shipID)
 }
 
+// The successor has no ghosts yet as it begins.
+func TestAPassengerOfAGhostIsRestoredInTheWorld(t *testing.T) {
+	r, west, east := newSavingPair(t)
+	_, shipID := east.place(vec{5, 0, 0})
+	r.run(10)
+	crew, crewID := west.spawn(orbit{Center: vec{1, 0, 0}}, west.entity(shipID), nil)
+	delete(west.orbits, crew)
+	check(west.worker.Pin(crew, true))
+	r.untilSaved(west)
+	want := transformOf(east.World, east.entity(shipID)).Pose().Place(west.seat(crew).Local).Position
+	r.kill(west)
+	west = r.join(0)
+	r.run(1)
+	at, _ := west.at(crewID)
+	near(t, "the passenger", at, want, 0.001)
+	if seat := west.seat(west.entity(crewID)); seat != nil && !seat.Entity.IsZero() {
+		t.Error("it is aboard")
+	}
+}
+
 func TestAWorkerThatIsClosedLosesNoStep(t *testing.T) {
 	r, west, _ := newSavingPair(t)
 	e, id := west.place(vec{-3, 0, 0})

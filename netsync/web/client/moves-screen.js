@@ -11,8 +11,9 @@ const EVENT_MEMORY = 30;
 /** Joins two workers' streams into one. It hides what the client has had from the other worker, or no longer needs. */
 export class Screen {
   #world;
-  /** The newest snapshot, and the former worker's last. */
-  #tick = 0;
+  /** The last snapshot from the client's present worker, or 0. */
+  tick = 0;
+  /** The former worker's last. */
   #readUpTo = 0;
   /**
    * The numbers of the events that have come lately, with their ticks, since both workers may send one.
@@ -52,14 +53,17 @@ export class Screen {
     reader.line = (said) => {
       if (said.type !== "welcome") return line(said);
       if (this.#arrival) return line({ ...said, resumed: true, seq: this.#arrival.seq });
-      if (!said.resumed) this.#doubtful.clear();
+      if (!said.resumed) {
+        this.#doubtful.clear();
+        this.tick = 0;
+      }
       line(said);
     };
     reader.tick = (frame, ack) => {
       // The clock has had that tick. Other extensions need it even so.
       const observe = world.tick;
       if (this.#arrival && frame <= this.#readUpTo) world.tick = () => {};
-      this.#tick = frame;
+      this.tick = frame;
       tick(frame, ack);
       world.tick = observe;
     };
@@ -79,7 +83,7 @@ export class Screen {
     reader.event = (id, at, name, data, number) => {
       const passesBy = id && !this.#present?.has(id) && !world.lives.at(id, { tick: at })?.active;
       if ((this.#present && (!number || passesBy)) || this.#heard.has(number)) return;
-      if (number) this.#heard.set(number, this.#tick);
+      if (number) this.#heard.set(number, this.tick);
       event(id, at, name, data, 0);
     };
   }
@@ -92,7 +96,8 @@ export class Screen {
   replay({ kept, arrival, before }, read) {
     const present = new Set(arrival?.ids);
     this.#arrival = arrival;
-    this.#readUpTo = this.#tick;
+    this.#readUpTo = this.tick || this.#readUpTo;
+    this.tick = 0;
     this.#doubtful = new Set(this.#unended().filter(({ id }) => !present.has(id)).map(({ id }) => id));
     kept.forEach((data, n) => {
       this.#present = n < before ? present : undefined;
@@ -108,13 +113,13 @@ export class Screen {
   dropDoubtful(tick) {
     for (const { id, start } of this.#unended()) {
       // A despawn ends only a life that began before it.
-      if (this.#doubtful.has(id)) this.#despawn?.(id, Math.max(Math.min(tick, this.#tick), start + 1 / TICK_STEPS));
+      if (this.#doubtful.has(id)) this.#despawn?.(id, Math.max(Math.min(tick, this.tick), start + 1 / TICK_STEPS));
     }
     this.#doubtful.clear();
   }
 
   forgetOldEvents() {
-    for (const [number, tick] of this.#heard) if (tick < this.#tick - EVENT_MEMORY * this.#world.scene.settings.tickRate) this.#heard.delete(number);
+    for (const [number, tick] of this.#heard) if (tick < this.tick - EVENT_MEMORY * this.#world.scene.settings.tickRate) this.#heard.delete(number);
   }
 
   /** Lists the lives that have had a waypoint and no despawn. */

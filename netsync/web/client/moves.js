@@ -104,6 +104,8 @@ class Mover {
       line(said);
       if (said.type === "welcome") this.#passProof();
     };
+    // The client's own count of ticks may still be its former worker's.
+    if (this.moved) this.#address.searchParams.set("tick", `${this.#screen.tick}`);
     return this.#adopted ?? this.#dial(this.#address.href);
   }
 

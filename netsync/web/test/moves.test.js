@@ -47,6 +47,21 @@ test("a move is no reconnection, and no frame sees the client disconnected", asy
   assert.deepEqual([rig.greet({ resumed: true }).socket.query.has("ticket"), client.stats.reconnects], [false, 1]);
 });
 
+test("a client that moves before any snapshot of the next worker resumes from none", async (t) => {
+  const { rig, own, next } = invite(t);
+  next.deliver(`${JSON.stringify(CONFIG)}\n{"type":"welcome","id":1}`);
+  say(next, "arrived", { seq: 0, ids: [7] });
+  say(own, "left");
+  await endTask();
+  next.drop(1006);
+  t.mock.timers.tick(1000);
+  assert.equal(rig.socket.query.get("tick"), "0");
+  rig.greet({ resumed: true }).run(3, () => []);
+  rig.socket.drop(1006);
+  t.mock.timers.tick(1000);
+  assert.equal(rig.socket.query.get("tick"), `${rig.client.stats.tick}`);
+});
+
 test("a client that has lost its own worker moves a second after its arrival, whenever its next attempt was due", async (t) => {
   const { moves, rig, client, own, next } = invite(t);
   own.drop(1006);
