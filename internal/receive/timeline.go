@@ -165,7 +165,7 @@ func (r *Receiver) carryOver(event systems.Event) {
 		event.Entity = ecs.Entity{}
 	}
 	_ = r.system.Schedule(event) // it was accepted before
-	if event.Effect == 0 { // what the client has predicted is not counted
+	if event.Effect == 0 {       // what the client has predicted is not counted
 		r.pending += eventSize + len(event.Data)
 	}
 }
