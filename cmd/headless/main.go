@@ -39,7 +39,11 @@ func (c *console) say(message string) {
 }
 
 func newLogger(c *console, quiet bool) *slog.Logger {
-	return slog.New(slog.NewTextHandler(c.Err, &slog.HandlerOptions{Level: map[bool]slog.Level{true: slog.LevelWarn}[quiet]}))
+	least := slog.LevelInfo
+	if quiet {
+		least = slog.LevelWarn
+	}
+	return slog.New(slog.NewTextHandler(c.Err, &slog.HandlerOptions{Level: least}))
 }
 
 const description = `Smooth networked motion, without a game.

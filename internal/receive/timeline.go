@@ -165,7 +165,8 @@ func (r *Receiver) carryOver(event systems.Event) {
 		event.Entity = ecs.Entity{}
 	}
 	_ = r.system.Schedule(event) // it was accepted before
-	if event.Effect == 0 {       // what the client has predicted is not counted
+	// What the client has predicted is not counted.
+	if event.Effect == 0 {
 		r.pending += eventSize + len(event.Data)
 	}
 }

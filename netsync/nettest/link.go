@@ -123,10 +123,10 @@ func (l *Link) set(key, written string) (err error) {
 	return nil
 }
 
-// parseBandwidth returns bits a second. A capital B means bytes, unless it starts the word "bit".
+// parseBandwidth returns bits a second. A capital B means bytes, unless it starts "bit", or "BPS", which is all in capitals.
 func parseBandwidth(text string) (float64, error) {
 	number := strings.ToLower(text)
-	inBytes := strings.Contains(text, "B") && !strings.Contains(number, "bit")
+	inBytes := strings.Contains(text, "B") && !strings.Contains(number, "bit") && !strings.Contains(text, "BPS")
 	for _, unit := range []string{"/s", "bit", "bps", "b"} {
 		number = strings.TrimSuffix(number, unit)
 	}

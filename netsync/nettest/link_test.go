@@ -35,7 +35,7 @@ func TestParseLink(t *testing.T) {
 
 func TestACapitalBInABandwidthMeansBytes(t *testing.T) {
 	for bits, texts := range map[float64][]string{
-		2e6:  {"2mbps", "2Mbps", "2Mbit", "2MBit/s", "2MBIT", "2Mb/s", "2M", "2000000bps"},
+		2e6:  {"2mbps", "2Mbps", "2Mbit", "2MBit/s", "2MBIT", "2MBPS", "2Mb/s", "2M", "2000000bps"},
 		16e6: {"2MBps", "2MB/s", "2 MB", "2000kBps", "2000000Bps"},
 	} {
 		for _, text := range texts {
