@@ -27,7 +27,9 @@ type componentFeed struct {
 	// ends has the latest despawns. A key for an earlier tick would go to that life.
 	ends     lastEnds
 	receipts keyReceipts
-	// brought has, by id, the private types that the client has from its former sender, until the entity has been sent.
+	// assumed has the private components that the client had from its former sender, for as long as a resume
+	// may lose their withdrawals. brought has their types by id, each until the entity has been sent.
+	assumed Secrets
 	brought map[uint64][]int
 }
 

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/driftless/driftless/internal/schema"
+	"github.com/driftless/driftless/internal/timeline"
 )
 
 // Each line is a send, and the values of an owner-only component that a client hears in it.
@@ -93,10 +94,18 @@ func (p *privateRig) run(t *testing.T, commands []string) {
 		case command == "leave":
 			c.Suspend()
 			c.stalled = true
-		case command == "resume":
-			c.Resume(c.Sent())
+		case command == "resume" || command == "restart":
+			read := c.Sent()
+			if command == "restart" {
+				read = timeline.NoSnapshot
+			}
+			c.Resume(read)
 			c.SendComponents(true)
 			c.stalled, c.decoder = false, p.decoder()
+		case command == "bring":
+			c.AssumeSecrets(Secrets{"purse": {1}})
+		case command == "settle":
+			c.EndUnsent()
 		case command == "seal":
 			c.Sealed = true
 		case command == "remove":

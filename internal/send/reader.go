@@ -162,6 +162,7 @@ func (r *Reader) forgetBefore(oldest timeline.Present) {
 	if r.sender.clock.send%loanSweep == 0 {
 		r.Loans.forget(oldest.Tick())
 		r.forgetSharedEnds()
+		r.forgetSecrets()
 		r.components.ends.forget(oldest.Tick().Plus(-r.sender.clock.Seconds(endSeconds)))
 		r.components.receipts.forget(oldest.Tick())
 	}
@@ -184,6 +185,7 @@ func (r *Reader) Resume(read timeline.Present) {
 	r.queueOverheard()
 	r.resumeComponents(read)
 	r.Slots.resume(read)
+	r.resumeSecrets()
 	r.transfer = transfer{}
 	r.departed.loseAfter(read)
 	r.sent, r.behind, r.away = read, true, false

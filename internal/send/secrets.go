@@ -1,5 +1,10 @@
 package send
 
+import (
+	"maps"
+	"slices"
+)
+
 // A client that moves between workers brings the private components that its former sender gave it. The next
 // sender withdraws one only if it knows that the client has it: a withdrawal to any other client would show that
 // the entity has the component. So the former sender lists them.
@@ -14,12 +19,13 @@ type Secrets map[string][]uint64
 func (r *Reader) Secrets() Secrets {
 	secrets, count := Secrets{}, 0
 	for _, audience := range [...]Audience{Owner, Chosen} {
-		for kind, feed := range r.components.types {
-			l := r.sender.Components.logs[kind]
-			for n := 0; l.audience == audience && n < len(feed.holdings) && count < mostSecrets; n++ {
-				if feed.holdings[n].shown {
-					secrets[l.Name] = append(secrets[l.Name], r.sender.Entities.ID(r.Slots.entities[n]))
-					count++
+		for kind := range r.components.types {
+			if l := r.sender.Components.logs[kind]; l.audience == audience {
+				ids := r.secretsOf(kind)
+				ids = ids[:min(len(ids), mostSecrets-count)]
+				if len(ids) > 0 {
+					secrets[l.Name] = ids
+					count += len(ids)
 				}
 			}
 		}
@@ -27,11 +33,27 @@ func (r *Reader) Secrets() Secrets {
 	return secrets
 }
 
+// secretsOf returns the entities for which the client may have a private type, from this sender or an earlier one.
+func (r *Reader) secretsOf(kind int) (ids []uint64) {
+	f := &r.components
+	for n, h := range f.types[kind].holdings {
+		if h.shown {
+			ids = append(ids, r.sender.Entities.ID(r.Slots.entities[n]))
+		}
+	}
+	for _, id := range slices.Sorted(maps.Keys(f.brought)) {
+		if slices.Contains(f.brought[id], kind) {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
 // AssumeSecrets takes another sender's [Reader.Secrets]. Each is brought up to date or withdrawn, once its entity
 // has been sent. It must not be called during a send.
 func (r *Reader) AssumeSecrets(secrets Secrets) {
 	f := &r.components
-	f.brought = map[uint64][]int{}
+	f.assumed, f.brought = secrets, map[uint64][]int{}
 	for kind := range f.types {
 		if l := r.sender.Components.logs[kind]; l.private() {
 			for _, id := range secrets[l.Name] {
@@ -54,4 +76,18 @@ func (r *Reader) recallSecrets(n int32) {
 		f.markDue(kind, n)
 	}
 	delete(f.brought, id)
+}
+
+// resumeSecrets starts again with what the client brought, since it may have read none of the withdrawals.
+func (r *Reader) resumeSecrets() {
+	if len(r.components.assumed) > 0 {
+		r.AssumeSecrets(r.components.assumed)
+	}
+}
+
+// forgetSecrets drops what the client brought, once it has settled and has read past its move.
+func (r *Reader) forgetSecrets() {
+	if !r.Numbered && !r.ends.settling && !r.away {
+		r.components.assumed, r.components.brought = nil, nil
+	}
 }
