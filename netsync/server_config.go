@@ -16,7 +16,7 @@ import (
 )
 
 // ServerConfig holds a server's settings. The zero value, and nil, give the
-// defaults. Every hook but Authenticate and Identify runs on the goroutine that
+// defaults. Every hook but Authenticate, Identify and Now runs on the goroutine that
 // steps the world.
 type ServerConfig struct {
 	// SendRate is snapshots per second. It must be the world's tick rate, as it

@@ -14,7 +14,7 @@ const eventMemory = 30 * time.Second
 // Screen joins the streams of two workers into one, at a client. It hides what the client has had
 // from the other worker or no longer needs, and finds the entities that the next worker does not have.
 // A client that moves calls Begin, reads what it has kept, with PassArrival at the place of the
-// arrived line, and calls End. The browser client has the same in moves.js.
+// arrived line, and calls End. The browser client has the same in moves-screen.js.
 type Screen struct {
 	// Draws reports whether the client has an entity for an id at a tick.
 	Draws func(id uint64, tick float64) bool
