@@ -15,6 +15,8 @@ type mailbox struct {
 	receipts []receipt // one for each message
 	// lent is the list that the game has, which the next poll takes back.
 	lent []Message
+	// leavers are the peers whose Left is among the messages, if the game is one that polls.
+	leavers []*Peer
 	// polled says that the game has ever polled. One that never does needs no warning.
 	polled bool
 }
@@ -28,6 +30,9 @@ type receipt struct {
 
 func (m *mailbox) post(message Message, r receipt) {
 	m.messages, m.receipts = append(m.messages, message), append(m.receipts, r)
+	if message.Type == Left && m.polled {
+		m.leavers = append(m.leavers, message.Peer)
+	}
 }
 
 func (m *mailbox) poll() []Message {
@@ -37,7 +42,7 @@ func (m *mailbox) poll() []Message {
 	m.receipts = slices.Delete(m.receipts, 0, len(m.receipts))
 	clear(m.lent)
 	m.messages, m.lent = m.lent[:0], m.messages
-	m.polled = true
+	m.polled, m.leavers = true, nil
 	return m.lent
 }
 
@@ -66,5 +71,8 @@ func (m *mailbox) expire(before timeline.Tick, lost func(*Peer)) int {
 		}
 	}
 	m.messages, m.receipts = slices.Delete(m.messages, 0, old), slices.Delete(m.receipts, 0, old)
+	if old > 0 {
+		m.leavers = slices.DeleteFunc(m.leavers, func(p *Peer) bool { return !m.holds(p) })
+	}
 	return old
 }

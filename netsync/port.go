@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"slices"
 
 	"github.com/driftless/driftless/internal/driver"
 	"github.com/driftless/driftless/internal/send"
@@ -137,6 +138,16 @@ func (o *port) Party(entity uint64) (client uint64, entities []uint64) {
 		return 0, nil
 	}
 	return p.ID(), p.party()
+}
+
+// Orphaned is that of a [travel.Port].
+func (o *port) Orphaned(entity uint64) bool {
+	for _, p := range o.server.mail.leavers {
+		if e, ok := o.server.Entity(entity); ok && (slices.Contains(p.left, e) || slices.Contains(p.leftControlled, e)) {
+			return true
+		}
+	}
+	return false
 }
 
 func (p *Peer) party() (ids []uint64) {

@@ -51,6 +51,8 @@ type Port interface {
 	// Party returns the client that owns or controls an entity, and all that it does, its player first.
 	// The client is 0 if there is none, or if it cannot move.
 	Party(entity uint64) (client uint64, entities []uint64)
+	// Orphaned reports whether an entity's client has left, and the game has yet to poll that.
+	Orphaned(entity uint64) bool
 	// Invite has a client get ready for a worker, and reports whether it can depart now. Unless it is called at each send, the client stays.
 	Invite(client uint64, to Worker) bool
 	// Pack returns all that the next worker needs, and Depart then takes the client's entities from it unnoticed.

@@ -60,9 +60,10 @@ func (w *Worker) handOver() {
 	w.subscribeAroundStrays()
 }
 
-// hasClient says whether a source is owned or controlled by one of this worker's clients.
+// hasClient says whether a source is owned or controlled by one of this worker's clients. One that has left counts
+// until the game has polled that, since the game may then remove its entities.
 func (w *Worker) hasClient(s *source) bool {
-	return w.server.Owner(s.entity) != nil || w.server.Controller(s.entity) != nil
+	return w.server.Owner(s.entity) != nil || w.server.Controller(s.entity) != nil || w.port.Orphaned(s.ID)
 }
 
 // travelPlan returns the party that would go with a source, if any, and whether the source stays here wherever it is.

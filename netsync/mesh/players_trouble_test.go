@@ -339,3 +339,30 @@ func TestNodeDropsWhatTheFormerWorkerSentDuringAHitch(t *testing.T) {
 		t.Errorf("it has listed %d spawns and %d despawns", p.listed(systems.Spawned), p.listed(systems.Despawned))
 	}
 }
+
+// The client cannot follow, so its player stays outside the region. It is kicked after the game has polled in that step.
+func TestAPlayerIsNotHandedOverBeforeTheGameHasHeardThatItsClientLeft(t *testing.T) {
+	for _, seat := range []func(*node, *netsync.Peer){controlled(vec{5, 0, 0}), owned(vec{5, 0, 0})} {
+		b := newBorder(t, links["near"])
+		b.network.change(func() { b.hosts[1].unreachable = true })
+		b.seat = seat
+		b.connect(0, netsync.Binary)
+		b.play(tickRate)
+		west, peer := b.nodes[0], b.letters(netsync.Joined)[0].Peer
+		player, _ := peer.Player()
+		id, game := west.id(player), west.game
+		west.game = func() {
+			game()
+			peer.Kick("no")
+		}
+		b.onMail(0, func(l letter) {
+			if l.Type == netsync.Left {
+				west.RemoveEntity(l.Entity)
+			}
+		})
+		b.play(tickRate)
+		if left, handed := len(b.letters(netsync.Left)), west.worker.Stats().Revoked; left != 1 || handed != 0 || b.nodes[1].sees(id) {
+			t.Errorf("after %d leaves and %d handovers, the east has the player: %v", left, handed, b.nodes[1].sees(id))
+		}
+	}
+}
